@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.18)
+project(visemic LANGUAGES CXX)
+
+option(VISEMIC_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# Link-time optimisation could move code from one instruction set's objects into another's.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno)
+if(VISEMIC_WERROR)
+  add_compile_options(-Werror)
+endif()
+include_directories(cpp)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+file(GLOB simd_sources CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
+file(GLOB plain_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+list(REMOVE_ITEM plain_sources ${binding_sources} ${simd_sources})
+
+add_library(kernels STATIC ${plain_sources})
+target_link_libraries(kernels PUBLIC Threads::Threads)
+
+# Every *.simd.cpp is compiled once for each instruction set: see cpp/simd/dispatch.hpp.
+function(add_instruction_set name)
+  add_library(simd_${name} OBJECT ${simd_sources})
+  target_compile_definitions(simd_${name} PRIVATE VISEMIC_ISA=${name})
+  target_compile_options(simd_${name} PRIVATE -ffp-contract=fast -Wno-psabi ${ARGN})
+  target_sources(kernels PRIVATE $<TARGET_OBJECTS:simd_${name}>)
+endfunction()
+
+add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 -mavx2 -mfma)
+  add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+endif()
+
+# One extension module for each binding file, so that a tool loads only what it uses.
+foreach(source ${binding_sources})
+  get_filename_component(name ${source} NAME_WE)
+  pybind11_add_module(${name} ${source})
+  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE kernels)
+  install(TARGETS ${name} DESTINATION visemic/_kernels)
+endforeach()

@@ -1,0 +1,43 @@
+// Run-time choice of instruction set.
+//
+// A file named *.simd.cpp is compiled once for each set, with its code inside
+// `namespace visemic::VISEMIC_ISA`. It must use no inline function or template from outside that
+// namespace (std::vector, std::min, std::span and the like): the linker would keep a single copy,
+// perhaps the AVX-512 one, and older processors would crash. Hand it plain pointers and structs.
+#pragma once
+
+namespace visemic::simd {
+
+enum class InstructionSet { baseline, avx2, avx512 };
+
+// The best set that this processor runs, capped by the environment variable VISEMIC_SIMD.
+InstructionSet instruction_set();
+const char* instruction_set_name();
+
+template <class Function>
+Function* select(Function* baseline, Function* avx2, Function* avx512) {
+  Function* const versions[] = {baseline, avx2, avx512};
+  return versions[static_cast<int>(instruction_set())];
+}
+
+}  // namespace visemic::simd
+
+// Inside `namespace visemic`, declares functions once for each instruction set.
+#define VISEMIC_DECLARE_SIMD(...) \
+  namespace baseline {            \
+  __VA_ARGS__;                    \
+  }                               \
+  namespace avx2 {                \
+  __VA_ARGS__;                    \
+  }                               \
+  namespace avx512 {              \
+  __VA_ARGS__;                    \
+  }
+
+// A pointer to the version of `name` for this processor. Select once, outside hot loops.
+#if defined(__x86_64__)
+#define VISEMIC_SELECT(name) \
+  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx512::name)
+#else
+#define VISEMIC_SELECT(name) (&::visemic::baseline::name)
+#endif

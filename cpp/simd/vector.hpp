@@ -1,0 +1,83 @@
+// The vector types of the instruction set being compiled. Include only from *.simd.cpp files.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace visemic::VISEMIC_ISA {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+constexpr int kFloatLanes = kVectorBytes / 4;
+constexpr int kDoubleLanes = kVectorBytes / 8;
+
+using Floats = float __attribute__((vector_size(kVectorBytes)));
+using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
+using Doubles = double __attribute__((vector_size(kVectorBytes)));
+using Longs = int64_t __attribute__((vector_size(kVectorBytes)));
+// As many lanes as Doubles.
+using HalfFloats = float __attribute__((vector_size(kVectorBytes / 2)));
+using HalfInts = int32_t __attribute__((vector_size(kVectorBytes / 2)));
+
+// Loads and stores need no alignment.
+template <class Vector, class Scalar>
+inline Vector load_as(const Scalar* from) {
+  Vector vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+inline Floats load(const float* from) { return load_as<Floats>(from); }
+inline Doubles load(const double* from) { return load_as<Doubles>(from); }
+
+template <class Scalar, class Vector>
+inline void store(Scalar* to, Vector vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+inline Floats broadcast(float value) { return value - Floats{}; }
+inline Doubles broadcast(double value) { return value - Doubles{}; }
+
+inline Doubles widen(HalfFloats x) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtps_pd(0xff, x);  // GCC splits the generic conversion in two
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(x);
+#else
+  return __builtin_convertvector(x, Doubles);
+#endif
+}
+inline HalfFloats narrow(Doubles x) { return __builtin_convertvector(x, HalfFloats); }
+inline Doubles load_widened(const float* from) { return widen(load_as<HalfFloats>(from)); }
+
+template <class T>
+inline T max(T a, T b) {
+  return a > b ? a : b;
+}
+template <class T>
+inline T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class Vector>
+inline auto sum_lanes(Vector x) {
+  auto total = x[0];
+  for (unsigned lane = 1; lane < sizeof x / sizeof total; ++lane) total += x[lane];
+  return total;
+}
+
+template <class Vector>
+inline auto max_lane(Vector x) {
+  auto best = x[0];
+  for (unsigned lane = 1; lane < sizeof x / sizeof best; ++lane) best = max(best, x[lane]);
+  return best;
+}
+
+}  // namespace visemic::VISEMIC_ISA

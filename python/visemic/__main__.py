@@ -1,0 +1,3 @@
+from visemic.cli.main import visemic
+
+visemic()

@@ -1,0 +1,1 @@
+"""The compiled kernels: one extension module for each file in cpp/bindings."""

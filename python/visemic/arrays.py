@@ -1,0 +1,100 @@
+"""Array types shared by every layer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+T = TypeVar("T", bound=np.generic)
+
+
+def indices(values: ArrayLike) -> Indices:
+    return np.ascontiguousarray(values, dtype=np.int32)
+
+
+def starts_of(lengths: ArrayLike) -> Offsets:
+    """Return where each of several consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+class Ragged(Generic[T]):
+    """Rows of differing lengths in one array: row i is `values[starts[i]:starts[i + 1]]`."""
+
+    def __init__(self, values: NDArray[T], starts: Offsets) -> None:
+        self.values = self._storage = np.ascontiguousarray(values)
+        self.starts = starts
+
+    @staticmethod
+    def from_rows(rows: Sequence[ArrayLike], dtype: type[T]) -> Ragged[T]:
+        flat = [np.asarray(row, dtype).ravel() for row in rows]
+        values = np.concatenate(flat) if flat else np.empty(0, dtype)
+        return Ragged(values, starts_of([len(row) for row in flat]))
+
+    @staticmethod
+    def from_matrix(matrix: ArrayLike, dtype: type[T]) -> Ragged[T]:
+        """Make one row of each item along the first axis."""
+        array = np.array(matrix, dtype, order="C")
+        return Ragged(array.ravel(), np.arange(len(array) + 1) * array[:1].size)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int | np.integer) -> NDArray[T]:
+        """Return a writable view of one row."""
+        return self.values[self.starts[row] : self.starts[row + 1]]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Ragged, (self.values, self.starts)
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.starts)
+
+    def positions(self, rows: ArrayLike) -> Offsets:
+        """Return the places in `values` of the given rows' elements, row after row."""
+        chosen = indices(rows).ravel()
+        first = self.starts[chosen]
+        lengths = self.starts[chosen + 1] - first
+        starts = starts_of(lengths)
+        return np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+
+    def take(self, rows: ArrayLike) -> Ragged[T]:
+        """Return copies of the given rows."""
+        chosen = indices(rows).ravel()
+        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        return Ragged(self.values[self.positions(chosen)], starts_of(lengths))
+
+    def matrix(self, rows: ArrayLike) -> NDArray[T]:
+        """Return copies of rows of one length, with shape `rows.shape + (length,)`."""
+        chosen = np.asarray(rows)
+        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        length = int(lengths.max(initial=0))
+        if (lengths != length).any():
+            raise ValueError("the rows differ in length")
+        windows = np.lib.stride_tricks.sliding_window_view(self.values, length)
+        return np.asarray(windows[self.starts[chosen].ravel()]).reshape(*chosen.shape, length)
+
+    def assign(self, rows: ArrayLike, values: ArrayLike) -> None:
+        """Overwrite the given rows, whose lengths stay as they are."""
+        self.values[self.positions(rows)] = np.ravel(values)
+
+    def extend(self, rows: Ragged[T]) -> Indices:
+        """Append rows in amortised constant time for each value, and return their indices."""
+        used, count = len(self.values), len(self)
+        needed = used + len(rows.values)
+        if needed > len(self._storage):
+            self._storage = np.empty(needed + needed // 2, self.values.dtype)
+            self._storage[:used] = self.values
+        self._storage[used:needed] = rows.values
+        self.values = self._storage[:needed]
+        self.starts = np.concatenate([self.starts, rows.starts[1:] + used])
+        return np.arange(count, len(self), dtype=np.int32)

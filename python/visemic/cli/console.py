@@ -1,0 +1,46 @@
+"""A reporter that prints."""
+
+import sys
+import time
+
+from visemic.report import Reporter
+
+REDRAW_SECONDS = 0.2
+
+
+class Console(Reporter):
+    """Traces and warnings go to stdout, as in HTK; notices and progress go to stderr."""
+
+    def __init__(self, program: str, tracing: bool = False) -> None:
+        self.program = program
+        self.tracing = tracing
+        self._next_redraw = time.monotonic() + REDRAW_SECONDS
+        self._bar_is_shown = False
+
+    def trace(self, text: str) -> None:
+        if self.tracing:
+            self.clear()
+            print(text)
+
+    def warn(self, number: int, text: str) -> None:
+        self.clear()
+        print(f" WARNING [-{number}]  {text} in {self.program}")
+
+    def notice(self, text: str) -> None:
+        self.clear()
+        print(f"{self.program}: {text}", file=sys.stderr)
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        if done >= total:
+            self.clear()
+        elif time.monotonic() >= self._next_redraw and sys.stderr.isatty():
+            self._next_redraw = time.monotonic() + REDRAW_SECONDS
+            self._bar_is_shown = True
+            bar = "#" * (30 * done // total)
+            print(f"\r\033[K{step} [{bar:30}] {done}/{total}", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        """Remove the progress bar."""
+        if self._bar_is_shown:
+            self._bar_is_shown = False
+            print("\r\033[K", end="", file=sys.stderr, flush=True)

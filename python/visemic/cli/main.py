@@ -1,0 +1,85 @@
+"""The entry points. Start-up time counts, so a command's module is imported only to run it."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+HTK_TOOLS = (
+    "HBuild",
+    "HCompV",
+    "HCopy",
+    "HDMan",
+    "HERest",
+    "HHEd",
+    "HInit",
+    "HLEd",
+    "HLStats",
+    "HList",
+    "HMGenS",
+    "HParse",
+    "HRest",
+    "HResults",
+    "HSMMAlign",
+    "HVite",
+)
+
+COMMANDS = {
+    "demo": "Train on a synthetic corpus and write a page on which the mouth moves.",
+}
+"""Each is the class `Name` in the module `visemic.cli.name`."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run `visemic ARGUMENTS` in this process and return its exit status."""
+    from visemic import __version__
+
+    name, *rest = arguments or ["--help"]
+    if name in HTK_TOOLS:
+        command = getattr(import_module(f"visemic.cli.htk.{name.lower()}"), name)
+    elif name in COMMANDS:
+        command = getattr(import_module(f"visemic.cli.{name}"), name.capitalize())
+    elif name in ("--help", "-h", "--version"):
+        print(f"visemic {__version__}" if name == "--version" else _overview())
+        return 0
+    else:
+        print(f"visemic: there is no command '{name}'\n\n{_overview()}", file=sys.stderr)
+        return 2
+    return int(command.main(rest))
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:10} {summary}" for name, summary in COMMANDS.items())
+    return (
+        f"Usage: visemic COMMAND [ARGUMENTS]\n\n{commands}\n\n"
+        f"HTK's tools, which also run under their own names:\n  {' '.join(HTK_TOOLS)}\n\n"
+        "Each command has --help."
+    )
+
+
+def _run_and_exit(arguments: list[str]) -> NoReturn:
+    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
+    is_tool = bool(arguments) and arguments[0] in HTK_TOOLS
+    if is_tool:
+        # The tools are short-lived and their kernels have threads of their own.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.disable()
+    try:
+        status = run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(141)
+    sys.stderr.flush()
+    if is_tool:
+        os._exit(status)  # every output is closed, and tearing Python down is slow
+    sys.exit(status)
+
+
+def visemic() -> NoReturn:
+    _run_and_exit(sys.argv[1:])
+
+
+def htk_tool() -> NoReturn:
+    """Run the tool that this script is named after."""
+    _run_and_exit([os.path.basename(sys.argv[0]), *sys.argv[1:]])

@@ -1,0 +1,113 @@
+"""Reading files, and writing them so that a failure loses nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from types import TracebackType
+
+from visemic.errors import StrPath, VisemicError
+
+Content = str | bytes | bytearray | memoryview
+
+
+def read_bytes(path: StrPath, number: int) -> bytes:
+    """Read a whole file; `number` is HTK's error for a file of this sort that will not open."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        cause = f"cannot read the file: {error.strerror}"
+        raise VisemicError(number, cause, file=path, remedy="Check the path.") from None
+
+
+def decode(data: bytes) -> str:
+    """HTK's names are bytes, so those that are not UTF-8 survive as surrogate escapes."""
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def read_text(path: StrPath, number: int) -> str:
+    """Read a text file, with every kind of line ending made a newline."""
+    text = decode(read_bytes(path, number))
+    if "\0" in text:
+        remedy = "Check that this is the right file, saved as UTF-8."
+        raise VisemicError(number, "the file is binary or UTF-16", file=path, remedy=remedy)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def renamed(path: str, folder: str | None = None, extension: str | None = None) -> str:
+    """Replace a file name's folder, its extension or both, as HTK's flags do."""
+    if extension is not None:
+        path = f"{os.path.splitext(path)[0]}.{extension}"
+    return path if folder is None else os.path.join(folder, os.path.basename(path))
+
+
+class Outputs:
+    """Files that appear whole when the `with` block succeeds, and not at all if it fails.
+
+    `number` is HTK's error for an output that cannot be written.
+    """
+
+    def __init__(self, number: int = 11) -> None:
+        self._number = number
+        self._drafts: dict[str, str] = {}
+
+    def write(self, path: StrPath, content: Content | Iterable[Content]) -> None:
+        """Write one file, given whole or in pieces."""
+        pieces = [content] if isinstance(content, Content) else content
+        try:
+            with open(self._draft_of(os.fspath(path)), "wb") as file:
+                for piece in pieces:
+                    file.write(encode(piece) if isinstance(piece, str) else piece)
+        except OSError as error:
+            raise self._failure(path, error) from None
+
+    def _draft_of(self, path: str) -> str:
+        if os.path.exists(path) and not os.path.isfile(path):
+            return path  # a device or pipe, such as /dev/null, must not be replaced
+        target = os.path.realpath(path) if os.path.islink(path) else path
+        name = f".visemic-{os.getpid()}-{id(self):x}-{len(self._drafts)}.part"
+        return self._drafts.setdefault(target, os.path.join(os.path.dirname(target), name))
+
+    def _failure(self, path: StrPath, error: OSError) -> VisemicError:
+        remedy = "Check that its folder exists, is writable and has room."
+        cause = f"cannot write the file: {error.strerror}"
+        return VisemicError(self._number, cause, file=path, remedy=remedy)
+
+    def _publish(self) -> None:
+        for target, draft in list(self._drafts.items()):
+            try:
+                with suppress(FileNotFoundError):
+                    os.chmod(draft, os.stat(target).st_mode)
+                os.replace(draft, target)
+            except OSError as error:
+                raise self._failure(target, error) from None
+            del self._drafts[target]
+
+    def __enter__(self) -> Outputs:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            if error is None:
+                self._publish()
+        finally:
+            for draft in self._drafts.values():
+                with suppress(OSError):
+                    os.remove(draft)
+
+
+def write_file(path: StrPath, content: Content | Iterable[Content], number: int = 11) -> None:
+    """Replace one file atomically."""
+    with Outputs(number) as outputs:
+        outputs.write(path, content)

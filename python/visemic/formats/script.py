@@ -1,0 +1,46 @@
+"""Script files (-S): file names separated by white space."""
+
+import re
+from typing import NamedTuple
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text
+
+# Unlike other HTK strings, a path has no escapes: a backslash is itself.
+_PATH = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|(\S+)""", re.ASCII)
+_EXTENDED = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d+),(\d+)\])?", re.DOTALL)
+
+
+class DataFile(NamedTuple):
+    """A data file, perhaps given as `name=path[first,last]`."""
+
+    name: str
+    """What labels and outputs are named after."""
+    path: str
+    frames: tuple[int, int] | None = None
+    """The first and last frame to use, inclusive."""
+
+    @staticmethod
+    def parse(argument: str) -> "DataFile":
+        match = ("=" in argument or "[" in argument) and _EXTENDED.fullmatch(argument)
+        if not match:
+            return DataFile(argument, argument)
+        name, path, first, last = match.groups()
+        return DataFile(name or path, path, (int(first), int(last)) if first else None)
+
+
+def read_script(path: StrPath) -> list[str]:
+    text = read_text(path, 5010)
+    names = []
+    for match in _PATH.finditer(text):
+        if match[3] and match[3][0] in "'\"":
+            raise VisemicError(
+                5051,
+                "a quote is never closed",
+                file=path,
+                line=text.count("\n", 0, match.start()) + 1,
+                token=match[3],
+                remedy="Close it on the same line.",
+            )
+        names.append(match[1] or match[2] or match[3] or "")
+    return names

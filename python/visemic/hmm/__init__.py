@@ -1,0 +1,1 @@
+"""The model set, and what is done to it."""

@@ -1,0 +1,1 @@
+"""The work of each HTK tool, as a function from files to files."""

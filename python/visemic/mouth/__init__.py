@@ -1,0 +1,1 @@
+"""Lip contours, the features made from them, and visemes."""

@@ -1,0 +1,20 @@
+"""How library code tells its caller what is happening, without printing."""
+
+
+class Reporter:
+    """Discards everything. The command line passes a subclass that prints."""
+
+    def trace(self, text: str) -> None:
+        """A line of the progress that HTK prints under -T."""
+
+    def warn(self, number: int, text: str) -> None:
+        """One of HTK's numbered warnings."""
+
+    def notice(self, text: str) -> None:
+        """Something the user must see, such as a list of the files left out."""
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        """How far a long step has come."""
+
+
+SILENT = Reporter()

@@ -1,0 +1,1 @@
+"""Speech analysis, dynamic windows, filters and resampling."""

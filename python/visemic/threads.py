@@ -1,0 +1,20 @@
+"""How many threads the kernels use."""
+
+import os
+
+from visemic.errors import VisemicError
+
+MAX_THREADS = 1024
+
+
+def thread_count() -> int:
+    """Return VISEMIC_THREADS if it is set, else the number of cores this process may use."""
+    setting = os.environ.get("VISEMIC_THREADS")
+    if not setting:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if not setting.isdecimal() or not 1 <= int(setting) <= MAX_THREADS:
+        remedy = f"Set it to a whole number from 1 to {MAX_THREADS}."
+        raise VisemicError(19, "VISEMIC_THREADS is out of range", token=setting, remedy=remedy)
+    return int(setting)

@@ -1,0 +1,46 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from visemic.cli.main import run
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference material beside the project; tests that need it skip without it."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def instruction_set(request, monkeypatch):
+    """Run a test with each instruction set, or the best below it that this processor has."""
+    monkeypatch.setenv("VISEMIC_SIMD", request.param)
+    return request.param
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Run `cli("HList", "-h", path)` in this process, inside the test's own folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HCONFIG", raising=False)
+
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return call
