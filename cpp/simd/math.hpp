@@ -25,6 +25,12 @@ inline Vector exp(Vector x) {
   return (Vector)((Bits)series + ((Bits)shifted << 23));
 }
 
+// Zero below e^-40, so that what is impossible stays so and products never turn subnormal.
+template <class Vector>
+inline Vector exp_or_zero(Vector x) {
+  return x > -40.0f ? exp(x) : Vector{};
+}
+
 // x must be positive and normal.
 template <class Vector>
 inline Vector log(Vector x) {
