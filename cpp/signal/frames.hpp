@@ -1,0 +1,30 @@
+// Passes over whole files of frames.
+#pragma once
+
+#include <cstdint>
+
+#include "simd/dispatch.hpp"
+
+namespace visemic {
+
+// HTK's checksum is the file's 16-bit words, read as one number, modulo this.
+constexpr uint32_t kChecksumModulus = 36897;
+
+struct Decoded {
+  uint32_t checksum;
+  bool all_finite;
+};
+
+VISEMIC_DECLARE_SIMD(
+    // Turns floats as stored in a file into this machine's, in place.
+    Decoded decode_floats(float* values, int64_t count, bool big_endian);
+
+    // The checksum of 16-bit words as stored in a file.
+    uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);
+
+    // slopes[t] = scale * sum over k = first..last of k * (frames[t + k] - frames[t - k]), with
+    // the end frames repeated. Both arrays are (count, width).
+    void differences(const float* frames, int64_t count, int64_t width, int first, int last,
+                     float scale, float* slopes))
+
+}  // namespace visemic

@@ -1,0 +1,92 @@
+#include "signal/frames.hpp"
+
+#include "simd/vector.hpp"
+
+namespace visemic::VISEMIC_ISA {
+namespace {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+// 65536^525 = 1 modulo 36897, so words this far apart count alike in the checksum and can simply
+// be added, whether they have 16 bits or 32.
+constexpr int kPeriod = 525;
+
+template <int kBits>
+struct Powers {
+  uint32_t descending[kPeriod];
+  constexpr Powers() : descending() {
+    uint64_t power = 1;
+    for (int i = kPeriod - 1; i >= 0; --i, power = (power << kBits) % kChecksumModulus) {
+      descending[i] = static_cast<uint32_t>(power);
+    }
+  }
+};
+
+// The number whose digits of kBits bits are digit(0), ..., digit(count - 1), modulo 36897.
+template <int kBits, class Digit>
+inline uint32_t remainder_of(int64_t count, Digit digit) {
+  static constexpr Powers<kBits> kPowers;
+  alignas(64) uint64_t sums[kPeriod] = {};
+  const int64_t head = count % kPeriod;
+  for (int64_t i = 0; i < head; ++i) sums[kPeriod - head + i] = digit(i);
+  for (int64_t start = head; start < count; start += kPeriod) {
+    for (int i = 0; i < kPeriod; ++i) sums[i] += digit(start + i);
+  }
+  uint64_t total = 0;
+  for (int i = 0; i < kPeriod; ++i) total += sums[i] % kChecksumModulus * kPowers.descending[i];
+  return total % kChecksumModulus;
+}
+
+template <bool kBigEndian>
+Decoded decode(float* values, int64_t count) {
+  constexpr uint32_t kExponentBits = 0x7f800000;
+  uint32_t top_exponent = 0;
+  const uint32_t sum = remainder_of<32>(count, [&](int64_t i) {
+    uint32_t bits = load_as<uint32_t>(values + i);
+    if constexpr (kBigEndian) store(values + i, bits = __builtin_bswap32(bits));
+    top_exponent = max(top_exponent, bits & kExponentBits);
+    return kBigEndian ? bits : bits << 16 | bits >> 16;  // the half stored first is the higher
+  });
+  return {sum, top_exponent != kExponentBits};
+}
+
+template <bool kBigEndian>
+uint32_t sum_words(const unsigned char* bytes, int64_t words) {
+  return remainder_of<16>(words, [&](int64_t i) -> uint16_t {
+    const auto word = load_as<uint16_t>(bytes + 2 * i);
+    return kBigEndian ? __builtin_bswap16(word) : word;
+  });
+}
+
+void add_scaled_difference(const float* later, const float* earlier, float weight, int64_t count,
+                           float* __restrict sums) {
+  for (int64_t i = 0; i < count; ++i) sums[i] += weight * (later[i] - earlier[i]);
+}
+
+}  // namespace
+
+Decoded decode_floats(float* values, int64_t count, bool big_endian) {
+  return big_endian ? decode<true>(values, count) : decode<false>(values, count);
+}
+
+uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian) {
+  return big_endian ? sum_words<true>(bytes, words) : sum_words<false>(bytes, words);
+}
+
+void differences(const float* frames, int64_t count, int64_t width, int first, int last,
+                 float scale, float* slopes) {
+  constexpr int64_t kRunValues = 4096;
+  for (int64_t t = 0, run; t < count; t += run) {
+    // Away from the ends, many frames form one flat run, however narrow they are.
+    run = t < last ? 1 : max<int64_t>(1, min(count - last - t, kRunValues / width));
+    float* sums = slopes + t * width;
+    for (int64_t i = 0; i < run * width; ++i) sums[i] = 0;
+    for (int k = first; k <= last; ++k) {
+      add_scaled_difference(frames + min(t + k, count - 1) * width,
+                            frames + max<int64_t>(t - k, 0) * width, k, run * width, sums);
+    }
+    for (int64_t i = 0; i < run * width; ++i) sums[i] *= scale;
+  }
+}
+
+}  // namespace visemic::VISEMIC_ISA

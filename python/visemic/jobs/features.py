@@ -1,0 +1,97 @@
+"""Loading data files as the configuration's TARGETKIND."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from visemic.errors import VisemicError
+from visemic.formats.config import Config
+from visemic.formats.parameters import read_parameters
+from visemic.formats.script import DataFile
+from visemic.jobs.front_end import FrontEnd
+from visemic.jobs.read_ahead import read_ahead
+from visemic.signal.features import Features, take_columns
+from visemic.signal.kinds import Kind
+from visemic.signal.streams import stream_order
+
+BATCH_BYTES = 8 << 20
+
+Batch = list[tuple[DataFile, Features]]
+
+
+class _Expected(NamedTuple):
+    kind: Kind
+    width: int
+    order: list[int] | None
+    error_number: int
+
+
+class FeatureLoader:
+    """Reads and converts data files. One loader may be used from several threads."""
+
+    def __init__(self, config: Config | None = None, source_format: str | None = None) -> None:
+        """`source_format` is HTK's -F, which overrides SOURCEFORMAT."""
+        self.front_end = FrontEnd(config or Config(), source_format)
+        self._expected: _Expected | None = None
+
+    def for_models(
+        self, kind: Kind | str, stream_widths: Iterable[int], error_number: int
+    ) -> FeatureLoader:
+        """Return a loader whose frames suit a model set: each stream is the next slice of columns.
+
+        It raises `error_number` for a file of another kind or width.
+        """
+        wanted = (Kind.parse(kind) if isinstance(kind, str) else kind).without("CK")
+        widths = [int(width) for width in stream_widths]
+        loader = copy.copy(self)
+        loader._expected = _Expected(
+            wanted, sum(widths), stream_order(wanted, widths), error_number
+        )
+        return loader
+
+    def load(self, file: DataFile | str) -> Features:
+        if isinstance(file, str):
+            file = DataFile.parse(file)
+        try:
+            source = read_parameters(file.path, file.frames, self.front_end.read_order)
+            features = self.front_end.convert(source)
+            return features if self._expected is None else _fitted(features, self._expected)
+        except VisemicError as error:
+            raise error.located(file.path) from None
+
+    def batches(self, files: Iterable[DataFile], batch_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
+        """Yield every file, in order, in lists that stop growing once they hold `batch_bytes`.
+
+        Another thread loads the next list while the caller works on this one.
+        """
+        return read_ahead(self._batches(files, batch_bytes))
+
+    def _batches(self, files: Iterable[DataFile], batch_bytes: int) -> Iterator[Batch]:
+        batch, size = Batch(), 0
+        for file in files:
+            features = self.load(file)
+            batch.append((file, features))
+            size += features.frames.nbytes
+            if size >= batch_bytes:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+
+def _fitted(features: Features, expected: _Expected) -> Features:
+    width = features.frames.shape[1]
+    if (features.kind, width) != (expected.kind, expected.width):
+        cause = (
+            f"the data is {features.kind} with {width} values, "
+            f"but the models need {expected.kind} with {expected.width}"
+        )
+        remedy = "Use data and models that were made for each other."
+        if features.kind != expected.kind:
+            remedy = f"Set TARGETKIND = {expected.kind} in a file given with -C."
+        raise VisemicError(expected.error_number, cause, remedy=remedy)
+    if expected.order is None:
+        return features
+    return features._replace(frames=take_columns(features.frames, expected.order))

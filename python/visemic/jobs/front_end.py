@@ -1,0 +1,81 @@
+"""What a configuration says about turning a source into the target kind."""
+
+from __future__ import annotations
+
+from visemic.errors import VisemicError
+from visemic.formats.config import Config
+from visemic.formats.parameters import ByteOrder
+from visemic.signal.features import Features
+from visemic.signal.kinds import ANON, Kind
+from visemic.signal.qualifiers import (
+    Differences,
+    broken_rule,
+    impossible_conversion,
+    with_qualifiers,
+)
+
+MAX_WINDOW = 1000
+
+_REFUSED = {
+    "V1COMPAT": "HTK 1.5's front end",
+    "VQTABLE": "vector quantisation",
+    "SAVEASVQ": "vector quantisation",
+    "USESILDET": "the speech detector",
+    "MATTRANFN": "an input transform",
+    "CMEANDIR": "mean normalisation by speaker",
+    "VARSCALEDIR": "variance normalisation by speaker",
+    "VARSCALEFN": "variance normalisation by speaker",
+}
+
+
+class FrontEnd:
+    def __init__(self, config: Config, source_format: str | None = None) -> None:
+        for name, feature in _REFUSED.items():
+            config.refuse(name, feature)
+        self.source_format = (source_format or config.text("SOURCEFORMAT", "HTK")).upper()
+        self.read_order: ByteOrder = "<" if config.flag("NATURALREADORDER", False) else ">"
+        self.source_kind = _kind(config, "SOURCEKIND")
+        self.target_kind = _kind(config, "TARGETKIND")
+        self.differences = _differences(config)
+
+    def convert(self, source: Features) -> Features:
+        if self.source_kind.base != "ANON" and self.source_kind != source.kind:
+            cause = f"the file is {source.kind}, but SOURCEKIND is {self.source_kind}"
+            raise VisemicError(6320, cause, remedy="Correct SOURCEKIND, or remove it.")
+        target = self.target_kind
+        if target in (ANON, source.kind):
+            return source
+        if target.base == "ANON":
+            target = target._replace(base=source.kind.base)
+        if target.base != source.kind.base:
+            raise impossible_conversion(source.kind, target, "one cannot be made from the other")
+        return with_qualifiers(source, target, self.differences)
+
+
+def _kind(config: Config, name: str) -> Kind:
+    if name not in config:
+        return ANON
+    setting = config[name]
+    try:
+        kind = Kind.parse(setting.value).without("CK")
+    except VisemicError as error:
+        raise error.located(setting.file or name, setting.line) from None
+    if rule := broken_rule(kind):
+        raise setting.error(f"in {name}, {rule}", "Add the one or remove the other.", 6322)
+    return kind
+
+
+def bounded(config: Config, name: str, default: int, low: int, high: int) -> int:
+    value = config.integer(name, default)
+    if not low <= value <= high:
+        raise config[name].error(f"{name} is out of range", f"Use {low} to {high}.", 6371)
+    return value
+
+
+def _differences(config: Config) -> Differences:
+    delta, acceleration, third = (
+        bounded(config, name, 2, 1, MAX_WINDOW)
+        for name in ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")
+    )
+    simple = config.flag("SIMPLEDIFFS", False)
+    return Differences((delta, acceleration, third), "simple" if simple else "regression")
