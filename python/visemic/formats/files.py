@@ -31,13 +31,17 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def read_text(path: StrPath, number: int) -> str:
-    """Read a text file, with every kind of line ending made a newline."""
-    text = decode(read_bytes(path, number))
-    if "\0" in text:
+def read_text_bytes(path: StrPath, number: int) -> bytes:
+    """Read a text file without decoding it, with every kind of line ending made a newline."""
+    data = read_bytes(path, number).removeprefix(b"\xef\xbb\xbf")
+    if b"\0" in data:
         remedy = "Check that this is the right file, saved as UTF-8."
         raise VisemicError(number, "the file is binary or UTF-16", file=path, remedy=remedy)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def read_text(path: StrPath, number: int) -> str:
+    return decode(read_text_bytes(path, number))
 
 
 def renamed(path: str, folder: str | None = None, extension: str | None = None) -> str:

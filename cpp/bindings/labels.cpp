@@ -1,0 +1,126 @@
+#include <pybind11/stl.h>
+
+#include "bindings/arrays.hpp"
+#include "labels/text.hpp"
+#include "support/parallel.hpp"
+
+namespace visemic::bindings {
+namespace {
+
+using Texts = std::vector<std::string_view>;
+
+py::str decoded(std::string_view text) {
+  PyObject* object = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  if (!object) throw py::error_already_set();
+  return py::reinterpret_steal<py::str>(object);
+}
+
+py::list decoded_all(const Texts& texts) {
+  py::list list;
+  for (const auto text : texts) list.append(decoded(text));
+  return list;
+}
+
+template <class Work>
+auto unlocked(Work&& work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
+bool divides(std::span<const int64_t> starts, size_t total) {
+  return !starts.empty() && starts.front() == 0 && std::ranges::is_sorted(starts) &&
+         starts.back() == static_cast<int64_t>(total);
+}
+
+py::tuple index_mlf(std::string_view text) {
+  py::list patterns, arrows, bodies, lines;
+  for (const auto& entry : unlocked([&] { return labels::index_mlf(text); })) {
+    patterns.append(decoded(entry.pattern));
+    arrows.append(decoded(entry.arrow));
+    bodies.append(py::bytes(entry.body));
+    lines.append(entry.line);
+  }
+  return py::make_tuple(patterns, arrows, bodies, lines);
+}
+
+py::tuple parse(const Texts& texts) {
+  auto columns = unlocked([&] { return labels::parse(texts); });
+  py::list ids, scores;
+  for (auto& level : columns.levels) {
+    ids.append(to_array(std::move(level.ids)));
+    scores.append(to_array(std::move(level.scores)));
+  }
+  return py::make_tuple(decoded_all(columns.spellings), ids, scores,
+                        to_array(std::move(columns.starts)), to_array(std::move(columns.ends)),
+                        to_array(std::move(columns.lines)),
+                        to_array(std::move(columns.alternative_rows)),
+                        to_array(std::move(columns.text_alternatives)), columns.texts_in_seconds);
+}
+
+labels::ColumnsView view_table(py::handle table, const Texts& spellings) {
+  labels::ColumnsView columns{spellings,
+                              {},
+                              {},
+                              view<const double>(table.attr("starts")),
+                              view<const double>(table.attr("ends")),
+                              view<const int64_t>(table.attr("alternative_rows")),
+                              view<const int64_t>(table.attr("file_alternatives"))};
+  for (const auto level : table.attr("ids")) columns.ids.push_back(view<const int32_t>(level));
+  for (const auto level : table.attr("scores")) columns.scores.push_back(view<const float>(level));
+  const size_t levels = columns.ids.size();
+  require(levels && levels <= labels::kMaxLevels && levels == columns.scores.size(),
+          "expected names and scores for 1 to 32 levels");
+  const size_t rows = columns.ids[0].size();
+  bool fits = divides(columns.alternative_rows, rows) &&
+              divides(columns.text_alternatives, columns.alternative_rows.size() - 1) &&
+              columns.starts.size() == columns.ends.size() &&
+              (columns.starts.empty() || columns.starts.size() == rows);
+  for (size_t level = 0; level < levels; ++level) {
+    fits &= columns.ids[level].size() == rows &&
+            (columns.scores[level].empty() || columns.scores[level].size() == rows) &&
+            (!rows || std::ranges::max(columns.ids[level]) < std::ssize(spellings));
+  }
+  require(fits, "the columns of the table do not fit each other");
+  return columns;
+}
+
+py::list format(py::handle table, const Texts& spellings, const Texts& headings,
+                std::string_view ending, int64_t group, int threads) {
+  const auto columns = view_table(table, spellings);
+  const int64_t count = std::ssize(columns.text_alternatives) - 1;
+  require(std::ssize(headings) == count && group > 0, "expected a heading for each file");
+  std::vector<std::string> pieces((count + group - 1) / group);
+  unlocked([&] {
+    parallel_ranges(count, group, threads, [&](int64_t first, int64_t last) {
+      std::string piece;
+      for (int64_t text = first; text < last; ++text) {
+        piece += headings[text];
+        labels::format(columns, text, piece);
+        piece += ending;
+      }
+      pieces[first / group] = std::move(piece);
+    });
+  });
+  py::list result;
+  for (auto& piece : pieces) result.append(py::bytes(std::exchange(piece, {})));
+  return result;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(labels, module) {
+  static const py::handle fault = py::exception<labels::Fault>(module, "TextError").release();
+  py::register_local_exception_translator([](std::exception_ptr pointer) {
+    try {
+      std::rethrow_exception(pointer);
+    } catch (const labels::Fault& found) {
+      py::set_error(fault,
+                    py::make_tuple(found.kind, found.text, found.line, decoded(found.token)));
+    }
+  });
+  module.def("index_mlf", index_mlf);
+  module.def("parse", parse);
+  module.def("format", format);
+}
+
+}  // namespace visemic::bindings

@@ -1,0 +1,239 @@
+#include "labels/text.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+
+#include "labels/scan.hpp"
+
+namespace visemic::labels {
+namespace {
+
+// No real transcription is over within a millisecond, so smaller decimal times are seconds.
+constexpr double kLongestInSeconds = 1e4;
+constexpr double kUnitsPerSecond = 1e7;
+constexpr double kLatestTime = 1e17;
+
+std::optional<double> number_in(std::string_view field) {
+  if (field.empty() || field[0] > '9') return {};
+  if (field.size() < 18 && std::ranges::all_of(field, is_digit)) {
+    int64_t whole = 0;
+    for (const char digit : field) whole = 10 * whole + (digit - '0');
+    return static_cast<double>(whole);
+  }
+  if (field.find_first_not_of("0123456789+-.eE") != field.npos) return {};
+  if (field[0] == '+') field.remove_prefix(1);
+  double value = 0;
+  const char* end = field.data() + field.size();
+#ifdef __cpp_lib_to_chars
+  const auto result = std::from_chars(field.data(), end, value);
+  if (result.ec != std::errc{} || result.ptr != end) return {};
+#else
+  const std::string terminated(field.data(), end);
+  char* stop = nullptr;
+  value = std::strtod(terminated.c_str(), &stop);
+  if (field.empty() || *stop || !std::isfinite(value)) return {};
+#endif
+  return value;
+}
+
+// Whether a would-be name is really `0,5` before more fields, or a whole row such as `0;100;sil`.
+bool is_misspelt_time(std::string_view field, std::string_view rest) {
+  if (!is_digit(field[0]) || field.find_first_of(",;") == field.npos) return false;
+  const size_t name = field.find_first_not_of("0123456789.,;");
+  if (name == field.npos) return !trimmed(rest).empty() && !number_in(trimmed(rest));
+  return field[name - 1] == ',' || field[name - 1] == ';';
+}
+
+class Parser {
+ public:
+  Columns run(std::span<const std::string_view> texts) {
+    for (const auto text : texts) capacity_ += std::ranges::count(text, '\n') + 1;
+    out_.lines.reserve(capacity_);
+    out_.levels[0].ids.reserve(capacity_);
+    for (; text_ < std::ssize(texts); ++text_) read_text(texts[text_]);
+    for (auto& level : out_.levels) level.ids.resize(rows(), -1);
+    for (auto& level : out_.levels) pad(level.scores, 0.0f);
+    pad(out_.starts, -1.0);
+    pad(out_.ends, -1.0);
+    out_.spellings = std::move(spellings_.all);
+    return std::move(out_);
+  }
+
+ private:
+  size_t rows() const { return out_.lines.size(); }
+
+  template <class T>
+  void pad(std::vector<T>& column, T absent) const {
+    if (!column.empty()) column.resize(rows(), absent);
+  }
+
+  // Columns are filled only as far as they are used, so that absent ones cost nothing.
+  template <class T>
+  void put(std::vector<T>& column, T value, T absent) const {
+    if (column.empty()) column.reserve(capacity_);
+    if (column.size() < rows()) column.resize(rows(), absent);
+    column.push_back(value);
+  }
+
+  [[noreturn]] void fail(const char* kind, std::string_view token) const {
+    throw Fault{kind, text_, line_, std::string(token)};
+  }
+
+  std::string_view next(std::string_view& line) const {
+    bool unclosed = false;
+    const auto field = take_field(line, unclosed);
+    if (unclosed) fail("quote", field);
+    return field;
+  }
+
+  void read_text(std::string_view text) {
+    const size_t first = rows();
+    has_decimal_time_ = false;
+    for (line_ = 0; !text.empty(); ++line_) {
+      const auto line = trimmed(take_line(text));
+      if (line == "///") {
+        out_.alternative_rows.push_back(rows());
+      } else if (!line.empty()) {
+        read_row(line);
+      }
+    }
+    out_.alternative_rows.push_back(rows());
+    out_.text_alternatives.push_back(std::ssize(out_.alternative_rows) - 1);
+    if (has_decimal_time_) convert_seconds(first);
+  }
+
+  void read_row(const std::string_view whole) {
+    auto line = whole;
+    auto field = next(line);
+    if (const auto start = time_in(field)) {
+      const auto end = time_in(field = next(line));
+      if (end) field = next(line);
+      put(out_.starts, *start, -1.0);
+      put(out_.ends, end.value_or(-1), -1.0);
+    }
+    if (field.empty() || number_in(field)) fail("name", whole);
+    if (is_misspelt_time(field, line)) fail("comma", whole);
+    for (size_t level = 0; !field.empty(); ++level) {
+      if (level == kMaxLevels) fail("levels", field);
+      if (level == out_.levels.size()) out_.levels.emplace_back();
+      put(out_.levels[level].ids, spellings_.id(field), -1);
+      if (const auto score = number_in(field = next(line))) {
+        put(out_.levels[level].scores, static_cast<float>(*score), 0.0f);
+        if (number_in(field = next(line))) fail("name", whole);
+      }
+    }
+    out_.lines.push_back(static_cast<int32_t>(line_));
+  }
+
+  std::optional<double> time_in(std::string_view field) {
+    const auto time = number_in(field);
+    if (!time) return {};
+    if (*time > kLatestTime) fail("time", field);
+    has_decimal_time_ |= field.find('.') != field.npos;
+    return *time < 0 ? -1 : *time;
+  }
+
+  void convert_seconds(size_t first) {
+    const auto starts = std::span(out_.starts).subspan(first);
+    const auto ends = std::span(out_.ends).subspan(first);
+    const double latest = std::max(std::ranges::max(starts), std::ranges::max(ends));
+    if (latest <= 0 || latest >= kLongestInSeconds) return;
+    for (const auto times : {starts, ends}) {
+      for (double& time : times) time = time < 0 ? time : std::round(time * kUnitsPerSecond);
+    }
+    out_.texts_in_seconds.push_back(text_);
+  }
+
+  Columns out_;
+  Spellings spellings_;
+  size_t capacity_ = 0;
+  int64_t text_ = 0, line_ = 0;
+  bool has_decimal_time_ = false;
+};
+
+// Takes the lines up to a lone full stop, or to the end, and counts them in `number`.
+std::string_view take_body(std::string_view& text, int64_t& number) {
+  const auto all = text;
+  while (!text.empty()) {
+    const size_t length = all.size() - text.size();
+    const auto line = trimmed(take_line(text));
+    ++number;
+    if (line == ".") return all.substr(0, length);
+    if (line.starts_with("\"*/") || line.ends_with(".lab\"") || line.ends_with(".rec\"")) {
+      throw Fault{"stop", 0, number - 1, std::string(line)};
+    }
+  }
+  return all;
+}
+
+void append_time(double time, std::string& out) {
+  char digits[24];
+  out.append(digits, std::to_chars(digits, std::end(digits), std::llrint(time)).ptr);
+  out += ' ';
+}
+
+void append_score(float score, std::string& out) {
+  char digits[64];
+  const auto end = std::to_chars(digits, std::end(digits), score, std::chars_format::fixed, 6).ptr;
+  out += ' ';
+  out.append(digits, end);
+}
+
+void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::string& out) {
+  bool scored[kMaxLevels];
+  for (size_t level = 0; level < columns.ids.size(); ++level) {
+    const auto scores = columns.scores[level];
+    scored[level] = !scores.empty() && std::ranges::any_of(scores.subspan(first, last - first),
+                                                           [](float score) { return score != 0; });
+  }
+  for (int64_t row = first; row < last; ++row) {
+    if (!columns.starts.empty() && columns.starts[row] >= 0) {
+      append_time(columns.starts[row], out);
+      if (columns.ends[row] >= 0) append_time(columns.ends[row], out);
+    }
+    for (size_t level = 0; level < columns.ids.size(); ++level) {
+      if (columns.ids[level][row] < 0) continue;
+      if (level) out += ' ';
+      out += columns.spellings[columns.ids[level][row]];
+      if (scored[level]) append_score(columns.scores[level][row], out);
+    }
+    out += '\n';
+  }
+}
+
+}  // namespace
+
+std::vector<MlfEntry> index_mlf(std::string_view text) {
+  std::vector<MlfEntry> entries;
+  for (int64_t number = 0; !text.empty();) {
+    const auto whole = trimmed(take_line(text));
+    ++number;
+    // Joining MLFs with cat leaves their headers in the middle.
+    if (whole.empty() || whole == "#!MLF!#" || whole == ".") continue;
+    auto line = whole;
+    bool unclosed = false;
+    MlfEntry entry{take_field(line, unclosed), take_field(line, unclosed), {}, number};
+    const bool redirects = entry.arrow == "->" || entry.arrow == "=>";
+    if (redirects) entry.body = take_field(line, unclosed);
+    if (unclosed || !line.empty() || (redirects ? entry.body.empty() : !entry.arrow.empty())) {
+      throw Fault{unclosed ? "quote" : "pattern", 0, number - 1, std::string(whole)};
+    }
+    if (!redirects) entry.body = take_body(text, number);
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+Columns parse(std::span<const std::string_view> texts) { return Parser().run(texts); }
+
+void format(const ColumnsView& columns, int64_t text, std::string& out) {
+  const int64_t first = columns.text_alternatives[text];
+  for (int64_t list = first; list < columns.text_alternatives[text + 1]; ++list) {
+    if (list > first) out += "///\n";
+    format_rows(columns, columns.alternative_rows[list], columns.alternative_rows[list + 1], out);
+  }
+}
+
+}  // namespace visemic::labels

@@ -1,0 +1,133 @@
+"""Label files: lines of `[start [end]] name [score] {name [score]}`; `///` parts alternatives."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from visemic._kernels import labels as kernel
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import decode, encode, read_text_bytes, write_file
+from visemic.formats.strings import quote, unquote
+from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import UNITS_PER_SECOND, Label, Transcription
+from visemic.report import SILENT, Reporter
+from visemic.threads import thread_count
+
+SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
+TIMIT_PERIOD = 625
+
+_FAULTS = {
+    "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
+    "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
+    "comma": (6550, "a time holds a comma or semicolon", "Write it like 0 3100000 sil."),
+    "time": (6550, "the time is too large", "Give times in units of 100 ns."),
+    "levels": (6550, "the line has more than 32 levels", "Put each label on its own line."),
+    "stop": (6551, "the entry above this one has no end", "End it with a full stop on a line."),
+    "pattern": (6551, "expected a file pattern", 'Write "*/name.lab", or "pattern" -> "folder".'),
+}
+_PLAIN_NAME = re.compile(r"(?![-+.\d/])[!#-&(-\[\]-~]+")
+_NOT_A_BARE_NAME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*[,;].*")
+_MLF_HEADER = re.compile(rb"\s*#!MLF!#", re.IGNORECASE)
+
+
+class LabelText(NamedTuple):
+    """The unread labels of one utterance: a label file, or an entry of an MLF."""
+
+    name: str
+    """The label file's name, or the entry's pattern."""
+    text: bytes
+    file: StrPath
+    line: int = 0
+    """The line of `file` just before the text."""
+
+
+class Quoting(NamedTuple):
+    mark: str = ""
+    """A quote to put around every name (LABELSQUOTE)."""
+    octal: bool = True
+    """Whether to escape bytes outside ASCII (the opposite of NONUMESCAPES)."""
+
+    def spelling(self, name: str) -> bytes:
+        if not self.mark and _PLAIN_NAME.fullmatch(name):
+            return name.encode()
+        mark = self.mark or ('"' if _NOT_A_BARE_NAME.fullmatch(name) else "")
+        return encode(quote(name, mark, octal=self.octal))
+
+
+USUAL_QUOTING = Quoting()
+
+
+def is_mlf(text: bytes) -> bool:
+    return _MLF_HEADER.match(text) is not None
+
+
+def text_error(fault: kernel.TextError, file: StrPath, lines_before: int) -> VisemicError:
+    kind, _, line, token = fault.args
+    number, cause, remedy = _FAULTS[kind]
+    line += lines_before + 1
+    return VisemicError(number, cause, file=file, line=line, token=token, remedy=remedy)
+
+
+def parse_labels(
+    texts: Sequence[LabelText], source_format: str = "HTK", reporter: Reporter = SILENT
+) -> LabelTable:
+    """Read many utterances into one table. Times in seconds are converted, with a notice."""
+    try:
+        parsed = kernel.parse([_from_esps(t) if source_format == "ESPS" else t.text for t in texts])
+    except kernel.TextError as fault:
+        source = texts[fault.args[1]]
+        raise text_error(fault, source.file, source.line) from None
+    table, in_seconds = LabelTable(*parsed[:-1]), parsed[-1]
+    if in_seconds:
+        others = f" and {len(in_seconds) - 1} more" if len(in_seconds) > 1 else ""
+        name = texts[in_seconds[0]].name
+        reporter.notice(f"{name}{others}: the times are read as seconds, not units of 100 ns.")
+    if source_format == "TIMIT" and not in_seconds:
+        for times in (table.starts, table.ends):
+            times[times > 0] *= TIMIT_PERIOD
+    return table.renamed([unquote(spelling) for spelling in table.names])
+
+
+def _from_esps(source: LabelText) -> bytes:
+    """Rewrite `end colour name` lines in HTK's form, each on the line where it was."""
+    lines, start = [line.strip() for line in decode(source.text).split("\n")], 0
+    if "#" not in lines:
+        remedy = "End the header with a line that holds only #."
+        raise VisemicError(6553, "the ESPS header has no end", file=source.file, remedy=remedy)
+    rewritten = [b""] * (lines.index("#") + 1)
+    for line in lines[len(rewritten) :]:
+        if match := re.fullmatch(r"(\d{1,9}(?:\.\d*)?)\s+-?\d+\s+(\S+)", line):
+            end = round(float(match[1]) * UNITS_PER_SECOND)
+            rewritten.append(b"%d %d %s" % (start, end, USUAL_QUOTING.spelling(match[2])))
+            start = end
+        elif line:
+            cause, number = "expected seconds, a colour and a name", source.line + len(rewritten)
+            raise VisemicError(6553, cause, file=source.file, line=number + 1, token=line)
+        else:
+            rewritten.append(b"")
+    return b"\n".join(rewritten)
+
+
+def read_label_text(path: StrPath) -> LabelText:
+    text = read_text_bytes(path, 6510)
+    if is_mlf(text):
+        remedy = "Load it with -I."
+        raise VisemicError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
+    return LabelText(str(path), text, path)
+
+
+def read_labels(path: StrPath, reporter: Reporter = SILENT) -> list[Label]:
+    """Read the first alternative of a label file."""
+    return parse_labels([read_label_text(path)], reporter=reporter).transcriptions()[0][0]
+
+
+def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> list[bytes]:
+    """Return the text of each file in the table."""
+    spellings = [quoting.spelling(name) for name in table.names]
+    headings = [b""] * (len(table.file_alternatives) - 1)
+    return kernel.format(table, spellings, headings, b"", 1, thread_count())
+
+
+def write_labels(path: StrPath, labels: list[Label]) -> None:
+    transcription: Transcription = [labels]
+    write_file(path, format_labels(LabelTable.of([transcription])), 6511)

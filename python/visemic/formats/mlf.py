@@ -1,0 +1,130 @@
+"""Master label files: many utterances' labels in one file, each under a pattern."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
+
+from visemic._kernels import labels as kernel
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import decode, encode, read_text_bytes, write_file
+from visemic.formats.labels import (
+    USUAL_QUOTING,
+    LabelText,
+    Quoting,
+    is_mlf,
+    parse_labels,
+    read_label_text,
+    text_error,
+)
+from visemic.formats.patterns import has_wildcard, matches
+from visemic.formats.strings import quote, unquote
+from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import Label
+from visemic.report import SILENT, Reporter
+from visemic.threads import thread_count
+
+MLF_HEADER = b"#!MLF!#\n"
+_ENTRIES_IN_A_PIECE = 512
+
+
+def split_mlf(text: bytes, path: StrPath) -> tuple[list[LabelText], list[str]]:
+    """Return the entries, and the arrow of each. The text after an arrow is a folder's name."""
+    if not is_mlf(text):
+        remedy = "Make #!MLF!# its first line."
+        raise VisemicError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
+    try:
+        patterns, arrows, bodies, lines = kernel.index_mlf(text)
+    except kernel.TextError as fault:
+        raise text_error(fault, path, 0) from None
+    rows = zip(map(unquote, patterns), bodies, repeat(path), lines)
+    return list(map(LabelText._make, rows)), arrows
+
+
+def embedded_entries(text: bytes, path: StrPath) -> list[LabelText]:
+    """Return the entries of an MLF that is to be read from end to end."""
+    entries, arrows = split_mlf(text, path)
+    if any(arrows):
+        line = entries[arrows.index(max(arrows))].line
+        remedy = "Load this MLF with -I, and name the label files to read."
+        cause = "the entry points at a folder and has no labels"
+        raise VisemicError(6551, cause, file=path, line=line, remedy=remedy)
+    return entries
+
+
+class MlfIndex:
+    """Finds the entry for a label file's name, in MLFs taken in order."""
+
+    def __init__(self, paths: Sequence[StrPath]) -> None:
+        self.entries: list[LabelText] = []
+        self._arrows: list[str] = []
+        for path in paths:
+            entries, arrows = split_mlf(read_text_bytes(path, 6510), path)
+            self.entries += entries
+            self._arrows += arrows
+        self._next = 0
+        self._by_file_name: dict[str, list[int]] = {}
+        self._general: list[int] = []
+
+    def find(self, name: str) -> LabelText | None:
+        """As in HTK, the entry after the last one found is tried first, then all from the top."""
+        if self._next < len(self.entries) and (found := self._try(self._next, name)):
+            return found
+        if not self._by_file_name and not self._general:
+            self._build()
+        named = self._by_file_name.get(name.rpartition("/")[2], [])
+        for index in sorted(named + self._general):
+            if found := self._try(index, name):
+                return found
+        return None
+
+    def _build(self) -> None:
+        for index, entry in enumerate(self.entries):
+            file_name = entry.name.rpartition("/")[2]
+            if has_wildcard(file_name):
+                self._general.append(index)
+            else:
+                self._by_file_name.setdefault(file_name, []).append(index)
+
+    def _try(self, index: int, name: str) -> LabelText | None:
+        entry, arrow = self.entries[index], self._arrows[index]
+        pattern = entry.name
+        if not matches(pattern, name) and not (pattern[:2] == "*/" and matches(pattern[2:], name)):
+            return None
+        if arrow:
+            paths = _redirected(unquote(decode(entry.text)), name, deep=arrow == "=>")
+            return next(map(read_label_text, filter(os.path.isfile, paths)), None)
+        self._next = index + 1
+        return entry
+
+
+def _redirected(folder: str, name: str, deep: bool) -> Iterator[str]:
+    parts = name.split("/")
+    for depth in range(1, len(parts) + 1 if deep else 2):
+        yield os.path.join(folder, *parts[-depth:])
+
+
+def read_mlf(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Label]]:
+    """Read the first alternative of every entry, by pattern."""
+    entries = embedded_entries(read_text_bytes(path, 6510), path)
+    files = parse_labels(entries, reporter=reporter).transcriptions()
+    labels: dict[str, list[Label]] = {}
+    for entry, alternatives in zip(entries, files, strict=True):
+        labels.setdefault(entry.name, alternatives[0])
+    return labels
+
+
+def format_entries(
+    patterns: Sequence[str], table: LabelTable, quoting: Quoting = USUAL_QUOTING
+) -> list[bytes]:
+    """Return, in pieces, the part of an MLF that holds the table's files."""
+    if quote("".join(patterns), '"', octal=False).count("\\"):
+        patterns = [quote(pattern, '"', octal=False)[1:-1] for pattern in patterns]
+    headings = [encode(f'"{pattern}"\n') for pattern in patterns]
+    spellings = [quoting.spelling(name) for name in table.names]
+    return kernel.format(table, spellings, headings, b".\n", _ENTRIES_IN_A_PIECE, thread_count())
+
+
+def write_mlf(path: StrPath, labels: Mapping[str, list[Label]]) -> None:
+    """Write each sequence of labels under its pattern, such as `*/name.lab`."""
+    table = LabelTable.of([[sequence] for sequence in labels.values()])
+    write_file(path, [MLF_HEADER, *format_entries(list(labels), table)], 6511)

@@ -1,0 +1,195 @@
+"""Word networks in HTK's standard lattice format, as text. Sub-networks are expanded on reading."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from visemic.arrays import indices
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text, write_file
+from visemic.formats.strings import QUOTED, quote, unquote
+from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
+
+Fields = dict[str, str]
+
+# A quote that is never closed is part of the word, as in HTK's own W='em.
+_FIELD = re.compile(rf"(\w+)=((?:{QUOTED})(?!\S)|(?:\\.|\S)+)|(\S+)", re.ASCII)
+_USUAL_ARC = re.compile(r"J=(\d+)\s+S=(\d+)\s+E=(\d+)(?:\s+l=(\S+))?\s*", re.ASCII)
+_SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
+_SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
+
+
+def _bad(cause: str, token: str | None = None, number: int = 8250) -> VisemicError:
+    return VisemicError(number, cause, token=token, remedy="Correct or rebuild the network.")
+
+
+def _fields(line: str) -> Fields:
+    found = _FIELD.findall(line)
+    if junk := next((junk for _, _, junk in found if junk), None):
+        raise _bad("expected NAME=value (binary fields are not supported)", junk)
+    return {_SHORT_NAMES.get(name, name): value for name, value, _ in found}
+
+
+def _index(text: str | None, count: int, field: str) -> int:
+    if text is None or not text.isdecimal() or len(text) > 12 or int(text) >= count:
+        raise _bad(f"{field}= must be a whole number below {count}", text, 8251)
+    return int(text)
+
+
+def _number(text: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise _bad("expected a number", text, 8251)
+
+
+def _word(spelling: str) -> str | None:
+    unclosed = spelling[0] in "'\"" and not re.fullmatch(QUOTED, spelling)
+    word = unquote("\\" + spelling if unclosed else spelling)
+    return None if word == NULL_WORD else word
+
+
+class _Reader:
+    """Reads one network or sub-network."""
+
+    def __init__(self, parts: dict[str, Network], most_lines: int) -> None:
+        self.parts, self.most_lines = parts, most_lines
+        self.header: Fields = {}
+        self.words: list[str | None] = []
+        self.variants: list[int] = []
+        self.node_count = self.arc_count = 0
+        self.nodes_seen: set[int] = set()
+        self.arcs: dict[int, tuple[int, int, float]] = {}
+        self.added_arcs: list[tuple[int, int, float]] = []
+        self.uses: dict[int, Network] = {}
+
+    def read(self, line: str) -> None:
+        if usual := _USUAL_ARC.fullmatch(line):
+            self._arc(usual[1], usual[2], usual[3], usual[4])
+            return
+        fields = _fields(line)
+        if "J" in fields:
+            self._arc(fields["J"], fields.get("S"), fields.get("E"), fields.get("l"), fields)
+        elif "I" in fields:
+            self._node(fields)
+        elif self.nodes_seen or self.arcs:
+            raise _bad("expected a node (I=) or an arc (J=)", line)
+        else:
+            self.header |= fields
+            self.arc_count = _index(self.header.get("L", "0"), self.most_lines, "L")
+            self.node_count = _index(self.header.get("N", "0"), self.most_lines + 1, "N")
+            self.words, self.variants = [None] * self.node_count, [0] * self.node_count
+
+    def _node(self, fields: Fields) -> None:
+        node = _index(fields["I"], self.node_count, "I")
+        if node in self.nodes_seen:
+            raise _bad("the node is defined twice", fields["I"], 8251)
+        self.nodes_seen.add(node)
+        self.words[node] = _word(fields.get("W", NULL_WORD))
+        self.variants[node] = _index(fields.get("v", "0"), 1 << 16, "v")
+        if "L" in fields:
+            if fields["L"] not in self.parts:
+                raise _bad("no sub-network of this name comes earlier", fields["L"], 8253)
+            self.uses[node] = self.parts[fields["L"]]
+
+    def _arc(
+        self,
+        number: str,
+        start: str | None,
+        end: str | None,
+        score: str | None,
+        fields: Fields | None = None,
+    ) -> None:
+        arc = _index(number, self.arc_count, "J")
+        if arc in self.arcs:
+            raise _bad("the arc is defined twice", number, 8251)
+        source, target = _index(start, self.node_count, "S"), _index(end, self.node_count, "E")
+        if fields and (word := _word(fields.get("W", NULL_WORD))):
+            self.added_arcs.append((len(self.words), target, 0.0))
+            target = len(self.words)
+            self.words.append(word)
+            self.variants.append(_index(fields.get("v", "0"), 1 << 16, "v"))
+        self.arcs[arc] = source, target, self._log_probability(score) if score else 0.0
+
+    def _log_probability(self, text: str) -> float:
+        value = _number(text)
+        if "base" not in self.header:
+            return value
+        base = _number(self.header["base"])
+        if base < 0 or base == 1 or (base == 0 and value <= 0):
+            raise _bad(f"the score has no meaning with base={base:g}", text, 8251)
+        return value * math.log(base) if base else math.log(value)
+
+    def finish(self) -> Network:
+        if not self.node_count:
+            raise _bad("the size line, N=nodes L=arcs, is missing")
+        if len(self.arcs) < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
+            found = f"{len(self.nodes_seen)} nodes and {len(self.arcs)} arcs"
+            raise _bad(f"N={self.node_count} L={self.arc_count}, but there are {found}")
+        arcs = [self.arcs[arc] for arc in range(self.arc_count)] + self.added_arcs
+        network = Network.of(self.words, arcs)._replace(variants=self.variants)
+        _ = network.start, network.end
+        return _expanded(network, self.uses) if self.uses else network
+
+
+def _expanded(network: Network, uses: dict[int, Network]) -> Network:
+    """Put a copy of a sub-network after each node that names one; that node stays, as a null."""
+    if sum(len(part.words) + len(part.sources) for part in uses.values()) > MAX_NETWORK_SIZE:
+        raise _bad(f"the sub-networks expand to over {MAX_NETWORK_SIZE} nodes and arcs", None, 8253)
+    words, variants = list(network.words), list(network.variants or ())
+    exits = np.arange(len(words))
+    sources, targets, scores = [], [network.targets], [network.log_probabilities]
+    for node, part in uses.items():
+        offset = len(words)
+        exits[node] = offset + part.end
+        sources.append(np.append(part.sources + offset, node))
+        targets.append(np.append(part.targets, part.start) + offset)
+        scores.append(np.append(part.log_probabilities, 0.0))
+        words += part.words
+        variants += part.variants or ()
+    all_sources = indices(np.concatenate([exits[network.sources], *sources]))
+    all_targets = indices(np.concatenate(targets))
+    return Network(words, all_sources, all_targets, np.concatenate(scores), variants)
+
+
+def read_network(path: StrPath) -> Network:
+    lines = read_text(path, 8210).split("\n")
+    parts: dict[str, Network] = {}
+    reader = _Reader(parts, len(lines))
+    for number, line in enumerate(map(str.strip, lines), 1):
+        try:
+            if line == "." and "S" in reader.header:
+                parts[reader.header["S"]] = reader.finish()
+                reader = _Reader(parts, len(lines))
+            elif line and line != "." and line[0] != "#":
+                reader.read(line)
+        except VisemicError as error:
+            raise error.located(path, number) from None
+    try:
+        return reader.finish()
+    except VisemicError as error:
+        raise error.located(path) from None
+
+
+def format_network(network: Network, scores: bool = True) -> Iterator[str]:
+    yield f"VERSION=1.0\nN={len(network.words):<4} L={len(network.sources):<5}\n"
+    spellings = {word: quote(word or NULL_WORD) for word in set(network.words)}
+    for node, word in enumerate(network.words):
+        variant = (
+            f" v={network.variants[node]}" if network.variants and network.variants[node] else ""
+        )
+        yield f"I={node:<4} W={spellings[word]:19}{variant}\n"
+    arcs = zip(network.sources.tolist(), network.targets.tolist(), strict=True)
+    for arc, ((source, target), score) in enumerate(
+        zip(arcs, network.log_probabilities.tolist(), strict=True)
+    ):
+        yield f"J={arc:<5} S={source:<4} E={target:<4}" + (f" l={score:.2f}\n" if scores else "\n")
+
+
+def write_network(path: StrPath, network: Network, scores: bool = True) -> None:
+    """Log probabilities are written to two decimals, as HTK does, unless `scores` is false."""
+    write_file(path, "".join(format_network(network, scores)), 8211)

@@ -1,0 +1,193 @@
+"""Where a tool finds labels, and where it puts them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import NamedTuple
+
+from visemic.errors import StrPath, UnsupportedError, VisemicError, listing
+from visemic.formats.config import Config
+from visemic.formats.files import Outputs, read_text_bytes, renamed
+from visemic.formats.labels import (
+    SOURCE_FORMATS,
+    LabelText,
+    Quoting,
+    format_labels,
+    is_mlf,
+    parse_labels,
+    read_label_text,
+)
+from visemic.formats.mlf import MLF_HEADER, MlfIndex, embedded_entries, format_entries
+from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import Label, Transcription, without_context
+from visemic.report import SILENT, Reporter
+
+
+class LabelFiles(NamedTuple):
+    """The flags -I, -L, -X and -G."""
+
+    mlfs: Sequence[StrPath] = ()
+    folder: str | None = None
+    extension: str = "lab"
+    format: str | None = None
+
+
+class LabelSource:
+    """Finds the labels of data files, in the MLFs and then on disk.
+
+    Methods that take many names are much faster than a loop over those that take one, and name
+    every file that has no labels in one error.
+    """
+
+    def __init__(
+        self, files: LabelFiles, config: Config | None = None, reporter: Reporter = SILENT
+    ) -> None:
+        config = config or Config()
+        config.refuse("V1COMPAT", "the label conventions of HTK 1")
+        self.files = files
+        self._format = (files.format or config.text("SOURCELABEL", "HTK")).upper()
+        if self._format not in SOURCE_FORMATS:
+            remedy = f"Use one of {', '.join(SOURCE_FORMATS)}."
+            cause = f"the label format {self._format} is not supported"
+            raise UnsupportedError(6572, cause, remedy=remedy)
+        self._alternative = config.integer("TRANSALT", 0)
+        self._level = config.integer("TRANSLEV", 0)
+        self._strip = config.flag("STRIPTRIPHONES", False)
+        self._reporter = reporter
+        self._index = MlfIndex(files.mlfs)
+
+    def labels(self, data_name: str) -> list[Label]:
+        """Return the first alternative."""
+        return self.labels_of([data_name])[0]
+
+    def labels_of(self, data_names: Iterable[str]) -> list[list[Label]]:
+        return [file[0] for file in self.parse(self.find_all(data_names)).transcriptions()]
+
+    def names_of(self, data_names: Iterable[str]) -> list[list[str]]:
+        """Return only the names in each file's first alternative, which is the cheapest way."""
+        table = self.parse(self.find_all(data_names)).alternative(0)
+        names = table.row_names()
+        return [names[a:b] for a, b in pairwise(table.alternative_rows.tolist())]
+
+    def place(self, data_name: str, position: int) -> tuple[StrPath, int]:
+        """Return the file and line of a data file's label, given its index in the sequence."""
+        (text,) = self.find_all([data_name])
+        return text.file, text.line + 1 + int(self.parse([text]).lines[position])
+
+    def label_name(self, data_name: str) -> str:
+        return renamed(data_name, self.files.folder, self.files.extension)
+
+    def find(self, label_name: str) -> LabelText | None:
+        found = self._index.find(label_name)
+        return found or (read_label_text(label_name) if os.path.exists(label_name) else None)
+
+    def find_all(self, data_names: Iterable[str]) -> list[LabelText]:
+        names = [self.label_name(name) for name in data_names]
+        found = [self.find(name) for name in names]
+        if not all(found):
+            raise self._not_found([n for n, text in zip(names, found, strict=True) if not text])
+        return list(filter(None, found))
+
+    def named(self, arguments: Iterable[str]) -> list[LabelText]:
+        """Return what label files on a command line hold. An MLF stands for all its entries."""
+        texts, missing = [], []
+        for name in arguments:
+            found = self._index.find(name)
+            text = read_text_bytes(name, 6510) if os.path.exists(name) else None
+            if text is not None and is_mlf(text):
+                texts += embedded_entries(text, name)
+            elif found:
+                texts.append(found._replace(name=name))
+            elif text is not None:
+                texts.append(LabelText(name, text, name))
+            else:
+                missing.append(name)
+        if missing:
+            raise self._not_found(missing)
+        return texts
+
+    def parse(self, texts: Sequence[LabelText], source_format: str | None = None) -> LabelTable:
+        table = parse_labels(texts, source_format or self._format, self._reporter)
+        if self._alternative > 0:
+            table = table.alternative(self._alternative - 1)
+        if self._level > 0 and texts:
+            try:
+                table = table.level(self._level - 1)
+            except VisemicError as error:
+                raise error.located(texts[0].file) from None
+        return table.renamed([without_context(n) for n in table.names]) if self._strip else table
+
+    def _not_found(self, names: list[str]) -> VisemicError:
+        remedy = "Load an MLF with -I, or give the folder with -L and the extension with -X."
+        if entries := self._index.entries:
+            stem = _stem(names[0])
+            near = next((e for e in entries if _stem(e.name) == stem), entries[0])
+            remedy = f'No pattern matches; {near.file}, line {near.line} has "{near.name}".'
+        return VisemicError(6510, f"there are no labels for {listing(names)}", remedy=remedy)
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(os.path.basename(name))[0].lower()
+
+
+def place_of_row(
+    texts: Sequence[LabelText], table: LabelTable, row: int
+) -> tuple[StrPath, int | None]:
+    """Return the file and line of a row, or of its entry if the table has been edited."""
+    text = texts[table.place_of(row)[0]]
+    return text.file, text.line + (1 + int(table.lines[row]) if len(table.lines) else 0) or None
+
+
+class LabelTarget(NamedTuple):
+    """The flags -i and -l, the extension, and -P."""
+
+    mlf: StrPath | None = None
+    folder: str | None = None
+    extension: str = "lab"
+    format: str | None = None
+
+
+class LabelWriter:
+    """Made by `writing_labels`."""
+
+    def __init__(self, target: LabelTarget, config: Config, outputs: Outputs) -> None:
+        target_format = (target.format or config.text("TARGETLABEL", "HTK")).upper()
+        if target_format != "HTK":
+            cause = f"writing labels in the format {target_format} is not supported"
+            raise UnsupportedError(6572, cause, remedy="Use HTK.")
+        mark = config.text("LABELSQUOTE", "")
+        if mark not in ("", "'", '"'):
+            raise config["LABELSQUOTE"].error("LABELSQUOTE must be a quote", "Write \"'\" or '\"'.")
+        self.target = target
+        self.quoting = Quoting(mark, octal=not config.flag("NONUMESCAPES", False))
+        self.outputs = outputs
+        self.mlf_pieces = [MLF_HEADER]
+
+    def name_for(self, data_name: str) -> str:
+        return renamed(data_name, self.target.folder, self.target.extension)
+
+    def add(self, data_name: str, *alternatives: list[Label]) -> None:
+        """Write the labels of one data file: usually one sequence."""
+        transcription: Transcription = list(alternatives)
+        self.add_table([data_name], LabelTable.of([transcription]))
+
+    def add_table(self, data_names: Sequence[str], table: LabelTable) -> None:
+        names = [self.name_for(name) for name in data_names]
+        if self.target.mlf is not None:
+            self.mlf_pieces += format_entries(names, table, self.quoting)
+            return
+        for name, text in zip(names, format_labels(table, self.quoting), strict=True):
+            self.outputs.write(name, text)
+
+
+@contextmanager
+def writing_labels(target: LabelTarget, config: Config | None = None) -> Iterator[LabelWriter]:
+    """Write one MLF, or a label file for each utterance. Nothing appears if the block fails."""
+    with Outputs(6511) as outputs:
+        writer = LabelWriter(target, config or Config(), outputs)
+        yield writer
+        if target.mlf is not None:
+            outputs.write(target.mlf, writer.mlf_pieces)

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from visemic.errors import VisemicError
+from visemic.formats.labels import LabelText, format_labels, parse_labels, read_labels
+from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import Auxiliary, Label
+from visemic.report import Reporter
+
+
+def parsed(text, *arguments):
+    table = parse_labels([LabelText("a.lab", text.encode(), "a.lab")], *arguments)
+    return table.transcriptions()[0]
+
+
+def test_every_field_is_optional_but_the_name():
+    text = 'a\n5 b\n 0\t10 c -1.5 word 2 phrase\n\n1e3 2e3 1a\n"7"\n///\ncaf\\303\\251'
+    higher = (Auxiliary("word", 2), Auxiliary("phrase"))
+    first = [Label("a"), Label("b", 5), Label("c", 0, 10, -1.5, higher), Label("1a", 1000, 2000)]
+    assert parsed(text) == [[*first, Label("7")], [Label("café")]]
+
+
+def test_seconds_are_converted_with_a_notice():
+    notices = []
+    reporter = Reporter()
+    reporter.notice = notices.append
+    assert parsed("0 0.31 a\n0.31 2 b", "HTK", reporter) == [
+        [Label("a", 0, 3100000), Label("b", 3100000, 20000000)]
+    ]
+    assert parsed("0.0 1250000.4 a", "HTK", reporter) == [[Label("a", 0, 1250000)]]
+    assert len(notices) == 1 and "seconds" in notices[0]
+
+
+def test_other_formats():
+    assert parsed("0 16 a", "TIMIT") == [[Label("a", 0, 10000)]]
+    assert parsed("signal x\n#\n0.1 121 a\n0.25 121 b\n", "ESPS") == [
+        [Label("a", 0, 1000000), Label("b", 1000000, 2500000)]
+    ]
+
+
+@pytest.mark.parametrize(
+    "line", ["0 10", "0 10 5", "a 1 2", "'em", "0,5 1,2 a", "0;10;a", "1e30 a", "a " * 40]
+)
+def test_bad_lines_are_located(line):
+    with pytest.raises(VisemicError) as caught:
+        parsed(f"ok\n{line}\n")
+    assert (caught.value.file, caught.value.line) == ("a.lab", 2)
+
+
+names = st.text("ab1.-/,'\"\\ é*", min_size=1, max_size=4)
+scores = st.sampled_from([0.0, -1.5, 20.25])
+higher = st.lists(st.builds(Auxiliary, names, scores), max_size=2).map(tuple)
+times = st.integers(0, 10**13)
+labels = st.builds(Label, names, times, times, scores, higher) | names.map(Label)
+
+
+@given(st.lists(st.lists(st.lists(labels, max_size=4), min_size=1, max_size=3), max_size=3))
+def test_what_is_written_reads_back(files):
+    texts = [LabelText("a", text, "a") for text in format_labels(LabelTable.of(files))]
+    assert parse_labels(texts).transcriptions() == files
+
+
+def test_users_files(shared):
+    folder = shared / "data/user-files/lab"
+    assert read_labels(folder / "jsut_seconds.lab")[0].end == 3125000
+    assert read_labels(folder / "three_level.lab")[3].auxiliary == (Auxiliary("b"),)
+    for name in ("arctic_phone", "arctic_state", "hts_gen_alice09"):
+        rows = [line.split() for line in (folder / f"{name}.lab").read_text().splitlines()]
+        read = read_labels(folder / f"{name}.lab")
+        assert [label.name for label in read] == [row[-1] for row in rows]
+        assert [label.end for label in read] == [int(r[1]) if r[1:] else None for r in rows]

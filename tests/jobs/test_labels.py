@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pytest
+
+from visemic.errors import VisemicError
+from visemic.formats.config import Config
+from visemic.formats.mlf import read_mlf, write_mlf
+from visemic.hmm.labels import Label
+from visemic.jobs.labels import LabelFiles, LabelSource, LabelTarget, writing_labels
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def source(entries, **settings):
+    Path("a.mlf").write_text(f"#!MLF!#\n{entries}")
+    return LabelSource(LabelFiles(["a.mlf"]), Config.of(**settings))
+
+
+def test_search_order():
+    labels = source('"*/a.lab"\nA\n.\n"*/s?/b.lab"\nB\n.\n"*/a.lab"\nA2\n.\nc*\nC\n.\n')
+    Path("d.lab").write_text("D")
+    wanted = ["x/y/a.mfc", "x/s1/b.mfc", "a.mfc", "a.mfc", "cc.mfc", "d.mfc"]
+    assert labels.names_of(wanted) == [["A"], ["B"], ["A2"], ["A"], ["C"], ["D"]]
+
+
+def test_redirections():
+    Path("deep/s1").mkdir(parents=True)
+    Path("deep/s1/a.lab").write_text("A")
+    Path("deep/b.lab").write_text("B")
+    assert source('"*" -> "none"\n"*" => deep').names_of(["x/s1/a.mfc", "b.x"]) == [["A"], ["B"]]
+    with pytest.raises(VisemicError, match=r"x/s1/a\.lab, c\.lab"):
+        source('"*/*.lab" -> "deep"').names_of(["x/s1/a.mfc", "x/b.mfc", "c.mfc"])
+
+
+def test_place_of_a_label():
+    labels = source('"*/a.lab"\r\nA\r\n.\r\n"*/b.lab"\r\nB\r\n\r\nC\r\n.')
+    assert labels.place("b.mfc", 1) == ("a.mlf", 8)
+
+
+def test_a_missing_full_stop_is_an_error():
+    with pytest.raises(VisemicError, match=r"a\.mlf, line 4.*no end"):
+        source('"*/a.lab"\nA\n"*/b.lab"\nB\n.\n')
+
+
+def test_filters():
+    text = '"*"\n0 1 a-b+c one\n1 2 d\n2 3 e two\n///\n0 3 f three\n.\n'
+    assert source(text, TRANSLEV=2).labels("x") == [Label("one", 0, 2), Label("two", 2, 3)]
+    assert source(text, TRANSALT=2).names_of(["x"]) == [["f"]]
+    assert source(text, STRIPTRIPHONES="T").names_of(["x"]) == [["b", "d", "e"]]
+
+
+def test_writing():
+    with writing_labels(LabelTarget("out.mlf", "*", "rec")) as writer:
+        writer.add("x/a.mfc", [Label("a", 0, 5, -1), Label("b c", 5, 9)], [Label("d")])
+    text = '#!MLF!#\n"*/a.rec"\n0 5 a -1.000000\n5 9 "b c" 0.000000\n///\nd\n.\n'
+    assert Path("out.mlf").read_text() == text
+    with pytest.raises(KeyError), writing_labels(LabelTarget()) as writer:
+        writer.add("a.mfc", [Label("a")])
+        raise KeyError
+    assert not Path("a.lab").exists()
+
+
+def test_mlf_round_trip():
+    labels = {'*/a "é\\.lab': [Label(".")], "*/b.lab": []}
+    write_mlf("a.mlf", labels)
+    assert read_mlf("a.mlf") == labels
