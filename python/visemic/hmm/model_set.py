@@ -86,6 +86,8 @@ class ModelSet:
     """Names, by macro letter. Those under "h" are the physical models' names."""
     logical: dict[str, int] = field(default_factory=dict)
     """The model list: the physical model for each name that labels may use."""
+    sources: list[str] = field(default_factory=list)
+    """The MMFs that were read, in order. Saving puts each macro back in its own."""
 
     @property
     def streams(self) -> int:

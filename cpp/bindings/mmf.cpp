@@ -1,0 +1,183 @@
+#include <pybind11/stl.h>
+
+#include "bindings/arrays.hpp"
+#include "mmf/reader.hpp"
+#include "mmf/writer.hpp"
+
+namespace visemic::bindings {
+namespace {
+
+// HTK's names are bytes; those that are not UTF-8 are surrogate escapes in Python.
+py::object checked(PyObject* result) {
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
+py::object decoded(std::string_view bytes) {
+  return checked(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+}
+
+std::string encoded(py::handle text) {
+  return py::bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
+}
+
+py::array_t<int32_t> name_hashes(const py::list& names) {
+  std::vector<int32_t> hashes;
+  for (const py::handle name : names) {
+    uint32_t hash = 0;
+    for (const unsigned char byte : encoded(name)) hash = hash * 31 + byte;
+    hashes.push_back(static_cast<int32_t>(hash % 250007));
+  }
+  return to_array(std::move(hashes));
+}
+
+PyObject* fault_type;
+
+[[noreturn]] void raise(const mmf::Fault& fault, const py::object& place) {
+  PyErr_SetObject(fault_type, py::make_tuple(fault.number, decoded(fault.what()), place).ptr());
+  throw py::error_already_set();
+}
+
+class Reader {
+ public:
+  py::list read(const py::buffer& data, const py::str& default_name) {
+    const py::buffer_info& buffer = buffers_.emplace_back(data.request());
+    require(buffer.ndim == 1 && buffer.strides[0] == 1, "expected bytes");
+    const std::string_view bytes(static_cast<const char*>(buffer.ptr), buffer.size);
+    const std::string name = encoded(default_name);
+    std::vector<mmf::Definition> definitions;
+    released([&] { definitions = reader_.read(bytes, name); });
+    std::array<py::list, mmf::kLevels> names, rows;
+    for (const mmf::Definition& macro : definitions) {
+      names[macro.level].append(decoded(macro.name));
+      rows[macro.level].append(macro.row);
+    }
+    py::list levels;
+    for (int level = 0; level < mmf::kLevels; ++level)
+      levels.append(py::make_tuple(names[level], rows[level]));
+    return levels;
+  }
+
+  py::list kinds() const {
+    py::list kinds;
+    for (const auto& kind : reader_.kinds)
+      kinds.append(py::make_tuple(decoded(kind.word), locate(kind.place)));
+    return kinds;
+  }
+
+  py::dict finish(int threads) {
+    require(threads > 0, "at least one thread is needed");
+    mmf::Tables& tables = reader_.tables;
+    std::vector<py::array_t<float>> numbers;
+    std::array<float*, mmf::kNumberLevels> arrays;
+    for (int level = 0; level < mmf::kNumberLevels; ++level) {
+      // NumPy asks for huge pages, which makes first use several times as fast.
+      arrays[level] = numbers.emplace_back(tables.number_starts[level].back()).mutable_data();
+    }
+    released([&] { mmf::convert_numbers(reader_, arrays, threads); });
+    py::dict fields = index_fields(tables);
+    const char* const names[] = {"means", "variances", "inverses", "stream_weights", "transitions"};
+    for (int level = 0; level < mmf::kNumberLevels; ++level) {
+      fields[names[level]] =
+          py::make_tuple(numbers[level], to_array(std::move(tables.number_starts[level])));
+    }
+    fields["full_covariance"] = reader_.full_covariance;
+    fields["hts_style"] = reader_.hts_style;
+    fields["set_id"] = reader_.set_id ? decoded(*reader_.set_id) : py::none();
+    reader_ = {};
+    buffers_.clear();
+    return fields;
+  }
+
+ private:
+  static py::dict index_fields(mmf::Tables& tables) {
+    const auto taken = [](auto& values) { return to_array(std::move(values)); };
+    const auto pdf_starts = taken(tables.pdf_starts);
+    py::dict fields;
+    fields["stream_widths"] = taken(tables.stream_widths);
+    fields["multi_space"] = taken(tables.multi_space);
+    fields["gaussian_means"] = taken(tables.gaussian_means);
+    fields["gaussian_variances"] = taken(tables.gaussian_variances);
+    fields["gaussian_inverses"] = taken(tables.gaussian_inverses);
+    fields["pdf_gaussians"] = py::make_tuple(taken(tables.pdf_gaussians), pdf_starts);
+    fields["pdf_weights"] = py::make_tuple(taken(tables.pdf_weights), pdf_starts.attr("copy")());
+    fields["state_pdfs"] = taken(tables.state_pdfs);
+    fields["state_weights"] = taken(tables.state_weights);
+    fields["model_states"] = py::make_tuple(taken(tables.model_states), taken(tables.model_starts));
+    fields["model_transitions"] = taken(tables.model_transitions);
+    return fields;
+  }
+
+  py::object locate(const char* place) const {
+    for (size_t file = reader_.files.size(); file-- > 0;) {
+      const std::string_view bytes = reader_.files[file].bytes;
+      const auto offset =
+          reinterpret_cast<uintptr_t>(place) - reinterpret_cast<uintptr_t>(bytes.data());
+      if (offset <= bytes.size()) return py::make_tuple(file, offset);
+    }
+    return py::none();
+  }
+
+  template <class Work>
+  void released(Work&& work) {
+    try {
+      const py::gil_scoped_release release;
+      work();
+    } catch (const mmf::Fault& fault) {
+      const py::object place = locate(fault.place);
+      reader_ = {};  // its tables may be half filled
+      raise(fault, place);
+    }
+  }
+
+  mmf::Reader reader_;
+  std::deque<py::buffer_info> buffers_;
+};
+
+mmf::NamedSet named_set(py::handle models, const py::list& names, const Array<int32_t>& levels,
+                        const Array<int32_t>& rows, bool binary, bool hts, bool octal) {
+  require(levels.size() == rows.size() && rows.size() == py::ssize_t(names.size()),
+          "each name needs a level and a row");
+  std::vector<mmf::Definition> macros;
+  for (size_t i = 0; i < names.size(); ++i) {
+    macros.push_back(
+        {static_cast<mmf::Level>(levels.data()[i]), encoded(names[i]), rows.data()[i]});
+  }
+  return {view_model_set(models), std::move(macros), {binary, hts, octal}};
+}
+
+py::bytes options(const mmf::NamedSet& named, const py::object& set_id, const std::string& kinds) {
+  return mmf::format_options(
+      named, set_id.is_none() ? std::nullopt : std::optional(encoded(set_id)), kinds);
+}
+
+py::bytes next_piece(mmf::Pieces& pieces) {
+  std::string_view piece;
+  try {
+    const py::gil_scoped_release release;
+    piece = pieces.next();
+  } catch (const mmf::Fault& fault) {
+    raise(fault, py::none());
+  }
+  return piece;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(mmf, module) {
+  fault_type = py::exception<mmf::Fault>(module, "FaultError").release().ptr();
+  module.def("name_hashes", &name_hashes);
+  py::class_<Reader>(module, "Reader")
+      .def(py::init())
+      .def("read", &Reader::read)
+      .def("kinds", &Reader::kinds)
+      .def("finish", &Reader::finish);
+  py::class_<mmf::NamedSet>(module, "NamedSet")
+      .def(py::init(&named_set), py::keep_alive<1, 2>())
+      .def("options", &options);
+  py::class_<mmf::Pieces>(module, "Pieces")
+      .def(py::init<const mmf::NamedSet&, std::vector<int32_t>, int>(), py::keep_alive<1, 2>())
+      .def("next", &next_piece);
+}
+
+}  // namespace visemic::bindings

@@ -1,0 +1,379 @@
+#include "mmf/writer.hpp"
+
+#include <cfloat>
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+#include "mmf/decimal.hpp"
+#include "support/require.hpp"
+
+namespace visemic::mmf {
+namespace {
+
+constexpr float kDeadWeight = 1e-5f;
+constexpr int64_t kNumbersPerPiece = 1 << 16;
+
+std::string quoted(const std::string& name, bool octal) {
+  std::string result = "\"";
+  for (const unsigned char byte : name) {
+    if (byte < ' ' || (octal && byte > '~')) {
+      result +=
+          {'\\', char('0' + (byte >> 6)), char('0' + (byte >> 3 & 7)), char('0' + (byte & 7))};
+    } else {
+      if (byte == '"' || byte == '\\') result += '\\';
+      result += static_cast<char>(byte);
+    }
+  }
+  return result + '"';
+}
+
+const Ragged<float>& numbers_of(const ModelSet& set, Level level) {
+  constexpr Ragged<float> ModelSet::* kTables[] = {&ModelSet::means, &ModelSet::variances,
+                                                   &ModelSet::inverses, &ModelSet::stream_weights,
+                                                   &ModelSet::transitions};
+  return set.*kTables[level];
+}
+
+int64_t row_count(const ModelSet& set, Level level) {
+  if (level < kNumberLevels) return numbers_of(set, level).size();
+  const int64_t counts[] = {std::ssize(set.gaussian_means), set.pdf_gaussians.size(),
+                            std::ssize(set.state_weights), set.model_states.size()};
+  return counts[level - kGaussian];
+}
+
+// Appends keywords and values to a buffer, as text or in binary.
+class Printer {
+ public:
+  Printer(std::vector<char>& buffer, Style style) : buffer_(buffer), style_(style) {}
+  size_t size() const { return size_; }
+
+  void text(std::string_view bytes) {
+    std::memcpy(room(bytes.size()), bytes.data(), bytes.size());
+    size_ += bytes.size();
+  }
+
+  void end_line() {
+    if (!style_.binary) text("\n");
+  }
+
+  void keyword(Token token) {
+    if (style_.binary) {
+      int code = static_cast<int>(token);
+      code += style_.hts && code >= kMsdInfoCode && code <= kLastMovedCode;
+      const char bytes[] = {':', static_cast<char>(token == Token::msd_info ? kMsdInfoCode : code)};
+      text({bytes, 2});
+    } else {
+      text("<");
+      text(name_of(token));
+      text(">");
+    }
+  }
+
+  void integer(int64_t value, int binary_bytes = 2) {
+    if (value > kMaxSize) throw Fault(kBadValues, "a size is over " + std::to_string(kMaxSize));
+    char* const out = room(kPrintedRoom);
+    if (style_.binary) {
+      const uint32_t word = big_endian(static_cast<uint32_t>(value) << (32 - 8 * binary_bytes));
+      std::memcpy(out, &word, 4);
+      size_ += binary_bytes;
+    } else {
+      *out = ' ';
+      size_ += std::to_chars(out + 1, out + kPrintedRoom, value).ptr - out;
+    }
+  }
+
+  void integer_line(Token token, int64_t value, int binary_bytes = 2) {
+    keyword(token);
+    integer(value, binary_bytes);
+    end_line();
+  }
+
+  void numbers_line(std::span<const float> values) {
+    int wrong = 0;
+    for (const float value : values) wrong |= !(std::fabs(value) <= FLT_MAX);
+    if (wrong) throw Fault(kBadValues, "a number is not finite");
+    char* const begin = room(values.size() * kPrintedRoom);
+    char* out = begin;
+    if (style_.binary) {
+      for (const float value : values) {
+        const uint32_t word = big_endian(std::bit_cast<uint32_t>(value));
+        std::memcpy(out, &word, 4);
+        out += 4;
+      }
+    } else {
+      for (const float value : values) out = print_spaced(out, value);
+    }
+    size_ += out - begin;
+    if (!values.empty()) end_line();
+  }
+
+  void number_line(float value) { numbers_line({&value, 1}); }
+
+ private:
+  char* room(size_t bytes) {
+    if (size_ + bytes >= buffer_.size()) buffer_.resize(2 * (size_ + bytes) + 1);
+    return buffer_.data() + size_;
+  }
+
+  std::vector<char>& buffer_;
+  Style style_;
+  size_t size_ = 0;
+};
+
+class Formatter {
+ public:
+  Formatter(const NamedSet& named, Printer& out) : named_(named), set_(named.set), out_(out) {}
+
+  void definition(const Definition& macro) {
+    try {
+      header(macro);
+      if (macro.level == kPdf)
+        out_.integer_line(Token::stream, named_.stream_of_pdf[macro.row] + 1);
+      body(macro.level, macro.row);
+    } catch (const std::domain_error& error) {
+      throw located(macro, error);
+    } catch (const Fault& fault) {
+      throw located(macro, fault);
+    }
+  }
+
+ private:
+  static Fault located(const Definition& macro, const std::exception& error) {
+    return {kBadValues, std::string("in ~") + kMacroLetters[macro.level] + " " + macro.name + ", " +
+                            error.what()};
+  }
+
+  void header(const Definition& macro) {
+    const char start[] = {'~', kMacroLetters[macro.level], ' '};
+    out_.text({start, 3});
+    out_.text(macro.name);
+    out_.end_line();
+  }
+
+  void part(Level level, int32_t row) {
+    const int32_t macro = named_.macro_of_row[level][row];
+    macro == kNone ? body(level, row) : header(named_.macros[macro]);
+  }
+
+  void body(Level level, int32_t row) {
+    switch (level) {
+      case kInverse:
+      case kTransitions:
+        return matrix(level, numbers_of(set_, level)[row]);
+      case kGaussian:
+        return gaussian(row);
+      case kPdf:
+        return pdf(row);
+      case kState:
+        return state(row);
+      case kModel:
+        return model(row);
+      default:
+        return vector(level, numbers_of(set_, level)[row]);
+    }
+  }
+
+  void vector(Level level, std::span<const float> values) {
+    out_.integer_line(kNumberKeywords[level], std::ssize(values));
+    out_.numbers_line(values);
+  }
+
+  void matrix(Level level, std::span<const float> values) {
+    const auto size = static_cast<int64_t>(std::sqrt(values.size()));
+    out_.integer_line(kNumberKeywords[level], size);
+    for (int64_t i = 0; i < size; ++i) {
+      const auto row = values.subspan(i * size, size);
+      out_.numbers_line(level == kInverse ? row.subspan(i) : normalised(row));
+    }
+  }
+
+  std::span<const float> normalised(std::span<const float> row) {
+    const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    scratch_.assign(row.begin(), row.end());
+    if (total > 0) {
+      for (float& value : scratch_) value = static_cast<float>(value / total);
+    }
+    return scratch_;
+  }
+
+  void gaussian(int32_t row) {
+    part(kMean, set_.gaussian_means[row]);
+    const int32_t variance = set_.gaussian_variances[row];
+    variance == kNone ? part(kInverse, set_.gaussian_inverses[row]) : part(kVariance, variance);
+    out_.keyword(Token::gconst);
+    out_.number_line(static_cast<float>(gconst(set_, row)));
+  }
+
+  void pdf(int32_t row) {
+    const auto gaussians = set_.pdf_gaussians[row];
+    const auto weights = set_.pdf_weights[row];
+    const int64_t count = std::ssize(gaussians);
+    if (named_.style.hts && count > 1) out_.integer_line(Token::num_mixes, count, 4);
+    bool any = false;
+    for (int64_t i = 0; i < count; ++i) {
+      // HTS keeps components of no weight, which a multi-space stream needs for their sizes.
+      if (gaussians[i] == kNone || (!named_.style.hts && weights[i] <= kDeadWeight)) continue;
+      any = true;
+      if (count > 1) {
+        out_.keyword(Token::mixture);
+        out_.integer(i + 1);
+        out_.number_line(weights[i]);
+      }
+      part(kGaussian, gaussians[i]);
+    }
+    if (!any) throw Fault(kBadValues, "a mixture has no components left");
+  }
+
+  void mixture_counts(int32_t state) {
+    const auto pdfs = set_.state_pdfs.subspan(int64_t{state} * set_.streams(), set_.streams());
+    const auto count = [&](int32_t pdf) { return std::ssize(set_.pdf_gaussians[pdf]); };
+    if (std::ranges::all_of(pdfs, [&](int32_t pdf) { return count(pdf) == 1; })) return;
+    out_.keyword(Token::num_mixes);
+    for (const int32_t pdf : pdfs) out_.integer(count(pdf));
+    out_.end_line();
+  }
+
+  void stream_weights(int32_t row) {
+    if (row == kNone) {
+      scratch_.assign(set_.streams(), 1);
+      if (!named_.style.hts && set_.streams() > 1) vector(kWeights, scratch_);
+    } else if (!named_.style.hts || named_.macro_of_row[kWeights][row] != kNone ||
+               std::ranges::count(set_.stream_weights[row], 1.0f) < set_.streams()) {
+      part(kWeights, row);
+    }
+  }
+
+  void state(int32_t row) {
+    if (!named_.style.hts) mixture_counts(row);
+    stream_weights(set_.state_weights[row]);
+    for (int stream = 0; stream < set_.streams(); ++stream) {
+      if (set_.streams() > 1) out_.integer_line(Token::stream, stream + 1);
+      part(kPdf, set_.pdf(row, stream));
+    }
+  }
+
+  void model(int32_t row) {
+    const auto states = set_.model_states[row];
+    out_.keyword(Token::begin_hmm);
+    out_.end_line();
+    out_.integer_line(Token::num_states, std::ssize(states) + 2);
+    for (int64_t i = 0; i < std::ssize(states); ++i) {
+      out_.integer_line(Token::state, i + 2);
+      part(kState, states[i]);
+    }
+    part(kTransitions, set_.model_transitions[row]);
+    out_.keyword(Token::end_hmm);
+    out_.end_line();
+  }
+
+  const NamedSet& named_;
+  const ModelSet& set_;
+  Printer& out_;
+  std::vector<float> scratch_;
+};
+
+// Roughly how many numbers a definition holds, without looking at its Gaussians.
+int64_t weight_of(const NamedSet& named, Level level, int32_t row) {
+  const ModelSet& set = named.set;
+  const auto inner = [&](Level part, int32_t index) {
+    return named.macro_of_row[part][index] == kNone ? weight_of(named, part, index) : 0;
+  };
+  int64_t total = 16;
+  if (level == kModel) {
+    for (const int32_t state : set.model_states[row]) total += inner(kState, state);
+  } else if (level == kState) {
+    for (int stream = 0; stream < set.streams(); ++stream)
+      total += inner(kPdf, set.pdf(row, stream));
+  } else {
+    const int64_t gaussians = level == kPdf ? std::ssize(set.pdf_gaussians[row]) : 1;
+    total += 2 * gaussians * set.stream_widths[level == kPdf ? named.stream_of_pdf[row] : 0];
+  }
+  return total;
+}
+
+}  // namespace
+
+NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, Style chosen_style)
+    : set(models),
+      style(chosen_style),
+      macros(std::move(definitions)),
+      stream_of_pdf(set.pdf_gaussians.size()) {
+  for (int level = 0; level < kLevels; ++level) {
+    macro_of_row[level].assign(row_count(set, static_cast<Level>(level)), kNone);
+  }
+  for (int32_t index = 0; Definition& macro : macros) {
+    require(macro.level < kLevels && macro.row >= 0 && macro.row < row_count(set, macro.level),
+            "a macro names a row that does not exist");
+    macro_of_row[macro.level][macro.row] = index++;
+    macro.name = quoted(macro.name, style.octal);
+  }
+  for (int64_t state = 0; state < std::ssize(set.state_weights); ++state) {
+    for (int stream = 0; stream < set.streams(); ++stream)
+      stream_of_pdf[set.pdf(state, stream)] = stream;
+  }
+}
+
+std::string format_options(const NamedSet& named, const std::optional<std::string>& set_id,
+                           const std::string& kinds) {
+  std::vector<char> buffer;
+  Printer out(buffer, named.style);
+  const auto per_stream = [&](Token token, std::span<const int32_t> values) {
+    out.keyword(token);
+    out.integer(std::ssize(values));
+    for (const int32_t value : values) out.integer(value);
+    out.end_line();
+  };
+  const ModelSet& set = named.set;
+  out.text("~o\n");
+  if (set_id) {
+    const std::string name = quoted(*set_id, named.style.octal);
+    const bool bare = name.size() > 2 && name.find_first_of(" \\'") == std::string::npos;
+    out.keyword(Token::hmm_set_id);
+    out.text(" " + (bare ? *set_id : name) + "\n");
+  }
+  per_stream(Token::stream_info, set.stream_widths);
+  if (std::ranges::max(set.multi_space) > 0) per_stream(Token::msd_info, set.multi_space);
+  out.keyword(Token::vec_size);
+  out.integer(std::accumulate(set.stream_widths.begin(), set.stream_widths.end(), int64_t{0}));
+  out.keyword(Token::null_d);
+  out.text(kinds);
+  out.end_line();
+  return {buffer.data(), out.size()};
+}
+
+Pieces::Pieces(const NamedSet& named, std::vector<int32_t> macros, int threads)
+    : named_(named), macros_(std::move(macros)), threads_(threads) {
+  for (const int32_t macro : macros_)
+    require(macro >= 0 && macro < std::ssize(named.macros), "no such macro");
+  start({}, std::launch::deferred);
+}
+
+void Pieces::start(Piece piece, std::launch policy) {
+  const size_t first = started_;
+  for (int64_t weight = 0; started_ < macros_.size() && weight < kNumbersPerPiece; ++started_) {
+    const Definition& macro = named_.macros[macros_[started_]];
+    weight += weight_of(named_, macro.level, macro.row);
+  }
+  const auto format = [this, first, last = started_](Piece result) {
+    Printer out(result.buffer, named_.style);
+    Formatter formatter(named_, out);
+    for (size_t i = first; i < last; ++i) formatter.definition(named_.macros[macros_[i]]);
+    result.size = out.size();
+    return result;
+  };
+  pending_.push_back(std::async(policy, format, std::move(piece)));
+}
+
+std::string_view Pieces::next() {
+  while (started_ < macros_.size() && pending_.size() <= threads_) {
+    start(std::exchange(current_, {}), threads_ > 1 ? std::launch::async : std::launch::deferred);
+  }
+  if (pending_.empty()) return {};
+  auto piece = std::move(pending_.front());
+  pending_.pop_front();
+  current_ = piece.get();
+  return {current_.buffer.data(), current_.size};
+}
+
+}  // namespace visemic::mmf

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "hmm/model_set.hpp"
+#include "mmf/reader.hpp"
+
+namespace visemic::mmf {
+
+struct Style {
+  bool binary, hts;
+  bool octal;  // whether names have escapes for bytes outside printable ASCII
+};
+
+// A model set and the names of its rows.
+struct NamedSet {
+  NamedSet(const ModelSet& models, std::vector<Definition> definitions, Style chosen_style);
+
+  ModelSet set;
+  Style style;
+  std::vector<Definition> macros;  // with their names quoted
+  std::array<std::vector<int32_t>, kLevels> macro_of_row;
+  std::vector<int32_t> stream_of_pdf;
+};
+
+// The ~o macro. `kinds` is its closing text, such as "<USER><DIAGC>".
+std::string format_options(const NamedSet& named, const std::optional<std::string>& set_id,
+                           const std::string& kinds);
+
+// The definitions of some macros, a piece at a time. Other threads format the next pieces while
+// the caller writes this one, and their buffers are reused, so memory stays small and warm.
+class Pieces {
+ public:
+  Pieces(const NamedSet& named, std::vector<int32_t> macros, int threads);
+  // Empty at the end. The result lasts until the next call.
+  std::string_view next();
+
+ private:
+  struct Piece {
+    std::vector<char> buffer;
+    size_t size = 0;
+  };
+  void start(Piece piece, std::launch policy);
+
+  const NamedSet& named_;
+  std::vector<int32_t> macros_;
+  size_t started_ = 0, threads_;
+  Piece current_;
+  std::deque<std::future<Piece>> pending_;
+};
+
+}  // namespace visemic::mmf

@@ -1,0 +1,31 @@
+from mmap import mmap
+from typing import Any
+
+from visemic.arrays import Indices
+
+class FaultError(Exception):
+    args: tuple[int, str, tuple[int, int] | None]  # number, cause, (file's index, byte offset)
+
+def name_hashes(names: list[str]) -> Indices: ...
+
+class Reader:
+    def read(self, data: bytes | mmap, default_name: str) -> list[tuple[list[str], list[int]]]: ...
+    def kinds(self) -> list[tuple[str, tuple[int, int]]]: ...
+    def finish(self, threads: int) -> dict[str, Any]: ...
+
+class NamedSet:
+    def __init__(
+        self,
+        models: object,
+        names: list[str],
+        levels: Indices,
+        rows: Indices,
+        binary: bool,
+        hts: bool,
+        octal: bool,
+    ) -> None: ...
+    def options(self, set_id: str | None, kinds: str) -> bytes: ...
+
+class Pieces:
+    def __init__(self, named: NamedSet, macros: list[int], threads: int) -> None: ...
+    def next(self) -> bytes: ...

@@ -1,0 +1,137 @@
+"""Reading model files (MMFs), text or binary, in HTK's dialect or HTS's."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import re
+from contextlib import suppress
+from itertools import repeat
+
+from visemic._kernels import mmf as kernels
+from visemic.arrays import Ragged
+from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.formats.files import decode, read_bytes
+from visemic.hmm.model_set import MACRO_TYPES, Macro, ModelSet
+from visemic.report import SILENT, Reporter
+from visemic.signal.kinds import Kind
+from visemic.threads import thread_count
+
+MAP_FROM_BYTES = 1 << 20
+UNSUPPORTED = 7001
+
+_TOKEN = re.compile(rb'~\w\s*"[^"\n]*"|~\w +[!-~]+|<\w*>|[!-~]+')
+_REMEDIES = {
+    UNSUPPORTED: "Use models that have Gaussian mixtures and no transforms.",
+    7030: "Make the sizes agree with each other and with ~o.",
+    7031: "Correct the value, or train the model again with a variance floor.",
+    7032: "Give the same ~o options, with <VECSIZE> and a kind, before the first model.",
+    7035: "Load the file that defines it first.",
+    7036: "Rename one of the two, or leave out one of the files.",
+}
+
+
+def _contents(path: StrPath) -> bytes | mmap.mmap:
+    """Map a large file, which saves copying it."""
+    with suppress(OSError):
+        if os.path.getsize(path) >= MAP_FROM_BYTES:
+            with open(path, "rb") as file:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return read_bytes(path, 7010)
+
+
+class MmfReader:
+    """Reads files into one set. A file may use the macros of those before it."""
+
+    def __init__(self, reporter: Reporter = SILENT) -> None:
+        self.macros: dict[str, dict[str, Macro]] = {letter: {} for letter in MACRO_TYPES}
+        self._reporter = reporter
+        self._reader = kernels.Reader()
+        self._files: list[tuple[StrPath, bytes | mmap.mmap]] = []
+        self._sources: list[str] = []
+
+    def read(self, path: StrPath, model: str | None = None) -> None:
+        """Read an MMF, or else the file of one `model`, whose macros then have no source.
+
+        A model that has no ~h takes its file's name. One that is defined again is replaced.
+        """
+        source = os.fspath(path) if model is None else None
+        if source is not None:
+            self._sources.append(source)
+        self._files.append((path, _contents(path)))
+        name = model or os.path.splitext(os.path.basename(path))[0]
+        try:
+            levels = self._reader.read(self._files[-1][1], name)
+        except kernels.FaultError as fault:
+            raise self._error(*fault.args) from None
+        for letter, (names, rows) in zip(MACRO_TYPES, levels, strict=True):
+            self.macros[letter].update(zip(names, map(Macro, rows, repeat(source)), strict=True))
+
+    def finish(self) -> ModelSet:
+        """Return the set, with each physical model as a logical one too."""
+        kind = self._kind()
+        try:
+            fields = self._reader.finish(thread_count())
+        except kernels.FaultError as fault:
+            raise self._error(*fault.args) from None
+        fields |= {name: Ragged(*pair) for name, pair in fields.items() if type(pair) is tuple}
+        logical = {name: macro.row for name, macro in self.macros["h"].items()}
+        models = ModelSet(kind, **fields, macros=self.macros, logical=logical)
+        models.state_pdfs = models.state_pdfs.reshape(-1, max(models.streams, 1))
+        models.sources = self._sources
+        _check_floors(models)
+        return models
+
+    def _kind(self) -> str:
+        kind = ""
+        for word, place in self._reader.kinds():
+            try:
+                earlier, kind = kind, str(Kind.parse(word))
+            except VisemicError:
+                raise self._error(7050, "this is no keyword or parameter kind", place) from None
+            if earlier and earlier != kind:
+                file = self._files[place[0]][0]
+                self._reporter.warn(7032, f"{file} changes the models' kind, {earlier}, to {kind}")
+        if self.macros["h"] and not kind:
+            cause = "the models have no parameter kind, such as <USER>"
+            raise VisemicError(7032, cause, file=self._files[0][0], remedy=_REMEDIES[7032])
+        return kind
+
+    def _error(self, number: int, cause: str, place: tuple[int, int] | None) -> VisemicError:
+        assert place is not None
+        (path, data), offset = self._files[place[0]], place[1]
+        remedy = _REMEDIES.get(number, "Check that this is a whole model file.")
+        error = (UnsupportedError if number == UNSUPPORTED else VisemicError)(
+            number, cause, file=path, remedy=remedy
+        )
+        before, after = data[:offset], data[offset : offset + 100]
+        if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+            error.cause, error.remedy = "the file is UTF-16", "Save it as UTF-8."
+        elif b"\0" in before or after.startswith(b":"):
+            error.cause = f"{cause} (at byte {offset})"
+        else:
+            error.line = 1 + (before.count(b"\n") or before.count(b"\r"))
+            token = _TOKEN.match(after)
+            error.token = decode(token[0]) if token else None
+        return error
+
+
+def _check_floors(models: ModelSet) -> None:
+    for stream, width in enumerate(models.stream_widths):
+        floor = models.variance_floor(stream)
+        if floor is not None and len(floor) != width:
+            name = f"varFloor{stream + 1}"
+            raise VisemicError(
+                7023,
+                f"{name} has {len(floor)} values, but its stream has {width}",
+                file=models.macros["v"][name].source,
+                remedy="Make the floors again with HCompV -f, from this prototype.",
+            )
+
+
+def read_mmf(*paths: StrPath) -> ModelSet:
+    """Read every macro and model of some files, with no model list."""
+    reader = MmfReader()
+    for path in paths:
+        reader.read(path)
+    return reader.finish()

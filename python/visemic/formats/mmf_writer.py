@@ -1,0 +1,125 @@
+"""Writing model files (MMFs): which macro goes in which file, in what order, and as what bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic._kernels import mmf as kernels
+from visemic.arrays import Doubles, Floats, Indices, indices
+from visemic.errors import VisemicError
+from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet
+from visemic.hmm.names import name_order
+from visemic.hmm.usage import row_counts, uses
+from visemic.threads import thread_count
+
+_NOWHERE = np.iinfo(np.int32).max
+_GAUSSIAN = MACRO_TYPES.index("m")
+
+
+class Style(NamedTuple):
+    binary: bool = False
+    hts: bool = False
+    """Write HTS's dialect even if the models were not read in it."""
+    drop_unused: bool = False
+    """Leave out macros that no model uses, other than variance floors, as HHEd does."""
+    octal: bool = True
+    """Write the bytes of names that are not ASCII as escapes."""
+
+
+def _place(models: ModelSet, sources: Sequence[str], drop_unused: bool) -> dict[str, Indices]:
+    """Return the file that each row must be written in, by macro letter.
+
+    A macro returns to its source, or to the first file that uses it if that comes earlier. A new
+    one joins the first file that holds its own level or a higher one, or else the last file.
+    """
+    numbers = {source: number for number, source in enumerate(sources)}
+    files = {key: np.full(size, _NOWHERE, np.int32) for key, size in row_counts(models).items()}
+    home = max(len(sources) - 1, 0)
+    for letter in reversed(MACRO_TYPES):
+        macros = models.macros[letter]
+        rows = indices([macro.row for macro in macros.values()])
+        own = indices([numbers.get(macro.source or "", _NOWHERE) for macro in macros.values()])
+        if drop_unused and letter != "h":
+            floors = [letter == "v" and name.startswith("varFloor") for name in macros]
+            kept = (files[letter][rows] != _NOWHERE) | np.array(floors, bool)
+            rows, own = rows[kept], own[kept]
+        if MACRO_TYPES.index(letter) >= _GAUSSIAN:
+            home = int(own.min(initial=home))
+        np.minimum.at(files[letter], rows, np.where(own == _NOWHERE, home, own))
+        for part, wholes, parts in uses(models, letter):
+            np.minimum.at(files[part], parts, files[letter][wholes])
+    return files
+
+
+class MmfWriter:
+    """Formats a set as one file for each of `sources`, or as one file if there are none.
+
+    Macros are numbered in the order in which they are written.
+    """
+
+    def __init__(self, models: ModelSet, style: Style, sources: Sequence[str] = ()) -> None:
+        files = _place(models, sources, style.drop_unused)
+        tables = [models.macros[letter] for letter in MACRO_TYPES]
+        names = list(chain.from_iterable(tables))
+        rows = [indices([macro.row for macro in table.values()]) for table in tables]
+        levels = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+        placed = np.concatenate(
+            [files[key][row] for key, row in zip(MACRO_TYPES, rows, strict=True)]
+        )
+        order = name_order(names)
+        order = order[placed[order] != _NOWHERE]
+        # Vectors and matrices are mixed together; the higher levels follow one by one.
+        order = order[np.maximum(levels[order], _GAUSSIAN - 1).argsort(kind="stable")]
+        self.names = [names[macro] for macro in order.tolist()]
+        self.files = placed[order]
+        self.is_model = levels[order] == MACRO_TYPES.index("h")
+        hts = style.hts or models.hts_style or bool(models.multi_space.any())
+        hts = hts or bool((levels[order] == MACRO_TYPES.index("p")).any())
+        self._named = kernels.NamedSet(
+            models,
+            self.names,
+            indices(levels[order]),
+            np.concatenate(rows)[order],
+            style.binary,
+            hts,
+            style.octal,
+        )
+        kinds = f"<{models.kind}>{_covariance_kind(models, files['m'])}"
+        self.options = self._named.options(models.set_id, kinds)
+        """The ~o macro."""
+
+    def definitions(self, macros: list[int]) -> Iterator[bytes]:
+        try:
+            yield from iter(kernels.Pieces(self._named, macros, thread_count()).next, b"")
+        except kernels.FaultError as fault:
+            remedy = "Check the training data and the variance floors."
+            cause = f"the models cannot be saved: {fault.args[1]}"
+            raise VisemicError(fault.args[0], cause, remedy=remedy) from None
+
+    def file(self, number: int = 0) -> Iterator[bytes]:
+        yield self.options
+        yield from self.definitions(np.flatnonzero(self.files == number).tolist())
+
+
+def _covariance_kind(models: ModelSet, gaussian_files: Indices) -> str:
+    full = models.gaussian_variances[gaussian_files != _NOWHERE] == NONE
+    if full.all() if full.size else models.full_covariance:
+        return "<FULLC>"
+    return "" if full.any() else "<DIAGC>"
+
+
+def format_mmf(models: ModelSet, *, binary: bool = False) -> bytes:
+    """Return a whole set as the bytes of one file."""
+    return b"".join(MmfWriter(models, Style(binary)).file())
+
+
+def format_floors(floors: Sequence[Floats | Doubles]) -> str:
+    """Return HCompV's vFloors file, given each stream's floor. Scripts append it to a ~o."""
+    return "".join(
+        f"~v varFloor{stream}\n<Variance> {len(floor)}\n{''.join(f' {x:e}' for x in floor)}\n"
+        for stream, floor in enumerate(floors, 1)
+    )

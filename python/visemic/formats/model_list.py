@@ -1,0 +1,42 @@
+"""Model lists: on each line a logical name, then its physical model's name if that differs."""
+
+from collections.abc import Mapping
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text
+from visemic.formats.strings import quote, split
+
+
+def read_model_list(path: StrPath) -> dict[str, str]:
+    """Return the physical name for each logical one, in the order of the file."""
+    text = read_text(path, 7010)
+    if not any(mark in text for mark in " \t\"'\\"):
+        names = split(text)
+        if len(listed := dict(zip(names, names, strict=True))) == len(names):
+            return listed
+    physical: dict[str, str] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            _add(physical, split(line))
+        except VisemicError as error:
+            raise error.located(path, number) from None
+    return physical
+
+
+def _add(physical: dict[str, str], names: list[str]) -> None:
+    if len(names) > 2:
+        remedy = "Write one model on each line, then the model it is tied to, if any."
+        raise VisemicError(7060, "a line has too many names", token=names[2], remedy=remedy)
+    if names and names[0] in physical:
+        remedy = "Remove one of the two lines."
+        raise VisemicError(7036, "a model is listed twice", token=names[0], remedy=remedy)
+    if names:
+        physical[names[0]] = names[-1]
+
+
+def format_model_list(physical: Mapping[str, str]) -> str:
+    """Return the lines of a list, in the order given."""
+    return "".join(
+        f"{quote(name)}\n" if name == model else f"{quote(name)} {quote(model)}\n"
+        for name, model in physical.items()
+    )

@@ -1,0 +1,50 @@
+"""Model names: the order that HTK keeps them in, and their contexts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from visemic.arrays import Indices
+
+
+def name_order(names: Iterable[str]) -> Indices:
+    """Return the positions of the names in HTK's order: that of a hash of their bytes.
+
+    Of names with one hash, the one given last comes first.
+    """
+    from visemic._kernels.mmf import name_hashes  # label tools use this module without NumPy
+
+    backwards = name_hashes(list(names))[::-1]
+    return (len(backwards) - 1 - backwards.argsort(kind="stable")).astype("int32")
+
+
+def in_name_order(names: Iterable[str]) -> list[str]:
+    given = list(names)
+    return [given[position] for position in name_order(given).tolist()]
+
+
+class Context(NamedTuple):
+    """The parts of `left-centre+right`; a missing side is empty."""
+
+    left: str
+    centre: str
+    right: str
+
+    @staticmethod
+    def of(name: str) -> Context:
+        left, minus, rest = name.partition("-")
+        if not minus:
+            left, rest = "", name
+        centre, _, right = rest.partition("+")
+        return Context(left, centre, right)
+
+    def __str__(self) -> str:
+        left, centre, right = self
+        return (f"{left}-" if left else "") + centre + (f"+{right}" if right else "")
+
+
+def base_phone(name: str) -> str:
+    """Return what lies after the first "-" and before the next "+"."""
+    return name[name.find("-") + 1 :].partition("+")[0]
