@@ -69,7 +69,7 @@ def test_an_error_on_the_reading_thread_reaches_the_caller(files):
         ({"TARGETKIND": "USER"}, 6322),
         ({"TARGETKIND": "MFFC"}, 6370),
         ({"SOURCEKIND": "USER"}, 6320),
-        ({"DELTAWINDOW": 0}, 6371),
+        ({"DELTAWINDOW": 0}, 5072),
         ({"VQTABLE": "table"}, 1),
     ],
 )

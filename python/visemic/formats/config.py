@@ -14,6 +14,7 @@ from visemic.formats.files import read_text
 from visemic.formats.strings import QUOTED, unquote
 
 T = TypeVar("T")
+N = TypeVar("N", int, float)
 
 MAX_INCLUDE_DEPTH = 15
 
@@ -95,6 +96,15 @@ class Config:
         if not value.is_integer():
             raise self[name].error(f"{name} must be a whole number", "Remove the fraction.")
         return int(value)
+
+    def within(self, name: str, default: N, low: float, high: float) -> N:
+        """Return a number from `low` to `high`, which must be whole if `default` is an int."""
+        if name not in self:
+            return default
+        value = self.integer(name, 0) if isinstance(default, int) else self.number(name, 0)
+        if not low <= value <= high:
+            raise self[name].error(f"{name} is out of range", f"Use {low:g} to {high:g}.")
+        return type(default)(value)
 
     def refuse(self, name: str, feature: str) -> None:
         """Stop if `name` is set to anything but false, since `feature` is not implemented."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
-from visemic.formats.parameters import read_parameters
 from visemic.formats.script import DataFile
 from visemic.jobs.front_end import FrontEnd
 from visemic.jobs.read_ahead import read_ahead
+from visemic.jobs.sources import SourceReader
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import stream_order
@@ -33,7 +33,8 @@ class FeatureLoader:
 
     def __init__(self, config: Config | None = None, source_format: str | None = None) -> None:
         """`source_format` is HTK's -F, which overrides SOURCEFORMAT."""
-        self.front_end = FrontEnd(config or Config(), source_format)
+        self.sources = SourceReader(config or Config(), source_format)
+        self.front_end = FrontEnd(config or Config())
         self._expected: _Expected | None = None
 
     def for_models(
@@ -55,8 +56,7 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            source = read_parameters(file.path, file.frames, self.front_end.read_order)
-            features = self.front_end.convert(source)
+            features = self.front_end.convert(self.sources.read(file).features)
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None

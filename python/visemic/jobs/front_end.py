@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
+
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
-from visemic.formats.parameters import ByteOrder
 from visemic.signal.features import Features
-from visemic.signal.kinds import ANON, Kind
-from visemic.signal.qualifiers import (
-    Differences,
-    broken_rule,
-    impossible_conversion,
-    with_qualifiers,
-)
+from visemic.signal.kinds import ANON, WAVEFORM, Kind
+from visemic.signal.qualifiers import Differences, broken_rule, with_qualifiers
 
 MAX_WINDOW = 1000
 
@@ -29,14 +26,13 @@ _REFUSED = {
 
 
 class FrontEnd:
-    def __init__(self, config: Config, source_format: str | None = None) -> None:
+    def __init__(self, config: Config) -> None:
         for name, feature in _REFUSED.items():
             config.refuse(name, feature)
-        self.source_format = (source_format or config.text("SOURCEFORMAT", "HTK")).upper()
-        self.read_order: ByteOrder = "<" if config.flag("NATURALREADORDER", False) else ">"
+        self._config = config
         self.source_kind = _kind(config, "SOURCEKIND")
         self.target_kind = _kind(config, "TARGETKIND")
-        self.differences = _differences(config)
+        self._differences = _differences(config)
 
     def convert(self, source: Features) -> Features:
         if self.source_kind.base != "ANON" and self.source_kind != source.kind:
@@ -47,34 +43,37 @@ class FrontEnd:
             return source
         if target.base == "ANON":
             target = target._replace(base=source.kind.base)
-        if target.base != source.kind.base:
-            raise impossible_conversion(source.kind, target, "one cannot be made from the other")
-        return with_qualifiers(source, target, self.differences)
+        if target.base != source.kind.base or source.kind == WAVEFORM:
+            source = self._recoder(source, target)
+        return with_qualifiers(source, target, self._differences)
+
+    @cached_property
+    def _recoder(self) -> Callable[[Features, Kind], Features]:
+        from visemic.jobs.coding import Recoder  # most runs never analyse a signal
+
+        return Recoder(self._config)
 
 
 def _kind(config: Config, name: str) -> Kind:
     if name not in config:
         return ANON
     setting = config[name]
+    if setting.value.upper() == "HAUDIO":
+        config.refuse(name, "live audio")
     try:
         kind = Kind.parse(setting.value).without("CK")
     except VisemicError as error:
         raise error.located(setting.file or name, setting.line) from None
+    if kind.base == "DISCRETE" or kind.has("V"):
+        config.refuse(name, "vector quantisation")
     if rule := broken_rule(kind):
         raise setting.error(f"in {name}, {rule}", "Add the one or remove the other.", 6322)
     return kind
 
 
-def bounded(config: Config, name: str, default: int, low: int, high: int) -> int:
-    value = config.integer(name, default)
-    if not low <= value <= high:
-        raise config[name].error(f"{name} is out of range", f"Use {low} to {high}.", 6371)
-    return value
-
-
 def _differences(config: Config) -> Differences:
     delta, acceleration, third = (
-        bounded(config, name, 2, 1, MAX_WINDOW)
+        config.within(name, 2, 1, MAX_WINDOW)
         for name in ("DELTAWINDOW", "ACCWINDOW", "THIRDWINDOW")
     )
     simple = config.flag("SIMPLEDIFFS", False)

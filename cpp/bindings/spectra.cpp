@@ -1,0 +1,163 @@
+#include "signal/spectra.hpp"
+
+#include <bit>
+#include <cmath>
+#include <memory>
+#include <numbers>
+
+#include "bindings/arrays.hpp"
+#include "signal/prediction.hpp"
+#include "support/parallel.hpp"
+
+namespace visemic::bindings {
+namespace {
+
+// The tables for one window and transform size.
+class Framer {
+ public:
+  Framer(const Array<float>& window, int64_t shift, int fft_size, bool remove_mean,
+         float preemphasis)
+      : window_(window.data(), window.data() + window.size()) {
+    require(fft_size >= 4 && fft_size <= 1 << 17 && std::has_single_bit<unsigned>(fft_size),
+            "the transform's size must be a power of two from 4 to 131072");
+    require(window.size() >= 1 && window.size() <= fft_size, "the window must fit the transform");
+    require(shift >= 1, "the shift must be positive");
+    const int points = fft_size / 2;
+    for (int k = 0; k <= points; ++k) {
+      cosines_.push_back(std::cos(std::numbers::pi * k / points));
+      sines_.push_back(std::sin(std::numbers::pi * k / points));
+    }
+    reversed_.resize(points);
+    for (int k = 1; k < points; ++k) reversed_[k] = reversed_[k / 2] / 2 + k % 2 * points / 2;
+    framing_ = {.samples = nullptr,
+                .count = 0,
+                .shift = shift,
+                .window = window_.data(),
+                .length = static_cast<int>(window_.size()),
+                .fft_size = fft_size,
+                .cosines = cosines_.data(),
+                .sines = sines_.data(),
+                .reversed = reversed_.data(),
+                .remove_mean = remove_mean,
+                .preemphasis = preemphasis};
+  }
+  Framer(const Framer&) = delete;
+
+  int bins() const { return framing_.fft_size / 2 + 1; }
+
+  Framing over(const Array<float>& samples) const {
+    require(samples.ndim() == 1, "expected one channel of samples");
+    Framing framing = framing_;
+    framing.samples = samples.data();
+    if (samples.size() >= framing.length) {
+      framing.count = (samples.size() - framing.length) / framing.shift + 1;
+    }
+    return framing;
+  }
+
+ private:
+  std::vector<float> window_, cosines_, sines_;
+  std::vector<int> reversed_;
+  Framing framing_;
+};
+
+// Calls task(begin, end, scratch) on runs of frames, with the GIL released.
+template <class Task>
+void for_runs(const Framing& framing, int extra_vectors, int64_t run, int threads, Task task) {
+  struct alignas(4 * kWidestLanes) Vector {
+    float lanes[kWidestLanes];
+  };
+  const py::gil_scoped_release released;
+  parallel_ranges(framing.count, run, threads, [&](int64_t begin, int64_t end) {
+    const std::unique_ptr<Vector[]> scratch(new Vector[2 * framing.fft_size + extra_vectors + 2]);
+    task(begin, end, scratch[0].lanes);
+  });
+}
+
+bool has_shape(const Array<float>& matrix, int64_t rows, int64_t columns) {
+  return matrix.ndim() == 2 && matrix.shape(0) == rows && matrix.shape(1) == columns;
+}
+
+py::tuple filter_spectra(const Framer& framer, const Array<float>& samples,
+                         const Array<float>& weights, const Array<int32_t>& first,
+                         const Array<int32_t>& end, bool power, bool raw_energy, int threads) {
+  const int rows = first.size();
+  require(has_shape(weights, rows, framer.bins()) && end.size() == rows, "bad filter shapes");
+  for (int row = 0; row < rows; ++row) {
+    require(first.data()[row] >= 0 && end.data()[row] <= framer.bins(), "a filter is too wide");
+  }
+  const Framing framing = framer.over(samples);
+  const Filterbank bank{weights.data(), first.data(), end.data(), rows, power, raw_energy};
+  py::array_t<float> outputs({framing.count, int64_t{rows}}), energies(framing.count);
+  float *to_outputs = outputs.mutable_data(), *to_energies = energies.mutable_data();
+  const auto kernel = VISEMIC_SELECT(filter_spectra);
+  for_runs(framing, rows, 256 * kWidestLanes, threads, [&](int64_t from, int64_t to, float* work) {
+    kernel(framing, bank, from, to, work, to_outputs, to_energies);
+  });
+  return py::make_tuple(outputs, energies);
+}
+
+py::array_t<float> mel_cepstra(const Framer& framer, const Array<float>& samples,
+                               const Array<float>& synthesis, const Array<float>& fit,
+                               const Array<float>& moments, const Array<float>& flat, float floor,
+                               int threads) {
+  const int size = flat.size(), bins = framer.bins();
+  require(size >= 1 && size <= 1024 && has_shape(synthesis, bins, size) &&
+              has_shape(fit, size, bins) && has_shape(moments, 2 * size - 1, bins),
+          "bad basis shapes");
+  require(floor >= 1e-30f, "the floor must be positive");
+  const Framing framing = framer.over(samples);
+  const MelCepstrumBasis basis{synthesis.data(), fit.data(), moments.data(),
+                               flat.data(),      size,       floor};
+  py::array_t<float> coefficients({framing.count, int64_t{size}});
+  float* output = coefficients.mutable_data();
+  const auto kernel = VISEMIC_SELECT(mel_cepstra);
+  for_runs(framing, size * (size + 5), 8 * kWidestLanes, threads,
+           [&](int64_t from, int64_t to, float* work) {
+             kernel(framing, basis, from, to, work, output);
+           });
+  return coefficients;
+}
+
+py::tuple solve_prediction(const Array<double>& autocorrelations) {
+  require(autocorrelations.ndim() == 2 && autocorrelations.shape(1) >= 1, "expected rows of lags");
+  const int64_t count = autocorrelations.shape(0), order = autocorrelations.shape(1) - 1;
+  py::array_t<double> filters({count, order}), reflections({count, order}), errors(count);
+  const auto r = view<const double>(autocorrelations);
+  const auto a = view<double>(filters), k = view<double>(reflections), e = view<double>(errors);
+  {
+    const py::gil_scoped_release released;
+    for (int64_t t = 0; t < count; ++t) {
+      e[t] = durbin(r.subspan(t * (order + 1), order + 1), a.subspan(t * order, order),
+                    k.subspan(t * order, order));
+    }
+  }
+  return py::make_tuple(filters, reflections, errors);
+}
+
+py::array_t<double> prediction_cepstra(const Array<double>& filters, int64_t size) {
+  require(filters.ndim() == 2 && size >= 0, "expected rows of coefficients");
+  const int64_t count = filters.shape(0), order = filters.shape(1);
+  py::array_t<double> cepstra({count, size});
+  const auto a = view<const double>(filters);
+  const auto c = view<double>(cepstra);
+  {
+    const py::gil_scoped_release released;
+    for (int64_t t = 0; t < count; ++t) {
+      prediction_cepstrum(a.subspan(t * order, order), c.subspan(t * size, size));
+    }
+  }
+  return cepstra;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(spectra, module) {
+  py::class_<Framer>(module, "Framer").def(py::init<Array<float>, int64_t, int, bool, float>());
+  module.def("filter_spectra", &filter_spectra);
+  module.def("mel_cepstra", &mel_cepstra);
+  module.def("solve_prediction", &solve_prediction);
+  module.def("prediction_cepstra", &prediction_cepstra);
+}
+
+}  // namespace visemic::bindings

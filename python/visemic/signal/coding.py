@@ -1,0 +1,155 @@
+"""Coding a waveform as HTK's static features."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic._kernels import spectra as kernels
+from visemic.arrays import Doubles, Floats, indices
+from visemic.errors import VisemicError
+from visemic.signal.cepstra import CepstrumSettings, mfcc, plp, predicted
+from visemic.signal.features import Features
+from visemic.signal.filterbank import FilterbankSettings, mel_filters
+from visemic.signal.framing import check_framing, fft_size_for
+from visemic.signal.kinds import Kind
+from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
+from visemic.signal.qualifiers import impossible_conversion
+from visemic.threads import thread_count
+
+PREDICTIVE = ("LPC", "LPREFC", "LPCEPSTRA")
+FILTERED = ("MELSPEC", "FBANK", "MFCC", "PLP")
+
+LOG_ZERO = -1e10
+"""HTK's log energy for digital silence."""
+
+
+class FrameSettings(NamedTuple):
+    """Times are in units of 100 ns."""
+
+    period: float = 100000
+    duration: float = 256000
+    dither: float = 0
+    """The peak of added noise, which is the same on every run unless this is negative."""
+    remove_mean: bool = False
+    preemphasis: float = 0.97
+    hamming: bool = True
+    double_fft: bool = False
+
+
+class EnergySettings(NamedTuple):
+    raw: bool = True
+    """Whether it is taken before pre-emphasis and the window."""
+    normalise: bool = True
+    scale: float = 0.1
+    floor_decibels: float = 50
+
+
+class CodingSettings(NamedTuple):
+    frames: FrameSettings = FrameSettings()
+    filterbank: FilterbankSettings = FilterbankSettings()
+    cepstra: CepstrumSettings = CepstrumSettings()
+    energy: EnergySettings = EnergySettings()
+    mel_cepstrum: MelCepstrumSettings | None = None
+    """If given, the kind USER means mel-cepstra. `frames` sets their length and shift."""
+
+
+def code(waveform: Features, target: Kind, settings: CodingSettings) -> Features:
+    """Return the statics of `target`, with its C0 and energy but no other qualifier."""
+    kind = Kind(target.base, frozenset(target.energies))
+    samples = _dithered(waveform.frames[:, 0], settings.frames.dither)
+    if kind == Kind("USER") and settings.mel_cepstrum:
+        length, shift = _in_samples(settings.frames, waveform.period)
+        frames = mel_cepstra(samples, settings.mel_cepstrum._replace(length=length, shift=shift))
+    elif kind.base not in PREDICTIVE + FILTERED:
+        reason = "mel-cepstra are USER without _E or _0, and need MCEPORDER"
+        raise impossible_conversion(
+            waveform.kind, target, reason if kind.base == "USER" else "there is no such analysis"
+        )
+    elif kind.has("0") and kind.base not in ("MFCC", "PLP"):
+        raise impossible_conversion(waveform.kind, target, "only MFCC and PLP have _0")
+    else:
+        frames = _analyser(kind, settings, waveform.period).statics(samples)
+    if not len(frames):
+        cause = f"{len(samples)} samples are too few for one frame"
+        raise VisemicError(6352, cause, remedy="Leave the file out, or check WINDOWSIZE.")
+    return Features(frames, int(settings.frames.period), kind)
+
+
+def _in_samples(settings: FrameSettings, period: float) -> tuple[int, int]:
+    """Return the window's length and shift. As in HTK, fractions of a sample are dropped."""
+    length, shift = int(settings.duration / period), int(settings.period / period)
+    check_framing(length, shift)
+    return length, shift
+
+
+def _dithered(samples: Floats, peak: float) -> Floats:
+    if not peak:
+        return samples
+    noise = np.random.default_rng(0 if peak > 0 else None).random(len(samples), np.float32)
+    return samples + np.float32(peak) * (2 * noise - 1)
+
+
+class _Analyser:
+    """Every kind starts from weighted sums of each frame's spectrum."""
+
+    def __init__(self, kind: Kind, settings: CodingSettings, period: float) -> None:
+        self.kind, self.settings = kind, settings
+        frames, order = settings.frames, settings.cepstra.order
+        length, shift = _in_samples(frames, period)
+        if kind.base in PREDICTIVE:
+            size = fft_size_for(length + order)  # so that no lag wraps round
+            weights, self.power = _autocorrelation_weights(order, size), True
+        else:
+            size = fft_size_for(length) << frames.double_fft
+            weights, self.centres = mel_filters(settings.filterbank, period, size)
+            self.power = settings.filterbank.power
+        window = np.hamming(length) if frames.hamming else np.ones(length)
+        self.framer = kernels.Framer(window, shift, size, frames.remove_mean, frames.preemphasis)
+        self.weights = weights.astype(np.float32)
+        used = weights != 0
+        self.bands = indices(used.argmax(1)), indices(used.shape[1] - used[:, ::-1].argmax(1))
+
+    def statics(self, samples: Floats) -> Floats:
+        energy = self.settings.energy
+        sums, energies = kernels.filter_spectra(
+            self.framer, samples, self.weights, *self.bands, self.power, energy.raw, thread_count()
+        )
+        columns = [self._coefficients(sums)]
+        if self.kind.has("E"):
+            columns.append(_log_energies(energies, energy)[:, None])
+        return np.hstack(columns, dtype=np.float32)
+
+    def _coefficients(self, sums: Floats) -> Floats | Doubles:
+        base, cepstra = self.kind.base, self.settings.cepstra
+        if base in PREDICTIVE:
+            return predicted(sums, base, cepstra)
+        if base == "PLP":
+            return plp(sums, self.centres, cepstra, self.kind.has("0"))
+        if base == "MELSPEC":
+            return sums
+        logs = log_channels(sums)
+        return logs if base == "FBANK" else mfcc(logs, cepstra, self.kind.has("0"))
+
+
+_analyser = lru_cache(maxsize=8)(_Analyser)
+
+
+def log_channels(channels: Floats) -> Floats:
+    return np.log(np.maximum(channels, np.float32(1)))
+
+
+def _autocorrelation_weights(order: int, fft_size: int) -> Doubles:
+    weights = np.cos(np.outer(np.arange(order + 1), np.linspace(0, np.pi, fft_size // 2 + 1)))
+    weights[:, 1:-1] *= 2
+    return np.asarray(weights / fft_size)
+
+
+def _log_energies(energies: Floats, settings: EnergySettings) -> Floats:
+    logs = np.log(energies, out=np.full_like(energies, LOG_ZERO), where=energies > 0)
+    if not settings.normalise:
+        return logs
+    drop = np.minimum(logs.max(initial=LOG_ZERO) - logs, settings.floor_decibels * np.log(10) / 10)
+    return np.asarray(1 - settings.scale * drop, np.float32)
