@@ -1,0 +1,77 @@
+#include <string>
+
+#include "bindings/windows.hpp"
+#include "mlpg/solver.hpp"
+
+namespace visemic::bindings {
+namespace {
+
+// Starting a thread takes as long as solving for about this many values.
+constexpr int64_t kValuesWorthThreads = 100'000;
+// Under this many, faulting in fresh working memory would be felt, so it is kept between calls.
+constexpr int64_t kValuesWorthKeeping = 2'000'000;
+
+std::string shape_of(const py::array& array) { return py::str(array.attr("shape")); }
+
+// Avoids NumPy's conversion call where there is nothing to convert: small problems would feel it.
+template <class T>
+py::array as_array(py::handle values) {
+  if (Array<T>::check_(values)) return py::reinterpret_borrow<py::array>(values);
+  return Array<T>(py::reinterpret_borrow<py::object>(values));
+}
+
+mlpg::Gaussians view_gaussians(const py::array& first, const py::array& second, int windows) {
+  if (first.ndim() != 2 || first.shape(1) % windows != 0) {
+    throw py::value_error("the means have the shape " + shape_of(first) + ", not (frames, " +
+                          std::to_string(windows) + " windows x dimensions)");
+  }
+  const int64_t frames = first.shape(0), width = first.shape(1), axes = second.ndim();
+  const bool is_shared = axes == 1 || (axes > 1 && second.shape(0) == 1);
+  if (axes < 1 || axes > 3 || second.shape(axes - 1) != width ||
+      (axes == 3 && second.shape(1) != width) || (!is_shared && second.shape(0) != frames)) {
+    throw py::value_error("variances of shape " + shape_of(second) +
+                          " do not go with means of shape " + shape_of(first));
+  }
+  return {.first = first.data(),
+          .second = second.data(),
+          .first_stride = width,
+          .second_stride = is_shared ? 0 : width * (axes == 3 ? width : 1),
+          .is_float = first.itemsize() == sizeof(float),
+          .is_full = axes == 3};
+}
+
+py::array_t<double> solve(py::handle means, py::handle variances, py::handle taps,
+                          py::handle before, py::handle after, bool is_natural,
+                          py::handle thread_count) {
+  const mlpg::Windows windows = to_windows(taps);
+  const bool is_float = py::array_t<float>::check_(means) && py::array_t<float>::check_(variances);
+  const auto convert = is_float ? as_array<float> : as_array<double>;
+  const py::array first = convert(means), second = convert(variances);
+  mlpg::Gaussians gaussians = view_gaussians(first, second, windows.count());
+  gaussians.is_natural = is_natural;
+  const int dimensions = static_cast<int>(first.shape(1) / windows.count());
+  py::object holders[2];
+  const mlpg::Problem problem{windows,
+                              gaussians,
+                              first.shape(0),
+                              dimensions,
+                              {known_frames(before, dimensions, holders[0])},
+                              {known_frames(after, dimensions, holders[1])}};
+  py::array_t<double> trajectory({problem.frames, int64_t{dimensions}});
+  const int64_t size = first.size() * (gaussians.is_full ? dimensions : 1);
+  const int threads = size > kValuesWorthThreads ? thread_count().cast<int>() : 1;
+  double* const values = trajectory.mutable_data();
+  {
+    const py::gil_scoped_release unlocked;
+    thread_local mlpg::Solver kept;
+    mlpg::Solver fresh;
+    (size < kValuesWorthKeeping ? kept : fresh).solve(problem, values, threads);
+  }
+  return trajectory;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(mlpg, module) { module.def("solve", &solve); }
+
+}  // namespace visemic::bindings
