@@ -1,0 +1,41 @@
+"""Viseme tables: lines of `VISEME phone... [| STAND-IN...]`."""
+
+import re
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text
+from visemic.mouth.phones import SILENCE
+from visemic.mouth.visemes import ARB_TABLE, VisemeTable
+
+_COMMENT = re.compile(r"(^|\s)#.*")
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+
+
+def read_visemes(path: StrPath = ARB_TABLE) -> VisemeTable:
+    table = VisemeTable({}, {})
+    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
+        try:
+            if line := _COMMENT.sub("", line).strip():
+                _add_line(table, line)
+        except VisemicError as error:
+            raise error.located(path, number) from None
+    if SILENCE not in table.by_phone:
+        raise VisemicError(0, "no viseme has the phone sil", file=path, remedy="Add a line for it.")
+    for viseme, others in table.stand_ins.items():
+        if unknown := [other for other in others if other not in table.stand_ins]:
+            cause, remedy = f"a stand-in for {viseme} is not a viseme", "Give it a line."
+            raise VisemicError(0, cause, file=path, token=unknown[0], remedy=remedy)
+    return table
+
+
+def _add_line(table: VisemeTable, line: str) -> None:
+    entry, _, stand_ins = line.partition("|")
+    viseme, *phones = entry.split() or [""]
+    if not _NAME.fullmatch(viseme) or not phones:
+        remedy = "Write a name of letters, digits and _, then its phones, with spaces between."
+        raise VisemicError(0, "this is not a viseme and its phones", token=line, remedy=remedy)
+    table.stand_ins.setdefault(viseme, []).extend(stand_ins.split())
+    for phone in phones:
+        if table.by_phone.setdefault(phone, viseme) != viseme:
+            cause = f"the phone already belongs to {table.by_phone[phone]}"
+            raise VisemicError(0, cause, token=phone, remedy="List each phone once.")

@@ -1,0 +1,101 @@
+"""The two lip contours: their columns, head pose, and simple measures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.mouth.motion import Motion
+
+TEETH = ("teeth_upper", "teeth_lower")
+
+_RING_COLUMN = re.compile(r"(outer|inner)\d\d_[xy]")
+
+
+class LipLayout(NamedTuple):
+    """How many points each ring has.
+
+    A ring starts at the image-left corner, runs over the top, and reaches the other corner half
+    way round; y points down. Arrays of lips have shape (frames, 2 x points): x and y of the outer
+    ring, then of the inner ring, then of the edges of the upper and lower teeth if there are any.
+    """
+
+    outer: int
+    inner: int
+    teeth: bool = False
+
+    @staticmethod
+    def of(columns: Sequence[str]) -> LipLayout | None:
+        """Return the layout among some columns, or None if they are channels of another sort."""
+        rings = [name[:5] for name in columns if _RING_COLUMN.fullmatch(name)]
+        if not rings:
+            return None
+        outer, inner = (max(4, -(-rings.count(ring) // 4) * 2) for ring in ("outer", "inner"))
+        layout = LipLayout(outer, inner, any(name.startswith(TEETH) for name in columns))
+        if missing := [name for name in layout.columns if name not in columns]:
+            remedy = "Each ring needs x and y of an even number of points, from 00 up to at least 03."
+            raise VisemicError(0, f"the column {missing[0]} is missing", remedy=remedy)
+        return layout
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        points = [f"outer{i:02d}" for i in range(self.outer)]
+        points += [f"inner{i:02d}" for i in range(self.inner)]
+        points += TEETH if self.teeth else ()
+        return tuple(f"{point}_{axis}" for point in points for axis in "xy")
+
+    def arcs(self) -> list[list[int]]:
+        """List the points of the outer upper, outer lower, inner upper and inner lower arcs.
+
+        Each runs from the left corner to the right, and includes both.
+        """
+        arcs = []
+        for first, count in ((0, self.outer), (self.outer, self.inner)):
+            steps = range(count // 2 + 1)
+            arcs += [[first + i for i in steps], [first + -i % count for i in steps]]
+        return arcs
+
+    def without_pose(self, lips: Doubles) -> Doubles:
+        """Put the origin midway between the outer corners, and turn the corner line level."""
+        points = lips[:, 0::2] + 1j * lips[:, 1::2]
+        left, right = points[:, [0]], points[:, [self.outer // 2]]
+        with np.errstate(invalid="ignore"):  # coinciding corners mean a lost frame: NaN
+            level = (points - (left + right) / 2) * np.conj(right - left) / np.abs(right - left)
+        return np.stack([level.real, level.imag], axis=-1).reshape(lips.shape)
+
+    def opening(self, lips: Doubles) -> Doubles:
+        """Return the gap between the middles of the inner arcs of pose-free lips."""
+        upper, lower = self._inner_heights()
+        middle = sorted({(len(upper) - 1) // 2, len(upper) // 2})
+        return np.asarray((lips[:, lower] - lips[:, upper])[:, middle].mean(axis=1))
+
+    def width(self, lips: Doubles) -> Doubles:
+        """Return the distance between the outer corners of pose-free lips."""
+        return lips[:, self.outer] - lips[:, 0]
+
+    def kept_apart(self, lips: Doubles) -> Doubles:
+        """Where pose-free lips have passed through each other, make them meet half way."""
+        upper, lower = self._inner_heights()
+        meeting = (lips[:, upper] + lips[:, lower]) / 2
+        result = lips.copy()
+        result[:, upper] = np.minimum(lips[:, upper], meeting)
+        result[:, lower] = np.maximum(lips[:, lower], meeting)
+        return result
+
+    def _inner_heights(self) -> tuple[list[int], list[int]]:
+        upper, lower = self.arcs()[2:]
+        return [2 * point + 1 for point in upper], [2 * point + 1 for point in lower]
+
+
+def mouth_of(motion: Motion) -> Motion:
+    """Return the lips alone, without head pose. Channels that are not lips stay as they are."""
+    layout = LipLayout.of(motion.columns)
+    if layout is None:
+        return motion
+    lips = motion.select(layout.columns)
+    return lips._replace(values=layout.without_pose(lips.values))

@@ -1,0 +1,63 @@
+"""The 30 control points and 28 distances of Arb et al., sections 2.2 and 2.3.
+
+The distances are the outer and inner widths, then heights below the line between the outer
+corners: 7 on each outer arc and 5 on each inner arc, in the order of `LipLayout.arcs`, and last the
+upper and lower teeth. Without teeth there are 28 points and 26 distances.
+"""
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.mouth.contours import LipLayout
+
+
+def control_layout(teeth: bool) -> LipLayout:
+    return LipLayout(outer=16, inner=12, teeth=teeth)
+
+
+def control_points(lips: Doubles, layout: LipLayout) -> Doubles:
+    """Resample pose-free lips so that each arc's points are evenly spaced between its corners."""
+    control = control_layout(layout.teeth)
+    result = np.empty((len(lips), len(control.columns)))
+    for given, wanted in zip(layout.arcs(), control.arcs(), strict=True):
+        x, y = lips[:, 0::2][:, given], lips[:, 1::2][:, given]
+        even = np.linspace(x[:, 0], x[:, -1], len(wanted), axis=1)
+        result[:, 0::2][:, wanted] = even
+        result[:, 1::2][:, wanted] = _heights_at(even, x, y)
+    if layout.teeth:
+        result[:, -4:] = lips[:, -4:]
+    return result
+
+
+def to_distances(lips: Doubles, layout: LipLayout) -> Doubles:
+    """Measure pose-free lips of any layout."""
+    control = control_layout(layout.teeth)
+    points = control_points(lips, layout)
+    x, y = points[:, 0::2], points[:, 1::2]
+    widths = [x[:, arc[-1]] - x[:, arc[0]] for arc in control.arcs()[::2]]
+    return np.column_stack([*widths, y[:, _measured_points(control)]])
+
+
+def from_distances(distances: Doubles) -> Doubles:
+    """Return the control points, centred, with all four corners on the corner line."""
+    control = control_layout(teeth=distances.shape[1] == 28)
+    points = np.zeros((len(distances), len(control.columns)))
+    for number, arc in enumerate(control.arcs()):
+        points[:, 0::2][:, arc] = distances[:, [number // 2]] * np.linspace(-0.5, 0.5, len(arc))
+    points[:, 1::2][:, _measured_points(control)] = distances[:, 2:]
+    return points
+
+
+def _measured_points(control: LipLayout) -> list[int]:
+    rings = control.outer + control.inner
+    teeth = [rings, rings + 1] if control.teeth else []
+    return [point for arc in control.arcs() for point in arc[1:-1]] + teeth
+
+
+def _heights_at(wanted: Doubles, x: Doubles, y: Doubles) -> Doubles:
+    """Interpolate each frame's arc, taking the last crossing where an arc doubles back."""
+    x = np.minimum.accumulate(x[:, ::-1], axis=1)[:, ::-1]
+    before = (x[:, None, 1:-1] <= wanted[:, :, None]).sum(axis=2)
+    x0, x1, y0, y1 = (np.take_along_axis(v, before + k, 1) for v in (x, y) for k in (0, 1))
+    share = np.clip((wanted - x0) / np.maximum(x1 - x0, 1e-12), 0, 1)
+    return np.asarray(y0 + share * (y1 - y0))

@@ -1,0 +1,74 @@
+"""Named channels over time, and the speech that goes with them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visemic.arrays import Doubles, Mask
+from visemic.mouth.phones import Phone
+
+
+class Motion(NamedTuple):
+    """Point coordinates, or any other channels. A frame that the tracker lost holds NaN."""
+
+    columns: tuple[str, ...]
+    times: Doubles
+    """Seconds, rising; not always evenly."""
+    values: Doubles
+    """Shape (frames, columns)."""
+
+    @property
+    def period(self) -> float:
+        """The usual time between frames."""
+        steps = np.diff(self.times)
+        if not len(steps):
+            return 0.0
+        # Times rounded in a file alternate about the true step, so the median alone is off.
+        return float(steps[steps < 1.5 * np.median(steps)].mean())
+
+    @property
+    def duration(self) -> float:
+        """When the last frame ends."""
+        return float(self.times[-1]) + self.period
+
+    @property
+    def tracked(self) -> Mask:
+        return np.asarray(np.isfinite(self.values).all(axis=1))
+
+    def select(self, columns: Sequence[str]) -> Motion:
+        places = [self.columns.index(name) for name in columns]
+        return Motion(tuple(columns), self.times, self.values[:, places])
+
+    def at(self, times: ArrayLike) -> Motion:
+        """Interpolate linearly between the tracked frames, holding the first and the last."""
+        tracked, wanted = self.tracked, np.asarray(times, float)
+        values = interpolate(wanted, self.times[tracked], self.values[tracked])
+        return Motion(self.columns, wanted, values)
+
+
+class Animation(NamedTuple):
+    """What a talker makes of one utterance."""
+
+    name: str
+    motion: Motion
+    phones: Sequence[Phone] = ()
+    sound: Path | None = None
+
+
+def frame_times(duration: float, rate: float) -> Doubles:
+    """Return the times of the frames that start before `duration`; there is at least one."""
+    return np.arange(max(1, int(np.ceil(duration * rate - 1e-6)))) / rate
+
+
+def interpolate(wanted: Doubles, times: Doubles, values: Doubles) -> Doubles:
+    """`np.interp` for all the columns of `values` at once."""
+    place = np.interp(wanted, times, np.arange(len(times)))
+    before = place.astype(int)
+    after = np.minimum(before + 1, len(times) - 1)
+    share = (place - before)[:, None]
+    return np.asarray(values[before] + share * (values[after] - values[before]))

@@ -1,0 +1,53 @@
+"""Timed phones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+SILENCE = "sil"
+SILENCES = frozenset([SILENCE, "", "sp", "spn", "pau", "epi", "h#", "<sil>"])
+
+
+class Phone(NamedTuple):
+    """Times are in seconds."""
+
+    name: str
+    start: float
+    end: float
+
+    @property
+    def silent(self) -> bool:
+        return self.name.lower() in SILENCES
+
+
+def plain_name(phone: str) -> str:
+    """Return a phone's name in lower case and without its stress digit; silences are `sil`."""
+    name = phone.lower()
+    return SILENCE if name in SILENCES else name.rstrip("012") or name
+
+
+def speech_span(phones: Sequence[Phone]) -> tuple[float, float] | None:
+    """Return when the first spoken phone starts and the last one ends."""
+    spoken = [phone for phone in phones if not phone.silent]
+    return (spoken[0].start, spoken[-1].end) if spoken else None
+
+
+def without_gaps(phones: Sequence[Phone], duration: float = 0) -> list[Phone]:
+    """Cover the time from 0 to at least `duration`, with one `sil` for each pause or gap."""
+    end = max(duration, phones[-1].end if phones else 0)
+    result, now = [], 0.0
+    for phone in phones:
+        if not phone.silent and phone.end > max(now, phone.start):
+            if phone.start > now + 1e-4:
+                result.append(Phone(SILENCE, now, phone.start))
+                now = phone.start
+            result.append(Phone(phone.name, now, phone.end))
+            now = phone.end
+    return [*result, Phone(SILENCE, now, end)] if end > now + 1e-4 else result
+
+
+def shifted(phones: Sequence[Phone], seconds: float) -> list[Phone]:
+    """Move the boundaries between phones, keeping the utterance's own start and end."""
+    first, last = phones[0].start, phones[-1].end
+    inner = [min(max(phone.start + seconds, first), last) for phone in phones[1:]]
+    edges = [first, *inner, last]
+    return [Phone(phone.name, edges[i], edges[i + 1]) for i, phone in enumerate(phones)]
