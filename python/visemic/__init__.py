@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that tools which need no NumPy never load it.
-_MODULES = {"mlpg": "visemic.hmm.mlpg"}
-__all__ = ["mlpg"]
+_MODULES = {
+    "check": "visemic.talker.survey",
+    "load": "visemic.talker.talker",
+    "mlpg": "visemic.hmm.mlpg",
+    "save": "visemic.present.exports",
+    "train": "visemic.talker.training",
+}
+__all__ = ["check", "load", "mlpg", "save", "train"]
 
 if TYPE_CHECKING:
     from visemic.hmm.mlpg import mlpg
+    from visemic.present.exports import save
+    from visemic.talker.survey import check
+    from visemic.talker.talker import load
+    from visemic.talker.training import train
 else:
 
     def __getattr__(name):

@@ -27,6 +27,9 @@ HTK_TOOLS = (
 
 COMMANDS = {
     "demo": "Train on a synthetic corpus and write a page on which the mouth moves.",
+    "check": "Report a corpus's faults and its viseme coverage.",
+    "train": "Learn how one face's lips move.",
+    "animate": "Generate lip motion for audio or label files.",
 }
 """Each is the class `Name` in the module `visemic.cli.name`."""
 

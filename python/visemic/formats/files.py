@@ -51,6 +51,15 @@ def renamed(path: str, folder: str | None = None, extension: str | None = None) 
     return path if folder is None else os.path.join(folder, os.path.basename(path))
 
 
+def make_folder(path: StrPath) -> None:
+    """Make a folder and its parents, unless it exists."""
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot make the folder: {error.strerror}"
+        raise VisemicError(11, cause, file=path, remedy="Check the path.") from None
+
+
 class Outputs:
     """Files that appear whole when the `with` block succeeds, and not at all if it fails.
 

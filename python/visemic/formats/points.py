@@ -50,7 +50,9 @@ def _cells(row: Row, separator: str) -> list[str]:
 
 
 def _header(row: Row, separator: str) -> list[str]:
-    names = [name.lower() if _OWN_COLUMN.fullmatch(name) else name for name in _cells(row, separator)]
+    names = [
+        name.lower() if _OWN_COLUMN.fullmatch(name) else name for name in _cells(row, separator)
+    ]
     while not names[-1] and len(names) > 1:
         names.pop()
     if "time" not in names or len(names) < 2 or "" in names:

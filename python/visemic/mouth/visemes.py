@@ -31,6 +31,11 @@ class VisemeTable(NamedTuple):
             raise VisemicError(0, f"these phones have no viseme: {names}", remedy=remedy)
         return [viseme for _, viseme in found if viseme]
 
+    def described(self, viseme: str) -> str:
+        """Return the viseme's name with its first phone, such as `D (p)`."""
+        phone = next(phone for phone, owner in self.by_phone.items() if owner == viseme)
+        return viseme if phone == viseme else f"{viseme} ({phone})"
+
     def stand_in(self, viseme: str, known: Collection[str]) -> str:
         """Return the nearest known viseme, following stand-ins of stand-ins if need be."""
         queue = [viseme]

@@ -1,0 +1,72 @@
+"""visemic animate"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from visemic.cli.command import Command
+from visemic.errors import VisemicError
+from visemic.mouth.motion import Animation
+from visemic.present.exports import FORMATS, format_for, save, save_all
+from visemic.talker.inputs import read_inputs, read_prompts, with_prompts
+from visemic.talker.speech import Speech
+from visemic.talker.talker import load
+
+
+class Animate(Command):
+    """Generate lip motion for audio or label files.
+
+    Example: visemic animate speech.wav --labels speech.lab --talker anna -o speech.html
+    """
+
+    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Audio or label files.")]
+    output: Annotated[
+        Path,
+        Option("-o", "--output", metavar="OUT", help="A folder, or for one input a file."),
+    ]
+    talker: Annotated[Path, Option("--talker", metavar="TALKER", help="Made by visemic train.")]
+    format: Annotated[
+        str | None,
+        Option("--format", metavar="|".join(FORMATS), help="By default OUT's extension, or csv."),
+    ] = None
+    labels: Annotated[
+        Path | None,
+        Option("--labels", metavar="DIR", help="The audio's phones: a folder, MLF or label file."),
+    ] = None
+    text: Annotated[
+        str | None, Option("--text", metavar="TEXT", help="The words of the one input.")
+    ] = None
+    prompts: Annotated[
+        Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")
+    ] = None
+    fps: Annotated[
+        float | None, Option("--fps", metavar="N", help="By default that of the training footage.")
+    ] = None
+
+    def run(self) -> None:
+        format_for(self.output, self.format or "csv")
+        speeches = self._speeches()
+        if not self.output.suffix or self.output.is_dir():
+            save_all(self._animations(speeches), self.output, self.format or "csv")
+        elif len(speeches) == 1:
+            format_for(self.output, self.format)
+            save(next(self._animations(speeches)), self.output, self.format)
+        else:
+            cause = f"{len(speeches)} utterances cannot go in one file"
+            raise VisemicError(0, cause, file=self.output, remedy="Name a folder, and --format.")
+
+    def _speeches(self) -> list[Speech]:
+        speeches = read_inputs(self.inputs, self.labels, self.console)
+        if self.text is None:
+            return with_prompts(speeches, read_prompts(self.prompts)) if self.prompts else speeches
+        if len(speeches) != 1 or self.prompts:
+            raise VisemicError(0, "--text goes with one input", remedy="Use --prompts for more.")
+        return [speeches[0]._replace(text=self.text)]
+
+    def _animations(self, speeches: list[Speech]) -> Iterator[Animation]:
+        talker = load(self.talker)
+        for done, speech in enumerate(speeches, 1):
+            yield talker.animate(speech, fps=self.fps, reporter=self.console)
+            self.console.progress("Animating", done, len(speeches))

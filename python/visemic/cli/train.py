@@ -1,0 +1,73 @@
+"""visemic train"""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from visemic.cli.command import Command
+from visemic.errors import VisemicError
+from visemic.talker.method import DEFAULT_METHOD, METHODS
+from visemic.talker.training import train
+
+_ARGUMENTS = ("corpus", "output", "list_file", "valid", "settings", "reporter")
+
+
+class Train(Command):
+    """Learn how one face's lips move. Faulty clips are mended or left out, with a notice.
+
+    Example: visemic train corpus -o anna --method triseme --preset paper --set threshold=20
+    """
+
+    corpus: Annotated[Path, Argument(metavar="CORPUS", help="Holds audio/, points/ and phones/.")]
+    output: Annotated[Path, Option("-o", "--output", metavar="TALKER", help="The folder to make.")]
+    method: Annotated[
+        str | None,
+        Option("--method", metavar="|".join(METHODS), help=f"By default {DEFAULT_METHOD}."),
+    ] = None
+    list_file: Annotated[
+        Path | None, Option("--list", metavar="FILE", help="Train only on the clips named here.")
+    ] = None
+    valid: Annotated[
+        Path | None, Option("--valid", metavar="FILE", help="Hold these clips out to validate on.")
+    ] = None
+    questions: Annotated[
+        Path | None, Option("--questions", metavar="FILE", help="QS lines for the decision trees.")
+    ] = None
+    preset: Annotated[
+        str | None, Option("--preset", metavar="NAME", help="default, or paper: as published.")
+    ] = None
+    settings: Annotated[
+        Path | None, Option("--settings", metavar="FILE", help="A copy of a settings.toml.")
+    ] = None
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one setting.")
+    ] = None
+    seed: Annotated[int | None, Option("--seed", metavar="N", help="By default 0.")] = None
+
+    def run(self) -> None:
+        flags = {name: getattr(self, name) for name in ("method", "preset", "seed", "questions")}
+        changes = dict(map(_change, self.changes or []))
+        changes |= {name: value for name, value in flags.items() if value is not None}
+        made = train(
+            self.corpus,
+            self.output,
+            list_file=self.list_file,
+            valid=self.valid,
+            settings=self.settings,
+            reporter=self.console,
+            **changes,
+        ).manifest
+        footage = f"{len(made.clips)} clips, {made.seconds / 60:.2f} minutes"
+        print(f"Wrote the {made.method} talker {self.output}, trained on {footage}.")
+
+
+def _change(text: str) -> tuple[str, Any]:
+    name, equals, value = map(str.strip, text.partition("="))
+    if not equals or name in _ARGUMENTS:
+        raise VisemicError(0, "--set needs a setting's NAME=VALUE", token=text)
+    try:
+        return name, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, value  # a string without its quotes

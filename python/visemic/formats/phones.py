@@ -1,0 +1,95 @@
+"""Timed phones from HTK and TIMIT label files, MLFs and Praat TextGrids."""
+
+import os
+from pathlib import Path, PurePosixPath
+
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.formats.files import read_bytes
+from visemic.formats.labels import parse_labels, read_label_text
+from visemic.formats.mlf import read_mlf
+from visemic.formats.points import MAX_SECONDS
+from visemic.hmm.labels import UNITS_PER_SECOND, Label
+from visemic.mouth.phones import SILENCE, Phone
+from visemic.report import SILENT, Reporter
+
+PHONE_EXTENSIONS = (".lab", ".rec", ".phn", ".textgrid", ".mlf")
+_OVERLAP = 0.011  # rounding in aligners' output
+_SHORTEST_AVERAGE = 0.005
+
+
+def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Phone]]:
+    """Return the phones of each utterance by its name. Only an MLF holds more than one."""
+    name, extension = Path(path).stem, Path(path).suffix.lower()
+    try:
+        if extension == ".textgrid":
+            return {name: _checked(name, _read_textgrid(path))}
+        if extension == ".mlf":
+            entries = [(_stem(p), labels) for p, labels in read_mlf(path, reporter).items()]
+        else:
+            source_format = "TIMIT" if extension == ".phn" else "HTK"
+            table = parse_labels([read_label_text(path)], source_format, reporter)
+            entries = [(name, table.transcriptions()[0][0])]
+        utterances: dict[str, list[Phone]] = {}
+        for name, labels in entries:
+            if name in utterances:
+                raise VisemicError(0, f"two entries are named {name}", remedy="Rename one.")
+            utterances[name] = _checked(name, _timed(name, labels))
+        return utterances
+    except VisemicError as error:
+        raise error.located(path) from None
+
+
+def to_labels(phones: list[Phone]) -> list[Label]:
+    return [
+        Label(name, round(start * UNITS_PER_SECOND), round(end * UNITS_PER_SECOND))
+        for name, start, end in phones
+    ]
+
+
+def _stem(pattern: str) -> str:
+    return PurePosixPath(pattern.replace("\\", "/")).stem
+
+
+def _timed(name: str, labels: list[Label]) -> list[Phone]:
+    phones = []
+    for label in labels:
+        if label.start is None or label.end is None:
+            cause, remedy = f"a phone of {name} has no times", "Write START END PHONE on each line."
+            raise VisemicError(0, cause, token=label.name, remedy=remedy)
+        phones.append(
+            Phone(label.name, label.start / UNITS_PER_SECOND, label.end / UNITS_PER_SECOND)
+        )
+    return phones
+
+
+def _checked(name: str, phones: list[Phone]) -> list[Phone]:
+    if not phones:
+        raise VisemicError(0, f"{name} has no phones", remedy="Align it again.")
+    now = 0.0
+    for phone in phones:
+        if not now - _OVERLAP <= phone.start <= phone.end <= MAX_SECONDS:
+            cause = f"the phone of {name} at {phone.start:g} s is out of order, or ends after a day"
+            raise VisemicError(0, cause, token=phone.name, remedy="Correct its times.")
+        now = phone.end
+    if now < _SHORTEST_AVERAGE * len(phones):
+        cause = f"the {len(phones)} phones of {name} last only {now:g} s"
+        raise VisemicError(0, cause, remedy="Give times in units of 100 ns.")
+    return phones
+
+
+def _read_textgrid(path: StrPath) -> list[Phone]:
+    from praatio import textgrid
+    from praatio.utilities.errors import PraatioException
+
+    read_bytes(path, 0)  # for the usual message if it will not open
+    try:
+        grid = textgrid.openTextgrid(os.fspath(path), True, "silence", "rename")
+    except (PraatioException, ValueError, LookupError, TypeError, AttributeError):
+        remedy = "Save it from Praat as a text file."
+        raise VisemicError(0, "this is not a readable TextGrid", remedy=remedy) from None
+    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
+    named = [tier for tier in tiers if "phon" in tier.name.lower()] or tiers
+    if len(named) != 1:
+        cause = f"cannot tell which tier holds the phones: {listing(list(grid.tierNames))}"
+        raise VisemicError(0, cause, remedy="Name one interval tier phones.")
+    return [Phone(label.strip() or SILENCE, start, end) for start, end, label in named[0].entries]

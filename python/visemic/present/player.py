@@ -1,0 +1,68 @@
+"""A self-contained web page on which mouths move."""
+
+import base64
+import html
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from visemic.errors import VisemicError
+from visemic.formats.audio import FULL_SCALE, read_audio
+from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.motion import Animation, Motion
+
+SOUND_RATE = 22_050
+_WIDTH = 1000
+"""The page gets whole numbers, scaled so that the mouth is usually this wide."""
+
+
+def asset(name: str) -> str:
+    """Return `mouth.js`, which draws a mouth, or another file of the page."""
+    return (Path(__file__).with_name("assets") / name).read_text("utf-8")
+
+
+def player_page(title: str, animations: Mapping[str, Animation], caption: str = "") -> str:
+    """Show mouths side by side under their keys, with the first one's sound and phones."""
+    first = next(iter(animations.values()))
+    data = {
+        "mouths": [{"label": label, **mouth_data(a.motion)} for label, a in animations.items()],
+        "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
+        "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
+        "sound": first.sound and f"data:audio/wav;base64,{_encoded_sound(first.sound)}",
+    }
+    return Template(asset("player.html")).substitute(
+        title=html.escape(title),
+        caption=html.escape(caption),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=asset("mouth.js") + asset("player.js"),
+    )
+
+
+def mouth_data(motion: Motion) -> dict[str, Any]:
+    """Return what `Mouth` in mouth.js takes. The motion may have head pose and lost frames."""
+    layout = LipLayout.of(motion.columns)
+    if layout is None:
+        raise VisemicError(0, "the motion has no lip contours to draw", remedy="Save it as csv.")
+    lips = layout.kept_apart(mouth_of(motion).at(motion.times).values)
+    scale = _WIDTH / np.median(layout.width(lips))
+    return {
+        "arcs": layout.arcs(),
+        "teeth": layout.teeth,
+        "times": motion.times.round(4).tolist(),
+        "frames": np.rint(lips * scale).astype(int).tolist(),
+    }
+
+
+def _encoded_sound(path: Path) -> str:
+    """Every browser plays and seeks WAV, whatever the file was."""
+    import soundfile
+
+    samples = read_audio(path, SOUND_RATE) / FULL_SCALE
+    wave = io.BytesIO()
+    soundfile.write(wave, samples.clip(-1, 1), SOUND_RATE, "PCM_16", format="WAV")
+    return base64.b64encode(wave.getvalue()).decode()

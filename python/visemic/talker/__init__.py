@@ -1,0 +1,1 @@
+"""Corpora, and the talkers trained on them."""

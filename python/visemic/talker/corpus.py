@@ -1,0 +1,108 @@
+"""A corpus: `audio/`, `points/` and `phones/`, paired by file name."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
+from visemic.formats.points import read_points
+from visemic.formats.script import read_script
+from visemic.mouth.motion import Motion
+from visemic.mouth.phones import Phone
+from visemic.report import SILENT, Reporter
+from visemic.talker.speech import AUDIO_EXTENSIONS, sound_duration
+
+PARTS = ("points", "audio", "phones")
+
+
+class Recording(NamedTuple):
+    """One clip as its files have it."""
+
+    name: str
+    points: Motion
+    phones: Sequence[Phone] = ()
+    sound: Path | None = None
+    sound_duration: float | None = None
+
+
+class PhoneFiles:
+    """The labels in a folder, or in one file, by utterance."""
+
+    def __init__(self, place: Path, reporter: Reporter = SILENT) -> None:
+        self._reporter = reporter
+        self._from_mlfs: dict[str, list[Phone]] = {}
+        self.paths: dict[str, Path] = {}
+        for path in [place] if place.is_file() else _files(place, PHONE_EXTENSIONS):
+            is_mlf = path.suffix.lower() == ".mlf"
+            entries = read_phones(path, reporter) if is_mlf else {}
+            self._from_mlfs |= entries
+            for name in entries if is_mlf else [path.stem]:
+                _add(self.paths, name, path)
+
+    def read(self, name: str) -> list[Phone]:
+        return self._from_mlfs.get(name) or read_phones(self.paths[name], self._reporter)[name]
+
+
+class Corpus:
+    def __init__(self, folder: StrPath, reporter: Reporter = SILENT) -> None:
+        self.folder = Path(folder)
+        mlf = self.folder / "phones.mlf"
+        self.phones = PhoneFiles(mlf if mlf.is_file() else self.folder / "phones", reporter)
+        self.paths = {
+            "points": _by_name(_files(self.folder / "points", [".csv"])),
+            "audio": _by_name(_files(self.folder / "audio", AUDIO_EXTENSIONS)),
+            "phones": self.phones.paths,
+        }
+        if not self.paths["points"]:
+            remedy = "A corpus is a folder with points/NAME.csv, audio/ and phones/."
+            raise VisemicError(0, "there are no points files", file=folder, remedy=remedy)
+
+    def names(self, list_file: StrPath | None = None) -> list[str]:
+        """Return every name that has a file, or those of a list of names or paths."""
+        known = {name for paths in self.paths.values() for name in paths}
+        if list_file is None:
+            return sorted(known)
+        names = [word if word in known else Path(word).stem for word in read_script(list_file)]
+        if unknown := [name for name in names if name not in known]:
+            cause = f"the corpus has no {listing(with_near_matches(unknown, list(known)))}"
+            raise VisemicError(0, cause, file=list_file, remedy="Correct the list.")
+        if not names:
+            raise VisemicError(0, "the list is empty", file=list_file, remedy="Name some clips.")
+        return list(dict.fromkeys(names))
+
+    def lacking(self, name: str) -> list[str]:
+        """Return the parts that a clip has no file for."""
+        return [part for part in PARTS if name not in self.paths[part]]
+
+    def read(self, name: str) -> Recording:
+        if name not in self.paths["points"]:
+            raise VisemicError(0, f"there is no points file for {name}", file=self.folder)
+        sound = self.paths["audio"].get(name)
+        return Recording(
+            name,
+            read_points(self.paths["points"][name]),
+            self.phones.read(name) if name in self.phones.paths else (),
+            sound,
+            sound_duration(sound) if sound else None,
+        )
+
+
+def _files(folder: Path, extensions: Collection[str]) -> list[Path]:
+    paths = folder.glob("[!.]*")  # leaves out the ._NAME files that macOS adds
+    return sorted(path for path in paths if path.suffix.lower() in extensions)
+
+
+def _by_name(paths: list[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        _add(found, path.stem, path)
+    return found
+
+
+def _add(found: dict[str, Path], name: str, path: Path) -> None:
+    if found.setdefault(name, path) != path:
+        cause = f"{found[name].name} and {path.name} both hold {name}"
+        raise VisemicError(0, cause, file=path.parent, remedy="Remove one.")

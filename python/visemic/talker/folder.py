@@ -1,0 +1,93 @@
+"""A talker's folder: its manifest, its arrays, and how it is published."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.formats.files import read_text
+
+FORMAT = 1
+MANIFEST, SETTINGS, FINDINGS = "talker.json", "settings.toml", "cleaning.txt"
+
+
+class Manifest(BaseModel):
+    format: int
+    made_by: str
+    method: str
+    frame_rate: float = Field(gt=0, le=10_000)
+    seconds: float
+    columns: tuple[str, ...]
+    clips: tuple[str, ...]
+
+    @staticmethod
+    def read(folder: Path) -> Manifest:
+        path = folder / MANIFEST
+        if not path.is_file():
+            cause, remedy = (
+                f"this is not a talker: it has no {MANIFEST}",
+                "visemic train makes one.",
+            )
+            raise VisemicError(0, cause, file=folder, remedy=remedy)
+        try:
+            content = json.loads(read_text(path, 0))
+            if content["format"] != FORMAT:
+                cause = (
+                    f"the talker has format {content['format']}, and this version reads {FORMAT}"
+                )
+                raise VisemicError(0, cause, file=path, remedy="Upgrade visemic, or train again.")
+            return Manifest.model_validate(content)
+        except (ValueError, ValidationError, LookupError, TypeError, RecursionError):
+            raise _damaged(path) from None
+
+
+def read_arrays(path: Path, *names: str) -> list[Doubles]:
+    """Read arrays that `np.savez` wrote. Pickles are refused."""
+    try:
+        with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
+            return [archive[name] for name in names]
+    except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> VisemicError:
+    remedy = "Copy or train the talker again."
+    return VisemicError(0, "the file is missing or damaged", file=path, remedy=remedy)
+
+
+@contextmanager
+def publishing(target: Path, marker: str = MANIFEST) -> Iterator[Path]:
+    """Give a draft folder, which becomes `target` if the block succeeds.
+
+    An existing folder is replaced only if it is empty or holds the file `marker`.
+    """
+    try:
+        if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
+            remedy = "Choose a new or empty folder."
+            raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
+        place = target.resolve()
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".visemic-", dir=place.parent) as scratch:
+            draft, earlier = Path(scratch, "draft"), Path(scratch, "earlier")
+            draft.mkdir()
+            yield draft
+            try:
+                if place.exists():
+                    place.rename(earlier)
+                draft.rename(place)
+            finally:
+                if earlier.exists() and not place.exists():
+                    shutil.move(earlier, place)
+    except OSError as error:
+        cause, remedy = f"cannot write the folder: {error.strerror}", "Check its path and room."
+        raise VisemicError(0, cause, file=target, remedy=remedy) from None

@@ -1,0 +1,65 @@
+"""From the files named on a command line to utterances."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.formats.files import read_text
+from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
+from visemic.mouth.phones import Phone, without_gaps
+from visemic.report import SILENT, Reporter
+from visemic.talker.corpus import PhoneFiles
+from visemic.talker.speech import Speech, sound_duration
+
+
+def read_inputs(
+    paths: Sequence[StrPath], labels: StrPath | None = None, reporter: Reporter = SILENT
+) -> list[Speech]:
+    """Read audio and label files. `labels` is a folder or file with the audio files' phones."""
+    files = [Path(path) for path in paths]
+    sounds = [path for path in files if path.suffix.lower() not in PHONE_EXTENSIONS]
+    if labels and not sounds:
+        raise VisemicError(0, "--labels goes with audio inputs", remedy="Leave it out.")
+    durations = {path: sound_duration(path) for path in sounds}
+    phones = _phones_of(sounds, Path(labels), reporter) if labels else {}
+    speeches = []
+    for path in files:
+        if path in durations:
+            speeches.append(speech_of(path.stem, phones.get(path, ()), path, durations[path]))
+        else:
+            speeches += [speech_of(*entry) for entry in read_phones(path, reporter).items()]
+    if repeated := [name for name, n in Counter(s.name for s in speeches).items() if n > 1]:
+        remedy = "Give each once; to pair audio with its phones, use --labels."
+        raise VisemicError(0, f"several inputs are named {listing(repeated)}", remedy=remedy)
+    return speeches
+
+
+def speech_of(
+    name: str, phones: Sequence[Phone], sound: Path | None = None, duration: float = 0
+) -> Speech:
+    phones = without_gaps(phones, duration) if phones else ()
+    return Speech(name, phones[-1].end if phones else duration, phones, sound)
+
+
+def read_prompts(path: StrPath) -> dict[str, str]:
+    """Read lines of a name and its words."""
+    rows = [line.split(maxsplit=1) for line in read_text(path, 0).split("\n")]
+    return {row[0].removeprefix("*/"): row[1].strip() for row in rows if len(row) == 2}
+
+
+def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list[Speech]:
+    if missing := [speech.name for speech in speeches if speech.name not in prompts]:
+        remedy = "Give each a line: its name, then its words."
+        raise VisemicError(0, f"there is no prompt for {listing(missing)}", remedy=remedy)
+    return [speech._replace(text=prompts[speech.name]) for speech in speeches]
+
+
+def _phones_of(sounds: list[Path], labels: Path, reporter: Reporter) -> dict[Path, list[Phone]]:
+    found = PhoneFiles(labels, reporter)
+    if labels.is_file() and len(sounds) == len(found.paths) == 1:
+        return {sounds[0]: found.read(*found.paths)}
+    if missing := [path.stem for path in sounds if path.stem not in found.paths]:
+        cause, remedy = f"there are no labels for {listing(missing)}", "Name them like the audio."
+        raise VisemicError(0, cause, file=labels, remedy=remedy)
+    return {path: found.read(path.stem) for path in sounds}

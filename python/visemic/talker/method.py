@@ -1,0 +1,85 @@
+"""What a training method implements, and the table of methods."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.mouth.phones import Phone
+from visemic.report import Reporter
+from visemic.talker.clips import Clip
+from visemic.talker.settings import Section
+from visemic.talker.speech import Speech
+
+METHODS = {
+    "triseme": "visemic.talker.triseme.method:Triseme",
+}
+"""Each is a subclass of `Method`, imported only when it is used."""
+
+DEFAULT_METHOD = "triseme"
+
+S = TypeVar("S", bound=Section)
+
+
+class TrainingData(NamedTuple):
+    clips: Sequence[Clip]
+    valid: Sequence[Clip]
+    """The clips of --valid, cleaned likewise; often none."""
+    columns: tuple[str, ...]
+    """Those of each `clip.mouth`. `LipLayout.of(columns)` is None unless they are contours."""
+    frame_rate: float
+    """That of the footage."""
+    seed: int
+    corpus: Path
+
+
+class Generated(NamedTuple):
+    values: Doubles
+    """Shape (frames, columns); frame i is at i / rate seconds."""
+    rate: float
+    phones: Sequence[Phone] = ()
+    """Those that the method found, if it was given none."""
+
+
+class Method(ABC, Generic[S]):
+    """A way to learn motion from speech.
+
+    The frame around it reads and cleans the corpus, saves the settings and publishes the folder.
+    After `generate` it resamples to the frame rate asked for and keeps the lips from crossing.
+    """
+
+    settings_type: type[S]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """By name, the settings that differ from the defaults. `paper` is the published system."""
+    trains_on: ClassVar[frozenset[str]]
+    """Which of "audio" and "phones" every training clip must have."""
+    animates: ClassVar[frozenset[str]]
+    """Which of "audio", "phones" and "text" it can use. `generate` gets at least one."""
+
+    def __init__(self, folder: Path, settings: S, columns: tuple[str, ...]) -> None:
+        """Subclasses load here, or lazily, what `train` wrote."""
+        self.folder = folder
+        self.settings = settings
+        self.columns = columns
+
+    @classmethod
+    @abstractmethod
+    def train(cls, data: TrainingData, settings: S, folder: Path, reporter: Reporter) -> None:
+        """Write the models into `folder`, without pickles. It is renamed afterwards."""
+
+    @abstractmethod
+    def generate(self, speech: Speech, reporter: Reporter) -> Generated: ...
+
+
+def method_named(name: str) -> type[Method[Any]]:
+    if name not in METHODS:
+        remedy = f"Choose from {', '.join(METHODS)}."
+        raise VisemicError(0, "there is no such method", token=name, remedy=remedy)
+    module, _, attribute = METHODS[name].partition(":")
+    found: type[Method[Any]] = getattr(import_module(module), attribute)
+    return found

@@ -1,0 +1,50 @@
+"""All the settings of one talker, from its preset, a settings file and single changes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from visemic.errors import VisemicError
+from visemic.talker.cleaning import Cleaning
+from visemic.talker.method import DEFAULT_METHOD, method_named
+from visemic.talker.settings import General, Section, format_settings
+
+
+class Plan(NamedTuple):
+    general: General
+    cleaning: Cleaning
+    settings: Section
+    """The method's own."""
+
+    @staticmethod
+    def of(document: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Plan:
+        """`document` is a settings file's content; `changes` have bare names, and override it."""
+        changes = changes or {}
+        tables = {name: value for name, value in document.items() if isinstance(value, dict)}
+        top = {name: value for name, value in document.items() if name not in tables}
+        general = General.checked({"method": DEFAULT_METHOD} | top | _among(changes, General))
+        if stray := tables.keys() - {"cleaning", general.method}:
+            cause = f"[{min(stray)}] is not a table of the method {general.method}"
+            raise VisemicError(0, cause, remedy=f"Use [cleaning] and [{general.method}].")
+        cleaning = Cleaning.checked(tables.get("cleaning", {}) | _among(changes, Cleaning))
+        shared = General.model_fields | Cleaning.model_fields
+        own = {name: value for name, value in changes.items() if name not in shared}
+        values = _preset(general) | tables.get(general.method, {}) | own
+        return Plan(general, cleaning, method_named(general.method).settings_type.checked(values))
+
+    def toml(self) -> str:
+        sections = {"cleaning": self.cleaning, self.general.method: self.settings}
+        return format_settings(self.general, sections)
+
+
+def _among(changes: Mapping[str, Any], section: type[Section]) -> dict[str, Any]:
+    return {name: value for name, value in changes.items() if name in section.model_fields}
+
+
+def _preset(general: General) -> dict[str, Any]:
+    presets = {"default": {}, **method_named(general.method).presets}
+    if general.preset not in presets:
+        cause, remedy = f"{general.method} has no such preset", f"Choose from {', '.join(presets)}."
+        raise VisemicError(0, cause, token=general.preset, remedy=remedy)
+    return dict(presets[general.preset])

@@ -1,0 +1,68 @@
+"""A talker's settings, and the TOML file that holds them."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from visemic.errors import StrPath, VisemicError, with_near_matches
+from visemic.formats.files import read_text
+
+
+class Section(BaseModel):
+    """One table of the file. Each field has a default, and a docstring that becomes its comment.
+
+    Fields are numbers, booleans, strings or lists of those.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+        name = str(first["loc"][0]) if first["loc"] else "the settings"
+        if first["type"] == "extra_forbidden":
+            (described,) = with_near_matches([name], list(cls.model_fields))
+            remedy = f"The settings are {', '.join(cls.model_fields)}."
+            raise VisemicError(0, f"there is no setting {described}", remedy=remedy)
+        cause = f"{name}: {first['msg'][0].lower()}{first['msg'][1:]}"
+        raise VisemicError(0, cause, token=str(first["input"]))
+
+    def toml_lines(self) -> Iterator[str]:
+        for name, field in type(self).model_fields.items():
+            yield from (f"# {line}" for line in textwrap.wrap(field.description or "", 98))
+            # JSON spells these values as TOML does.
+            yield f"{name} = {json.dumps(getattr(self, name), ensure_ascii=False)}"
+
+
+class General(Section):
+    method: str
+    """The training method."""
+    preset: str = "default"
+    """The preset that supplies whatever this file leaves out."""
+    seed: int = Field(default=0, ge=0)
+    """The same seed, settings and corpus give the same talker."""
+
+
+def format_settings(general: General, sections: Mapping[str, Section]) -> str:
+    lines = list(general.toml_lines())
+    for name, section in sections.items():
+        lines += ["", f"[{name}]", *section.toml_lines()]
+    return "\n".join(lines) + "\n"
+
+
+def read_settings(path: StrPath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, 0))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise VisemicError(0, f"this is not TOML: {error}", file=path) from None

@@ -1,0 +1,42 @@
+"""One utterance's sound, phones and words: what a talker is given."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from visemic.arrays import Floats
+from visemic.errors import VisemicError
+from visemic.formats.audio import read_audio, read_channels
+from visemic.mouth.phones import Phone
+
+AUDIO_EXTENSIONS = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
+
+
+class Speech(NamedTuple):
+    """`phones`, `sound` and `text` may each be absent."""
+
+    name: str
+    duration: float
+    phones: Sequence[Phone] = ()
+    """They cover the whole duration, with one `sil` for each pause."""
+    sound: Path | None = None
+    text: str | None = None
+    start: float = 0.0
+    """Where in the sound file time 0 lies. It is not 0 in a clip that cleaning has cut."""
+
+    def samples(self, rate: int) -> Floats:
+        """Read this stretch of the sound as one channel at `rate` Hz; full scale is 32768."""
+        assert self.sound is not None
+        return read_audio(self.sound, rate)[round(self.start * rate) :][
+            : round(self.duration * rate)
+        ]
+
+
+def sound_duration(path: Path) -> float:
+    """Decode the whole file, so that a damaged one is found now."""
+    channels, rate = read_channels(path)
+    if not len(channels):
+        raise VisemicError(0, "the audio is empty", file=path, remedy="Export it again.")
+    return len(channels) / rate
