@@ -104,15 +104,14 @@ def test_the_command_reports_faults_and_coverage(corpus, cli):
     assert "no points files" in cli("check", corpus / "audio").err
 
 
-@pytest.mark.parametrize("fault", ["no-face", "offset", "mismatch", "smeared"])
-def test_grids_known_faults_are_found(shared, grid_findings, fault):
-    key = (shared / "data/grid-s1/faults.tsv").read_text()
-    rows = [line.split("\t") for line in key.splitlines()]
-    missed = {row[0] for row in rows if row[1] == fault} - grid_findings
+def test_grids_known_faults_are_found_and_few_other_clips_are_lost(shared):
+    grid = shared / "data/grid-s1"
+    key = dict(line.split("\t")[:2] for line in (grid / "faults.tsv").read_text().splitlines())
+    findings = check(grid).cleaned.findings
+    harmful = {name for name in key if key[name] in ("no-face", "offset", "mismatch", "smeared")}
+    missed = harmful - {finding.name for finding in findings}
     assert missed <= {"lgiz5a"}  # it fits poorly, but not poorly enough to be left out
-    assert len(grid_findings - {row[0] for row in rows}) < 16
-
-
-@pytest.fixture(scope="module")
-def grid_findings(shared):
-    return {finding.name for finding in check(shared / "data/grid-s1").cleaned.findings}
+    others = [finding for finding in findings if finding.name not in key]
+    assert sum(finding.action == "left out" for finding in others) <= 3
+    # The key lists offsets from 60 ms, and we from 50.
+    assert sum("are 50 ms" not in finding.detail for finding in others) <= 8

@@ -50,8 +50,13 @@ def fits(openings: Sequence[Opening]) -> list[Fit | None]:
         return [None] * len(openings)
     speeches = [spoken[i].speech for i in usable]
     cues = [_phone_cues(speech, names) if names else _sound_cues(speech) for speech in speeches]
-    weights = _regression(cues, [spoken[i] for i in usable])
-    found = {i: _fit(spoken[i], _predict(c, weights)) for i, c in zip(usable, cues, strict=True)}
+    in_step = [spoken[i] for i in usable]
+    for _ in range(2):  # at first the model has partly learnt the offsets, and understates them
+        weights = _regression(cues, in_step)
+        found = {
+            i: _fit(spoken[i], _predict(c, weights)) for i, c in zip(usable, cues, strict=True)
+        }
+        in_step = [spoken[i]._replace(times=spoken[i].times - found[i].offset) for i in usable]
     return [found.get(i) for i in range(len(openings))]
 
 
