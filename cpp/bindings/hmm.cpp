@@ -1,5 +1,10 @@
-#include "bindings/arrays.hpp"
+#include <memory>
+#include <optional>
+
+#include "bindings/lattice.hpp"
+#include "hmm/statistics.hpp"
 #include "simd/dispatch.hpp"
+#include "support/parallel.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -14,11 +19,84 @@ py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians) 
   return to_array(std::move(result));
 }
 
+Statistics view_statistics(py::handle object, const ModelSet& set) {
+  const Statistics statistics{view_ragged<double>(object.attr("moments")),
+                              view<double>(object.attr("components")),
+                              view<double>(object.attr("transitions"))};
+  check_matches(statistics, set);
+  return statistics;
+}
+
+// Forward-backward on batches of utterances, under models that must not change meanwhile.
+class Lattice {
+ public:
+  Lattice(py::handle models, py::handle options, py::handle accumulators, int threads,
+          float undefined)
+      : mixtures_(view_model_set(models), threads, undefined), options_(lattice_options(options)) {
+    require(threads > 0, "threads must be positive");
+    workspaces_.resize(threads);
+    if (accumulators.is_none()) {
+      options_.sharing = Sharing::none;
+    } else {
+      statistics_ = view_statistics(accumulators, mixtures_.set());
+    }
+  }
+
+  py::list run(const py::list& batch) {
+    std::vector<Utterance> utterances;
+    for (const py::handle utterance : batch) utterances.push_back(view_utterance(utterance));
+    posteriors_.resize(utterances.size());
+    {
+      const py::gil_scoped_release unlocked;
+      const int threads = static_cast<int>(workspaces_.size());
+      parallel_for(std::ssize(utterances), threads, [&](int64_t u, int worker) {
+        if (!workspaces_[worker]) workspaces_[worker] = std::make_unique<Workspace>(mixtures_);
+        forward_backward(utterances[u], options_, *workspaces_[worker], posteriors_[u]);
+      });
+      if (statistics_) accumulate(mixtures_.set(), utterances, posteriors_, *statistics_, threads);
+    }
+    py::list outcomes;
+    for (const Posteriors& result : posteriors_) outcomes.append(outcome(result));
+    return outcomes;
+  }
+
+ private:
+  static py::tuple outcome(const Posteriors& result) {
+    py::object stays = py::none();
+    if (!result.stays.empty()) {
+      stays = py::array_t<double>({result.stays.size(), size_t{3}}, &result.stays[0].count);
+    }
+    return py::make_tuple(result.is_aligned, result.is_too_large, result.log_likelihood,
+                          result.frames_needed, stays);
+  }
+
+  Mixtures mixtures_;
+  LatticeOptions options_;
+  std::optional<Statistics> statistics_;
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
+  std::vector<Posteriors> posteriors_;
+};
+
+int64_t update(py::handle models, py::handle accumulators, py::handle streams, py::handle floors,
+               bool means, bool variances, int threads) {
+  const ModelSet set = view_model_set(models);
+  const Statistics statistics = view_statistics(accumulators, set);
+  const GaussianUpdate plan{view<const int32_t>(streams), view_ragged<float>(floors), means,
+                            variances};
+  const py::gil_scoped_release unlocked;
+  return update_gaussians(set, statistics, plan, threads);
+}
+
 }  // namespace
 
 PYBIND11_MODULE(hmm, module) {
   module.def("instruction_set", &simd::instruction_set_name);
   module.def("gconsts", &gconsts);
+  module.def("update_gaussians", &update);
+  py::class_<Lattice>(module, "Lattice")
+      .def(py::init<py::handle, py::handle, py::handle, int, float>(), py::keep_alive<1, 2>(),
+           py::keep_alive<1, 4>())
+      .def("run", &Lattice::run);
 }
 
 }  // namespace visemic::bindings

@@ -57,6 +57,12 @@ inline Doubles widen(HalfFloats x) {
 inline HalfFloats narrow(Doubles x) { return __builtin_convertvector(x, HalfFloats); }
 inline Doubles load_widened(const float* from) { return widen(load_as<HalfFloats>(from)); }
 
+inline Doubles lane_numbers() {
+  Doubles numbers = {};
+  for (int lane = 0; lane < kDoubleLanes; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
 template <class T>
 inline T max(T a, T b) {
   return a > b ? a : b;

@@ -1,4 +1,23 @@
+from collections.abc import Sequence
+
 from visemic.arrays import Doubles, Indices
 
 def instruction_set() -> str: ...
 def gconsts(models: object, gaussians: Indices) -> Doubles: ...
+def update_gaussians(
+    models: object,
+    accumulators: object,
+    streams: Indices,
+    floors: object,
+    means: bool,
+    variances: bool,
+    threads: int,
+) -> int: ...
+
+class Lattice:
+    def __init__(
+        self, models: object, options: object, accumulators: object, threads: int, undefined: float
+    ) -> None: ...
+    def run(
+        self, batch: Sequence[object]
+    ) -> list[tuple[bool, bool, float, int, Doubles | None]]: ...

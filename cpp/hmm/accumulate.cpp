@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <numeric>
+
+#include "hmm/accumulate.simd.hpp"
+#include "hmm/statistics.hpp"
+#include "support/parallel.hpp"
+#include "support/require.hpp"
+
+namespace visemic {
+namespace {
+
+// Scatters Gaussians among the shares, since neighbours differ in size in a regular pattern.
+int share_of(int32_t gaussian, int shares) {
+  return static_cast<int>(uint64_t{static_cast<uint32_t>(gaussian) * 2654435761u} * shares >> 32);
+}
+
+class RunAdder {
+ public:
+  RunAdder(const ModelSet& set, const Statistics& statistics)
+      : set_(set),
+        statistics_(statistics),
+        stream_starts_(set.streams()),
+        centred_(std::ranges::max(set.stream_widths)) {
+    std::exclusive_scan(set.stream_widths.begin(), set.stream_widths.end(), stream_starts_.begin(),
+                        0);
+  }
+
+  void add(const Run& run, Frames frames, const float* weights) {
+    const Component& component = *run.component;
+    const WeightedFrames weighted{
+        frames.values + run.first_frame * frames.width + stream_starts_[run.stream],
+        frames.width,
+        weights,
+        run.frames,
+        set_.means[set_.gaussian_means[component.gaussian]].data(),
+        component.width};
+    const double occupancy = std::accumulate(weights, weights + run.frames, 0.0);
+    double* const moments = statistics_.moments[component.gaussian].data();
+    statistics_.components[component.position] += occupancy;
+    moments[0] += occupancy;
+    if (component.is_full) {
+      add_full_(weighted, moments + 1, centred_.data());
+    } else {
+      add_diagonal_(weighted, moments + 1);
+    }
+  }
+
+ private:
+  const ModelSet& set_;
+  const Statistics& statistics_;
+  std::vector<int> stream_starts_;
+  std::vector<double> centred_;
+  decltype(&baseline::add_diagonal_moments) add_diagonal_ = VISEMIC_SELECT(add_diagonal_moments);
+  decltype(&baseline::add_full_moments) add_full_ = VISEMIC_SELECT(add_full_moments);
+};
+
+}  // namespace
+
+void check_matches(const Statistics& statistics, const ModelSet& set) {
+  require(statistics.moments.size() == std::ssize(set.gaussian_means) &&
+              statistics.components.size() == set.pdf_weights.values.size() &&
+              statistics.transitions.size() == set.transitions.values.size(),
+          "the statistics are for other models");
+  for (int64_t g = 0; g < statistics.moments.size(); ++g) {
+    const size_t width = set.means[set.gaussian_means[g]].size();
+    const size_t squares = set.gaussian_variances[g] == kNone ? width * width : width;
+    require(statistics.moments[g].size() == 1 + width + squares,
+            "the statistics are for other Gaussians");
+  }
+}
+
+void accumulate(const ModelSet& set, std::span<const Utterance> utterances,
+                std::span<const Posteriors> posteriors, const Statistics& statistics, int threads) {
+  parallel_for(threads, threads, [&](int64_t share, int) {
+    RunAdder adder(set, statistics);
+    for (size_t u = 0; u < utterances.size(); ++u) {
+      for (const Run& run : posteriors[u].runs) {
+        if (share_of(run.component->gaussian, threads) != share) continue;
+        adder.add(run, utterances[u].frames, &posteriors[u].weights[run.first_weight]);
+      }
+    }
+  });
+  for (const Posteriors& utterance : posteriors) {
+    for (const auto [position, count] : utterance.transitions) {
+      statistics.transitions[position] += count;
+    }
+  }
+}
+
+}  // namespace visemic

@@ -1,0 +1,29 @@
+#include "hmm/forward_backward.hpp"
+
+#include "support/require.hpp"
+
+namespace visemic {
+
+void forward_backward(const Utterance& utterance, const LatticeOptions& options,
+                      Workspace& workspace, Posteriors& result) {
+  const Chain chain(workspace.scorer.mixtures().set(), utterance.models);
+  require(utterance.durations.empty() || std::ssize(utterance.durations) == chain.nodes(),
+          "each state of the transcription needs a duration");
+  result.is_aligned = result.is_too_large = false;
+  result.frames_needed = chain.shortest_path();
+  result.log_likelihood = 0;
+  result.runs.clear();
+  result.weights.clear();
+  result.transitions.clear();
+  result.stays.clear();
+  if (utterance.frames.count < result.frames_needed) return;
+
+  const Band band(chain, utterance.frames.count, utterance.ends);
+  const auto run = utterance.durations.empty() ? run_markov : run_semi_markov;
+  for (const Beam beam : options.beams) {
+    result.is_aligned = run({utterance, options, chain, band, beam, workspace}, result);
+    if (result.is_aligned || result.is_too_large) return;
+  }
+}
+
+}  // namespace visemic

@@ -1,0 +1,67 @@
+// Embedded forward-backward over one transcription, for HMMs and for HSMMs.
+//
+// The backward pass works with log probabilities and records, at every node and frame, the
+// posterior probability of each way on. Given the data those form a Markov chain, so the forward
+// pass only has to push posterior mass through it, in plain arithmetic and a narrow band.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hmm/band.hpp"
+#include "hmm/lattice.simd.hpp"
+#include "hmm/posteriors.hpp"
+#include "hmm/scoring.hpp"
+
+namespace visemic {
+
+struct Utterance {
+  Frames frames;
+  std::span<const int32_t> models;
+  // Empty, or the frame at which each model must end.
+  std::span<const int32_t> ends = {};
+  // Empty for an HMM. For an HSMM, whose transitions have no self-loops, one for each node.
+  std::span<const DurationScore> durations = {};
+};
+
+struct LatticeOptions {
+  // Tried in order until one leaves a path.
+  std::vector<Beam> beams = {Beam{}};
+  // Smaller posteriors are dropped, from the forward pass and from the runs.
+  double smallest_posterior = std::exp(-10.0);
+  // Give all the probability to the best path, as Viterbi does.
+  bool best_only = false;
+  Sharing sharing = Sharing::posterior;
+  // HSMMs always report their stays; HMMs only on request.
+  bool count_stays = false;
+  // An HMM keeps at most this many choices, and past that repeats the backward pass in parts.
+  int64_t choice_budget = 8 << 20;
+};
+
+// Memory that a thread keeps from one utterance to the next.
+struct Workspace {
+  explicit Workspace(const Mixtures& mixtures) : scorer(mixtures) {}
+
+  Scorer scorer;
+  Buffer<float> choices;
+};
+
+// Overwrites `result`, whose runs point into the workspace's Mixtures.
+void forward_backward(const Utterance& utterance, const LatticeOptions& options,
+                      Workspace& workspace, Posteriors& result);
+
+// The two lattices. Each returns false if the beam leaves no path.
+struct Pass {
+  const Utterance& utterance;
+  const LatticeOptions& options;
+  const Chain& chain;
+  const Band& band;
+  Beam beam;
+  Workspace& workspace;
+};
+bool run_markov(const Pass& pass, Posteriors& result);
+bool run_semi_markov(const Pass& pass, Posteriors& result);
+
+}  // namespace visemic

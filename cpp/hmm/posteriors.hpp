@@ -1,0 +1,73 @@
+// What forward-backward learns about one utterance.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hmm/chain.hpp"
+#include "hmm/scoring.hpp"
+
+namespace visemic {
+
+// The posteriors of one mixture component, at one node, over consecutive frames. Some may be zero.
+struct Run {
+  const Component* component;
+  int32_t stream;
+  int32_t frames;
+  int64_t first_frame;
+  int64_t first_weight;  // in Posteriors::weights
+};
+
+// Posterior-weighted sums of 1, d and d^2 over the stays in one node, where d is a stay's length.
+struct StayMoments {
+  double count = 0, frames = 0, squares = 0;
+};
+
+struct Posteriors {
+  bool is_aligned = false;
+  bool is_too_large = false;  // an HSMM lattice outgrew its limit
+  int64_t frames_needed = 0;  // by the shortest path
+  double log_likelihood = 0;
+  std::vector<Run> runs;  // in order of block, so any one node's are in order of time
+  std::vector<float> weights;
+  std::vector<TransitionCount> transitions;
+  std::vector<StayMoments> stays;  // for each node, if asked for
+};
+
+// How a state's posterior is divided among its components.
+enum class Sharing {
+  posterior,
+  likeliest,  // all to the component with the highest density, whatever its weight
+  none,       // make no runs
+};
+
+// Turns the posteriors of nodes, given frame by frame, into runs of component posteriors.
+class RunWriter {
+ public:
+  // Posteriors under `smallest` are dropped.
+  RunWriter(const Chain& chain, Scorer& scorer, Frames frames, Sharing sharing, double smallest,
+            Posteriors& result);
+
+  // Call for every frame in order. It may move the scorer after the last frame of a block.
+  void record(int64_t frame, Range nodes, const double* posteriors);
+
+ private:
+  void write_block(int64_t first_frame);
+  void write_node(int node, int64_t first_frame);
+  const float* shares(int32_t pdf, int stream, const float* whole);
+  // Appends the part of a block's row that matters to the weights, and returns its frames.
+  Range append_weights(const float* row, Range frames);
+
+  const Chain& chain_;
+  Scorer& scorer_;
+  Frames frames_;
+  Sharing sharing_;
+  float smallest_;
+  Posteriors& result_;
+  std::vector<float> block_;    // a row of frames for each node
+  std::vector<Range> visited_;  // for each node, the frames of the block at which it counts
+  Range nodes_;
+  bool is_loaded_ = false;
+};
+
+}  // namespace visemic

@@ -1,0 +1,62 @@
+"""The sums from which models are re-estimated. Threads, shards and clusters all add them up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from visemic.arrays import Doubles, Indices, Ragged, starts_of
+from visemic.hmm.model_set import NONE, ModelSet
+
+
+class Accumulators:
+    """Float64 sums for one model set."""
+
+    def __init__(self, models: ModelSet) -> None:
+        widths = models.means.lengths[models.gaussian_means]
+        squares = np.where(models.gaussian_variances == NONE, widths**2, widths)
+        starts = starts_of(1 + widths + squares)
+        # For each Gaussian: its occupancy, then the sums of x - mean and of its squares.
+        self.moments = Ragged(np.zeros(starts[-1]), starts)
+        self.components = np.zeros(len(models.pdf_weights.values))
+        self.transitions = np.zeros(len(models.transitions.values))
+        self.examples = np.zeros(len(models.model_states))
+        # For each state of each model: sums of 1, d and d^2 over its stays of d frames.
+        self.stays = np.zeros((len(models.model_states.values), 3))
+        self.totals = np.zeros(3)
+
+    @property
+    def utterances(self) -> int:
+        return int(self.totals[0])
+
+    @property
+    def frames(self) -> int:
+        return int(self.totals[1])
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self.totals[2])
+
+    def count(self, models: Indices, frames: int, log_likelihood: float) -> None:
+        """Record one aligned utterance."""
+        np.add.at(self.examples, models, 1.0)
+        self.totals += (1, frames, log_likelihood)
+
+    def arrays(self) -> list[Doubles]:
+        """Return every sum, as writable flat arrays."""
+        return [
+            self.moments.values,
+            self.components,
+            self.transitions,
+            self.examples,
+            self.stays.reshape(-1),
+            self.totals,
+        ]
+
+    def merge(self, other: Accumulators) -> None:
+        for mine, theirs in zip(self.arrays(), other.arrays(), strict=True):
+            mine += theirs
+
+    def state_occupancies(self, models: ModelSet) -> Doubles:
+        """Return each state's occupancy, measured on its first stream."""
+        pdfs = np.add.reduceat(self.components, models.pdf_weights.starts[:-1])
+        return pdfs[models.state_pdfs[:, 0]]

@@ -1,0 +1,99 @@
+"""Embedded forward-backward: the E step of every kind of training, for HMMs and HSMMs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic._kernels import hmm as kernels
+from visemic.arrays import Doubles, Floats, Indices
+from visemic.hmm.accumulators import Accumulators
+from visemic.hmm.model_set import ModelSet
+from visemic.threads import thread_count
+
+UNDEFINED = -1e10
+"""Fills the undefined part of a multi-space stream."""
+
+MAX_BEAM_STEPS = 100
+
+
+class Beam(NamedTuple):
+    """Limits on the backward pass; with neither, nothing is pruned."""
+
+    width: float = math.inf
+    nodes: int = 0
+    """The most states to keep at a frame, or 0 for any number."""
+
+
+def widening(first: float, increment: float = 0, limit: float = 0) -> list[float]:
+    """Return the widths that `-t first increment limit` tries, then some wider ones."""
+    steps = int(min((limit - first) / increment, MAX_BEAM_STEPS)) if increment > 0 else 0
+    widths = [first + increment * step for step in range(max(steps, 0) + 1)]
+    return widths + [widths[-1] * factor for factor in (2, 8)]
+
+
+def widening_beams(first: float, increment: float = 0, limit: float = 0) -> list[Beam]:
+    """Return beams that end with no pruning at all. A first width of 0 means no beam."""
+    widths = widening(first, increment, limit) if first > 0 else []
+    return [*map(Beam, widths), Beam()]
+
+
+class LatticeOptions(NamedTuple):
+    beams: Sequence[Beam] = (Beam(),)
+    """Tried in order until one leaves a path."""
+    posterior_limit: float = 10.0
+    """Posteriors under exp(-limit) are dropped."""
+    best_only: bool = False
+    """Use only the best path, and in each state the component with the highest density."""
+    count_stays: bool = False
+    """Measure how long an HMM stays in each state. HSMMs always do."""
+    choice_budget: int = 8 << 20
+    """How many floats a thread may keep; longer utterances repeat the backward pass in parts."""
+    undefined: float = UNDEFINED
+
+
+class Utterance(NamedTuple):
+    frames: Floats
+    """Shape (frames, vector size), with the streams as consecutive slices."""
+    models: Indices
+    """The physical models of its transcription."""
+    ends: Indices | None = None
+    """The frame at which each model must end, if it is confined."""
+    durations: Doubles | None = None
+    """For an HSMM, a row of `duration_scores` for each state of the transcription."""
+
+
+class Outcome(NamedTuple):
+    is_aligned: bool
+    is_too_large: bool
+    """Whether an HSMM lattice outgrew its memory limit."""
+    log_likelihood: float
+    frames_needed: int
+    stays: Doubles | None
+    """For each state of the transcription, the sums of 1, d and d^2 over its stays of d frames."""
+
+
+class Lattice:
+    """Aligns utterances with models, which must not change meanwhile, and adds to `sums`."""
+
+    def __init__(
+        self, models: ModelSet, options: LatticeOptions, sums: Accumulators | None = None
+    ) -> None:
+        self._models = models
+        self._sums = sums
+        self._kernel = kernels.Lattice(models, options, sums, thread_count(), options.undefined)
+
+    def run(self, batch: Sequence[Utterance]) -> list[Outcome]:
+        """Work on a batch with all threads. What cannot be aligned counts for nothing."""
+        outcomes = [Outcome(*fields) for fields in self._kernel.run(list(batch))]
+        for utterance, outcome in zip(batch, outcomes, strict=True):
+            if self._sums is None or not outcome.is_aligned:
+                continue
+            self._sums.count(utterance.models, len(utterance.frames), outcome.log_likelihood)
+            if outcome.stays is not None:
+                states = self._models.model_states.positions(utterance.models)
+                np.add.at(self._sums.stays, states, outcome.stays)
+        return outcomes

@@ -1,0 +1,118 @@
+"""The M step: new parameters from accumulators."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic._kernels import hmm as kernels
+from visemic.arrays import Doubles, Indices, Mask, Ragged
+from visemic.errors import VisemicError
+from visemic.hmm.accumulators import Accumulators
+from visemic.hmm.model_set import NONE, ModelSet
+from visemic.threads import thread_count
+
+MIN_MIXTURE_WEIGHT = 1e-5
+"""HTK's MINMIX: a component with no more weight than this is dead."""
+
+
+class UpdateOptions(NamedTuple):
+    parts: str = "tmvw"
+    """Which of transitions, means, variances and mixture weights to update."""
+    min_variance: float = 0.0
+    """The floor for streams that have no varFloor macro."""
+    apply_floor: bool = True
+    weight_floor: float = 0.0
+    """As a multiple of MIN_MIXTURE_WEIGHT."""
+
+
+def update(
+    models: ModelSet, sums: Accumulators, options: UpdateOptions, chosen: Mask | None = None
+) -> int:
+    """Re-estimate the chosen physical models (default: all) in place.
+
+    A shared part is updated, from all its data, if any chosen model uses it; a part with no data
+    stays as it is. Returns how many covariances were kept because the new one was singular.
+    """
+    rows = np.arange(len(models.model_states)) if chosen is None else np.flatnonzero(chosen)
+    states = models.model_states.values[models.model_states.positions(rows)]
+    pdfs = models.state_pdfs[_distinct(states, len(models.state_pdfs))]
+    if "t" in options.parts:
+        matrices = _distinct(models.model_transitions[rows], len(models.transitions))
+        _update_transitions(models.transitions, matrices, sums.transitions)
+    if "w" in options.parts:
+        mixtures = _distinct(pdfs, len(models.pdf_weights))
+        _update_weights(models, mixtures, sums.components, options.weight_floor)
+    return kernels.update_gaussians(
+        models,
+        sums,
+        _gaussian_streams(models, pdfs),
+        variance_floors(models, options),
+        "m" in options.parts,
+        "v" in options.parts,
+        thread_count(),
+    )
+
+
+def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float32]:
+    """Return a row for each stream."""
+    rows = []
+    for stream, width in enumerate(models.stream_widths):
+        macro = models.variance_floor(stream)
+        if macro is not None and len(macro) != width:
+            cause = f"varFloor{stream + 1} has {len(macro)} values, but its stream has {width}"
+            raise VisemicError(7023, cause, remedy="Make the floors again with HCompV -f.")
+        floor = np.full(width, options.min_variance) if macro is None else macro
+        rows.append(floor * options.apply_floor)
+    return Ragged.from_rows(rows, np.float32)
+
+
+def _distinct(rows: Indices, count: int) -> Indices:
+    used = np.zeros(count, bool)
+    used[rows] = True
+    return np.flatnonzero(used).astype(np.int32)
+
+
+def _gaussian_streams(models: ModelSet, pdfs: Indices) -> Indices:
+    """Return the stream of each live Gaussian of `pdfs` (states, streams); NONE for the others."""
+    streams = np.full(len(models.gaussian_means), NONE, np.int32)
+    for stream in range(models.streams):
+        places = models.pdf_gaussians.positions(pdfs[:, stream])
+        gaussians = models.pdf_gaussians.values[places[models.pdf_weights.values[places] > 0]]
+        streams[gaussians[gaussians != NONE]] = stream
+    return streams
+
+
+def _update_transitions(transitions: Ragged[np.float32], rows: Indices, counts: Doubles) -> None:
+    lengths = transitions.lengths[rows]
+    for length in set(lengths.tolist()):
+        size = round(length**0.5)
+        places = transitions.positions(rows[lengths == length]).reshape(-1, size)
+        totals = counts[places].sum(axis=1)
+        seen = places[totals > 0]
+        transitions.values[seen] = counts[seen] / totals[totals > 0, None]
+
+
+def _update_weights(models: ModelSet, pdfs: Indices, occupancies: Doubles, floor: float) -> None:
+    lengths = models.pdf_weights.lengths[pdfs]
+    for length in set(lengths.tolist()) - {1}:
+        places = models.pdf_weights.positions(pdfs[lengths == length]).reshape(-1, length)
+        places = places[occupancies[places].sum(axis=1) > 0]
+        weights = occupancies[places] / occupancies[places].sum(axis=1, keepdims=True)
+        weights[weights <= MIN_MIXTURE_WEIGHT] = 0
+        if floor > 0:
+            exists = models.pdf_gaussians.values[places] != NONE
+            weights = _floored(weights, exists * (floor * MIN_MIXTURE_WEIGHT))
+        models.pdf_weights.values[places] = weights
+
+
+def _floored(weights: Doubles, floors: Doubles) -> Doubles:
+    """Raise weights to their floors, and rescale the others once."""
+    low = weights <= floors
+    raised = (floors * low).sum(axis=1, keepdims=True)
+    rest = (weights * ~low).sum(axis=1, keepdims=True)
+    if (raised >= 1).any() or (rest == 0).any():
+        cause = f"a weight floor of {floors.max():g} is too high for {weights.shape[1]} components"
+        raise VisemicError(2327, cause, remedy="Lower -w.")
+    return np.asarray(np.where(low, floors, weights * (1 - raised) / rest))
