@@ -1,10 +1,14 @@
 #include "signal/frames.hpp"
 
+#include <pybind11/stl.h>
+
 #include <bit>
+#include <cmath>
 #include <map>
 #include <memory>
 
 #include "bindings/arrays.hpp"
+#include "signal/listing.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -82,6 +86,32 @@ py::array_t<float> differences(const Array<float>& frames, int window, bool simp
   return slopes;
 }
 
+std::span<const float> printable(const Array<float>& frames) {
+  require(frames.ndim() == 2 && frames.shape(1) > 0, "expected frames of at least one value");
+  const auto values = view<const float>(frames);
+  require(std::ranges::all_of(values, [](float x) { return std::isfinite(x); }), "not finite");
+  return values;
+}
+
+std::string raw_text(const Array<float>& frames) {
+  const auto values = printable(frames);
+  return print_raw(values, frames.shape(1));
+}
+
+std::string table_text(const Array<float>& frames, int64_t first,
+                       const std::vector<TableLine>& lines) {
+  const auto values = printable(frames);
+  int64_t width = 0;
+  for (const auto& line : lines) width += std::max(line.second, 0);
+  require(width == frames.shape(1), "the lines must hold one frame");
+  return print_table(values, width, first, lines);
+}
+
+std::string samples_text(const Array<float>& frames, size_t items, std::optional<int64_t> first) {
+  require(items > 0, "a line must hold something");
+  return print_samples(printable(frames), items, first);
+}
+
 }  // namespace
 
 PYBIND11_MODULE(frames, module) {
@@ -89,6 +119,9 @@ PYBIND11_MODULE(frames, module) {
   module.def("decode_floats", &decode_floats);
   module.def("checksum", &checksum);
   module.def("differences", &differences);
+  module.def("print_raw", &raw_text);
+  module.def("print_table", &table_text);
+  module.def("print_samples", &samples_text);
 }
 
 }  // namespace visemic::bindings

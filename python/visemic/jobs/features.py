@@ -56,7 +56,7 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            features = self.front_end.convert(self.sources.read(file).features)
+            features = self.front_end.convert(self.sources.read(file).features, file.name)
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None

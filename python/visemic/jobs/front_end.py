@@ -19,9 +19,6 @@ _REFUSED = {
     "SAVEASVQ": "vector quantisation",
     "USESILDET": "the speech detector",
     "MATTRANFN": "an input transform",
-    "CMEANDIR": "mean normalisation by speaker",
-    "VARSCALEDIR": "variance normalisation by speaker",
-    "VARSCALEFN": "variance normalisation by speaker",
 }
 
 
@@ -33,19 +30,31 @@ class FrontEnd:
         self.source_kind = _kind(config, "SOURCEKIND")
         self.target_kind = _kind(config, "TARGETKIND")
         self._differences = _differences(config)
+        self._norms = None
+        if any(setting.name.startswith(("CMEAN", "VARSCALE")) for setting in config.settings):
+            from visemic.jobs.speaker_norms import SpeakerNorms
 
-    def convert(self, source: Features) -> Features:
+            self._norms = SpeakerNorms(config)
+
+    def convert(self, source: Features, name: str = "") -> Features:
+        """`name` is the data file's, from which the masks take the speaker."""
         if self.source_kind.base != "ANON" and self.source_kind != source.kind:
             cause = f"the file is {source.kind}, but SOURCEKIND is {self.source_kind}"
             raise VisemicError(6320, cause, remedy="Correct SOURCEKIND, or remove it.")
-        target = self.target_kind
-        if target in (ANON, source.kind):
-            return source
+        target = source.kind if self.target_kind == ANON else self.target_kind
         if target.base == "ANON":
             target = target._replace(base=source.kind.base)
+        if target == source.kind == WAVEFORM:
+            return source
         if target.base != source.kind.base or source.kind == WAVEFORM:
             source = self._recoder(source, target)
-        return with_qualifiers(source, target, self._differences)
+        if self._norms is None:
+            return with_qualifiers(source, target, self._differences)
+        centring = self._norms.has_means and target.has("Z") and not source.kind.has("Z")
+        features = with_qualifiers(source, target.without("Z" * centring), self._differences)
+        if centring:
+            features = self._norms.centred(features, name)
+        return self._norms.scaled(features, name) if self._norms.has_variances else features
 
     @cached_property
     def _recoder(self) -> Callable[[Features, Kind], Features]:

@@ -1,0 +1,205 @@
+"""HCopy's work: converting, cutting and joining data files, with their labels."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.errors import UnsupportedError, VisemicError, listing
+from visemic.formats.config import Config
+from visemic.formats.files import Content, Outputs
+from visemic.formats.parameters import Storage, encode_parameters, waveform_codes
+from visemic.formats.script import DataFile
+from visemic.hmm.labels import Label, Transcription
+from visemic.jobs.excerpts import Selection, cut_frames, cut_labels, delayed, duration_of
+from visemic.jobs.features import FeatureLoader
+from visemic.jobs.labels import LabelSource, LabelWriter
+from visemic.report import SILENT, Reporter
+from visemic.signal.features import Features
+from visemic.signal.kinds import WAVEFORM
+from visemic.threads import thread_count
+
+
+class Copy(NamedTuple):
+    sources: list[DataFile]
+    target: str
+
+    def __str__(self) -> str:
+        return f"{' + '.join(source.name for source in self.sources)} -> {self.target}"
+
+
+def parse_copies(words: Sequence[str]) -> list[Copy]:
+    """Read `source [+ source ...] target`, any number of times."""
+    copies, sources = [], list[DataFile]()
+    for word, before in zip(words, ["+", *words], strict=False):
+        needs_source = before == "+" or not sources
+        if word == "+":
+            if needs_source:
+                raise VisemicError(19, "+ must follow a source", remedy="Write a + b target.")
+        elif needs_source:
+            sources.append(DataFile.parse(word))
+        else:
+            copies.append(Copy(sources, word))
+            sources = []
+    if sources:
+        remedy = "Give files in pairs: a source, then its target."
+        raise VisemicError(19, f"{sources[-1].name} has no target", remedy=remedy)
+    return copies
+
+
+class TargetFormat(NamedTuple):
+    storage: Storage = Storage()
+    headerless: bool = False
+
+    @staticmethod
+    def configured(config: Config, name: str | None = None) -> TargetFormat:
+        """`name` is HTK's -O, which overrides TARGETFORMAT."""
+        name = (name or config.text("TARGETFORMAT", "HTK")).upper()
+        if name not in ("HTK", "NOHEAD"):
+            cause = f"writing the format {name} is not supported"
+            raise UnsupportedError(6270, cause, remedy="Use HTK, or NOHEAD for a waveform.")
+        storage = Storage(
+            config.flag("SAVECOMPRESSED", False),
+            config.flag("SAVEWITHCRC", True),
+            "<" if config.flag("NATURALWRITEORDER", False) else ">",
+        )
+        return TargetFormat(storage, name == "NOHEAD")
+
+    def encode(self, features: Features) -> Sequence[Content]:
+        if features.kind.has("N"):
+            remedy = "Store the energy, and put _N in the TARGETKIND of the tools that load it."
+            raise VisemicError(19, f"a file cannot hold {features.kind}", remedy=remedy)
+        if not self.headerless:
+            return encode_parameters(features, self.storage)
+        if features.kind != WAVEFORM:
+            raise VisemicError(6270, f"{features.kind} needs a header", remedy="Use -O HTK.")
+        return [waveform_codes(features.frames, self.storage.order).tobytes()]
+
+
+class Labelling(NamedTuple):
+    source: LabelSource
+    writer: LabelWriter
+
+
+class _Labels(NamedTuple):
+    everything: Transcription
+    guide: list[Label]
+    """Those that the selection counts or searches."""
+
+
+class _Piece(NamedTuple):
+    features: Features
+    labels: Transcription
+
+
+class Copier(NamedTuple):
+    loader: FeatureLoader
+    target_format: TargetFormat = TargetFormat()
+    selection: Selection | None = None
+    labelling: Labelling | None = None
+
+    def run(self, copies: Sequence[Copy], reporter: Reporter = SILENT) -> None:
+        """Make the copies on several threads. The targets appear only if all succeed.
+
+        The exception is a source that is an earlier copy's target, which has to appear first.
+        """
+        done = 0
+        for stage in _stages(copies):
+            sources = [source for copy in stage for source in copy.sources]
+            _check_present(sources)
+            labels = self._read_labels([source.name for source in sources])
+            with Outputs(1014) as outputs, _workers() as pool:
+                made = pool.map(partial(self._write_target, labels, outputs), stage)
+                for copy, kept in zip(stage, made, strict=True):
+                    reporter.trace(f"{copy} ")
+                    reporter.progress("Copying", done := done + 1, len(copies))
+                    self._save_labels(copy.target, kept, reporter)
+
+    def _read_labels(self, names: list[str]) -> dict[str, _Labels]:
+        if self.labelling is None or not names:
+            return dict.fromkeys(names, _Labels([], []))
+        table = self.labelling.source.parse(self.labelling.source.find_all(names))
+        guides = everything = table.transcriptions()
+        if self.selection and self.selection.level > 1:
+            guides = table.level(self.selection.level - 1).transcriptions()
+        files = zip(names, everything, guides, strict=True)
+        return {name: _Labels(labels, guide[0]) for name, labels, guide in files}
+
+    def _save_labels(self, target: str, labels: Transcription, reporter: Reporter) -> None:
+        if self.labelling:
+            if not any(labels):
+                reporter.warn(1031, f"no label lies wholly within {target}")
+            self.labelling.writer.add(target, *labels)
+
+    def _write_target(
+        self, labels: dict[str, _Labels], outputs: Outputs, copy: Copy
+    ) -> Transcription:
+        pieces = [self._load(source, labels[source.name]) for source in copy.sources]
+        whole = pieces[0] if len(pieces) == 1 else _joined(pieces, copy.sources)
+        try:
+            outputs.write(copy.target, self.target_format.encode(whole.features))
+        except VisemicError as error:
+            raise error.located(copy.target) from None
+        return whole.labels
+
+    def _load(self, file: DataFile, labels: _Labels) -> _Piece:
+        features = self.loader.load(file)
+        if self.selection is None:
+            return _Piece(features, labels.everything)
+        try:
+            times = self.selection.times(duration_of(features), labels.guide)
+            return _Piece(cut_frames(features, times), cut_labels(labels.everything, times))
+        except VisemicError as error:
+            raise error.located(file.name) from None
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _check_present(sources: list[DataFile]) -> None:
+    if missing := [source.path for source in sources if not os.path.exists(source.path)]:
+        raise VisemicError(11, f"cannot find {listing(missing)}", remedy="Check the paths.")
+
+
+def _stages(copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:
+    """Divide copies into runs within which the order does not matter."""
+    first, written = 0, set[str]()
+    for position, copy in enumerate(copies):
+        paths = [os.path.normpath(path) for path in (copy.target, *(s.path for s in copy.sources))]
+        if not written.isdisjoint(paths):
+            yield copies[first:position]
+            first, written = position, set()
+        written.add(paths[0])
+    yield copies[first:]
+
+
+def _joined(pieces: list[_Piece], files: list[DataFile]) -> _Piece:
+    def description(piece: _Piece) -> str:
+        frames, period, kind = piece.features
+        return f"{kind} with {frames.shape[1]} values every {period:.10g}"
+
+    labels, elapsed = [list[Label]() for _ in pieces[0].labels], 0.0
+    for piece, file in zip(pieces, files, strict=True):
+        if description(piece) != description(pieces[0]):
+            cause = f"cannot join {description(piece)} to {description(pieces[0])}"
+            raise VisemicError(1032, cause, file=file.path, remedy="Convert them alike first.")
+        if len(piece.labels) != len(labels):
+            cause = f"cannot join {len(piece.labels)} alternative transcriptions to {len(labels)}"
+            raise VisemicError(1031, cause, file=file.name, remedy="Choose one with TRANSALT.")
+        for sequence, more in zip(labels, delayed(piece.labels, elapsed), strict=True):
+            sequence += more
+        elapsed += duration_of(piece.features)
+    frames = np.concatenate([piece.features.frames for piece in pieces])
+    return _Piece(pieces[0].features._replace(frames=frames), labels)
