@@ -24,7 +24,7 @@ struct Powers {
 
 // The number whose digits of kBits bits are digit(0), ..., digit(count - 1), modulo 36897.
 template <int kBits, class Digit>
-inline uint32_t remainder_of(int64_t count, Digit digit) {
+[[gnu::always_inline]] inline uint32_t remainder_of(int64_t count, Digit digit) {
   static constexpr Powers<kBits> kPowers;
   alignas(64) uint64_t sums[kPeriod] = {};
   const int64_t head = count % kPeriod;
@@ -39,15 +39,15 @@ inline uint32_t remainder_of(int64_t count, Digit digit) {
 
 template <bool kBigEndian>
 Decoded decode(float* values, int64_t count) {
-  constexpr uint32_t kExponentBits = 0x7f800000;
-  uint32_t top_exponent = 0;
+  constexpr uint32_t kExponentBits = 0x7f800000, kExponentOne = 0x00800000;
+  uint32_t overflowed = 0;  // only the exponent of an infinity or NaN carries into the top bit
   const uint32_t sum = remainder_of<32>(count, [&](int64_t i) {
     uint32_t bits = load_as<uint32_t>(values + i);
     if constexpr (kBigEndian) store(values + i, bits = __builtin_bswap32(bits));
-    top_exponent = max(top_exponent, bits & kExponentBits);
+    overflowed |= (bits & kExponentBits) + kExponentOne;
     return kBigEndian ? bits : bits << 16 | bits >> 16;  // the half stored first is the higher
   });
-  return {sum, top_exponent != kExponentBits};
+  return {sum, overflowed >> 31 == 0};
 }
 
 template <bool kBigEndian>
