@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
+#include "labels/sequences.hpp"
 #include "labels/text.hpp"
 #include "support/parallel.hpp"
 
@@ -32,9 +33,9 @@ bool divides(std::span<const int64_t> starts, size_t total) {
          starts.back() == static_cast<int64_t>(total);
 }
 
-py::tuple index_mlf(std::string_view text) {
+py::tuple index_mlf(std::string_view text, bool bare) {
   py::list patterns, arrows, bodies, lines;
-  for (const auto& entry : unlocked([&] { return labels::index_mlf(text); })) {
+  for (const auto& entry : unlocked([&] { return labels::index_mlf(text, bare); })) {
     patterns.append(decoded(entry.pattern));
     arrows.append(decoded(entry.arrow));
     bodies.append(py::bytes(entry.body));
@@ -106,6 +107,41 @@ py::list format(py::handle table, const Texts& spellings, const Texts& headings,
   return result;
 }
 
+py::tuple split_fields(std::string_view text, bool raw) {
+  auto fields = unlocked([&] { return labels::split_fields(text, raw); });
+  return py::make_tuple(decoded_all(fields.spellings), to_array(std::move(fields.ids)),
+                        to_array(std::move(fields.line_starts)));
+}
+
+py::tuple number_contexts(py::handle rows, py::handle gives_left, py::handle gives_right,
+                          py::handle takes, int32_t first_left, int32_t last_right,
+                          bool bare_ends) {
+  const auto sequences = view_ragged<const int32_t>(rows);
+  const labels::ContextRules rules{view<const int32_t>(gives_left),
+                                   view<const int32_t>(gives_right),
+                                   view<const int32_t>(takes),
+                                   first_left,
+                                   last_right,
+                                   bare_ends};
+  const size_t names = rules.takes.size();
+  require(rules.gives_left.size() == names && rules.gives_right.size() == names &&
+              std::ranges::all_of(sequences.values, [=](size_t id) { return id < names; }),
+          "expected a rule for every name");
+  py::array_t<int32_t> ids(std::ssize(sequences.values));
+  const auto out = view<int32_t>(ids);
+  auto triples = unlocked([&] { return labels::number_contexts(sequences, rules, out); });
+  return py::make_tuple(ids, to_array(std::move(triples)));
+}
+
+py::tuple align(py::handle said, py::handle heard, bool nist, bool keep_steps, int threads) {
+  const auto references = view_ragged<const int32_t>(said);
+  const auto hypotheses = view_ragged<const int32_t>(heard);
+  require(references.size() == hypotheses.size(), "expected a hypothesis for each reference");
+  auto result =
+      unlocked([&] { return labels::align(references, hypotheses, nist, keep_steps, threads); });
+  return py::make_tuple(to_array(std::move(result.counts)), to_array(std::move(result.steps)));
+}
+
 }  // namespace
 
 PYBIND11_MODULE(labels, module) {
@@ -121,6 +157,9 @@ PYBIND11_MODULE(labels, module) {
   module.def("index_mlf", index_mlf);
   module.def("parse", parse);
   module.def("format", format);
+  module.def("split_fields", split_fields);
+  module.def("number_contexts", number_contexts);
+  module.def("align", align);
 }
 
 }  // namespace visemic::bindings

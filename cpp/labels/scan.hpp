@@ -24,6 +24,13 @@ inline std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+inline std::string_view take_raw_field(std::string_view& line) {
+  line = trimmed(line);
+  const auto field = line.substr(0, std::ranges::find_if(line, is_space) - line.begin());
+  line.remove_prefix(field.size());
+  return field;
+}
+
 // Returns the next field with its quotes, or nothing at the end of the line. A quote that is never
 // closed takes the rest of the line, and sets `unclosed`.
 inline std::string_view take_field(std::string_view& line, bool& unclosed) {

@@ -168,6 +168,15 @@ std::string_view take_body(std::string_view& text, int64_t& number) {
   return all;
 }
 
+std::string_view shortened(std::string_view pattern, bool bare) {
+  if (is_quote(pattern[0])) pattern = pattern.substr(1, pattern.size() - 2);
+  const auto is_plain = [](char c) { return c != '*' && c != '?' && c != '/'; };
+  if (bare && pattern.starts_with("*/") && std::ranges::all_of(pattern.substr(2), is_plain)) {
+    pattern.remove_prefix(2);
+  }
+  return pattern;
+}
+
 void append_time(double time, std::string& out) {
   char digits[24];
   out.append(digits, std::to_chars(digits, std::end(digits), std::llrint(time)).ptr);
@@ -205,7 +214,7 @@ void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::s
 
 }  // namespace
 
-std::vector<MlfEntry> index_mlf(std::string_view text) {
+std::vector<MlfEntry> index_mlf(std::string_view text, bool bare) {
   std::vector<MlfEntry> entries;
   for (int64_t number = 0; !text.empty();) {
     const auto whole = trimmed(take_line(text));
@@ -221,12 +230,27 @@ std::vector<MlfEntry> index_mlf(std::string_view text) {
       throw Fault{unclosed ? "quote" : "pattern", 0, number - 1, std::string(whole)};
     }
     if (!redirects) entry.body = take_body(text, number);
+    entry.pattern = shortened(entry.pattern, bare);
     entries.push_back(entry);
   }
   return entries;
 }
 
 Columns parse(std::span<const std::string_view> texts) { return Parser().run(texts); }
+
+Fields split_fields(std::string_view text, bool raw) {
+  Fields fields;
+  Spellings spellings;
+  bool unclosed = false;
+  while (!text.empty()) {
+    for (auto line = trimmed(take_line(text)); !line.empty();) {
+      fields.ids.push_back(spellings.id(raw ? take_raw_field(line) : take_field(line, unclosed)));
+    }
+    fields.line_starts.push_back(std::ssize(fields.ids));
+  }
+  fields.spellings = std::move(spellings.all);
+  return fields;
+}
 
 void format(const ColumnsView& columns, int64_t text, std::string& out) {
   const int64_t first = columns.text_alternatives[text];

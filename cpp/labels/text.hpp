@@ -28,7 +28,8 @@ struct MlfEntry {
 };
 
 // Finds the entries after an MLF's first line, without reading their labels.
-std::vector<MlfEntry> index_mlf(std::string_view text);
+// Patterns lose their quotes and, with `bare`, the */ before a plain file name.
+std::vector<MlfEntry> index_mlf(std::string_view text, bool bare);
 
 struct Level {
   std::vector<int32_t> ids;  // into `spellings`; -1 where a row has no label at this level
@@ -46,6 +47,16 @@ struct Columns {
 };
 
 Columns parse(std::span<const std::string_view> texts);
+
+// Any text as lines of fields.
+struct Fields {
+  std::vector<std::string_view> spellings;
+  std::vector<int32_t> ids;
+  std::vector<int64_t> line_starts{0};
+};
+
+// With `raw`, only white space is special. A quote that is never closed takes the rest of its line.
+Fields split_fields(std::string_view text, bool raw);
 
 struct ColumnsView {
   std::span<const std::string_view> spellings;

@@ -1,11 +1,13 @@
-from visemic.arrays import Doubles, Floats, Indices, Offsets
+import numpy as np
+
+from visemic.arrays import Doubles, Floats, Indices, Offsets, Ragged
 from visemic.hmm.label_table import LabelTable
 
 class TextError(Exception):
     """Its arguments are the kind of fault, the text's index, the line from 0, and the token."""
 
-def index_mlf(text: bytes) -> tuple[list[str], list[str], list[bytes], list[int]]:
-    """Return each entry's pattern as spelt, arrow, body and line."""
+def index_mlf(text: bytes, bare: bool) -> tuple[list[str], list[str], list[bytes], list[int]]:
+    """Return each entry's pattern (unquoted, but with its escapes), arrow, body and line."""
 
 def parse(
     texts: list[bytes],
@@ -23,3 +25,26 @@ def format(
     threads: int,
 ) -> list[bytes]:
     """Write each file between its heading and `ending`, with `group` files in each piece."""
+
+def split_fields(text: bytes, raw: bool) -> tuple[list[str], Indices, Offsets]:
+    """Return the distinct spellings, each field's index into them, and each line's first field."""
+
+def number_contexts(
+    sequences: Ragged[np.int32],
+    gives_left: Indices,
+    gives_right: Indices,
+    takes: Indices,
+    first_left: int,
+    last_right: int,
+    bare_ends: bool,
+) -> tuple[Indices, Indices]:
+    """Return each label's number, and the left, centre and right name of each number."""
+
+def align(
+    references: Ragged[np.int32],
+    hypotheses: Ragged[np.int32],
+    nist: bool,
+    keep_steps: bool,
+    threads: int,
+) -> tuple[Offsets, Indices]:
+    """Return four counts for each pair, and two names for each step."""

@@ -17,7 +17,7 @@ from visemic.formats.labels import (
     text_error,
 )
 from visemic.formats.patterns import has_wildcard, matches
-from visemic.formats.strings import quote, unquote
+from visemic.formats.strings import quote, unescape, unquote
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Label
 from visemic.report import SILENT, Reporter
@@ -27,22 +27,27 @@ MLF_HEADER = b"#!MLF!#\n"
 _ENTRIES_IN_A_PIECE = 512
 
 
-def split_mlf(text: bytes, path: StrPath) -> tuple[list[LabelText], list[str]]:
-    """Return the entries, and the arrow of each. The text after an arrow is a folder's name."""
+def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[LabelText], list[str]]:
+    """Return the entries, and the arrow of each. The text after an arrow is a folder's name.
+
+    With `bare`, the pattern `*/name` is shortened to `name`, as HTK names such an entry.
+    """
     if not is_mlf(text):
         remedy = "Make #!MLF!# its first line."
         raise VisemicError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
     try:
-        patterns, arrows, bodies, lines = kernel.index_mlf(text)
+        patterns, arrows, bodies, lines = kernel.index_mlf(text, bare)
     except kernel.TextError as fault:
         raise text_error(fault, path, 0) from None
-    rows = zip(map(unquote, patterns), bodies, repeat(path), lines)
-    return list(map(LabelText._make, rows)), arrows
+    if "\\" in "".join(patterns):
+        patterns = [unescape(pattern) for pattern in patterns]
+    rows = zip(patterns, bodies, repeat(path), lines)
+    return list(map(tuple.__new__, repeat(LabelText), rows)), arrows
 
 
-def embedded_entries(text: bytes, path: StrPath) -> list[LabelText]:
+def embedded_entries(text: bytes, path: StrPath, bare: bool = False) -> list[LabelText]:
     """Return the entries of an MLF that is to be read from end to end."""
-    entries, arrows = split_mlf(text, path)
+    entries, arrows = split_mlf(text, path, bare)
     if any(arrows):
         line = entries[arrows.index(max(arrows))].line
         remedy = "Load this MLF with -I, and name the label files to read."

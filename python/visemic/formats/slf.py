@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
 from visemic.arrays import indices
 from visemic.errors import StrPath, VisemicError
+from visemic.formats.columns import joined, looked_up, printed
 from visemic.formats.files import read_text, write_file
-from visemic.formats.strings import QUOTED, quote, unquote
+from visemic.formats.strings import QUOTED, escape, unescape, unquote
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
 Fields = dict[str, str]
@@ -49,7 +49,7 @@ def _number(text: str) -> float:
 
 def _word(spelling: str) -> str | None:
     unclosed = spelling[0] in "'\"" and not re.fullmatch(QUOTED, spelling)
-    word = unquote("\\" + spelling if unclosed else spelling)
+    word = unescape(spelling) if unclosed else unquote(spelling)
     return None if word == NULL_WORD else word
 
 
@@ -175,21 +175,21 @@ def read_network(path: StrPath) -> Network:
         raise error.located(path) from None
 
 
-def format_network(network: Network, scores: bool = True) -> Iterator[str]:
-    yield f"VERSION=1.0\nN={len(network.words):<4} L={len(network.sources):<5}\n"
-    spellings = {word: quote(word or NULL_WORD) for word in set(network.words)}
-    for node, word in enumerate(network.words):
-        variant = (
-            f" v={network.variants[node]}" if network.variants and network.variants[node] else ""
-        )
-        yield f"I={node:<4} W={spellings[word]:19}{variant}\n"
-    arcs = zip(network.sources.tolist(), network.targets.tolist(), strict=True)
-    for arc, ((source, target), score) in enumerate(
-        zip(arcs, network.log_probabilities.tolist(), strict=True)
-    ):
-        yield f"J={arc:<5} S={source:<4} E={target:<4}" + (f" l={score:.2f}\n" if scores else "\n")
+def format_network(network: Network, scores: bool = True) -> str:
+    nodes = range(len(network.words))
+    spellings = {word: escape(word or NULL_WORD) for word in set(network.words)}
+    variants = [f" v={v}" if v else "" for v in network.variants or [0] * len(nodes)]
+    heading = [f"VERSION=1.0\nN={len(nodes):<4} L={len(network.sources):<5}\n"]
+    heading += [f"I={n:<4} W={spellings[network.words[n]]:19}{variants[n]}\n" for n in nodes]
+    arcs = range(len(network.sources))
+    return "".join(heading) + joined(
+        list(map("J=%-5d".__mod__, arcs)),
+        looked_up([f" S={node:<4}" for node in nodes], network.sources),
+        looked_up([f" E={node:<4}" for node in nodes], network.targets),
+        printed(network.log_probabilities, 2, " l=%.2f\n") if scores else ["\n"] * len(arcs),
+    )
 
 
 def write_network(path: StrPath, network: Network, scores: bool = True) -> None:
     """Log probabilities are written to two decimals, as HTK does, unless `scores` is false."""
-    write_file(path, "".join(format_network(network, scores)), 8211)
+    write_file(path, format_network(network, scores), 8211)

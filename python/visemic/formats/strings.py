@@ -29,7 +29,11 @@ def unquote(token: str) -> str:
             remedy = "Close the quote, or put a backslash before it if it is part of the name."
             raise VisemicError(5013, "a quote is never closed", token=token, remedy=remedy)
         token = token[1:-1]
-    return decode(_ESCAPE.sub(_unescaped, encode(token))) if "\\" in token else token
+    return unescape(token)
+
+
+def unescape(text: str) -> str:
+    return decode(_ESCAPE.sub(_unescaped, encode(text))) if "\\" in text else text
 
 
 def split(text: str) -> list[str]:
@@ -53,3 +57,11 @@ def quote(name: str, mark: str = "", *, octal: bool = True) -> str:
         if octal:
             name = _UNPRINTABLE.sub(lambda byte: b"\\%03o" % byte[0][0], encode(name)).decode()
     return f"{mark}{name}{mark}"
+
+
+def escape(name: str, *, octal: bool = True) -> str:
+    """Like `quote`, but with backslashes alone, as in dictionaries, bigrams and networks."""
+    if not name or (name.isalnum() and name.isascii()):
+        return name or '""'
+    text = "\\040".join(quote(f"_{part}", octal=octal)[1:] for part in name.split(" "))
+    return f"\\{text}" if text[0] in "'\"" else text

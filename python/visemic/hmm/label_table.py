@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, indices, starts_of
+from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged, indices, starts_of
 from visemic.errors import VisemicError
 from visemic.hmm.labels import Auxiliary, Label, Transcription
 
@@ -60,6 +60,16 @@ class LabelTable(NamedTuple):
             starts_of([len(file) for file in files]),
         )
 
+    @staticmethod
+    def of_sequences(names: list[str], sequences: Ragged[np.int32]) -> LabelTable:
+        """Make a file of untimed labels from each sequence of indices into `names`."""
+        return LabelTable.of([])._replace(
+            names=names,
+            ids=[sequences.values],
+            alternative_rows=sequences.starts,
+            file_alternatives=np.arange(len(sequences) + 1),
+        )
+
     def transcriptions(self) -> list[Transcription]:
         names, count = self.names, len(self.ids[0])
         scores = [column.tolist() or [0.0] * count for column in self.scores]
@@ -77,6 +87,23 @@ class LabelTable(NamedTuple):
 
     def row_names(self) -> list[str]:
         return list(map(self.names.__getitem__, self.ids[0].tolist()))
+
+    def sequences(self) -> Ragged[np.int32]:
+        """Return the first level of each alternative."""
+        return Ragged(self.ids[0], self.alternative_rows)
+
+    def names_in_use(self) -> list[str]:
+        """Return the names of the first level, in order of first appearance."""
+        ids, order, done = self.ids[0], list[int](), 0
+        unseen = np.ones(len(self.names), bool)
+        while done < len(ids):
+            # Growing blocks, since nearly every name has appeared after the first few.
+            block = ids[done : 2 * done + 4096]
+            new = list(dict.fromkeys(block[unseen.take(block)].tolist()))
+            unseen[new] = False
+            order += new
+            done += len(block)
+        return [self.names[index] for index in order]
 
     def place_of(self, row: int) -> tuple[int, int]:
         """Return the index of the file that holds a row, and the row's index in that file."""

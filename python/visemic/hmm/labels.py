@@ -25,8 +25,3 @@ class Label(NamedTuple):
 
 Transcription = list[list[Label]]
 """The alternative label sequences of one utterance. There is nearly always just one."""
-
-
-def without_context(name: str) -> str:
-    """Return the `b` of `a-b+c`."""
-    return name[name.find("-") + 1 :].rsplit("+", 1)[0] or name

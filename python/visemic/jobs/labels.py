@@ -22,7 +22,8 @@ from visemic.formats.labels import (
 )
 from visemic.formats.mlf import MLF_HEADER, MlfIndex, embedded_entries, format_entries
 from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label, Transcription, without_context
+from visemic.hmm.labels import Label, Transcription
+from visemic.hmm.names import base_phone
 from visemic.report import SILENT, Reporter
 
 
@@ -48,11 +49,7 @@ class LabelSource:
         config = config or Config()
         config.refuse("V1COMPAT", "the label conventions of HTK 1")
         self.files = files
-        self._format = (files.format or config.text("SOURCELABEL", "HTK")).upper()
-        if self._format not in SOURCE_FORMATS:
-            remedy = f"Use one of {', '.join(SOURCE_FORMATS)}."
-            cause = f"the label format {self._format} is not supported"
-            raise UnsupportedError(6572, cause, remedy=remedy)
+        self._format = _checked_format(files.format or config.text("SOURCELABEL", "HTK"))
         self._alternative = config.integer("TRANSALT", 0)
         self._level = config.integer("TRANSLEV", 0)
         self._strip = config.flag("STRIPTRIPHONES", False)
@@ -98,7 +95,7 @@ class LabelSource:
             found = self._index.find(name)
             text = read_text_bytes(name, 6510) if os.path.exists(name) else None
             if text is not None and is_mlf(text):
-                texts += embedded_entries(text, name)
+                texts += embedded_entries(text, name, bare=True)
             elif found:
                 texts.append(found._replace(name=name))
             elif text is not None:
@@ -110,7 +107,7 @@ class LabelSource:
         return texts
 
     def parse(self, texts: Sequence[LabelText], source_format: str | None = None) -> LabelTable:
-        table = parse_labels(texts, source_format or self._format, self._reporter)
+        table = parse_labels(texts, _checked_format(source_format or self._format), self._reporter)
         if self._alternative > 0:
             table = table.alternative(self._alternative - 1)
         if self._level > 0 and texts:
@@ -118,7 +115,7 @@ class LabelSource:
                 table = table.level(self._level - 1)
             except VisemicError as error:
                 raise error.located(texts[0].file) from None
-        return table.renamed([without_context(n) for n in table.names]) if self._strip else table
+        return table.renamed([base_phone(n) for n in table.names]) if self._strip else table
 
     def _not_found(self, names: list[str]) -> VisemicError:
         remedy = "Load an MLF with -I, or give the folder with -L and the extension with -X."
@@ -127,6 +124,13 @@ class LabelSource:
             near = next((e for e in entries if _stem(e.name) == stem), entries[0])
             remedy = f'No pattern matches; {near.file}, line {near.line} has "{near.name}".'
         return VisemicError(6510, f"there are no labels for {listing(names)}", remedy=remedy)
+
+
+def _checked_format(name: str) -> str:
+    if name.upper() not in SOURCE_FORMATS:
+        remedy = f"Use one of {', '.join(SOURCE_FORMATS)}."
+        raise UnsupportedError(6572, f"the label format {name} is not supported", remedy=remedy)
+    return name.upper()
 
 
 def _stem(name: str) -> str:
@@ -173,6 +177,18 @@ class LabelWriter:
         """Write the labels of one data file: usually one sequence."""
         transcription: Transcription = list(alternatives)
         self.add_table([data_name], LabelTable.of([transcription]))
+
+    def check_names(self, texts: Sequence[LabelText]) -> None:
+        """Refuse to let an MLF's patterns choose files outside the current folder."""
+        if self.target.mlf is not None or self.target.folder is not None:
+            return
+        for text in texts:
+            if text.line and (os.path.isabs(text.name) or ".." in text.name.split("/")):
+                cause = "the entry would be written outside the current folder"
+                remedy = "Give an output folder with -l, or an MLF with -i."
+                raise VisemicError(
+                    6511, cause, file=text.file, line=text.line, token=text.name, remedy=remedy
+                )
 
     def add_table(self, data_names: Sequence[str], table: LabelTable) -> None:
         names = [self.name_for(name) for name in data_names]

@@ -32,6 +32,8 @@ class Tool(Command):
     """The hundreds of the tool's own error numbers, such as 2300."""
     refused: ClassVar[dict[str, str]] = {}
     """HTK's flags that are not implemented, with what each is for."""
+    command_summary: ClassVar[str] = ""
+    """What -Q prints, in a tool that runs edit scripts."""
 
     echo: Annotated[bool, Option("-A", help="Print the command line.")] = False
     configs: Annotated[
@@ -77,6 +79,9 @@ class Tool(Command):
 
     @classmethod
     def parse_and_run(cls, arguments: list[str]) -> None:
+        if cls.command_summary and "-Q" in arguments:
+            print(cls.command_summary)
+            return
         declared = cls.declared()
         options, operands = cls._separated(declared, arguments or ["--help"])
         flags = {option[0]: option[-1] for option in options}

@@ -1,0 +1,200 @@
+"""HDMan's edit commands, on all of a dictionary's pronunciations at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from visemic.arrays import Doubles, Indices, Ragged, indices
+from visemic.formats.line_commands import Grammar, LineCommand
+from visemic.hmm import label_edits as edits
+from visemic.hmm.label_table import LabelTable
+from visemic.report import Reporter
+
+GRAMMAR = Grammar(
+    {
+        "AS": "A ...: append a silence, making one pronunciation for each that is named",
+        "CR": "X A Y B: change Y to X between A and B: phones, contexts or *",
+        "DC": "X ...: define the context X as a set of phones",
+        "DD": "X ...: delete the first pronunciation of X that starts with these phones",
+        "DP": "...: delete these phones",
+        "DS": "SOURCE: delete a source's pronunciations, but never a word's only one",
+        "DW": "...: delete these words",
+        "FW": "...: rename each phone A of these words as WORD.A",
+        "IR": ": read the source without quotes or escapes",
+        "LC": "[X]: add left contexts",
+        "LP": ": put phones in lower case",
+        "LW": ": put words in lower case",
+        "MP": "X A ...: merge each such run of phones into X",
+        "RC": "[X]: add right contexts",
+        "RP": "X ...: replace these phones by X",
+        "RS": "SYSTEM: remove stress marks; the system must be cmu",
+        "RW": "X ...: replace these words by X",
+        "SP": "X A ...: split X into these phones",
+        "TC": "[X] [Y]: add both contexts",
+        "UP": ": put phones in upper case",
+        "UW": ": put words in upper case",
+    },
+    1450,
+)
+
+Names = NDArray[np.object_]
+
+
+class Entries(NamedTuple):
+    """One row for each pronunciation. Its phones lie between two word-boundary symbols."""
+
+    words: Names
+    outputs: Names
+    """None where the word is its own output symbol."""
+    probabilities: Doubles
+    sources: Names
+    groups: Indices
+    """Equal for the pronunciations of one word, whatever that word is renamed to."""
+    phones: LabelTable
+
+    def take(self, rows: ArrayLike) -> Entries:
+        chosen = indices(rows)
+        phones = LabelTable.of_sequences(self.phones.names, self.phones.sequences().take(chosen))
+        return Entries._make([*(column[chosen] for column in self[:-1]), phones])
+
+    def rows_of(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        return np.fromiter(map(set(words).__contains__, self.words.tolist()), bool, len(self.words))
+
+    def phones_of(self, row: int) -> list[str]:
+        return [self.phones.names[index] for index in self.phones.sequences()[row]]
+
+
+def _upper(name: str) -> str:
+    return (
+        re.sub("[a-z]+", lambda match: match[0].upper(), name)
+        if not name.isascii()
+        else name.upper()
+    )
+
+
+def _lower(name: str) -> str:
+    return (
+        re.sub("[A-Z]+", lambda match: match[0].lower(), name)
+        if not name.isascii()
+        else name.lower()
+    )
+
+
+class DictionaryEditor:
+    def __init__(self, commands: list[LineCommand], boundary: str, reporter: Reporter) -> None:
+        self.commands, self.boundary, self.reporter = commands, boundary, reporter
+        self.contexts = {c.arguments[0]: set(c.arguments[1:]) for c in commands if c.name == "DC"}
+
+    def edit(self, entries: Entries) -> Entries:
+        for command in self.commands:
+            entries = self._edit_words(entries, command)
+            entries = entries._replace(phones=self._edit_phones(entries.phones, command))
+        return entries
+
+    def _edit_words(self, entries: Entries, command: LineCommand) -> Entries:
+        names = command.arguments
+        match command.name:
+            case "AS":
+                return _with_silences(entries, names)
+            case "DD":
+                return self._without_definition(entries, names[0], names[1:])
+            case "DS":
+                return _without_source(entries, names[0])
+            case "DW":
+                return entries.take(np.flatnonzero(~entries.rows_of(names)))
+            case "FW":
+                return self._with_function_words(entries, names)
+            case "LW" | "UW" | "RW":
+                words = np.array(list(map(_renaming(command), entries.words.tolist())), object)
+                return entries._replace(words=words)
+        return entries
+
+    def _edit_phones(self, phones: LabelTable, command: LineCommand) -> LabelTable:
+        names = command.arguments
+        match command.name:
+            case "CR":
+                tests = self._context(names[1]), names[2].__eq__, self._context(names[3])
+                return edits.assigned(phones, edits.in_context(phones, *tests), names[0])
+            case "DP":
+                return phones.where(edits.rows_where(phones, lambda name: name not in names))
+            case "MP":
+                phones, keep = edits.merged(phones, names[0], names[1:])
+                return phones.where(keep)
+            case "SP":
+                return edits.expanded(phones, {names[0]: names[1:]})
+            case "LP" | "UP" | "RP" | "RS":
+                rename = _renaming(command)
+                keeps = self.boundary if command.name != "RP" else None
+                return edits.replaced(phones, lambda name: name if name == keeps else rename(name))
+            case "LC" | "RC" | "TC":
+                ends = (names[0], names[-1]) if names else None
+                sides = command.name != "RC", command.name != "LC"
+                rules = edits.ContextRules(*sides, ends, [self.boundary], blocking_gives_ends=True)
+                return edits.with_contexts(phones, rules)
+        return phones
+
+    def _context(self, name: str) -> edits.Test:
+        members = self.contexts.get(name, {name})
+        return lambda phone: name == "*" or phone in members
+
+    def _without_definition(self, entries: Entries, word: str, start: list[str]) -> Entries:
+        rows = np.flatnonzero(entries.rows_of([word])).tolist()
+        for row in rows:
+            if entries.phones_of(row)[1 : len(start) + 1] == start:
+                return entries.take(np.delete(np.arange(len(entries.words)), row))
+        if rows:
+            self.reporter.warn(1431, f"no pronunciation of {word} starts with {' '.join(start)}")
+        return entries
+
+    def _with_function_words(self, entries: Entries, words: list[str]) -> Entries:
+        rows = np.flatnonzero(entries.rows_of(words))
+        names = [
+            phone if phone == self.boundary else f"{entries.words[row]}.{phone}"
+            for row in rows.tolist()
+            for phone in entries.phones_of(row)
+        ]
+        phones, new = edits.with_names(entries.phones, names)
+        ids = Ragged(phones.ids[0].copy(), phones.alternative_rows)
+        ids.assign(rows, new)
+        return entries._replace(phones=edits.with_ids(phones, ids.values))
+
+
+def _renaming(command: LineCommand) -> Callable[[str], str]:
+    names = command.arguments
+    if command.name == "RS":
+        if names[0].lower() != "cmu":
+            raise command.error(1450, f"{names[0]} is no known stress marking", "Write RS cmu.")
+        return lambda name: name[:-1] if len(name) > 1 and name[-1] in "012" else name
+    if command.name in ("RP", "RW"):
+        new = dict.fromkeys(names[1:], names[0])
+        return lambda name: new.get(name, name)
+    return _lower if command.name[0] == "L" else _upper
+
+
+def _with_silences(entries: Entries, silences: list[str]) -> Entries:
+    """As in HTK, the copies with the later silences follow a word's originals in reverse."""
+    count, extra = len(entries.words), len(silences) - 1
+    chosen = np.zeros(count, int)
+    if extra:
+        rows = np.concatenate([np.arange(count), np.arange(count)[::-1].repeat(extra)])
+        order = np.argsort(entries.groups[rows], kind="stable")
+        entries = entries.take(rows[order])
+        chosen = np.concatenate([chosen, np.tile(np.arange(1, extra + 1), count)])[order]
+    phones = entries.phones
+    for index, silence in enumerate(silences):
+        rows = np.flatnonzero(chosen == index)
+        before = np.maximum(phones.alternative_rows[rows + 1] - 1, phones.alternative_rows[rows])
+        phones = edits.inserted(phones, silence, before, rows)
+    return entries._replace(phones=phones)
+
+
+def _without_source(entries: Entries, source: str) -> Entries:
+    keep = entries.sources != source
+    firsts = np.unique(entries.groups, return_index=True)[1]
+    keep[firsts[~np.isin(entries.groups[firsts], entries.groups[keep])]] = True
+    return entries.take(np.flatnonzero(keep))
