@@ -1,0 +1,171 @@
+"""Which models say a word, given the phones on either side of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.hmm.model_set import NONE
+from visemic.hmm.names import Context
+
+BOUNDARY = ""
+"""The context at the edge of an utterance, or of a word if contexts do not cross words."""
+
+
+class Spoken(Protocol):
+    """One way to say a word, such as a `visemic.formats.dictionary.Pronunciation`."""
+
+    @property
+    def phones(self) -> tuple[str, ...]: ...
+    @property
+    def output(self) -> str | None: ...
+    @property
+    def probability(self) -> float: ...
+
+
+class _Phone(NamedTuple):
+    phones: tuple[str, ...]
+    output: str | None = None
+    probability: float = 1.0
+
+
+class ContextRules(NamedTuple):
+    allow: bool = True
+    """ALLOWCXTEXP: use models with contexts if the dictionary's phones are not all models."""
+    force: bool = False
+    """FORCECXTEXP: use them even so, and never fall back on a model without context."""
+    cross_word: bool = False
+    """ALLOWXWRDEXP"""
+    left_only: bool = False
+    """FORCELEFTBI"""
+    right_only: bool = False
+    """FORCERIGHTBI"""
+    pauses_end_words: bool = True
+    """CFWORDBOUNDARY: within a word, contexts stop at a phone that is never one, such as sp."""
+
+
+class Entry(NamedTuple):
+    """A pronunciation as models. Only those at its edges can depend on other words."""
+
+    word: str
+    spoken: Spoken
+    contexts: tuple[str, ...]
+    """The phones that neighbours see; empty unless contexts cross words."""
+    before: list[int]
+    """The models before the first of `contexts`: all of them, if there is none."""
+    inside: list[int]
+    after: list[int]
+
+
+class Lexicon:
+    """Without a dictionary, each word is the name of a phone."""
+
+    def __init__(
+        self,
+        logical: Mapping[str, int],
+        dictionary: Mapping[str, Sequence[Spoken]] | None,
+        rules: ContextRules,
+    ) -> None:
+        self._logical = logical
+        self._dictionary = dictionary
+        self._rules = rules
+        self._entries: dict[str, list[Entry]] = {}
+        self._missing: dict[str, None] = {}
+        self._missing_words: dict[str, None] = {}
+        names = [Context.of(name) for name in logical if "-" in name or "+" in name]
+        self._dependent = {name.centre for name in names}
+        lefts, rights = {name.left for name in names}, {name.right for name in names}
+        self._seen = lefts | rights
+        self._uses_left = any(lefts) and not rules.right_only
+        self._uses_right = any(rights) and not rules.left_only
+
+    @cached_property
+    def _expands(self) -> bool:
+        if not (self._rules.allow and self._dependent):
+            return False
+        if self._dictionary is None:
+            return self._rules.force
+        return self._rules.force or not all(
+            phone in self._logical
+            for word in self._dictionary.values()
+            for spoken in word
+            for phone in spoken.phones
+        )
+
+    @cached_property
+    def crosses_words(self) -> bool:
+        if not (self._expands and self._rules.cross_word):
+            return False
+        return self._rules.force or not all(
+            self._name(*context) in self._logical
+            for word in (self._dictionary or {}).values()
+            for spoken in word
+            for context in self._in_context(spoken.phones, self._rules.pauses_end_words)
+        )
+
+    def entries(self, word: str) -> list[Entry]:
+        if word not in self._entries:
+            if self._dictionary is None:
+                ways: Sequence[Spoken] = [_Phone((word,))]
+            elif not (ways := self._dictionary.get(word, ())):
+                self._missing_words[word] = None
+            self._entries[word] = [self._entry(word, spoken) for spoken in ways]
+        return self._entries[word]
+
+    def model(self, left: str, phone: str, right: str) -> int:
+        """Return a phone's model, or NONE after noting for `check` that it has none."""
+        name = self._name(left, phone, right)
+        if name not in self._logical:
+            if self._rules.force or phone not in self._logical:
+                self._missing[name] = None
+                return NONE
+            name = phone
+        return self._logical[name]
+
+    def check(self) -> None:
+        """Raise one error for all the words, or else all the models, that were not found."""
+        words, models = list(self._missing_words), list(self._missing)
+        if words or models:
+            self._entries, self._missing_words, self._missing = {}, {}, {}
+        if words:
+            described = listing(with_near_matches(words, list(self._dictionary or ()), 3))
+            remedy = "Add the words, or correct their spelling."
+            raise VisemicError(8220, f"there is no pronunciation for {described}", remedy=remedy)
+        if models:
+            described = listing(with_near_matches(models, list(self._logical)), 200)
+            remedy = "Add the models to the list, or correct the dictionary."
+            if self._expands and not self._rules.cross_word:
+                remedy += " Contexts cross words only with ALLOWXWRDEXP = T."
+            raise VisemicError(8231, f"there is no model for {described}", remedy=remedy)
+
+    def _name(self, left: str, phone: str, right: str) -> str:
+        if not self._expands or phone not in self._dependent:
+            return phone
+        return str(Context(left * self._uses_left, phone, right * self._uses_right))
+
+    def _is_context(self, phone: str) -> bool:
+        return phone in self._seen or phone in self._dependent
+
+    def _in_context(self, phones: Sequence[str], pauses_block: bool) -> list[tuple[str, str, str]]:
+        def neighbours(sequence: Sequence[str]) -> list[str]:
+            found = [BOUNDARY]
+            for phone in sequence[:-1]:
+                skipped = BOUNDARY if pauses_block else found[-1]
+                found.append(phone if self._is_context(phone) else skipped)
+            return found
+
+        lefts, rights = neighbours(phones), neighbours(phones[::-1])[::-1]
+        return list(zip(lefts, phones, rights, strict=False))
+
+    def _entry(self, word: str, spoken: Spoken) -> Entry:
+        phones, crosses = spoken.phones, self.crosses_words
+        contexts = self._in_context(phones, self._rules.pauses_end_words and not crosses)
+        places = [i for i, phone in enumerate(phones) if crosses and self._is_context(phone)]
+        first, last = (places[0], places[-1]) if places else (len(phones), len(phones))
+        before, inside, after = (
+            [self.model(*context) for context in part]
+            for part in (contexts[:first], contexts[first + 1 : last], contexts[last + 1 :])
+        )
+        return Entry(word, spoken, tuple(phones[i] for i in places), before, inside, after)
