@@ -7,6 +7,12 @@ class Reporter:
     def trace(self, text: str) -> None:
         """A line of the progress that HTK prints under -T."""
 
+    def set_tracing(self, tracing: bool) -> None:
+        """Turn traces on or off from here on, as a script's own command asks."""
+
+    def show(self, text: str) -> None:
+        """Something that the user asked to see."""
+
     def warn(self, number: int, text: str) -> None:
         """One of HTK's numbered warnings."""
 

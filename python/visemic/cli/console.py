@@ -19,8 +19,14 @@ class Console(Reporter):
 
     def trace(self, text: str) -> None:
         if self.tracing:
-            self.clear()
-            print(text)
+            self.show(text)
+
+    def set_tracing(self, tracing: bool) -> None:
+        self.tracing = tracing
+
+    def show(self, text: str) -> None:
+        self.clear()
+        print(text)
 
     def warn(self, number: int, text: str) -> None:
         self.clear()

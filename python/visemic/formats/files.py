@@ -82,6 +82,10 @@ class Outputs:
         except OSError as error:
             raise self._failure(path, error) from None
 
+    def draft(self, path: str) -> str | None:
+        """Return where a file that was written here can be read until it is published."""
+        return self._drafts.get(os.path.realpath(path) if os.path.islink(path) else path)
+
     def _draft_of(self, path: str) -> str:
         if os.path.exists(path) and not os.path.isfile(path):
             return path  # a device or pipe, such as /dev/null, must not be replaced

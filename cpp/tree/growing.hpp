@@ -1,0 +1,35 @@
+// Splits items by yes-or-no questions for as long as that gains enough likelihood.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tree/item_moments.hpp"
+
+namespace visemic {
+
+struct Answers {
+  std::span<const uint64_t> bits;   // (models, words_for(questions))
+  std::span<const int32_t> models;  // of each item
+  int questions;
+};
+
+struct TreeNode {
+  // The node's items are order[begin] up to order[end]; those that answer yes come first.
+  int begin, end;
+  int question = -1;  // -1 in a leaf
+  int no = -1, yes = -1;
+  double gain = 0;
+};
+
+struct GrownTree {
+  std::vector<TreeNode> nodes;  // the root is first
+  std::vector<int32_t> order;
+};
+
+// A node takes the question of largest gain, the earliest among those that divide it alike, if
+// the gain exceeds `threshold` and both sides have `least_occupancy`.
+GrownTree grow_tree(const ItemMoments& moments, const Answers& answers, double threshold,
+                    double least_occupancy);
+
+}  // namespace visemic

@@ -1,0 +1,111 @@
+#include "tree/linkage.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support/parallel.hpp"
+#include "support/require.hpp"
+
+namespace visemic {
+namespace {
+
+class Groups {
+ public:
+  Groups(std::span<float> distances, std::span<const double> occupancies)
+      : distances_(distances),
+        occupancies_(occupancies.begin(), occupancies.end()),
+        heads_(occupancies.size()) {
+    std::iota(heads_.begin(), heads_.end(), 0);
+    live_ = nearest_ = heads_;
+    for (const int group : live_) find_nearest(group);
+  }
+
+  void merge_nearest(double threshold, int groups) {
+    while (std::ssize(live_) > std::max(groups, 1)) {
+      const int first =
+          std::ranges::min(live_, {}, [&](int g) { return distance(g, nearest_[g]); });
+      if (!(distance(first, nearest_[first]) < threshold)) return;
+      absorb(first, nearest_[first]);
+    }
+  }
+
+  void merge_outliers(double least_occupancy) {
+    while (live_.size() > 1) {
+      const int sparsest = std::ranges::min(live_, {}, [&](int g) { return occupancies_[g]; });
+      if (occupancies_[sparsest] >= least_occupancy) return;
+      absorb(sparsest, nearest_[sparsest]);
+    }
+  }
+
+  const std::vector<int32_t>& heads() const { return heads_; }
+
+ private:
+  float& distance(int a, int b) const { return distances_[a * heads_.size() + b]; }
+
+  void find_nearest(int group) {
+    int best = group;
+    for (const int other : live_) {
+      if (other == group) continue;
+      if (best == group || distance(group, other) < distance(group, best)) best = other;
+    }
+    nearest_[group] = best;
+  }
+
+  // Distances only grow, so a group's nearest can change only if it was one of these two.
+  void absorb(int group, int other) {
+    std::erase(live_, other);
+    std::ranges::replace(heads_, other, group);
+    occupancies_[group] += occupancies_[other];
+    for (const int g : live_) {
+      distance(g, group) = distance(group, g) = std::max(distance(group, g), distance(other, g));
+    }
+    for (const int g : live_) {
+      if (g == group || nearest_[g] == group || nearest_[g] == other) find_nearest(g);
+    }
+  }
+
+  std::span<float> distances_;
+  std::vector<double> occupancies_;
+  std::vector<int32_t> heads_, live_, nearest_;
+};
+
+}  // namespace
+
+std::vector<int32_t> link_furthest(std::span<float> distances, std::span<const double> occupancies,
+                                   const LinkageRules& rules) {
+  require(distances.size() == occupancies.size() * occupancies.size(), "expected a square matrix");
+  Groups groups(distances, occupancies);
+  groups.merge_nearest(rules.threshold, rules.groups);
+  groups.merge_outliers(rules.least_occupancy);
+  return groups.heads();
+}
+
+void add_gaussian_distances(std::span<const float> means, std::span<const float> variances,
+                            int64_t items, float scale, std::span<float> distances, int threads) {
+  require(items > 0 && !means.empty() && means.size() == variances.size() &&
+              means.size() % items == 0 && std::ssize(distances) == items * items,
+          "the arrays differ in shape");
+  const int64_t dimensions = means.size() / items;
+  std::vector<float> scales(variances.size());
+  std::ranges::transform(variances, scales.begin(), [](float v) { return 1 / std::sqrt(v); });
+  parallel_ranges(items, 256, threads, [&](int64_t begin, int64_t end) {
+    std::vector<float> sums;
+    for (int64_t i = begin; i < end; ++i) {
+      sums.assign(i, 0);
+      for (int64_t d = 0; d < dimensions; ++d) {
+        const float *mean = &means[d * items], *inverse = &scales[d * items];
+        const float own_mean = mean[i], own_inverse = inverse[i];
+        for (int64_t j = 0; j < i; ++j) {
+          sums[j] += (own_mean - mean[j]) * (own_mean - mean[j]) * own_inverse * inverse[j];
+        }
+      }
+      for (int64_t j = 0; j < i; ++j) {
+        distances[j * items + i] = distances[i * items + j] +=
+            scale * std::sqrt(sums[j] / dimensions);
+      }
+    }
+  });
+}
+
+}  // namespace visemic

@@ -1,0 +1,70 @@
+"""The files from which hts_engine's voices are made (HHEd's CT and CM)."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from visemic.arrays import Floats, Indices
+from visemic.errors import VisemicError
+from visemic.formats.trees import format_trees
+from visemic.hmm.editing.mixtures import Mixtures
+from visemic.hmm.editing.unseen import leaf_rows
+from visemic.hmm.model_set import NONE, ModelSet
+from visemic.hmm.trees import Forest, Tree
+
+_LEAF_NUMBER = re.compile(r"\d{1,9}$")
+
+
+def by_first_stream(forest: Forest) -> dict[int, Forest]:
+    """Group the trees as the files do: `trees.N` and `pdf.N` are named after a first stream."""
+    groups: dict[int, Forest] = {}
+    for tree in forest.trees:
+        groups.setdefault(min(tree.streams, default=1), Forest(forest.questions, [])).trees.append(
+            tree
+        )
+    return groups
+
+
+def format_engine_trees(forest: Forest) -> str:
+    trees = [tree._replace(streams=()) for tree in forest.trees]
+    return format_trees(Forest(forest.questions, trees), hts=True)
+
+
+def format_engine_pdfs(models: ModelSet, trees: Sequence[Tree], *, natural_order: bool) -> bytes:
+    """Return each tree's number of leaves, then each leaf's means, variances and voiced weight."""
+    order = "=" if natural_order else ">"
+    counts = np.array([len(tree.leaves) for tree in trees], f"{order}i4")
+    blocks = [_leaves(models, tree).astype(f"{order}f4") for tree in trees]
+    return b"".join(array.tobytes() for array in [counts, *blocks])
+
+
+def _leaves(models: ModelSet, tree: Tree) -> Floats:
+    numbers = [_LEAF_NUMBER.search(leaf) for leaf in tree.leaves]
+    if tree.state is None or not all(numbers):
+        cause = "hts_engine needs trees of states or streams, whose leaves' names end in numbers"
+        raise VisemicError(2640, cause, remedy="Build the trees with TB on states.")
+    rows = leaf_rows(models, tree)[np.argsort([int(number[0]) for number in numbers if number])]
+    pdfs = rows if tree.streams else models.state_pdfs[rows[:, 0]]
+    streams = [stream - 1 for stream in tree.streams] or list(range(models.streams))
+    parts = [_gaussians(models, pdfs[:, k], stream) for k, stream in enumerate(streams)]
+    means, variances, weights = zip(*parts, strict=True)
+    return np.hstack([*means, *variances, *weights[: models.multi_space[streams[0]]]])
+
+
+def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Floats, Floats]:
+    """Return the mean, variance and weight of each pdf's heaviest component of full width."""
+    _, _, gaussians, weights = Mixtures.of(models, pdfs)
+    width = models.stream_widths[stream]
+    usable = (gaussians != NONE) & (models.means.lengths[models.gaussian_means[gaussians]] == width)
+    found = usable.any(axis=1)
+    heaviest = np.where(usable, weights, -1).argmax(axis=1)[found]
+    chosen = gaussians[found, heaviest]
+    if (models.gaussian_variances[chosen] == NONE).any():
+        cause = "hts_engine needs diagonal covariances"
+        raise VisemicError(2640, cause, remedy="Convert them first (DV).")
+    means, variances = np.zeros((len(pdfs), width), "f4"), np.ones((len(pdfs), width), "f4")
+    if found.any():
+        means[found] = models.means.matrix(models.gaussian_means[chosen])
+        variances[found] = models.variances.matrix(models.gaussian_variances[chosen])
+    return means, variances, (weights * usable).max(axis=1, keepdims=True).astype(np.float32)

@@ -1,0 +1,1 @@
+"""What HHEd does to a model set, as operations on its pooled arrays."""

@@ -1,0 +1,230 @@
+"""MU, MD, PS and JO: changing the components of mixtures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
+from visemic.errors import VisemicError
+from visemic.hmm.editing.parts import Copier, add_macros, used_rows, with_rows_replaced
+from visemic.hmm.model_set import NONE, ModelSet
+
+MIN_WEIGHT = 1e-5
+"""A component with no more than this is dead."""
+MAX_COMPONENTS = 32767
+"""What a binary model file can count."""
+
+_SHIFT = 0.2
+"""How many standard deviations the halves of a split component move."""
+_LAST_RESORT = 5000.0
+
+
+class Mixtures(NamedTuple):
+    """Pdfs as matrices, padded with dead components."""
+
+    pdfs: Indices
+    sizes: Indices
+    gaussians: Indices
+    weights: Doubles
+
+    @staticmethod
+    def of(models: ModelSet, pdfs: Indices, width: int = 0) -> Mixtures:
+        rows = models.pdf_gaussians.take(pdfs)
+        present = np.arange(rows.lengths.max(initial=width)) < rows.lengths[:, None]
+        gaussians, weights = np.full(present.shape, NONE, np.int32), np.zeros(present.shape)
+        gaussians[present], weights[present] = rows.values, models.pdf_weights.take(pdfs).values
+        return Mixtures(pdfs, indices(rows.lengths), gaussians, weights)
+
+    @property
+    def live(self) -> Mask:
+        return self.weights > MIN_WEIGHT
+
+    def store(self, models: ModelSet, kept: Mask) -> None:
+        starts = starts_of(kept.sum(axis=1))
+        gaussians = Ragged(self.gaussians[kept], starts)
+        weights = Ragged(self.weights[kept].astype(np.float32), starts)
+        models.pdf_gaussians = with_rows_replaced(models.pdf_gaussians, self.pdfs, gaussians)
+        models.pdf_weights = with_rows_replaced(models.pdf_weights, self.pdfs, weights)
+
+
+def live_counts(models: ModelSet, pdfs: Indices) -> Indices:
+    return indices(Mixtures.of(models, pdfs).live.sum(axis=1))
+
+
+def diagonals(models: ModelSet, gaussians: Indices) -> Ragged[np.float32]:
+    """Return each Gaussian's variances, whichever way its covariance is held."""
+    full = models.gaussian_variances[gaussians] == NONE
+    if not full.any():
+        return models.variances.take(models.gaussian_variances[gaussians])
+    result = models.means.take(models.gaussian_means[gaussians])
+    plain = np.flatnonzero(~full)
+    result.assign(plain, diagonals(models, gaussians[plain]).values)
+    for size in np.unique(result.lengths[full & (result.lengths > 0)]):
+        chosen = np.flatnonzero(full & (result.lengths == size))
+        inverses = models.inverses.matrix(models.gaussian_inverses[gaussians[chosen]])
+        covariances = np.linalg.inv(inverses.reshape(-1, size, size).astype(np.float64))
+        result.assign(chosen, np.diagonal(covariances, axis1=1, axis2=2))
+    return result
+
+
+def narrow_gconst(models: ModelSet) -> float:
+    """Return the GCONST under which a component is too narrow to be worth splitting."""
+    gconsts = models.gconsts(used_rows(models)["m"])
+    return float(gconsts.mean() - 4 * gconsts.std() - 1e-6)
+
+
+def split_gaussians(models: ModelSet, gaussians: Indices) -> tuple[Indices, Indices]:
+    """Return new Gaussians, which share nothing, above and below each given one."""
+    shifts = np.float32(_SHIFT) * np.sqrt(diagonals(models, gaussians).values)
+    halves = Copier(models, deep=True).copies("m", np.tile(gaussians, 2))
+    # The copies' means are the last in the pool.
+    means = models.means.values[len(models.means.values) - 2 * len(shifts) :].reshape(2, -1)
+    means[0] += shifts
+    means[1] -= shifts
+    return halves[: len(gaussians)], halves[len(gaussians) :]
+
+
+def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -> None:
+    """Split components until each pdf has its target of live ones. Dead slots are filled first."""
+    wanted = np.broadcast_to(indices(targets), pdfs.shape)
+    if wanted.max() > MAX_COMPONENTS:
+        cause = f"a mixture cannot have more than {MAX_COMPONENTS} components"
+        raise VisemicError(2651, cause, remedy="Ask for fewer.")
+    mixtures = Mixtures.of(models, pdfs, int(wanted.max()))
+    _, sizes, gaussians, weights = mixtures
+    live, penalties = mixtures.live, np.zeros(weights.shape)
+    penalties[live] = _LAST_RESORT * (models.gconsts(gaussians[live]) < narrow)
+    while len(rows := np.flatnonzero(live.sum(axis=1) < wanted)):
+        old = np.where(live, weights - penalties, -np.inf)[rows].argmax(axis=1)
+        new = live[rows].argmin(axis=1)
+        gaussians[rows, old], gaussians[rows, new] = split_gaussians(models, gaussians[rows, old])
+        weights[rows, new] = weights[rows, old] = weights[rows, old] / 2
+        penalties[rows, new] = penalties[rows, old] = penalties[rows, old] + 1
+        live[rows, new] = True
+    mixtures.store(models, np.arange(weights.shape[1]) < np.maximum(sizes, wanted)[:, None])
+
+
+def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[Mixtures, Doubles, Doubles]]:
+    """Group diagonal pdfs by width, with means and variances of shape (pdfs, components, width)."""
+    everything = Mixtures.of(models, pdfs)
+    gaussians = everything.gaussians
+    # A dead component borrows the numbers of the heaviest, which its weight of 0 then cancels.
+    heaviest = gaussians[np.arange(len(pdfs)), everything.weights.argmax(axis=1)]
+    filled = np.where(everything.live, gaussians, heaviest[:, None])
+    widths = models.means.lengths[models.gaussian_means[filled]]
+    if (models.gaussian_variances[filled] == NONE).any() or np.ptp(widths, axis=1).any():
+        cause = "this command needs diagonal covariances, and streams that are not multi-space"
+        raise VisemicError(2640, cause, remedy="Leave such streams out, or convert them (DV).")
+    for width in np.unique(widths[:, 0]):
+        chosen = widths[:, 0] == width
+        mixtures = Mixtures(*(column[chosen] for column in everything))
+        means = models.means.matrix(models.gaussian_means[filled[chosen]])
+        variances = models.variances.matrix(models.gaussian_variances[filled[chosen]])
+        yield mixtures, means.astype(np.float64), variances.astype(np.float64)
+
+
+def log_densities(weights: Doubles, means: Doubles, variances: Doubles, points: Doubles) -> Doubles:
+    """Return the log density of each mixture at each point, with shape (pdfs, points)."""
+    centre = points.mean(axis=0)
+    means, points = means - centre, points - centre
+    with np.errstate(divide="ignore"):
+        constants = np.log(weights * (weights > MIN_WEIGHT))
+    constants -= 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
+    result = np.full((len(weights), len(points)), -np.inf)
+    for m in range(weights.shape[1]):
+        terms = (means[:, m] / variances[:, m]) @ points.T - 0.5 / variances[:, m] @ points.T**2
+        np.logaddexp(result, terms + constants[:, m, None], out=result)
+    return result
+
+
+def add_diagonal_gaussians(models: ModelSet, means: ArrayLike, variances: ArrayLike) -> Indices:
+    """Append a Gaussian for each row of two matrices."""
+    return models.add_gaussians(
+        models.means.extend(Ragged.from_matrix(means, np.float32)),
+        models.variances.extend(Ragged.from_matrix(variances, np.float32)),
+    )
+
+
+def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
+    """Drop dead components, then merge the cheapest pair until each pdf is within its target."""
+    limits = np.zeros(len(models.pdf_gaussians), np.int32)
+    limits[pdfs] = targets
+    for mixtures, means, variances in by_width(models, pdfs):
+        weights, live = mixtures.weights, mixtures.live
+        changed = np.zeros(live.shape, bool)
+        while len(rows := np.flatnonzero(live.sum(axis=1) > limits[mixtures.pdfs])):
+            first, second = _cheapest_pairs(
+                weights[rows] * live[rows], means[rows], variances[rows]
+            )
+            a, b = (rows, first), (rows, second)
+            weights[a], means[a], variances[a] = _merged(
+                (weights[a], means[a], variances[a]), (weights[b], means[b], variances[b])
+            )
+            changed[a], changed[b], live[b] = True, False, False
+        if changed.any():
+            new = add_diagonal_gaussians(models, means[changed], variances[changed])
+            mixtures.gaussians[changed] = new
+        mixtures.store(models, live)
+
+
+_Components = tuple[Doubles, Doubles, Doubles]
+
+
+def _merged(a: _Components, b: _Components) -> _Components:
+    weight = a[0] + b[0]
+    share = (a[0] / np.maximum(weight, MIN_WEIGHT))[..., None]
+    variance = share * a[2] + (1 - share) * (b[2] + share * (a[1] - b[1]) ** 2)
+    return weight, share * a[1] + (1 - share) * b[1], variance
+
+
+def _cheapest_pairs(
+    weights: Doubles, means: Doubles, variances: Doubles
+) -> tuple[Indices, Indices]:
+    """Return the two components of each pdf whose merging loses least likelihood."""
+    count = weights.shape[1]
+    own = weights * np.log(variances).sum(axis=2)
+    costs = np.full((len(weights), count, count), np.inf)
+    for m in range(count - 1):
+        one, later = np.s_[:, m : m + 1], np.s_[:, m + 1 :]
+        weight, _, variance = _merged(
+            (weights[one], means[one], variances[one]),
+            (weights[later], means[later], variances[later]),
+        )
+        cost = weight * np.log(variance).sum(axis=2) - own[one] - own[later]
+        costs[:, m, m + 1 :] = np.where(weights[one] * weights[later] > 0, cost, np.inf)
+    first, second = np.divmod(costs.reshape(len(weights), -1).argmin(axis=1), count)
+    return indices(first), indices(second)
+
+
+def join_mixtures(models: ModelSet, prefix: str, pdfs: Indices, size: int, floor: float) -> None:
+    """Make the pdfs share one pool of `size` components, each with weights of its own."""
+    (mixtures, means, variances), *others = by_width(models, pdfs)
+    if others:
+        raise VisemicError(2630, "the mixtures differ in width", remedy="Tie one stream at a time.")
+    shared = _pool(models, mixtures, size)
+    add_macros(models, "m", [f"{prefix}{n + 1}" for n in range(size)], shared)
+    centres = models.means.matrix(models.gaussian_means[shared]).astype(np.float64)
+    scores = log_densities(mixtures.weights, means, variances, centres)
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    low = weights <= floor
+    room = 1 - floor * low.sum(axis=1, keepdims=True)
+    weights = np.where(low, floor, weights * room / (weights * ~low).sum(axis=1, keepdims=True))
+    joined = Mixtures(pdfs, mixtures.sizes, np.tile(shared, (len(pdfs), 1)), weights)
+    joined.store(models, np.ones(weights.shape, bool))
+
+
+def _pool(models: ModelSet, mixtures: Mixtures, size: int) -> Indices:
+    """Return the heaviest components, split if they are too few. Later ones win ties."""
+    weights, gaussians = mixtures.weights[mixtures.live], mixtures.gaussians[mixtures.live]
+    while True:
+        order = np.argsort(weights, kind="stable")[-size:]
+        weights, gaussians = weights[order], gaussians[order]
+        if len(weights) == size:
+            return Copier(models).copies("m", gaussians[::-1])
+        gaussians = np.concatenate([gaussians[:-1], *split_gaussians(models, gaussians[-1:])])
+        weights = np.append(weights[:-1], [weights[-1] / 2] * 2)

@@ -1,0 +1,120 @@
+"""CL, CO, MT and DP: commands that change which models there are."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visemic.arrays import Indices, Ragged, indices
+from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.hmm.editing.parts import Copier, add_macros, is_floor
+from visemic.hmm.model_set import MACRO_TYPES, NONE, Macro, ModelSet
+from visemic.hmm.names import Context, base_phone, in_name_order
+
+
+def first_names(listed: Mapping[str, str]) -> dict[str, str]:
+    """Return, for each physical name of a model list, the first logical name that uses it."""
+    first: dict[str, str] = {}
+    for name, physical in listed.items():
+        first.setdefault(physical, name)
+    return first
+
+
+def replace_list(models: ModelSet, listed: Mapping[str, str], rows: Mapping[str, int]) -> None:
+    """Make these the only models. `rows` has the row of each physical name."""
+    models.macros["h"] = {name: Macro(row) for name, row in rows.items()}
+    models.logical = {name: rows[physical] for name, physical in listed.items()}
+
+
+def physical_names(models: ModelSet) -> dict[str, str]:
+    """Return the model list, in name order."""
+    names = {macro.row: name for name, macro in models.macros["h"].items()}
+    return {name: names[models.logical[name]] for name in in_name_order(models.logical)}
+
+
+def _rows_of(models: ModelSet, names: Sequence[str], purpose: str) -> Indices:
+    if missing := [name for name in dict.fromkeys(names) if name not in models.logical]:
+        described = listing(with_near_matches(missing, list(models.logical)))
+        cause = f"there is no model {purpose} for: {described}"
+        raise VisemicError(2635, cause, remedy="Load those models, or correct the list.")
+    return indices([models.logical[name] for name in names])
+
+
+def clone(models: ModelSet, listed: Mapping[str, str]) -> None:
+    """Copy each listed model from the one of the same name, or else from its centre phone."""
+    wanted = first_names(listed)
+    sources = [name if name in models.logical else base_phone(name) for name in wanted.values()]
+    rows = Copier(models).copies("h", _rows_of(models, sources, "to clone"))
+    replace_list(models, listed, dict(zip(wanted, rows.tolist(), strict=True)))
+
+
+def _first_equal(rows: NDArray[np.int32]) -> Indices:
+    """Return, for each row of a matrix, the first row that equals it."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, classes = np.unique(whole, return_index=True, return_inverse=True)
+    return indices(first[classes])
+
+
+def compact(models: ModelSet) -> None:
+    """Merge the models that share their transitions and all their mixtures."""
+    weights = np.ones(models.state_pdfs.shape, np.float32)
+    given = models.state_weights != NONE
+    if given.any():
+        weights[given] = models.stream_weights.matrix(models.state_weights[given])
+    state_classes = _first_equal(np.hstack([models.state_pdfs, weights.view(np.int32)]))
+    macros = models.macros["h"]
+    names = in_name_order(macros)
+    rows = indices([macros[name].row for name in names])
+    states = models.model_states.take(rows)
+    present = np.arange(states.lengths.max()) < states.lengths[:, None]
+    keys = np.full(present.shape, NONE, np.int32)
+    keys[present] = state_classes[states.values]
+    first = _first_equal(np.column_stack([keys, models.model_transitions[rows]]))
+    kept = dict(zip(rows.tolist(), rows[first].tolist(), strict=True))
+    models.macros["h"] = {name: m for name, m in macros.items() if kept[m.row] == m.row}
+    models.logical = {name: kept[row] for name, row in models.logical.items()}
+
+
+def join_biphones(models: ModelSet, names: Sequence[str]) -> None:
+    """Make each triphone l-c+r from c+r, with the first state of l-c. Other names are cloned."""
+    contexts = [Context.of(name) for name in names]
+    whole = [bool(context.left and context.right) for context in contexts]
+    pairs = list(zip(contexts, whole, strict=True))
+    lefts = _rows_of(models, [str(c._replace(right="") if w else c) for c, w in pairs], "to join")
+    rights = _rows_of(models, [str(c._replace(left="") if w else c) for c, w in pairs], "to join")
+    first = _first_equal(np.column_stack([lefts, rights]))
+    made, copier = np.unique(first), Copier(models)
+    states = models.model_states.take(rights[made])
+    states.values[states.starts[:-1]] = models.model_states.values[
+        models.model_states.starts[lefts[made]]
+    ]
+    rows = models.add_models(
+        Ragged(copier.parts("s", states.values), states.starts),
+        copier.parts("t", models.model_transitions[rights[made]]),
+    )
+    listed = {name: names[other] for name, other in zip(names, first, strict=True)}
+    replace_list(models, listed, {names[k]: int(row) for k, row in zip(made, rows, strict=True)})
+
+
+def duplicate(models: ModelSet, letters: str, suffixes: Sequence[str]) -> None:
+    """Add a copy of the set for each suffix. Macros of the given types are copied, not shared."""
+    logical = dict(models.logical)
+    originals = {letter: dict(macros) for letter, macros in models.macros.items()}
+    for suffix in suffixes:
+        copier = Copier(models)
+        for letter in filter(f"{letters}h".__contains__, MACRO_TYPES):
+            macros = {n: m for n, m in originals[letter].items() if not is_floor(letter, n)}
+            rows = indices([macro.row for macro in macros.values()])
+            stand_ins = copier.stand_ins(letter)
+            stand_ins[rows] = copier.copies(letter, rows)
+            names = [_suffixed(n, suffix) if letter == "h" else n + suffix for n in macros]
+            add_macros(models, letter, names, stand_ins[rows])
+        copies = copier.stand_ins("h").tolist()
+        models.logical = models.logical | {
+            _suffixed(name, suffix): copies[row] for name, row in logical.items()
+        }
+
+
+def _suffixed(name: str, suffix: str) -> str:
+    context = Context.of(name)
+    return str(context._replace(centre=context.centre + suffix))

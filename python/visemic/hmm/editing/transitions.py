@@ -1,0 +1,30 @@
+"""AT and RT."""
+
+import numpy as np
+
+from visemic.arrays import Indices
+from visemic.errors import VisemicError
+from visemic.hmm.model_set import ModelSet
+
+
+def set_transition(
+    models: ModelSet, matrices: Indices, source: int, target: int, probability: float
+) -> None:
+    """Set one probability, between states counted from 1, and rescale the rest of its row."""
+    lengths = models.transitions.lengths[matrices]
+    for length in np.unique(lengths):
+        chosen, size = matrices[lengths == length], round(length**0.5)
+        if not (1 <= source < size and 1 < target <= size):
+            cause = f"a model with {size} states has no transition from {source} to {target}"
+            remedy = f"Transitions leave states 1 to {size - 1} and enter states 2 to {size}."
+            raise VisemicError(2651, cause, remedy=remedy)
+        values = models.transitions.matrix(chosen).reshape(-1, size, size)
+        rows = values[:, source - 1]
+        rows[:, target - 1] = 0
+        rest = rows.sum(axis=1, keepdims=True, dtype=np.float64)
+        if not rest.all():
+            cause = f"state {source} has no other transition to take the remaining probability"
+            raise VisemicError(2632, cause, remedy="Add one first (AT).")
+        rows *= (1 - probability) / rest
+        rows[:, target - 1] = probability
+        models.transitions.assign(chosen, values)

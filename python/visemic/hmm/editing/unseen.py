@@ -1,0 +1,129 @@
+"""AU: building models for contexts that were never seen, from decision trees."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from visemic.arrays import Indices, Mask, Ragged, indices, starts_of
+from visemic.errors import VisemicError, listing
+from visemic.hmm.editing.model_lists import first_names, replace_list
+from visemic.hmm.editing.parts import Copier
+from visemic.hmm.matching import NameIndex
+from visemic.hmm.model_set import NONE, ModelSet
+from visemic.hmm.names import base_phone, in_name_order
+from visemic.hmm.trees import Asker, Forest, Tree
+
+
+def leaf_rows(models: ModelSet, tree: Tree) -> Indices:
+    """Return the row of each leaf's macro: a column for each of the tree's streams, or just one."""
+    letter = "h" if tree.state is None else "p" if tree.streams else "s"
+    names = [
+        tree.leaf_macro(leaf, stream) for leaf in tree.leaves for stream in tree.streams or [0]
+    ]
+    macros = models.macros[letter]
+    if missing := [name for name in names if name not in macros]:
+        cause = f"the models have no ~{letter} macro for these leaves: {listing(missing)}"
+        raise VisemicError(2661, cause, remedy="Load the models that were tied with these trees.")
+    return indices([macros[name].row for name in names]).reshape(len(tree.leaves), -1)
+
+
+class _Choices:
+    """What the trees choose for each of some names; NONE where no tree does. The first wins."""
+
+    def __init__(self, models: ModelSet, forest: Forest, names: list[str]) -> None:
+        self.names = names
+        self.phones = [base_phone(name) for name in names]
+        size = int(models.model_states.lengths.max())
+        self.models = np.full(len(names), NONE, np.int32)
+        self.states = np.full((len(names), size), NONE, np.int32)
+        self.pdfs = np.full((len(names), size, models.streams), NONE, np.int32)
+        asker = Asker(forest, NameIndex(names), self.phones)
+        for tree in reversed(forest.trees):
+            if len(served := asker.served(tree)) and (tree.state or 0) - 2 < size:
+                self._note(
+                    models, tree, served, leaf_rows(models, tree)[asker.leaves(tree, served)]
+                )
+
+    def _note(self, models: ModelSet, tree: Tree, served: Indices, rows: Indices) -> None:
+        if tree.state is None:
+            self.models[served] = rows[:, 0]
+        elif tree.streams:
+            self.states[served, tree.state - 2] = NONE
+            self.pdfs[served[:, None], tree.state - 2, indices(tree.streams) - 1] = rows
+        else:
+            self.states[served, tree.state - 2] = rows[:, 0]
+            self.pdfs[served, tree.state - 2] = models.state_pdfs[rows[:, 0]]
+
+    @property
+    def covered(self) -> Mask:
+        """Whether every stream of each state has a tree."""
+        return np.asarray((self.pdfs != NONE).all(axis=2))
+
+
+def add_unseen(models: ModelSet, forest: Forest, listed: Mapping[str, str]) -> None:
+    """Make `listed` the model list. Known names keep their models; the trees build the rest."""
+    wanted = first_names(listed)
+    known = {physical: name for physical, name in wanted.items() if name in models.logical}
+    unseen = [physical for physical in wanted if physical not in known]
+    choices = _Choices(models, forest, [wanted[physical] for physical in unseen])
+    whole = choices.models != NONE
+    built = np.empty(len(unseen), np.int32)
+    copier = Copier(models)
+    built[~whole] = _build(models, choices, indices(np.flatnonzero(~whole)), copier)
+    built[whole] = copier.copies("h", choices.models[whole])
+    kept = copier.copies("h", indices([models.logical[name] for name in known.values()]))
+    rows = dict(zip([*known, *unseen], [*kept.tolist(), *built.tolist()], strict=True))
+    replace_list(models, listed, {physical: rows[physical] for physical in wanted})
+
+
+def _build(models: ModelSet, choices: _Choices, names: Indices, copier: Copier) -> Indices:
+    examples = _examples(models, choices, names)
+    sizes = np.where(examples == NONE, 1, models.model_states.lengths[examples])
+    present = np.arange(choices.states.shape[1]) < sizes[:, None]
+    lacking = (present & ~choices.covered[names]) | (examples == NONE)[:, None]
+    if lacking.any():
+        raise _no_tree(choices, names, lacking)
+    states = choices.states[names][present]
+    loose = states == NONE
+    weights = models.state_weights[models.model_states.take(examples).values[loose]]
+    states[loose] = models.add_states(
+        choices.pdfs[names][present][loose], copier.parts("w", weights)
+    )
+    transitions = copier.parts("t", models.model_transitions[examples])
+    return models.add_models(Ragged(states, starts_of(sizes)), transitions)
+
+
+def _no_tree(choices: _Choices, names: Indices, lacking: Mask) -> VisemicError:
+    failed = np.flatnonzero(lacking.any(axis=1))
+    described = [f"{choices.names[names[k]]} (state {lacking[k].argmax() + 2})" for k in failed]
+    return VisemicError(
+        2662,
+        f"no tree covers these unseen models: {listing(described)}",
+        remedy="Load or build a tree for each state and stream; a tree that is shared across "
+        "phones, as from TB with {*.state[2]}, serves even a phone that was never seen.",
+    )
+
+
+def _examples(models: ModelSet, choices: _Choices, names: Indices) -> Indices:
+    """Return the model that gives each name its transitions and stream weights, or NONE."""
+    macros = models.macros["h"]
+    # Later entries win: the first physical name, and failing that the first logical one.
+    rows = [(name, models.logical[name]) for name in in_name_order(models.logical)[::-1]]
+    rows += [(name, macros[name].row) for name in in_name_order(macros)[::-1]]
+    by_phone = {base_phone(name): row for name, row in rows}
+    physical = indices([row for _, row in rows[: -len(macros) - 1 : -1]])
+    covered = choices.covered
+    for name in names.tolist():
+        if choices.phones[name] not in by_phone:
+            size = int(np.append(covered[name], False).argmin())
+            by_phone[choices.phones[name]] = _likest(models, physical, choices.pdfs[name, :size])
+    return indices([by_phone[choices.phones[name]] for name in names.tolist()])
+
+
+def _likest(models: ModelSet, candidates: Indices, pdfs: Indices) -> int:
+    """Return the first model of the same size that has most of these pdfs, or NONE."""
+    candidates = candidates[models.model_states.lengths[candidates] == len(pdfs)]
+    if not len(candidates):
+        return NONE
+    agreement = models.state_pdfs[models.model_states.matrix(candidates)] == pdfs
+    return int(candidates[agreement.sum(axis=(1, 2)).argmax()])

@@ -1,0 +1,104 @@
+"""HHEd: load a model set, run an edit script on it, and save it."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from visemic.errors import StrPath
+from visemic.formats.edit_script import Edit, EditScript, read_edit_script
+from visemic.formats.files import Outputs
+from visemic.hmm.editing import model_lists, streams, tying, variances
+from visemic.hmm.model_set import ModelSet
+from visemic.jobs.editing import model_commands, tree_commands
+from visemic.jobs.editing.session import EditSettings, Session
+from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
+from visemic.report import SILENT, Reporter
+
+__all__ = ["EditSettings", "edit_models", "run_script"]
+
+_DEFAULTS = EditSettings()
+
+_RUNS: dict[str, Callable[[Session, list[Edit]], None]] = {
+    "MU": model_commands.mix_up,
+    "QS": tree_commands.define_questions,
+    "TB": tree_commands.build_trees,
+}
+"""Commands that share work with those next to them."""
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "AT": model_commands.add_transition,
+    "AU": tree_commands.add_unseen,
+    "CL": model_commands.clone,
+    "CM": tree_commands.convert_models,
+    "CO": model_commands.compact,
+    "CT": tree_commands.convert_trees,
+    "DM": lambda session, letter, name: tying.delete_macro(session.models, letter, name),
+    "DP": lambda session, letters, ends: model_lists.duplicate(session.models, letters, ends),
+    "DV": lambda session: variances.make_diagonal(session.models),
+    "FA": model_commands.floor_at_average,
+    "FC": lambda session: variances.make_full(session.models),
+    "FV": model_commands.load_floors,
+    "IT": tree_commands.impose_trees,
+    "JM": model_commands.join_models,
+    "JO": model_commands.set_join,
+    "LS": Session.load_statistics,
+    "LT": tree_commands.load_trees,
+    "MD": model_commands.mix_down,
+    "MM": model_commands.make_macros,
+    "MT": model_commands.make_triphones,
+    "NC": model_commands.cluster_by_count,
+    "PS": model_commands.size_by_power,
+    "RN": model_commands.set_name,
+    "RO": model_commands.set_outliers,
+    "RT": model_commands.remove_transition,
+    "SH": model_commands.show,
+    "SK": model_commands.set_kind,
+    "SS": model_commands.split_standard,
+    "ST": tree_commands.save_trees,
+    "SU": model_commands.split_as_given,
+    "SW": lambda session, stream, width: streams.set_width(session.models, stream - 1, width),
+    "TC": model_commands.cluster_by_distance,
+    "TI": model_commands.tie,
+    "TR": lambda session, level: session.reporter.set_tracing(level != 0),
+    "UT": model_commands.untie,
+}
+
+
+def edit_models(
+    script: StrPath,
+    files: ModelFiles,
+    destination: Destination,
+    settings: EditSettings = _DEFAULTS,
+    reporter: Reporter = SILENT,
+) -> ModelSet:
+    """Nothing is written, by the script's commands either, unless everything succeeds."""
+    edits = read_edit_script(script)
+    models = load_models(files, reporter)
+    reporter.trace(f" {len(models.logical)}/{len(models.macros['h'])} Models Loaded")
+    with Outputs(2611) as outputs:
+        run_script(edits, models, outputs, settings, reporter)
+        style = destination.style._replace(drop_unused=True)
+        save_models(models, destination._replace(style=style), outputs)
+    reporter.trace("Edit Complete")
+    return models
+
+
+def run_script(
+    script: EditScript,
+    models: ModelSet,
+    outputs: Outputs,
+    settings: EditSettings = _DEFAULTS,
+    reporter: Reporter = SILENT,
+) -> None:
+    """Edit models in memory. Commands such as ST and CO write to `outputs`."""
+    models.hts_style |= script.hts_style or settings.hts_style
+    if settings.drop_aliases:
+        models.logical = {name: macro.row for name, macro in models.macros["h"].items()}
+    session = Session(script.path, models, settings, outputs, reporter)
+    for command, edits in groupby(script.edits, lambda edit: edit.command):
+        if command in _RUNS:
+            _RUNS[command](session, list(edits))
+            continue
+        for edit in edits:
+            reporter.trace(f"{command} (line {edit.line})")
+            with session.running(edit.line):
+                _COMMANDS[command](session, *edit.arguments)

@@ -1,0 +1,144 @@
+"""What the commands of one edit script share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.formats.config import Config
+from visemic.formats.files import Content, Outputs
+from visemic.formats.model_list import read_model_list
+from visemic.formats.statistics import read_statistics
+from visemic.hmm.editing.items import ItemList, Items, ListIndex, select
+from visemic.hmm.editing.tree_clustering import TreeRules
+from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trees import Forest
+from visemic.report import Reporter
+
+_HTS_VARIABLES = ("APPLYMDL", "IGNORESTRW", "MDLFACTOR", "MINLEAFOCC", "SINGLETREE", "USEPATTERN")
+
+
+class EditSettings(NamedTuple):
+    trees: TreeRules = TreeRules()
+    use_patterns: bool = False
+    """-p: a tree serves the names that its item list matches, rather than one centre phone."""
+    single_tree: bool = False
+    """-s: every tree serves every centre phone."""
+    hts_style: bool = False
+    """Follow HTS where it differs from HTK, whatever the models and the script look like."""
+    drop_aliases: bool = False
+    """-z: list each physical model under its own name only."""
+    natural_order: bool = False
+    """NATURALWRITEORDER: CM writes in this machine's byte order."""
+
+    @staticmethod
+    def from_config(config: Config) -> EditSettings:
+        config.refuse("MINMIXOCC", "a least occupancy for each component")
+        rules = TreeRules(
+            least_occupancy=config.number("MINLEAFOCC", 0.0),
+            merge=config.flag("TREEMERGE", True),
+            mdl_factor=config.number("MDLFACTOR", 1.0) if config.flag("APPLYMDL", False) else None,
+            use_stream_weights=not config.flag("IGNORESTRW", False),
+            apply_floors=config.flag("APPLYVFLOOR", True),
+            pool_leaves=config.flag("USELEAFSTATS", True),
+        )
+        return EditSettings(
+            rules,
+            use_patterns=config.flag("USEPATTERN", False),
+            single_tree=config.flag("SINGLETREE", False),
+            hts_style=any(name in config for name in _HTS_VARIABLES),
+            natural_order=config.flag("NATURALWRITEORDER", False),
+        )
+
+
+class Session:
+    def __init__(
+        self,
+        script: StrPath,
+        models: ModelSet,
+        settings: EditSettings,
+        outputs: Outputs,
+        reporter: Reporter,
+    ) -> None:
+        self.models = models
+        self.settings = settings
+        self.reporter = reporter
+        self._script = script
+        self._line: int | None = None
+        self.forest = Forest({}, [])
+        self.least_occupancy = 0.0
+        """RO's."""
+        self.join: tuple[int, float] | None = None
+        """JO's size and weight floor."""
+        self._outputs = outputs
+        self._occupancies: Doubles | None = None
+        self._indexed: tuple[dict[str, int], ListIndex] | None = None
+
+    @property
+    def index(self) -> ListIndex:
+        """Edits that change the model list put a new dictionary in its place."""
+        if self._indexed is None or self._indexed[0] is not self.models.logical:
+            self._indexed = (self.models.logical, ListIndex(self.models))
+        return self._indexed[1]
+
+    @contextmanager
+    def running(self, line: int | None) -> Iterator[None]:
+        """Give warnings and errors the line of a command."""
+        self._line = line
+        try:
+            yield
+        except VisemicError as error:
+            raise error.located(self._script, line) from None
+
+    def warn(self, number: int, text: str) -> None:
+        self.reporter.warn(number, f"{self._script}, line {self._line}: {text}")
+
+    def items(self, item_list: ItemList) -> Items | None:
+        """Return None, after a warning, if there are none."""
+        items = select(self.models, self.index, item_list)
+        if len(items.places):
+            return items
+        self.warn(2631, "the item list matches nothing")
+        return None
+
+    def write(self, path: str, content: Content) -> None:
+        self._outputs.write(os.path.normpath(path), content)
+
+    def readable(self, path: str) -> str:
+        """Return where a file can be read, even one that this script is still to publish."""
+        return self._outputs.draft(os.path.normpath(path)) or path
+
+    def read_list(self, path: str) -> dict[str, str]:
+        if not (listed := read_model_list(self.readable(path))):
+            raise VisemicError(7060, "the list has no models", file=path, remedy="Check the path.")
+        return listed
+
+    @property
+    def occupancies(self) -> Doubles:
+        """The frames of each state; 0 for one that is newer than the statistics."""
+        if self._occupancies is None:
+            remedy = "Put LS FILE or RO N FILE before it, with the file from HERest -s."
+            raise VisemicError(2655, "this command needs statistics", remedy=remedy)
+        if missing := len(self.models.state_weights) - len(self._occupancies):
+            self._occupancies = np.pad(self._occupancies, (0, missing))
+        return self._occupancies
+
+    def load_statistics(self, path: str) -> None:
+        models, (names, _, counts) = self.models, read_statistics(self.readable(path))
+        known = {name: macro.row for name, macro in models.macros["h"].items()} | models.logical
+        remedy = "Use the statistics that HERest wrote for these models."
+        if unknown := [name for name in names if name not in known]:
+            cause = f"these models are not loaded: {listing(with_near_matches(unknown, [*known]))}"
+            raise VisemicError(7251, cause, file=path, remedy=remedy)
+        states = models.model_states.take([known[name] for name in names])
+        if wrong := np.flatnonzero(states.lengths != counts.lengths).tolist():
+            cause = f"these have another number of states: {listing([names[k] for k in wrong])}"
+            raise VisemicError(7250, cause, file=path, remedy=remedy)
+        self._occupancies = np.zeros(len(models.state_weights))
+        self._occupancies[states.values] = counts.values
