@@ -35,7 +35,7 @@ class ContextRules(NamedTuple):
     allow: bool = True
     """ALLOWCXTEXP: use models with contexts if the dictionary's phones are not all models."""
     force: bool = False
-    """FORCECXTEXP: use them even so, and never fall back on a model without context."""
+    """FORCECXTEXP: use them even so."""
     cross_word: bool = False
     """ALLOWXWRDEXP"""
     left_only: bool = False
@@ -118,7 +118,7 @@ class Lexicon:
         """Return a phone's model, or NONE after noting for `check` that it has none."""
         name = self._name(left, phone, right)
         if name not in self._logical:
-            if self._rules.force or phone not in self._logical:
+            if phone not in self._logical:
                 self._missing[name] = None
                 return NONE
             name = phone
