@@ -1,6 +1,6 @@
 // Diagonal covariances: each dimension is a banded system of its own, and takes one vector lane.
 #include "mlpg/solver.simd.hpp"
-#include "simd/vector.hpp"
+#include "simd/partial.hpp"
 
 namespace visemic::VISEMIC_ISA {
 namespace {
@@ -10,40 +10,6 @@ using mlpg::Outcome;
 
 // Every group of lanes takes this many steps in turn, so the input is read from memory once.
 constexpr int kBlockSteps = 16;
-
-// Loads `count` values and fills the other lanes with ones.
-template <class Scalar>
-inline Doubles load_some(const Scalar* from, int count) {
-#if defined(__AVX512F__)
-  const auto mask = static_cast<__mmask8>((1u << count) - 1);
-  if constexpr (sizeof(Scalar) == sizeof(double)) {
-    return _mm512_mask_loadu_pd(broadcast(1.0), mask, from);
-  } else {
-    return widen(_mm256_mask_loadu_ps(_mm256_set1_ps(1), mask, from));
-  }
-#else
-  if (count == kDoubleLanes) {
-    if constexpr (sizeof(Scalar) == sizeof(double)) return load(from);
-    if constexpr (sizeof(Scalar) == sizeof(float)) return load_widened(from);
-  }
-#if defined(__AVX2__)
-  return Doubles{from[0], count > 1 ? from[1] : 1.0, count > 2 ? from[2] : 1.0, 1.0};
-#else
-  return Doubles{from[0], 1.0};
-#endif
-#endif
-}
-
-inline void store_some(double* to, Doubles values, int count) {
-#if defined(__AVX512F__)
-  _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1u << count) - 1), values);
-#else
-  if (count == kDoubleLanes) return store(to, values);
-  for (int lane = 0; lane < kDoubleLanes - 1; ++lane) {
-    if (lane < count) to[lane] = values[lane];
-  }
-#endif
-}
 
 int group_count(const Band& band) { return (band.dimensions + kDoubleLanes - 1) / kDoubleLanes; }
 

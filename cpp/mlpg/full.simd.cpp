@@ -88,18 +88,9 @@ class FullSweep {
     return true;
   }
 
-  // Integrates value k out of the Gaussian.
   void drop(int k) {
-    double* const dropped = frame_ + k * frame_stride_;
-    for (int i = 0; i < width_; ++i) {
-      double* const row = frame_ + i * frame_stride_;
-      if (i == k) continue;
-      if (band_.gaussians.is_natural && dropped[k] > 0) {
-        update_row(row, dropped, -row[k] / dropped[k], 0, frame_stride_);
-      }
-      row[k] = 0;
-    }
-    for (int j = 0; j <= width_; ++j) dropped[j] = 0;
+    for (int i = 0; i < width_; ++i) frame_[i * frame_stride_ + k] = 0;
+    for (int j = 0; j <= width_; ++j) frame_[k * frame_stride_ + j] = 0;
   }
 
   // One step of Gauss-Jordan inversion in place.

@@ -1,0 +1,127 @@
+"""HMGenS."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from visemic.cli.htk.label_options import LabelOptions
+from visemic.cli.htk.model_options import ModelOptions
+from visemic.errors import VisemicError
+from visemic.hmm.generation import GenerationOptions, Hidden
+from visemic.hmm.lattice import LatticeOptions, widening_beams
+from visemic.jobs.generation import GenerationJob, Voice, generate_files
+from visemic.jobs.generation_labels import Pace, Times
+from visemic.jobs.models import ModelFiles, load_models
+
+
+class HMGenS(ModelOptions, LabelOptions):
+    """Generate trajectories from models, one file for each label file and output.
+
+    The list of duration models is given only with -N, -n or -y, and never with -s. Without
+    duration models, durations come from the transition probabilities. The configuration names the
+    windows (WINFN) and the outputs (PDFSTRSIZE, PDFSTRORDER, PDFSTREXT).
+
+    Example: HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
+    """
+
+    error_base = 9900
+    refused = dict.fromkeys("-a -b -h -E -J -W -Y".split(), "adaptation transforms")
+
+    model_list: Annotated[str, Argument(metavar="hmmList")]
+    operands: Annotated[list[str], Argument(metavar="[durList] labelFiles...")]
+    algorithm: Annotated[
+        int | None,
+        Option("-c", metavar="N", help="0: one solve; 1: EM over mixtures; 2: and over states."),
+    ] = None
+    keep_boundaries: Annotated[
+        bool, Option("-e", help="With -c 2, keep each phone within its frames.")
+    ] = False
+    period: Annotated[
+        float, Option("-f", metavar="F", help="The frame period in 100 ns (50000).")
+    ] = 50_000
+    posterior_limit: Annotated[
+        float, Option("-g", metavar="F", help="With -c 2, drop posteriors under exp(-F) (10).")
+    ] = 10.0
+    phone_times: Annotated[bool, Option("-m", help="Obey the labels' phone times.")] = False
+    duration_folder: Annotated[
+        str | None, Option("-n", metavar="DIR", help="Look here for duration models.")
+    ] = None
+    keep_pdfs: Annotated[bool, Option("-p", help="Write each frame's pdf too.")] = False
+    rate: Annotated[
+        float, Option("-r", metavar="F", help="Stretch durations by this factor, 0 to 3 (1).")
+    ] = 1.0
+    state_times: Annotated[bool, Option("-s", help="Obey the labels' state times.")] = False
+    pruning: Annotated[
+        list[float] | None,
+        Option("-t", metavar="f [i l]", help="With -c 2, a beam, its increment and its limit."),
+    ] = None
+    space_threshold: Annotated[
+        float, Option("-v", metavar="F", help="The weight that defines a multi-space frame (0.5).")
+    ] = 0.5
+    duration_extension: Annotated[
+        str | None, Option("-y", metavar="EXT", help="The extension of duration models' files.")
+    ] = None
+    binary: Annotated[bool, Option("-B", help="Write float32, not text.")] = False
+    output_folder: Annotated[
+        str | None, Option("-M", metavar="DIR", help="Write here, not beside the label files.")
+    ] = None
+    duration_mmfs: Annotated[
+        list[str] | None, Option("-N", metavar="FILE", help="Load a file of duration models.")
+    ] = None
+
+    def run(self) -> None:
+        job = GenerationJob(
+            self._pace(),
+            self._options(),
+            self.keep_boundaries or self.config.flag("USEALIGN", False),
+            self.output_folder,
+            self.binary or self.config.flag("SAVEBINARY", False),
+        )
+        duration_files = self._duration_files(job.pace)
+        label_files = self.operands[1:] if duration_files else self.operands
+        if not label_files:
+            remedy = "With duration models, give their list and then the label files."
+            raise VisemicError(19, "there are no label files", remedy=remedy)
+        if not duration_files and label_files[0] == self.model_list:
+            remedy = "Leave it out, or load duration models with -N and without -s."
+            raise VisemicError(19, "a second model list is not expected", remedy=remedy)
+        voice = Voice(
+            load_models(self.model_files(self.model_list), self.console),
+            load_models(duration_files, self.console) if duration_files else None,
+        )
+        generate_files(voice, label_files, self.label_source, job, self.config, self.console)
+
+    def _pace(self) -> Pace:
+        times = Times.NONE
+        if self.state_times or self.config.flag("STATEALIGN", False):
+            times = Times.STATES
+        elif self.phone_times or self.config.flag("MODELALIGN", False):
+            times = Times.PHONES
+        if self.rate != 1 and times is not Times.NONE:
+            self.console.notice("-r has no effect, since the labels give the times.")
+        return Pace(times, _within("-f", self.period, 1, 1e7), _within("-r", self.rate, 0, 3))
+
+    def _options(self) -> GenerationOptions:
+        given = self.config.integer("PARMGENTYPE", 0) if self.algorithm is None else self.algorithm
+        beams = [_within("-t", width, 0, 1e20) for width in self.pruning or [0]]
+        limit = _within("-g", self.posterior_limit, 0, 1000)
+        return GenerationOptions(
+            Hidden(int(_within("-c (PARMGENTYPE)", given, 0, 2))),
+            space_threshold=_within("-v", self.space_threshold, 0, 1),
+            keep_pdfs=self.keep_pdfs or self.config.flag("OUTPDF", False),
+            lattice=LatticeOptions(widening_beams(*beams[:3]), limit),
+        )
+
+    def _duration_files(self, pace: Pace) -> ModelFiles | None:
+        places = self.duration_mmfs or (), self.duration_folder, self.duration_extension
+        if any(places) and pace.times is Times.STATES:
+            self.console.notice("duration models are not used, since the labels time the states.")
+            return None
+        return ModelFiles(self.operands[0], *places) if any(places) else None
+
+
+def _within(flag: str, value: float, least: float, most: float) -> float:
+    if not least <= value <= most:
+        remedy = f"Use {least:g} to {most:g}."
+        raise VisemicError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
+    return value
