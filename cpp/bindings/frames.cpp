@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <memory>
 
@@ -70,6 +71,31 @@ uint32_t checksum(py::handle data, bool big_endian) {
   return kernel(bytes.data(), std::ssize(bytes) / 2, big_endian);
 }
 
+// Returns the rows of a compressed file: A and B, as floats over four rows, and then A x - B.
+py::array_t<uint16_t> compress(const Array<float>& frames, bool big_endian) {
+  constexpr double kLargestCode = 32767;
+  require(frames.ndim() == 2, "expected frames");
+  const int64_t count = frames.shape(0), width = frames.shape(1);
+  std::vector<float> lows(width), scaling(2 * width);
+  if (count > 0) std::copy_n(frames.data(), width, lows.begin());
+  std::vector<float> highs = lows;
+  VISEMIC_SELECT(cover_columns)(frames.data(), count, width, lows.data(), highs.data());
+  for (int64_t i = 0; i < width; ++i) {
+    const double low = lows[i], high = highs[i];
+    // A constant column has A = 1, and so has one whose tiny range would overflow A.
+    const double scale = high - low < 1e-30 ? 1 : 2 * kLargestCode / (high - low);
+    scaling[i] = scale;
+    scaling[width + i] = scaling[i] * (high + low) / 2;
+  }
+  py::array_t<uint16_t> rows({count + 4, width});
+  const auto kernel = VISEMIC_SELECT(quantise);
+  kernel(frames.data(), count, width, scaling.data(), scaling.data() + width, big_endian,
+         rows.mutable_data() + 4 * width);
+  VISEMIC_SELECT(decode_floats)(scaling.data(), 2 * width, big_endian);  // its own inverse
+  std::memcpy(rows.mutable_data(), scaling.data(), scaling.size() * sizeof(float));
+  return rows;
+}
+
 py::array_t<float> differences(const Array<float>& frames, int window, bool simple) {
   require(frames.ndim() == 2 && frames.shape(1) > 0, "expected frames of at least one value");
   require(window >= 1 && window <= 1000, "the window must be from 1 to 1000");
@@ -118,6 +144,7 @@ PYBIND11_MODULE(frames, module) {
   module.def("recycled", &recycled);
   module.def("decode_floats", &decode_floats);
   module.def("checksum", &checksum);
+  module.def("compress", &compress);
   module.def("differences", &differences);
   module.def("print_raw", &raw_text);
   module.def("print_table", &table_text);

@@ -22,6 +22,14 @@ VISEMIC_DECLARE_SIMD(
     // The checksum of 16-bit words as stored in a file.
     uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);
 
+    // Widens [lows, highs] to cover each column of frames of shape (count, width).
+    void cover_columns(const float* frames, int64_t count, int64_t width, float* lows,
+                       float* highs);
+
+    // codes = scales * frames - offsets, rounded half away from zero and stored in 16 bits.
+    void quantise(const float* frames, int64_t count, int64_t width, const float* scales,
+                  const float* offsets, bool big_endian, uint16_t* codes);
+
     // slopes[t] = scale * sum over k = first..last of k * (frames[t + k] - frames[t - k]), with
     // the end frames repeated. Both arrays are (count, width).
     void differences(const float* frames, int64_t count, int64_t width, int first, int last,

@@ -73,6 +73,30 @@ uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian) {
   return big_endian ? sum_words<true>(bytes, words) : sum_words<false>(bytes, words);
 }
 
+void cover_columns(const float* frames, int64_t count, int64_t width, float* __restrict lows,
+                   float* __restrict highs) {
+  for (const float* row = frames; row < frames + count * width; row += width) {
+    for (int64_t i = 0; i < width; ++i) {
+      lows[i] = min(lows[i], row[i]);
+      highs[i] = max(highs[i], row[i]);
+    }
+  }
+}
+
+void quantise(const float* frames, int64_t count, int64_t width, const float* scales,
+              const float* offsets, bool big_endian, uint16_t* codes) {
+  for (int64_t start = 0; start < count * width; start += width) {
+    for (int64_t i = 0; i < width; ++i) {
+      // The product is exact in a double, so fusing it with the subtraction changes nothing.
+      const double code = static_cast<double>(scales[i]) * frames[start + i] - offsets[i];
+      const auto whole = static_cast<int32_t>(code + __builtin_copysign(0.5, code));
+      codes[start + i] = static_cast<uint16_t>(min(max(whole, -32767), 32767));
+    }
+  }
+  if (!big_endian) return;
+  for (int64_t i = 0; i < count * width; ++i) codes[i] = __builtin_bswap16(codes[i]);
+}
+
 void differences(const float* frames, int64_t count, int64_t width, int first, int last,
                  float scale, float* slopes) {
   constexpr int64_t kRunValues = 4096;

@@ -57,9 +57,52 @@ def test_batches_read_only_one_ahead(files):
     assert list(pending) == files[2:]
 
 
-def test_an_error_on_the_reading_thread_reaches_the_caller(files):
-    with pytest.raises(VisemicError, match="absent: cannot read"):
-        list(FeatureLoader().batches([*files, DataFile.parse("absent")], batch_bytes=1))
+def test_every_missing_file_is_named_from_the_reading_thread(files):
+    files[3], files[6] = DataFile.parse("absent"), DataFile.parse("gone")
+    with pytest.raises(VisemicError, match="cannot find absent, gone") as caught:
+        list(FeatureLoader().batches(files, batch_bytes=1))
+    assert caught.value.number == 6310
+
+
+@pytest.fixture
+def norms(tmp_path):
+    """Settings under which the speaker of `3.mfc` is `3`."""
+    for folder, text in [
+        ("means", "<CEPSNORM> <MFCC_E>\r\n<Mean> 3\r\n 1 2 3"),
+        ("variances", "<CEPSNORM> <MFCC_E_D_Z>\n<VARIANCE> 6\n 4 4 4 1 1 1\n"),
+    ]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "3").write_text(text)
+    (tmp_path / "target").write_text("<VARSCALE> 6\n 1 4 16 1 9 1\n")
+    return {
+        "TARGETKIND": "MFCC_E_D_Z",
+        "CMEANDIR": tmp_path / "means",
+        "CMEANMASK": "*/%.mfc",
+        "VARSCALEDIR": tmp_path,
+        "VARSCALEPATHMASK": "%%%%%%%%%/*",
+        "VARSCALEMASK": "*/%.mfc",
+        "VARSCALEFN": tmp_path / "target",
+    }
+
+
+def test_normalisation_by_speaker(files, norms):
+    features = FeatureLoader(Config.of(**norms)).load(f"variances/3.mfc={files[3].path}")
+    assert features.kind == Kind.parse("MFCC_E_D_Z")
+    np.testing.assert_allclose(features.frames[5], [1, 3, 994, 0, 3, 100], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("variances/4.mfc", {}, "cannot read"),
+        ("variances/33.mfc", {}, "CMEANMASK finds no speaker"),
+        ("variances/3.mfc", {"TARGETKIND": "MFCC_E_Z"}, "6 values of MFCC_E_D_Z, not 3"),
+    ],
+)
+def test_normalisers_that_do_not_fit(files, norms, name, change, cause):
+    with pytest.raises(VisemicError, match=cause) as caught:
+        FeatureLoader(Config.of(**norms | change)).load(f"{name}={files[3].path}")
+    assert caught.value.number == 6376
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import count
 from types import TracebackType
 
 from visemic.errors import StrPath, VisemicError
@@ -70,7 +69,6 @@ class Outputs:
     def __init__(self, number: int = 11) -> None:
         self._number = number
         self._drafts: dict[str, str] = {}
-        self._serials = count()  # threads may write at once
 
     def write(self, path: StrPath, content: Content | Iterable[Content]) -> None:
         """Write one file, given whole or in pieces."""
@@ -86,11 +84,17 @@ class Outputs:
         """Return where a file that was written here can be read until it is published."""
         return self._drafts.get(os.path.realpath(path) if os.path.islink(path) else path)
 
+    def reserve(self, path: StrPath) -> None:
+        """Announce a file that a forked process will write, so that this one publishes it."""
+        self._draft_of(os.fspath(path))
+
     def _draft_of(self, path: str) -> str:
+        if path in self._drafts:
+            return self._drafts[path]
         if os.path.exists(path) and not os.path.isfile(path):
             return path  # a device or pipe, such as /dev/null, must not be replaced
         target = os.path.realpath(path) if os.path.islink(path) else path
-        name = f".visemic-{os.getpid()}-{id(self):x}-{next(self._serials)}.part"
+        name = f".visemic-{os.getpid()}-{id(self):x}-{len(self._drafts)}.part"
         return self._drafts.setdefault(target, os.path.join(os.path.dirname(target), name))
 
     def _failure(self, path: StrPath, error: OSError) -> VisemicError:

@@ -209,8 +209,10 @@ def encode_parameters(features: Features, storage: Storage = Storage()) -> list[
         body = waveform_codes(frames, storage.order)
     else:
         kind = kind.plus("C" * storage.compressed + "K" * storage.checksummed)
-        encoded = _compressed if storage.compressed else _floats
-        body = encoded(frames, storage.order)
+        if storage.compressed:
+            body = kernels.compress(frames, storage.order == ">")
+        else:
+            body = np.ascontiguousarray(frames, f"{storage.order}f4")
     frame_bytes = body.shape[1] * body.itemsize
     if not (0 < frame_bytes <= MAX_FRAME_BYTES and 1 <= period < 2**31 and len(body) < 2**31):
         cause = f"{len(body)} frames of {frame_bytes} bytes, {period} apart, do not fit a header"
@@ -224,24 +226,3 @@ def encode_parameters(features: Features, storage: Storage = Storage()) -> list[
 
 def waveform_codes(samples: Floats, order: ByteOrder) -> NDArray[np.int16]:
     return np.rint(samples).clip(-_LARGEST_CODE - 1, _LARGEST_CODE).astype(f"{order}i2")
-
-
-def _floats(frames: Floats, order: ByteOrder) -> Floats:
-    return np.ascontiguousarray(frames, f"{order}f4")
-
-
-def _compressed(frames: Floats, order: ByteOrder) -> NDArray[np.int16]:
-    """Store each value x as the code A x - B, with A and B chosen to fill each column's range."""
-    extent = frames if len(frames) else np.zeros((1, frames.shape[1]), np.float32)
-    high, low = extent.max(axis=0).astype(float), extent.min(axis=0).astype(float)
-    constant = high - low < 1e-30  # a smaller range would overflow A
-    half_range = np.where(constant, _LARGEST_CODE, (high - low) / 2)
-    scaling = np.array([_LARGEST_CODE / half_range, _LARGEST_CODE * (high + low) / 2 / half_range])
-    scale, offset = scaling = scaling.astype(np.float32)
-    codes = frames * scale
-    codes -= offset
-    codes += np.copysign(np.float32(0.5), codes)
-    stored = np.empty((_SCALING_ROWS + len(frames), frames.shape[1]), f"{order}i2")
-    stored[:_SCALING_ROWS] = _floats(scaling, order).view(stored.dtype).reshape(_SCALING_ROWS, -1)
-    stored[_SCALING_ROWS:] = codes.clip(-_LARGEST_CODE, _LARGEST_CODE, out=codes)
-    return stored

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import UnsupportedError, VisemicError, listing
+from visemic.errors import UnsupportedError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.files import Content, Outputs
 from visemic.formats.parameters import Storage, encode_parameters, waveform_codes
@@ -19,11 +17,12 @@ from visemic.formats.script import DataFile
 from visemic.hmm.labels import Label, Transcription
 from visemic.jobs.excerpts import Selection, cut_frames, cut_labels, delayed, duration_of
 from visemic.jobs.features import FeatureLoader
+from visemic.jobs.forking import forked_map
 from visemic.jobs.labels import LabelSource, LabelWriter
+from visemic.jobs.sources import require_present
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
 from visemic.signal.kinds import WAVEFORM
-from visemic.threads import thread_count
 
 
 class Copy(NamedTuple):
@@ -104,22 +103,24 @@ class Copier(NamedTuple):
     selection: Selection | None = None
     labelling: Labelling | None = None
 
-    def run(self, copies: Sequence[Copy], reporter: Reporter = SILENT) -> None:
-        """Make the copies on several threads. The targets appear only if all succeed.
+    def run(self, copies: Sequence[Copy], reporter: Reporter = SILENT, processes: int = 1) -> None:
+        """Make the copies, forking if `processes` is over 1. Targets appear only if all succeed.
 
         The exception is a source that is an earlier copy's target, which has to appear first.
         """
-        done = 0
         for stage in _stages(copies):
             sources = [source for copy in stage for source in copy.sources]
-            _check_present(sources)
+            require_present(sources, 11)
             labels = self._read_labels([source.name for source in sources])
-            with Outputs(1014) as outputs, _workers() as pool:
-                made = pool.map(partial(self._write_target, labels, outputs), stage)
-                for copy, kept in zip(stage, made, strict=True):
-                    reporter.trace(f"{copy} ")
-                    reporter.progress("Copying", done := done + 1, len(copies))
-                    self._save_labels(copy.target, kept, reporter)
+            with Outputs(1014) as outputs:
+                for copy in stage:
+                    outputs.reserve(copy.target)
+                task = partial(self._write_target, labels, outputs)
+                with forked_map(task, stage, processes) as made:
+                    for done, (copy, kept) in enumerate(zip(stage, made, strict=True), 1):
+                        reporter.trace(f"{copy} ")
+                        reporter.progress("Copying", done, len(stage))
+                        self._save_labels(copy.target, kept, reporter)
 
     def _read_labels(self, names: list[str]) -> dict[str, _Labels]:
         if self.labelling is None or not names:
@@ -157,20 +158,6 @@ class Copier(NamedTuple):
             return _Piece(cut_frames(features, times), cut_labels(labels.everything, times))
         except VisemicError as error:
             raise error.located(file.name) from None
-
-
-@contextmanager
-def _workers() -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _check_present(sources: list[DataFile]) -> None:
-    if missing := [source.path for source in sources if not os.path.exists(source.path)]:
-        raise VisemicError(11, f"cannot find {listing(missing)}", remedy="Check the paths.")
 
 
 def _stages(copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:

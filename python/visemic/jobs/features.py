@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from visemic.formats.config import Config
 from visemic.formats.script import DataFile
 from visemic.jobs.front_end import FrontEnd
 from visemic.jobs.read_ahead import read_ahead
-from visemic.jobs.sources import SourceReader
+from visemic.jobs.sources import SourceReader, require_present
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import stream_order
@@ -70,8 +71,14 @@ class FeatureLoader:
 
     def _batches(self, files: Iterable[DataFile], batch_bytes: int) -> Iterator[Batch]:
         batch, size = Batch(), 0
-        for file in files:
-            features = self.load(file)
+        pending = iter(files)
+        for file in pending:
+            try:
+                features = self.load(file)
+            except VisemicError as error:
+                if not os.path.exists(file.path):
+                    require_present([file, *pending], error.number)
+                raise
             batch.append((file, features))
             size += features.frames.nbytes
             if size >= batch_bytes:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from visemic.errors import UnsupportedError, VisemicError
+from visemic.errors import UnsupportedError, VisemicError, listing
 from visemic.formats import audio
 from visemic.formats.config import Config
 from visemic.formats.parameters import ByteOrder, frame_range, read_with_header
@@ -65,6 +67,13 @@ class SourceReader:
             period = self._period or TICKS_PER_SECOND / rate
         wanted = frame_range(file.frames, len(samples))
         return Features(samples[wanted.start : wanted.stop], period, WAVEFORM)
+
+
+def require_present(files: Iterable[DataFile], error_number: int) -> None:
+    """Name all the missing files in one error."""
+    if missing := [file.path for file in files if not os.path.exists(file.path)]:
+        cause = f"cannot find {listing(list(dict.fromkeys(missing)))}"
+        raise VisemicError(error_number, cause, remedy="Check the paths.")
 
 
 def _checked_format(name: str) -> str:

@@ -10,6 +10,7 @@ from visemic.errors import VisemicError
 from visemic.jobs.copying import Copier, Labelling, TargetFormat, parse_copies
 from visemic.jobs.excerpts import LabelRange, Occurrence, Selection, Times
 from visemic.jobs.labels import LabelFiles, LabelTarget, writing_labels
+from visemic.threads import thread_count
 
 
 class HCopy(DataOptions, LabelOptions):
@@ -64,7 +65,7 @@ class HCopy(DataOptions, LabelOptions):
         target_format = TargetFormat.configured(self.config, self.target_format)
         copier = Copier(self.feature_loader, target_format, self._selection())
         if not self._uses_labels():
-            copier.run(copies, self.console)
+            copier.run(copies, self.console, thread_count())
             return
         extension = self.label_files.extension
         target = LabelTarget(
@@ -72,7 +73,7 @@ class HCopy(DataOptions, LabelOptions):
         )
         with writing_labels(target, self.config) as writer:
             labelling = Labelling(self.label_source, writer)
-            copier._replace(labelling=labelling).run(copies, self.console)
+            copier._replace(labelling=labelling).run(copies, self.console, thread_count())
 
     @property
     def label_files(self) -> LabelFiles:

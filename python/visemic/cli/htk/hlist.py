@@ -9,6 +9,7 @@ from visemic.cli.htk.data_options import DataOptions
 from visemic.errors import VisemicError
 from visemic.formats.script import DataFile
 from visemic.jobs.listing import ListingSettings, list_file
+from visemic.jobs.sources import require_present
 
 MAX_ITEMS = 100_000
 
@@ -53,6 +54,8 @@ class HList(DataOptions):
             items=self.items,
             streams=self.streams,
         )
-        for file in map(DataFile.parse, self.files):
+        files = [DataFile.parse(name) for name in self.files]
+        require_present(files, 10)
+        for file in files:
             self.console.trace(f" Listing {file.name}")
             sys.stdout.writelines(list_file(file, self.feature_loader, settings))
