@@ -123,7 +123,7 @@ GRAMMAR: dict[str, tuple[str, *tuple[Reader, ...]]] = {
     "LT": ("FILE: load trees", _FILE),
     "MD": ("N ITEMS: merge components", _SIZE, _items("p")),
     "MM": ("PREFIX ITEMS: make each item a macro", _MACRO, _items("tswpmuv")),
-    "MT": ("LIST NEWLIST: make triphones from biphones", _FILE, _FILE),
+    "MT": ("LIST [NEWLIST]: make triphones from biphones", _FILE, _optional(_FILE)),
     "MU": ("[+]N ITEMS: split components", lambda scanner: scanner.skip("+"), _SIZE, _items("p")),
     "NC": ("N PREFIX ITEMS: tie in N clusters", _integer("a count"), _MACRO, _items("s")),
     "PS": (

@@ -16,19 +16,16 @@ from visemic.hmm.trees import Forest, Tree
 _LEAF_NUMBER = re.compile(r"\d{1,9}$")
 
 
-def by_first_stream(forest: Forest) -> dict[int, Forest]:
+def by_first_stream(forest: Forest) -> dict[int, list[Tree]]:
     """Group the trees as the files do: `trees.N` and `pdf.N` are named after a first stream."""
-    groups: dict[int, Forest] = {}
+    groups: dict[int, list[Tree]] = {}
     for tree in forest.trees:
-        groups.setdefault(min(tree.streams, default=1), Forest(forest.questions, [])).trees.append(
-            tree
-        )
+        groups.setdefault(min(tree.streams, default=1), []).append(tree)
     return groups
 
 
-def format_engine_trees(forest: Forest) -> str:
-    trees = [tree._replace(streams=()) for tree in forest.trees]
-    return format_trees(Forest(forest.questions, trees), hts=True)
+def format_engine_trees(forest: Forest, trees: Sequence[Tree]) -> str:
+    return format_trees(forest, hts=True, only=[tree._replace(streams=()) for tree in trees])
 
 
 def format_engine_pdfs(models: ModelSet, trees: Sequence[Tree], *, natural_order: bool) -> bytes:
@@ -49,17 +46,20 @@ def _leaves(models: ModelSet, tree: Tree) -> Floats:
     streams = [stream - 1 for stream in tree.streams] or list(range(models.streams))
     parts = [_gaussians(models, pdfs[:, k], stream) for k, stream in enumerate(streams)]
     means, variances, weights = zip(*parts, strict=True)
-    return np.hstack([*means, *variances, *weights[: models.multi_space[streams[0]]]])
+    voiced = [weights[k] for k, stream in enumerate(streams) if models.multi_space[stream]]
+    return np.hstack([*means, *variances, *voiced[:1]])
 
 
 def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Floats, Floats]:
-    """Return the mean, variance and weight of each pdf's heaviest component of full width."""
+    """Return the mean, variance and weight of each pdf's component of full width."""
     _, _, gaussians, weights = Mixtures.of(models, pdfs)
     width = models.stream_widths[stream]
     usable = (gaussians != NONE) & (models.means.lengths[models.gaussian_means[gaussians]] == width)
+    if usable.sum(axis=1).max() > 1:
+        cause = "hts_engine needs single Gaussians"
+        raise VisemicError(2640, cause, remedy="Merge the components first (MD).")
     found = usable.any(axis=1)
-    heaviest = np.where(usable, weights, -1).argmax(axis=1)[found]
-    chosen = gaussians[found, heaviest]
+    chosen = gaussians[usable]
     if (models.gaussian_variances[chosen] == NONE).any():
         cause = "hts_engine needs diagonal covariances"
         raise VisemicError(2640, cause, remedy="Convert them first (DV).")

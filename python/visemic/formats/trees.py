@@ -1,7 +1,7 @@
 """Trees files (HHEd's ST and LT): questions, then trees whose rows are node, question, no, yes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -90,11 +90,14 @@ def _is_tree(rows: dict[int, tuple[str, list[int]]]) -> bool:
     return not unreached
 
 
-def format_trees(forest: Forest, *, hts: bool) -> str:
-    """HTK lists every question; HTS lists those in use, last first, and leaves names bare."""
+def format_trees(forest: Forest, *, hts: bool, only: Iterable[Tree] | None = None) -> str:
+    """HTK lists every question; HTS lists those in use, last first, and leaves names bare.
+
+    With `only`, those trees are written in place of the forest's, under the same questions.
+    """
     questions = forest.used_questions()[::-1] if hts else list(forest.questions.values())
     lines = [_question_line(question, hts) for question in questions] + [""]
-    for tree in forest.trees:
+    for tree in forest.trees if only is None else only:
         lines += [heading(tree), *_body(tree, hts), ""]
     return "\n".join(lines) + "\n"
 

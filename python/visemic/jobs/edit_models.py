@@ -7,6 +7,7 @@ from visemic.errors import StrPath
 from visemic.formats.edit_script import Edit, EditScript, read_edit_script
 from visemic.formats.files import Outputs
 from visemic.hmm.editing import model_lists, streams, tying, variances
+from visemic.hmm.editing.parts import drop_macros, idle_macros
 from visemic.hmm.model_set import ModelSet
 from visemic.jobs.editing import model_commands, tree_commands
 from visemic.jobs.editing.session import EditSettings, Session
@@ -70,14 +71,18 @@ def edit_models(
     settings: EditSettings = _DEFAULTS,
     reporter: Reporter = SILENT,
 ) -> ModelSet:
-    """Nothing is written, by the script's commands either, unless everything succeeds."""
+    """Nothing is written, by the script's commands either, unless everything succeeds.
+
+    A script with CM or CT saves the models only if `destination` names a place for them.
+    """
     edits = read_edit_script(script)
     models = load_models(files, reporter)
     reporter.trace(f" {len(models.logical)}/{len(models.macros['h'])} Models Loaded")
     with Outputs(2611) as outputs:
         run_script(edits, models, outputs, settings, reporter)
-        style = destination.style._replace(drop_unused=True)
-        save_models(models, destination._replace(style=style), outputs)
+        only_converts = any(edit.command in ("CM", "CT") for edit in edits.edits)
+        if destination.folder or destination.file or not only_converts:
+            save_models(models, destination, outputs)
     reporter.trace("Edit Complete")
     return models
 
@@ -93,7 +98,8 @@ def run_script(
     models.hts_style |= script.hts_style or settings.hts_style
     if settings.drop_aliases:
         models.logical = {name: macro.row for name, macro in models.macros["h"].items()}
-    session = Session(script.path, models, settings, outputs, reporter)
+    session = Session(script, models, settings, outputs, reporter)
+    idle = idle_macros(models)
     for command, edits in groupby(script.edits, lambda edit: edit.command):
         if command in _RUNS:
             _RUNS[command](session, list(edits))
@@ -102,3 +108,6 @@ def run_script(
             reporter.trace(f"{command} (line {edit.line})")
             with session.running(edit.line):
                 _COMMANDS[command](session, *edit.arguments)
+    # Macros that this script left idle stay: they may be leaves that a later AU needs.
+    if idle:
+        drop_macros(models, idle & idle_macros(models))

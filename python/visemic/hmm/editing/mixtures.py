@@ -98,6 +98,8 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     _, sizes, gaussians, weights = mixtures
     live, penalties = mixtures.live, np.zeros(weights.shape)
     penalties[live] = _LAST_RESORT * (models.gconsts(gaussians[live]) < narrow)
+    if models.multi_space.any():  # a component with no dimensions has nothing to split
+        penalties[live] += 2 * _LAST_RESORT * (diagonals(models, gaussians[live]).lengths == 0)
     while len(rows := np.flatnonzero(live.sum(axis=1) < wanted)):
         old = np.where(live, weights - penalties, -np.inf)[rows].argmax(axis=1)
         new = live[rows].argmin(axis=1)
@@ -154,21 +156,33 @@ def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
     limits = np.zeros(len(models.pdf_gaussians), np.int32)
     limits[pdfs] = targets
     for mixtures, means, variances in by_width(models, pdfs):
-        weights, live = mixtures.weights, mixtures.live
-        changed = np.zeros(live.shape, bool)
-        while len(rows := np.flatnonzero(live.sum(axis=1) > limits[mixtures.pdfs])):
-            first, second = _cheapest_pairs(
-                weights[rows] * live[rows], means[rows], variances[rows]
-            )
+        _merge_down(mixtures, means, variances, limits[mixtures.pdfs])
+        live = mixtures.live
+        if (merged := live & (mixtures.gaussians == NONE)).any():
+            new = add_diagonal_gaussians(models, means[merged], variances[merged])
+            mixtures.gaussians[merged] = new
+        mixtures.store(models, live)
+
+
+def _merge_down(mixtures: Mixtures, means: Doubles, variances: Doubles, limits: Indices) -> None:
+    """Work in place, marking merged Gaussians NONE. The last component fills each gap."""
+    _, _, gaussians, weights = mixtures
+    while True:
+        live = mixtures.live
+        gaps, lasts = live.argmin(axis=1), live.shape[1] - 1 - live[:, ::-1].argmax(axis=1)
+        if len(rows := np.flatnonzero(live.sum(axis=1) <= lasts)):
+            for table in gaussians, weights, means, variances:
+                table[rows, gaps[rows]] = table[rows, lasts[rows]]
+            weights[rows, lasts[rows]] = 0
+        elif len(rows := np.flatnonzero(live.sum(axis=1) > limits)):
+            first, second = _cheapest_pairs((weights * live)[rows], means[rows], variances[rows])
             a, b = (rows, first), (rows, second)
             weights[a], means[a], variances[a] = _merged(
                 (weights[a], means[a], variances[a]), (weights[b], means[b], variances[b])
             )
-            changed[a], changed[b], live[b] = True, False, False
-        if changed.any():
-            new = add_diagonal_gaussians(models, means[changed], variances[changed])
-            mixtures.gaussians[changed] = new
-        mixtures.store(models, live)
+            gaussians[a], weights[b] = NONE, 0
+        else:
+            return
 
 
 _Components = tuple[Doubles, Doubles, Doubles]

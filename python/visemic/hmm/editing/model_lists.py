@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from visemic.arrays import Indices, Ragged, indices
 from visemic.errors import VisemicError, listing, with_near_matches
-from visemic.hmm.editing.parts import Copier, add_macros, is_floor
+from visemic.hmm.editing.parts import Copier, add_macros, is_floor, references
 from visemic.hmm.model_set import MACRO_TYPES, NONE, Macro, ModelSet
 from visemic.hmm.names import Context, base_phone, in_name_order
 
@@ -55,20 +55,34 @@ def _first_equal(rows: NDArray[np.int32]) -> Indices:
     return indices(first[classes])
 
 
-def compact(models: ModelSet) -> None:
-    """Merge the models that share their transitions and all their mixtures."""
+def _padded(rows: Ragged[np.int32]) -> Indices:
+    present = np.arange(rows.lengths.max()) < rows.lengths[:, None]
+    matrix = np.full(present.shape, NONE, np.int32)
+    matrix[present] = rows.values
+    return matrix
+
+
+def _state_classes(models: ModelSet) -> Indices:
+    """Return, for each state, the first with the very same means and covariances, weighted alike."""
+    parts = [references(models, letter) for letter in "uvi"]
+    gaussians = np.append(_first_equal(np.column_stack(parts)), NONE).astype(np.int32)
+    starts = models.pdf_gaussians.starts
+    components = _padded(Ragged(gaussians[models.pdf_gaussians.values], starts))
+    shares = _padded(Ragged(models.pdf_weights.values.view(np.int32), starts))
+    pdfs = _first_equal(np.hstack([components, shares]))
     weights = np.ones(models.state_pdfs.shape, np.float32)
     given = models.state_weights != NONE
     if given.any():
         weights[given] = models.stream_weights.matrix(models.state_weights[given])
-    state_classes = _first_equal(np.hstack([models.state_pdfs, weights.view(np.int32)]))
+    return _first_equal(np.hstack([pdfs[models.state_pdfs], weights.view(np.int32)]))
+
+
+def compact(models: ModelSet) -> None:
+    """Merge the models that share their transitions and all their means and covariances."""
     macros = models.macros["h"]
-    names = in_name_order(macros)
-    rows = indices([macros[name].row for name in names])
+    rows = indices([macros[name].row for name in in_name_order(macros)])
     states = models.model_states.take(rows)
-    present = np.arange(states.lengths.max()) < states.lengths[:, None]
-    keys = np.full(present.shape, NONE, np.int32)
-    keys[present] = state_classes[states.values]
+    keys = _padded(Ragged(_state_classes(models)[states.values], states.starts))
     first = _first_equal(np.column_stack([keys, models.model_transitions[rows]]))
     kept = dict(zip(rows.tolist(), rows[first].tolist(), strict=True))
     models.macros["h"] = {name: m for name, m in macros.items() if kept[m.row] == m.row}

@@ -80,15 +80,19 @@ def is_floor(letter: str, name: str) -> bool:
     return letter == "v" and name.startswith("varFloor")
 
 
-def drop_unused_macros(models: ModelSet) -> None:
+def idle_macros(models: ModelSet) -> set[tuple[str, str]]:
+    """Return the letter and name of each macro, other than a floor, that no model uses."""
+    idle = set()
     for letter, rows in used_rows(models).items():
-        if models.macros[letter]:
+        if letter != "h" and models.macros[letter]:
             used = set(rows.tolist())
-            models.macros[letter] = {
-                name: macro
-                for name, macro in models.macros[letter].items()
-                if macro.row in used or is_floor(letter, name)
-            }
+            idle |= {(letter, n) for n, m in models.macros[letter].items() if m.row not in used}
+    return {macro for macro in idle if not is_floor(*macro)}
+
+
+def drop_macros(models: ModelSet, macros: Iterable[tuple[str, str]]) -> None:
+    for letter, name in macros:
+        del models.macros[letter][name]
 
 
 def add_macros(models: ModelSet, letter: str, names: Iterable[str], rows: ArrayLike) -> None:

@@ -13,7 +13,8 @@ from visemic.hmm.editing.parts import (
     Copier,
     add_macros,
     distinct,
-    drop_unused_macros,
+    drop_macros,
+    idle_macros,
     named_rows,
     parts_of,
     pool,
@@ -93,8 +94,12 @@ def untie(models: ModelSet, items: Items) -> None:
     """Give each shared item a copy of its own, which shares nothing."""
     rows = items.rows(models)
     shared = items.take(np.append(named_rows(models, items.kind), False)[rows])
-    copies = Copier(models, deep=True).copies(items.kind, shared.rows(models))
+    old = shared.rows(models)
+    copies = Copier(models, deep=True).copies(items.kind, old)
     references(models, items.kind)[shared.places] = copies
+    freed = set(np.setdiff1d(old, used_rows(models)[items.kind]).tolist())
+    macros = models.macros[items.kind]
+    drop_macros(models, [(items.kind, name) for name in macros if macros[name].row in freed])
 
 
 def make_macros(models: ModelSet, prefix: str, items: Items) -> None:
@@ -155,6 +160,6 @@ def replace_parts(models: ModelSet, items: Items, source: ModelSet, rows: Indice
         arrivals[letter] = dict(zip(macros, copies.tolist(), strict=True))
     replacements = copier.parts(items.kind, rows)
     references(models, items.kind)[items.places] = replacements
-    drop_unused_macros(models)
+    drop_macros(models, idle_macros(models))
     for letter, macros in arrivals.items():
         add_macros(models, letter, macros, list(macros.values()))

@@ -60,20 +60,26 @@ class _Choices:
         return np.asarray((self.pdfs != NONE).all(axis=2))
 
 
-def add_unseen(models: ModelSet, forest: Forest, listed: Mapping[str, str]) -> None:
-    """Make `listed` the model list. Known names keep their models; the trees build the rest."""
+def add_unseen(
+    models: ModelSet, forest: Forest, listed: Mapping[str, str], *, aliases: bool = False
+) -> None:
+    """Make `listed` the model list. Known names keep their models; the trees build the rest.
+
+    With `aliases`, names that come to one existing model share it rather than having a copy each.
+    """
     wanted = first_names(listed)
-    known = {physical: name for physical, name in wanted.items() if name in models.logical}
-    unseen = [physical for physical in wanted if physical not in known]
-    choices = _Choices(models, forest, [wanted[physical] for physical in unseen])
-    whole = choices.models != NONE
-    built = np.empty(len(unseen), np.int32)
-    copier = Copier(models)
-    built[~whole] = _build(models, choices, indices(np.flatnonzero(~whole)), copier)
-    built[whole] = copier.copies("h", choices.models[whole])
-    kept = copier.copies("h", indices([models.logical[name] for name in known.values()]))
-    rows = dict(zip([*known, *unseen], [*kept.tolist(), *built.tolist()], strict=True))
-    replace_list(models, listed, {physical: rows[physical] for physical in wanted})
+    rows = indices([models.logical.get(name, NONE) for name in wanted.values()])
+    unseen = np.flatnonzero(rows == NONE)
+    choices = _Choices(models, forest, [n for n in wanted.values() if n not in models.logical])
+    rows[unseen] = choices.models
+    existing, copier = rows != NONE, Copier(models)
+    rows[~existing] = _build(models, choices, indices(np.flatnonzero(~existing[unseen])), copier)
+    if not aliases:
+        rows[existing] = copier.copies("h", rows[existing])
+    by_name = dict(zip(wanted, rows.tolist(), strict=True))
+    owners = {by_name[name]: name for name in in_name_order(wanted)[::-1]}
+    listed = {name: owners[by_name[physical]] for name, physical in listed.items()}
+    replace_list(models, listed, {n: row for n, row in by_name.items() if owners[row] == n})
 
 
 def _build(models: ModelSet, choices: _Choices, names: Indices, copier: Copier) -> Indices:

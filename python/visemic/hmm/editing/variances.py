@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Indices, Ragged, indices
 from visemic.errors import VisemicError
-from visemic.hmm.editing.mixtures import by_width, diagonals
+from visemic.hmm.editing.mixtures import by_width
 from visemic.hmm.editing.parts import add_macros, is_floor, parts_of, used_rows
 from visemic.hmm.model_set import NONE, Macro, ModelSet
 
@@ -67,12 +67,14 @@ def make_full(models: ModelSet) -> None:
 
 
 def make_diagonal(models: ModelSet) -> None:
+    """Keep the diagonal of each inverse covariance, as HTS does."""
     gaussians = used_rows(models)["m"]
     gaussians = gaussians[models.gaussian_inverses[gaussians] != NONE]
-    old, first, users = np.unique(
-        models.gaussian_inverses[gaussians], return_index=True, return_inverse=True
-    )
-    new = models.variances.extend(diagonals(models, gaussians[first]))
+    old, users = np.unique(models.gaussian_inverses[gaussians], return_inverse=True)
+    new, sizes = np.empty_like(old), np.sqrt(models.inverses.lengths[old]).astype(int)
+    for size in np.unique(sizes):
+        precisions = models.inverses.matrix(old[sizes == size])[:, :: size + 1]
+        new[sizes == size] = models.variances.extend(Ragged.from_matrix(1 / precisions, np.float32))
     models.gaussian_variances[gaussians] = new[users]
     models.gaussian_inverses[gaussians] = NONE
     _move_names(models, "i", old, "v", new)

@@ -81,9 +81,10 @@ def size_by_power(session: Session, average: float, power: float, steps: int) ->
         raise VisemicError(2640, "PS needs models with one stream", remedy="Use MU and MD.")
     states = used_rows(models)["s"]
     pdfs, shares = models.state_pdfs[states, 0], session.occupancies[states] ** power
-    targets = np.maximum(1, np.floor(average * shares / (shares.mean() or 1) + 0.5))
+    ideal = np.maximum(1, average * shares / (shares.mean() or 1))
     counts = mixtures.live_counts(models, pdfs)
-    stepped = np.floor(counts * (targets / counts) ** (1 / steps) + 0.5)
+    targets = np.floor(ideal + 0.5)
+    stepped = np.floor(counts * (ideal / counts) ** (1 / steps) + 0.5)
     if (up := stepped > counts).any():
         mixtures.mix_up(models, pdfs[up], stepped[up], mixtures.narrow_gconst(models))
     if (down := targets < counts).any():
@@ -125,9 +126,10 @@ def compact(session: Session, path: str) -> None:
     _write_list(session, path)
 
 
-def make_triphones(session: Session, path: str, new_path: str) -> None:
+def make_triphones(session: Session, path: str, new_path: str | None) -> None:
     model_lists.join_biphones(session.models, in_name_order(session.read_list(path)))
-    _write_list(session, new_path)
+    if new_path is not None:
+        _write_list(session, new_path)
 
 
 def _write_list(session: Session, path: str) -> None:

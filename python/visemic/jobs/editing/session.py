@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.formats.config import Config
+from visemic.formats.edit_script import EditScript
 from visemic.formats.files import Content, Outputs
 from visemic.formats.model_list import read_model_list
 from visemic.formats.statistics import read_statistics
@@ -60,7 +61,7 @@ class EditSettings(NamedTuple):
 class Session:
     def __init__(
         self,
-        script: StrPath,
+        script: EditScript,
         models: ModelSet,
         settings: EditSettings,
         outputs: Outputs,
@@ -69,7 +70,8 @@ class Session:
         self.models = models
         self.settings = settings
         self.reporter = reporter
-        self._script = script
+        self.writes_list = any(edit.command == "CO" for edit in script.edits)
+        self._script = script.path
         self._line: int | None = None
         self.forest = Forest({}, [])
         self.least_occupancy = 0.0

@@ -53,8 +53,10 @@ class _Request(NamedTuple):
 
 def build_trees(session: Session, edits: list[Edit]) -> None:
     """TB, for a run of them: the trees grow side by side."""
-    models, questions = session.models, session.forest.questions
-    names, patterns = list(questions), [question.patterns for question in questions.values()]
+    models = session.models
+    # Of questions that divide a node alike, HTK takes the first defined and HTS the last.
+    questions = list(session.forest.questions.values())[:: -1 if models.hts_style else 1]
+    names, patterns = [q.name for q in questions], [q.patterns for q in questions]
     while edits:
         answers = session.index.answers_by_model(patterns)
         requests, edits = _independent(session, edits)
@@ -127,7 +129,8 @@ def _serving(session: Session) -> Forest:
 
 
 def add_unseen(session: Session, path: str) -> None:
-    unseen.add_unseen(session.models, _serving(session), session.read_list(path))
+    listed = session.read_list(path)
+    unseen.add_unseen(session.models, _serving(session), listed, aliases=session.writes_list)
 
 
 def impose_trees(session: Session, path: str) -> None:
@@ -163,17 +166,17 @@ def _required(forest: Forest) -> Forest:
     return forest
 
 
-def _engine_files(session: Session, folder: str, stem: str) -> Iterable[tuple[str, Forest]]:
+def _engine_files(session: Session, folder: str, stem: str) -> Iterable[tuple[str, list[Tree]]]:
     groups = by_first_stream(_required(session.forest))
     return [(os.path.join(folder, f"{stem}.{stream}"), group) for stream, group in groups.items()]
 
 
 def convert_trees(session: Session, folder: str) -> None:
-    for path, forest in _engine_files(session, folder, "trees"):
-        session.write(path, format_engine_trees(forest))
+    for path, trees in _engine_files(session, folder, "trees"):
+        session.write(path, format_engine_trees(session.forest, trees))
 
 
 def convert_models(session: Session, folder: str) -> None:
     natural = session.settings.natural_order
-    for path, forest in _engine_files(session, folder, "pdf"):
-        session.write(path, format_engine_pdfs(session.models, forest.trees, natural_order=natural))
+    for path, trees in _engine_files(session, folder, "pdf"):
+        session.write(path, format_engine_pdfs(session.models, trees, natural_order=natural))
