@@ -41,6 +41,9 @@ class Accumulators:
         np.add.at(self.examples, models, 1.0)
         self.totals += (1, frames, log_likelihood)
 
+    def count_stays(self, models: ModelSet, transcription: Indices, stays: Doubles) -> None:
+        np.add.at(self.stays, models.model_states.positions(transcription), stays)
+
     def arrays(self) -> list[Doubles]:
         """Return every sum, as writable flat arrays."""
         return [
@@ -52,9 +55,15 @@ class Accumulators:
             self.totals,
         ]
 
-    def merge(self, other: Accumulators) -> None:
-        for mine, theirs in zip(self.arrays(), other.arrays(), strict=True):
-            mine += theirs
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.arrays()))
+
+    def merge(self, values: Doubles) -> None:
+        """Add another shard's `arrays`, joined end to end."""
+        for mine in self.arrays():
+            mine += values[: len(mine)]
+            values = values[len(mine) :]
 
     def state_occupancies(self, models: ModelSet) -> Doubles:
         """Return each state's occupancy, measured on its first stream."""

@@ -123,6 +123,7 @@ def _duration_set(models: ModelSet, means: Doubles, variances: Doubles) -> Model
     weights = Ragged.from_matrix(np.ones(len(gaussians)), np.float32)
     rows = made.add_states(made.add_pdfs(Ragged.from_matrix(gaussians, np.int32), weights))
     made.transitions.extend(Ragged.from_rows([np.eye(3, k=1)], np.float32))
+    made.macros["t"]["trP_1"] = Macro(0)
     made.add_models(Ragged.from_matrix(rows, np.int32), np.zeros(count))
     made.macros["h"] = {name: Macro(macro.row) for name, macro in models.macros["h"].items()}
     made.logical = dict(models.logical)

@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.hmm.accumulators import Accumulators
@@ -16,6 +14,9 @@ from visemic.threads import thread_count
 
 UNDEFINED = -1e10
 """Fills the undefined part of a multi-space stream."""
+
+NO_LIMIT = 1e3
+"""A posterior limit that drops nothing."""
 
 MAX_BEAM_STEPS = 100
 
@@ -29,16 +30,20 @@ class Beam(NamedTuple):
 
 
 def widening(first: float, increment: float = 0, limit: float = 0) -> list[float]:
-    """Return the widths that `-t first increment limit` tries, then some wider ones."""
+    """Return the widths that `-t first increment limit` tries, then some wider ones.
+
+    A first width of 0 means no beam.
+    """
+    if first <= 0:
+        return []
     steps = int(min((limit - first) / increment, MAX_BEAM_STEPS)) if increment > 0 else 0
     widths = [first + increment * step for step in range(max(steps, 0) + 1)]
     return widths + [widths[-1] * factor for factor in (2, 8)]
 
 
 def widening_beams(first: float, increment: float = 0, limit: float = 0) -> list[Beam]:
-    """Return beams that end with no pruning at all. A first width of 0 means no beam."""
-    widths = widening(first, increment, limit) if first > 0 else []
-    return [*map(Beam, widths), Beam()]
+    """Return beams that end with no pruning at all."""
+    return [*map(Beam, widening(first, increment, limit)), Beam()]
 
 
 class LatticeOptions(NamedTuple):
@@ -94,6 +99,5 @@ class Lattice:
                 continue
             self._sums.count(utterance.models, len(utterance.frames), outcome.log_likelihood)
             if outcome.stays is not None:
-                states = self._models.model_states.positions(utterance.models)
-                np.add.at(self._sums.stays, states, outcome.stays)
+                self._sums.count_stays(self._models, utterance.models, outcome.stays)
         return outcomes

@@ -11,6 +11,7 @@ from visemic.arrays import Doubles, Indices, Mask, Ragged
 from visemic.errors import VisemicError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NONE, ModelSet
+from visemic.report import SILENT, Reporter
 from visemic.threads import thread_count
 
 MIN_MIXTURE_WEIGHT = 1e-5
@@ -25,15 +26,21 @@ class UpdateOptions(NamedTuple):
     apply_floor: bool = True
     weight_floor: float = 0.0
     """As a multiple of MIN_MIXTURE_WEIGHT."""
+    least_variance: float = 0.0
+    """Holds whether or not floors apply."""
 
 
 def update(
-    models: ModelSet, sums: Accumulators, options: UpdateOptions, chosen: Mask | None = None
-) -> int:
+    models: ModelSet,
+    sums: Accumulators,
+    options: UpdateOptions,
+    chosen: Mask | None = None,
+    reporter: Reporter = SILENT,
+) -> None:
     """Re-estimate the chosen physical models (default: all) in place.
 
     A shared part is updated, from all its data, if any chosen model uses it; a part with no data
-    stays as it is. Returns how many covariances were kept because the new one was singular.
+    stays as it is.
     """
     rows = np.arange(len(models.model_states)) if chosen is None else np.flatnonzero(chosen)
     states = models.model_states.values[models.model_states.positions(rows)]
@@ -44,7 +51,7 @@ def update(
     if "w" in options.parts:
         mixtures = _distinct(pdfs, len(models.pdf_weights))
         _update_weights(models, mixtures, sums.components, options.weight_floor)
-    return kernels.update_gaussians(
+    singular = kernels.update_gaussians(
         models,
         sums,
         _gaussian_streams(models, pdfs),
@@ -53,6 +60,8 @@ def update(
         "v" in options.parts,
         thread_count(),
     )
+    if singular:
+        reporter.warn(7024, f"{singular} covariances would be singular and keep their old values")
 
 
 def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float32]:
@@ -64,7 +73,7 @@ def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float
             cause = f"varFloor{stream + 1} has {len(macro)} values, but its stream has {width}"
             raise VisemicError(7023, cause, remedy="Make the floors again with HCompV -f.")
         floor = np.full(width, options.min_variance) if macro is None else macro
-        rows.append(floor * options.apply_floor)
+        rows.append(np.maximum(floor * options.apply_floor, options.least_variance))
     return Ragged.from_rows(rows, np.float32)
 
 

@@ -1,11 +1,12 @@
 """What every HTK tool shares: its standard flags, its argument grammar and its error format."""
 
+import math
 import os
 import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, TypeVar
 
 from typer import Option
 from typer.core import TyperCommand
@@ -17,6 +18,8 @@ from visemic.errors import UnsupportedError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.config_names import FILTERS, likely_meaning
 from visemic.formats.script import read_script
+
+N = TypeVar("N", int, float)
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -68,6 +71,13 @@ class Tool(Command):
     @cached_property
     def console(self) -> Console:
         return Console(self.program, tracing=self.trace_flags != 0)
+
+    @staticmethod
+    def within(flag: str, value: N, least: float, most: float = math.inf) -> N:
+        if not least <= value <= most:
+            remedy = f"Use {least:g} " + (f"to {most:g}." if most < math.inf else "or more.")
+            raise VisemicError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
+        return value
 
     @classmethod
     def fail(cls, error: VisemicError) -> int:

@@ -1,0 +1,60 @@
+from typing import Annotated, ClassVar
+
+from typer import Argument, Option
+
+from visemic.cli.htk.duration_options import DurationModelOptions
+from visemic.cli.htk.training_options import LabelledDataOptions
+from visemic.hmm.lattice import Beam, widening
+from visemic.jobs.hsmmalign import Settings, align
+from visemic.jobs.labels import LabelTarget, writing_labels
+from visemic.jobs.models import load_models
+
+
+class HSMMAlign(LabelledDataOptions, DurationModelOptions):
+    """Find the times of phones or states, using duration models.
+
+    \b
+    HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m aligned phones.list phones.list
+    """
+
+    error_base = 9900
+    refused: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(["-a", "-b", "-h", "-E", "-J", "-W", "-Y"], "adaptation transforms"),
+        "-g": "probabilities for each stream",
+        "-j": "a minimum model duration",
+        "-s": "statistics of the alignment",
+    }
+
+    model_list: Annotated[str, Argument(metavar="hmmList")]
+    duration_list: Annotated[str, Argument(metavar="durList")]
+    files: Annotated[list[str] | None, Argument(metavar="dataFiles")] = None
+    confined: Annotated[bool, Option("-e", help="Keep each model within its label's times.")] = (
+        False
+    )
+    by_state: Annotated[bool, Option("-f", help="Write a label for each state.")] = False
+    output_folder: Annotated[
+        str | None, Option("-m", metavar="DIR", help="Write the label files here.")
+    ] = None
+    output_extension: Annotated[str, Option("-r", metavar="EXT", help="Their extension.")] = "lab"
+    beam: Annotated[
+        list[float] | None,
+        Option("-t", metavar="N [STEP LIMIT]", help="Keep N states at a frame; more on failure."),
+    ] = None
+    duration_weight: Annotated[
+        float, Option("-w", metavar="F", help="The weight of the duration scores.")
+    ] = 1.0
+
+    def run(self) -> None:
+        sizes = widening(*self.beam_values(self.beam or [0]))
+        settings = Settings(
+            [*(Beam(nodes=int(min(size, 1e9))) for size in sizes), Beam()],
+            self.within("-w", self.duration_weight, 0),
+            self.by_state,
+            self.confined,
+            self.undefined,
+        )
+        models = load_models(self.model_files(self.model_list), self.console)
+        durations = load_models(self.duration_files(self.duration_list), self.console)
+        target = LabelTarget(None, self.output_folder, self.output_extension)
+        with writing_labels(target, self.config) as writer:
+            align(models, durations, self.training_data(self.files), writer, settings, self.console)

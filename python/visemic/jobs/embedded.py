@@ -1,0 +1,146 @@
+"""Aligning whole data files with the models that their labels name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles, Indices, indices
+from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.formats.script import DataFile
+from visemic.hmm.lattice import Lattice, Outcome, Utterance
+from visemic.hmm.model_set import NONE, ModelSet
+from visemic.jobs.training_data import TrainingData
+from visemic.report import Reporter
+from visemic.signal.features import Features
+
+
+class Durations(NamedTuple):
+    """Duration models, and their `duration_scores`."""
+
+    models: ModelSet
+    scores: Doubles
+    scores_last_state: bool = True
+
+
+class Aligned(NamedTuple):
+    file: DataFile
+    rows: slice
+    """Its labels, among those of all the files."""
+    frames: int
+    period: float
+    outcome: Outcome
+
+
+class Transcripts:
+    """The labels of every data file, checked against the models before any data is read."""
+
+    def __init__(
+        self,
+        data: TrainingData,
+        models: ModelSet,
+        durations: Durations | None = None,
+        confined: bool = False,
+    ) -> None:
+        """With `confined`, each model keeps to the times of its label."""
+        self._data = data.for_models(models, 7350)
+        self._durations = durations
+        self._confined = confined
+        texts = data.labels.find_all(file.name for file in data.files)
+        self.table = data.labels.parse(texts).alternative(0)
+        self.models = self._models_of(models, "model")
+        self._check_tee_models(models)
+        if durations:
+            self.duration_models = self._models_of(durations.models, "duration model")
+            self._check_sizes(models, durations.models.streams)
+        if confined and len(self.models):
+            ends = self.table.ends if len(self.table.ends) else np.full(len(self.models), -1)
+            self._refuse(ends < 0, 6550, "the label has no end time", "Add times, or remove -e.")
+
+    def align(self, lattice: Lattice, reporter: Reporter) -> Iterator[Aligned]:
+        """Yield each file that can be aligned; then name the others, or fail if that is all."""
+        failures, done, total = list[str](), 0, len(self._data.files)
+        bounds = self.table.alternative_rows.tolist()
+        for batch in self._data.loader.batches(self._data.files):
+            work = []
+            for index, (file, features) in enumerate(batch, done):
+                if bounds[index] < bounds[index + 1]:
+                    work.append((file, slice(*bounds[index : index + 2]), features))
+                else:
+                    failures.append(f"{file.name} (it has no labels)")
+            outcomes = lattice.run([self._utterance(rows, features) for _, rows, features in work])
+            for (file, rows, features), outcome in zip(work, outcomes, strict=True):
+                if outcome.is_aligned:
+                    yield Aligned(file, rows, len(features.frames), features.period, outcome)
+                else:
+                    failures.append(f"{file.name} ({_reason(outcome, len(features.frames))})")
+            done += len(batch)
+            reporter.progress("aligning", done, total)
+        _report(failures, total, reporter)
+
+    def _utterance(self, rows: slice, features: Features) -> Utterance:
+        ends = durations = None
+        if self._confined:
+            frames = np.floor(self.table.ends[rows] / features.period + 0.5)
+            ends = indices(np.minimum(frames, len(features.frames)))
+        if self._durations:
+            durations = self._durations.scores[self.duration_models[rows]].reshape(-1, 4)
+            durations[-1, 1:3] *= self._durations.scores_last_state
+        return Utterance(features.frames, self.models[rows], ends, durations)
+
+    def _models_of(self, models: ModelSet, what: str) -> Indices:
+        rows = indices([models.logical.get(name, NONE) for name in self.table.names])
+        found = rows[self.table.ids[0]]
+        if (found == NONE).any():
+            ids = dict.fromkeys(self.table.ids[0][found == NONE].tolist())
+            missing = with_near_matches([self.table.names[i] for i in ids], list(models.logical))
+            cause = f"these labels have no {what}: {listing(missing, 1000)}"
+            self._refuse(found == NONE, 7321, cause, "Add them to the list, or correct the labels.")
+        return found
+
+    def _check_tee_models(self, models: ModelSet) -> None:
+        exits = (
+            models.transitions.starts[models.model_transitions] + models.model_states.lengths + 1
+        )
+        is_tee = models.transitions.values[exits][self.models] > 0
+        is_edge = np.zeros(len(is_tee) + 1, bool)
+        is_edge[self.table.alternative_rows] = True
+        cause = "a tee model may not begin or end a transcription, or follow another"
+        misplaced = is_tee & (is_edge[:-1] | is_edge[1:] | np.roll(is_tee, 1))
+        self._refuse(misplaced, 7332, cause, "Remove the label, or use a model with no skip.")
+
+    def _check_sizes(self, models: ModelSet, states: int) -> None:
+        cause = f"the duration models are for {states} emitting states, and this model is not"
+        wrong = models.model_states.lengths[self.models] != states
+        self._refuse(wrong, 7030, cause, "Use the duration models made for these HMMs.")
+
+    def _refuse(self, is_wrong: np.ndarray, number: int, cause: str, remedy: str) -> None:
+        """Raise an error at the first label that is wrong, if there is one."""
+        if not is_wrong.any():
+            return
+        row = int(is_wrong.argmax())
+        file = int(np.searchsorted(self.table.alternative_rows, row, "right")) - 1
+        position = row - int(self.table.alternative_rows[file])
+        path, line = self._data.labels.place(self._data.files[file].name, position)
+        token = self.table.names[self.table.ids[0][row]]
+        raise VisemicError(number, cause, file=path, line=line, token=token, remedy=remedy)
+
+
+def _reason(outcome: Outcome, frames: int) -> str:
+    if outcome.is_too_large:
+        return f"{frames} frames are too many without a narrower beam or -e"
+    if frames < outcome.frames_needed:
+        return f"{outcome.frames_needed} frames needed, {frames} present"
+    return f"no path fits: at least {outcome.frames_needed} frames needed, {frames} present"
+
+
+def _report(failures: list[str], total: int, reporter: Reporter) -> None:
+    if len(failures) == total:
+        remedy = "Check that the labels belong to these files and the frame rate suits the models."
+        raise VisemicError(7324, f"no file could be aligned: {listing(failures)}", remedy=remedy)
+    if failures:
+        reporter.warn(7324, f"{len(failures)} files have no path and are left out")
+        lines = "".join(f"\n  {failure}" for failure in failures)
+        reporter.notice(f"{len(failures)} of {total} files could not be aligned:{lines}")

@@ -1,0 +1,188 @@
+"""One pass of embedded re-estimation: accumulate, merge, update."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Ragged
+from visemic.errors import VisemicError, listing
+from visemic.formats.files import Outputs
+from visemic.formats.mmf_writer import MmfWriter
+from visemic.formats.statistics import Statistics, format_statistics
+from visemic.hmm import duration_models
+from visemic.hmm.accumulators import Accumulators
+from visemic.hmm.duration_models import DurationLimit
+from visemic.hmm.lattice import NO_LIMIT, Lattice, LatticeOptions
+from visemic.hmm.model_set import ModelSet
+from visemic.hmm.update import UpdateOptions, update
+from visemic.jobs.embedded import Durations, Transcripts
+from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
+from visemic.jobs.training_data import TrainingData
+from visemic.report import SILENT, Reporter
+
+
+class DurationTraining(NamedTuple):
+    """What makes the pass an HSMM's."""
+
+    files: ModelFiles
+    destination: Destination
+    parts: str = ""
+    """The letters after `d` in -u. With none, no duration file is written."""
+    limit: DurationLimit = DurationLimit()
+    floor_percent: float = 0.0
+    """DURVARFLOORPERCENTILE: the floor, as a percentage of each stream's pooled variance."""
+    apply_floor: bool = False
+    """APPLYDURVARFLOOR"""
+
+
+class Settings(NamedTuple):
+    lattice: LatticeOptions = LatticeOptions()
+    update: UpdateOptions = UpdateOptions()
+    min_examples: int = 3
+    confined: bool = False
+    """Keep each model within the times of its label (-e)."""
+    durations: DurationTraining | None = None
+    statistics_file: str | None = None
+    """-s"""
+    duration_file: str | None = None
+    """-g: duration models measured under the input HMMs."""
+
+
+class Pass:
+    """The models of one pass. `sums` holds the HMMs' accumulators, then any duration models'."""
+
+    def __init__(self, files: ModelFiles, settings: Settings, reporter: Reporter = SILENT) -> None:
+        self._settings, self._reporter = settings, reporter
+        self.models = load_models(files, reporter)
+        self.sets = [self.models]
+        if settings.durations:
+            duration_models.remove_self_loops(self.models)
+            self.sets.append(load_models(settings.durations.files, reporter))
+        self.sums: list[Accumulators] = []
+        logical, physical = len(self.models.logical), len(self.models.model_states)
+        size = self.models.vector_size
+        reporter.trace(f"{logical} Logical/{physical} Physical Models Loaded, VecSize={size}")
+
+    def accumulate(self, data: TrainingData) -> None:
+        settings, durations = self._settings, None
+        if settings.durations:
+            scores = duration_models.duration_scores(self.sets[1], settings.durations.limit)
+            durations = Durations(self.sets[1], scores)
+        transcripts = Transcripts(data, self.models, durations, settings.confined)
+        self.sums = [Accumulators(models) for models in self.sets]
+        gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
+        lattice = Lattice(self.models, settings.lattice, self.sums[0])
+        for file, rows, frames, _, outcome in transcripts.align(lattice, self._reporter):
+            self._reporter.trace(
+                f" Processing Data: {os.path.basename(file.name)};"
+                f" Label {os.path.basename(data.labels.label_name(file.name))}\n"
+                f" Utterance prob per frame = {outcome.log_likelihood / frames:e}"
+            )
+            if gaussians is not None and outcome.stays is not None:
+                used = transcripts.duration_models[rows]
+                self.sums[1].count(used, frames, outcome.log_likelihood)
+                duration_models.add_stays(
+                    self.sets[1], self.sums[1], gaussians[used].ravel(), outcome.stays
+                )
+        if settings.duration_file and not durations:
+            self._count_stays(transcripts)
+
+    def _count_stays(self, transcripts: Transcripts) -> None:
+        """Durations are measured with no posterior dropped, which takes a pass of its own."""
+        options = self._settings.lattice._replace(posterior_limit=NO_LIMIT, count_stays=True)
+        for aligned in transcripts.align(Lattice(self.models, options), SILENT):
+            assert aligned.outcome.stays is not None
+            rows = transcripts.models[aligned.rows]
+            self.sums[0].count_stays(self.models, rows, aligned.outcome.stays)
+
+    def merge(self, paths: Sequence[str]) -> None:
+        """Add up accumulator files (-p 0)."""
+        from visemic.formats.accumulators import merge_accumulator_files
+
+        self.sums = merge_accumulator_files(paths, self.sets)
+        if not self.sums[0].frames or self.sums[0].frames != self.sums[-1].frames:
+            remedy = "Give every file that the -p N runs wrote."
+            raise VisemicError(7150, "accumulator files are missing", remedy=remedy)
+
+    def save_shard(self, shard: int, folder: str | None) -> None:
+        """Write the accumulators for a later `merge` (-p N)."""
+        from visemic.formats.accumulators import format_accumulators
+
+        endings = [".hmm.acc", ".dur.acc"] if self._settings.durations else [".acc"]
+        with Outputs(7111) as outputs:
+            for ending, sums, models in zip(endings, self.sums, self.sets, strict=True):
+                path = os.path.join(folder or "", f"HER{shard}{ending}")
+                outputs.write(path, format_accumulators(sums, models))
+            self._write_statistics(outputs)
+
+    def finish(self, destination: Destination) -> float:
+        """Update and save the models. Returns the average log probability under the old ones."""
+        settings, sums = self._settings, self.sums[0]
+        with Outputs(7011) as outputs:
+            self._write_statistics(outputs)
+            if settings.duration_file:
+                measured = duration_models.from_stays(
+                    self.models, sums, settings.update.min_variance
+                )
+                outputs.write(settings.duration_file, MmfWriter(measured, destination.style).file())
+            self._update(self.models, sums, settings.update)
+            save_models(self.models, destination, outputs)
+            if settings.durations and settings.durations.parts:
+                self._update_durations(settings.durations)
+                save_models(self.sets[1], settings.durations.destination, outputs)
+        average = sums.log_likelihood / sums.frames
+        self._reporter.trace(
+            f"Reestimation complete - average log prob per frame = {average:e}\n"
+            f"     - total frames seen          = {sums.frames:e}"
+        )
+        return average
+
+    def _write_statistics(self, outputs: Outputs) -> None:
+        if self._settings.statistics_file:
+            text = format_statistics(statistics(self.models, self.sums[0]))
+            outputs.write(self._settings.statistics_file, text)
+
+    def _update(self, models: ModelSet, sums: Accumulators, options: UpdateOptions) -> None:
+        least = self._settings.min_examples
+        chosen = sums.examples >= least
+        if not chosen.all():
+            rare = [name for name, macro in models.macros["h"].items() if not chosen[macro.row]]
+            text = f"{len(rare)} models copied, with under {least} examples: {listing(rare)}"
+            self._reporter.warn(2331, text)
+        update(models, sums, options, chosen, self._reporter)
+
+    def _update_durations(self, training: DurationTraining) -> None:
+        from visemic.hmm.editing.variances import set_floor
+
+        models, sums = self.sets[1], self.sums[1]
+        if training.floor_percent > 0:
+            floors = duration_models.pooled_variances(models, sums) * training.floor_percent / 100
+            for stream, floor in enumerate(floors):
+                set_floor(models, stream, [floor])
+        parts = training.parts.replace("t", "").replace("w", "")
+        least = duration_models.LEAST_VARIANCE
+        self._update(models, sums, UpdateOptions(parts, 0, training.apply_floor, 0, least))
+
+
+def statistics(models: ModelSet, sums: Accumulators) -> Statistics:
+    rows = [macro.row for macro in models.macros["h"].values()]
+    states = models.model_states.take(rows)
+    occupancies = Ragged(sums.state_occupancies(models)[states.values], states.starts)
+    return Statistics(list(models.macros["h"]), sums.examples[rows].astype(np.int64), occupancies)
+
+
+def reestimate(
+    files: ModelFiles,
+    data: TrainingData,
+    destination: Destination,
+    settings: Settings,
+    reporter: Reporter = SILENT,
+) -> float:
+    """Run a whole pass, and return the average log probability per frame under the old models."""
+    training = Pass(files, settings, reporter)
+    training.accumulate(data)
+    return training.finish(destination)

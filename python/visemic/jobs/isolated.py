@@ -1,0 +1,132 @@
+"""Training one model on segments of the data: HInit by Viterbi, and HRest by Baum-Welch."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from visemic.arrays import Floats, indices
+from visemic.errors import VisemicError
+from visemic.formats.files import Outputs
+from visemic.formats.mmf_writer import MmfWriter
+from visemic.hmm.accumulators import Accumulators
+from visemic.hmm.duration_models import from_stays
+from visemic.hmm.initialise import uniform_statistics
+from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Utterance
+from visemic.hmm.model_set import ModelSet
+from visemic.hmm.update import UpdateOptions, update
+from visemic.jobs.models import Destination, save_model
+from visemic.jobs.training_data import TrainingData
+from visemic.report import SILENT, Reporter
+
+BATCH_SEGMENTS = 512
+
+
+class Settings(NamedTuple):
+    label: str | None = None
+    update: UpdateOptions = UpdateOptions()
+    iterations: int = 20
+    epsilon: float = 1e-4
+    """Stop when the mean log likelihood of a segment changes by less."""
+    min_segments: int = 3
+    undefined: float = UNDEFINED
+    segment_uniformly: bool = True
+    """HInit only: start from the data, not from the model's own values."""
+    keep_short: bool = False
+    """HRest only: keep segments with fewer frames than states."""
+    duration_file: str | None = None
+    """HRest only: where to write the final model's duration model."""
+
+
+def initialise(
+    model: ModelSet,
+    data: TrainingData,
+    destination: Destination,
+    settings: Settings,
+    reporter: Reporter = SILENT,
+) -> None:
+    """HInit, on a model from `load_model`."""
+    segments = _segments(model, data, settings, 2100)
+    reporter.trace(f"{len(segments)} Observation Sequences Loaded")
+    if settings.segment_uniformly:
+        update(model, uniform_statistics(model, segments, settings.undefined), settings.update)
+    options = LatticeOptions(best_only=True, undefined=settings.undefined)
+    previous = None
+    for iteration in range(1, settings.iterations + 1):
+        sums = _accumulate(model, segments, options, 2126)
+        average = sums.log_likelihood / sums.utterances
+        change = "" if previous is None else f"  Change ={average - previous:12.5f}"
+        reporter.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}{change}")
+        if previous is not None and abs(average - previous) < settings.epsilon:
+            reporter.trace(f"Estimation converged at iteration {iteration + 1}")
+            break
+        update(model, sums, settings.update, reporter=reporter)
+        previous = average
+    with Outputs(2111) as outputs:
+        save_model(model, destination, outputs)
+
+
+def refine(
+    model: ModelSet,
+    data: TrainingData,
+    destination: Destination,
+    settings: Settings,
+    reporter: Reporter = SILENT,
+) -> None:
+    """HRest, on a model from `load_model`."""
+    segments = _segments(model, data, settings, 2200)
+    longest, shortest = max(map(len, segments)), min(map(len, segments))
+    reporter.trace(
+        f"{len(segments)} Examples loaded, Max length = {longest}, Min length = {shortest}"
+    )
+    options = LatticeOptions(posterior_limit=NO_LIMIT, undefined=settings.undefined)
+    previous = None
+    for iteration in range(1, settings.iterations + 1):
+        sums = _accumulate(model, segments, options, 2226)
+        update(model, sums, settings.update, reporter=reporter)
+        average, used = sums.log_likelihood / sums.utterances, sums.utterances
+        change = "" if previous is None else f"  change = {average - previous:10.5f}"
+        reporter.trace(
+            f"Ave LogProb at iter {iteration} = {average:10.5f} using {used} examples{change}"
+        )
+        if previous is not None and abs(average - previous) < settings.epsilon:
+            reporter.trace(f"Estimation converged at iteration {iteration}")
+            break
+        previous = average
+    with Outputs(2211) as outputs:
+        save_model(model, destination, outputs)
+        if settings.duration_file:
+            sums = _accumulate(model, segments, options._replace(count_stays=True), 2226)
+            durations = from_stays(model, sums, settings.update.min_variance)
+            durations.macros["t"].clear()  # the file stands alone, to be joined with others
+            outputs.write(settings.duration_file, MmfWriter(durations, destination.style).file())
+
+
+def _segments(
+    model: ModelSet, data: TrainingData, settings: Settings, error_base: int
+) -> list[Floats]:
+    least = 1 if settings.keep_short else len(model.model_states[0])
+    found = list(data.for_models(model, error_base + 50).segments(settings.label))
+    segments = [frames for frames in found if len(frames) >= least]
+    if len(segments) < max(settings.min_segments, 1):
+        labelled = f" labelled {settings.label}" if settings.label else ""
+        cause = (
+            f"{len(segments)} of the {len(found)} segments{labelled} have {least} frames or more,"
+            f" and {max(settings.min_segments, 1)} are needed"
+        )
+        raise VisemicError(error_base + 21, cause, remedy="Check the label, or lower -m.")
+    return segments
+
+
+def _accumulate(
+    model: ModelSet, segments: list[Floats], options: LatticeOptions, error_number: int
+) -> Accumulators:
+    sums, only = Accumulators(model), indices([0])
+    lattice = Lattice(model, options, sums)
+    for first in range(0, len(segments), BATCH_SEGMENTS):
+        lattice.run(
+            [Utterance(frames, only) for frames in segments[first : first + BATCH_SEGMENTS]]
+        )
+    if not sums.utterances:
+        remedy = "Check the model's transitions."
+        raise VisemicError(error_number, "no segment has a path through the model", remedy=remedy)
+    return sums

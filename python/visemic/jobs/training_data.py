@@ -1,0 +1,62 @@
+"""Data files with their labels, as the training tools see them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Floats
+from visemic.errors import VisemicError
+from visemic.formats.script import DataFile
+from visemic.hmm.model_set import ModelSet
+from visemic.jobs.features import FeatureLoader
+from visemic.jobs.labels import LabelSource
+
+
+class TrainingData(NamedTuple):
+    files: Sequence[DataFile]
+    loader: FeatureLoader
+    labels: LabelSource
+
+    def for_models(self, models: ModelSet, mismatch_number: int) -> TrainingData:
+        """Check each file against the models as it is loaded."""
+        if not self.files:
+            remedy = "Name them after the other arguments, or in a script file given with -S."
+            raise VisemicError(19, "there are no data files", remedy=remedy)
+        loader = self.loader.for_models(models.kind, models.stream_widths, mismatch_number)
+        return self._replace(loader=loader)
+
+    def segments(self, label: str | None) -> Iterator[Floats]:
+        """Yield the frames under each occurrence of a label, or else each whole file.
+
+        A label covers the frames in which it starts and ends, so neighbours share a frame.
+        """
+        if label is None:
+            for batch in self.loader.batches(self.files):
+                yield from (features.frames for _, features in batch)
+            return
+        spans = self._spans(label)
+        pending = iter(spans.values())
+        for batch in self.loader.batches([self.files[index] for index in spans]):
+            for _, (frames, period, _) in batch:
+                for start, end in next(pending):
+                    yield frames[int(start // period) : int(end // period) + 1].copy()
+
+    def _spans(self, label: str) -> dict[int, list[tuple[float, float]]]:
+        """Return the label's times, by the index of each file that has it."""
+        names = [file.name for file in self.files]
+        table = self.labels.parse(self.labels.find_all(names)).alternative(0)
+        if label not in table.names:
+            return {}
+        rows = np.flatnonzero(table.ids[0] == table.names.index(label))
+        files = np.searchsorted(table.alternative_rows, rows, "right") - 1
+        spans: dict[int, list[tuple[float, float]]] = {}
+        for row, file in zip(rows.tolist(), files.tolist(), strict=True):
+            if not len(table.ends) or table.ends[row] < 0:
+                path, line = self.labels.place(names[file], row - table.alternative_rows[file])
+                cause, remedy = "the label has no times", "Use timed labels, or train with HERest."
+                raise VisemicError(6550, cause, file=path, line=line, token=label, remedy=remedy)
+            spans.setdefault(file, []).append((table.starts[row], table.ends[row]))
+        return spans
