@@ -44,10 +44,12 @@ def _leaves(models: ModelSet, tree: Tree) -> Floats:
     rows = leaf_rows(models, tree)[np.argsort([int(number[0]) for number in numbers if number])]
     pdfs = rows if tree.streams else models.state_pdfs[rows[:, 0]]
     streams = [stream - 1 for stream in tree.streams] or list(range(models.streams))
+    if np.ptp(models.multi_space[streams]):
+        cause = "hts_engine cannot use a tree over both ordinary and multi-space streams"
+        raise VisemicError(2640, cause, remedy="Build a tree for each, with .stream[...].")
     parts = [_gaussians(models, pdfs[:, k], stream) for k, stream in enumerate(streams)]
     means, variances, weights = zip(*parts, strict=True)
-    voiced = [weights[k] for k, stream in enumerate(streams) if models.multi_space[stream]]
-    return np.hstack([*means, *variances, *voiced[:1]])
+    return np.hstack([*means, *variances, *weights[: models.multi_space[streams[0]]]])
 
 
 def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Floats, Floats]:

@@ -63,7 +63,7 @@ def _padded(rows: Ragged[np.int32]) -> Indices:
 
 
 def _state_classes(models: ModelSet) -> Indices:
-    """Return, for each state, the first with the very same means and covariances, weighted alike."""
+    """Return, for each state, the first that shares its means and covariances, weighted alike."""
     parts = [references(models, letter) for letter in "uvi"]
     gaussians = np.append(_first_equal(np.column_stack(parts)), NONE).astype(np.int32)
     starts = models.pdf_gaussians.starts
