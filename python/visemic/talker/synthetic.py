@@ -97,8 +97,8 @@ def _contours(opening: Doubles, width: Doubles, tuck: Doubles) -> Doubles:
     bow = arch - 0.17 * np.exp(-((across / 0.15) ** 2))
     inner_top, inner_bottom = -0.35 * opening * arch, 0.65 * opening * arch
     heights = [
-        inner_top - (5.6 + 1.6 * pucker) * bow,
-        inner_bottom + (7.6 + 1.2 * pucker - 2.6 * tuck) * arch,
+        inner_top - (5.6 + 0.6 * pucker) * bow,
+        inner_bottom + (7.6 - 2.6 * tuck) * arch,
         inner_top,
         inner_bottom,
     ]

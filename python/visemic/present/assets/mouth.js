@@ -41,7 +41,7 @@ class Mouth {
     this.glow(0, 0, 1100, 800, "244,200,172", 0.7);
     this.glow(0, below + 40, 400, 120, "140,80,62", 0.45);
     this.glow(0, above - 110, 70, 170, "170,108,86", 0.3);
-    for (const [x, y] of [top[0], top.at(-1)]) this.glow(x, y, 110, 100, "130,70,56", 0.4);
+    for (const [x, y] of [top[0], top.at(-1)]) this.glow(x, y, 120, 110, "150,84,66", 0.26);
   }
 
   lips(top, bottom, innerTop, innerBottom) {
@@ -73,7 +73,7 @@ class Mouth {
     const pen = this.pen;
     const [above, below] = [Mouth.middle(top), Mouth.middle(bottom)];
     const gap = below - above;
-    const bared = Mouth.ramp(width, 800, 980);
+    const bared = Mouth.ramp(width, 880, 990);
     const upperEdge = teeth ? teeth[0][1] : above + bared * Math.min(40 + 0.2 * gap, 90);
     const lowerEdge = teeth ? teeth[1][1] : below - bared * Math.min(0.25 * gap, 36);
     const opening = Mouth.between(top, bottom);
