@@ -16,6 +16,7 @@ def read(tmp_path, text):
     [
         "time,jaw,Smile\n0,1.5,2\n0.04,nan,-3\n",
         "\ufeffTime, jaw, Smile\r\n\r\n0, 1.5, 2\r\n0.04, NaN, -3\r\n,,\r\n",
+        "time,jaw,note,Smile\n0,1.5,checked,2\n0.04,nan,,-3\n",
         "time;jaw;Smile\n0;1,5;2\n0,04;;-3",
         "jaw\ttime\tSmile\n1.5\t0\t2\nNA\t0.04\t-3\n",
         '"time","jaw","Smile",\n"0","1.5","2",\n"0.04","","-3",\n',

@@ -31,7 +31,7 @@ def read_points(path: StrPath) -> Motion:
             raise VisemicError(0, "there are no frames", remedy="Export the points again.")
         separator = max(",;\t", key=rows[0][1].count)
         names = _header(rows[0], separator)
-        table = _numbers(rows[1:], separator, len(names))
+        names, table = _numbers(rows[1:], separator, names)
         place = names.index("time")
         _check_times(table[:, place], rows[1:])
         LipLayout.of(names)
@@ -64,30 +64,43 @@ def _header(row: Row, separator: str) -> list[str]:
     return names
 
 
-def _numbers(rows: list[Row], separator: str, width: int) -> Doubles:
+def _numbers(rows: list[Row], separator: str, names: list[str]) -> tuple[list[str], Doubles]:
+    """Return the columns that hold numbers; a column of notes, with none at all, is left out."""
     try:
         table = np.loadtxt([text for _, text in rows], delimiter=separator, comments=None, ndmin=2)
-        if table.shape[1] == width:
-            return table
+        if table.shape[1] == len(names):
+            return names, table
     except ValueError:
         pass  # the slower reader takes more forms, and can say what is wrong
-    return np.array([_row_of_numbers(row, separator, width) for row in rows])
+    columns = {}
+    every_row = [_data_cells(row, separator, len(names)) for row in rows]
+    for name, cells in zip(names, zip(*every_row, strict=True), strict=True):
+        numbers = [_number(cell.replace(",", ".") if separator == ";" else cell) for cell in cells]
+        if None not in numbers:
+            columns[name] = numbers
+        elif _OWN_COLUMN.fullmatch(name) or any(n is not None and np.isfinite(n) for n in numbers):
+            bad, remedy = numbers.index(None), "Write numbers like 12.5, and nan for a lost value."
+            raise VisemicError(
+                0, "not a number", line=rows[bad][0], token=cells[bad], remedy=remedy
+            )
+    if len(columns) < 2:
+        raise VisemicError(0, "no channel holds numbers", remedy="Export the points again.")
+    return list(columns), np.array(list(columns.values()), float).T
 
 
-def _row_of_numbers(row: Row, separator: str, width: int) -> list[float]:
+def _data_cells(row: Row, separator: str, width: int) -> list[str]:
     cells = _cells(row, separator)
     if len(cells) < width or any(cells[width:]):
         cause = f"the row has {len(cells)} cells, but the header has {width}"
         raise VisemicError(0, cause, line=row[0], remedy="Write nan for a lost value.")
-    numbers = []
-    for cell in cells[:width]:
-        try:
-            text = cell.replace(",", ".") if separator == ";" else cell
-            numbers.append(np.nan if cell.lower() in _LOST else float(text))
-        except ValueError:
-            remedy = "Write numbers like 12.5, and nan for a lost value."
-            raise VisemicError(0, "not a number", line=row[0], token=cell, remedy=remedy) from None
-    return numbers
+    return cells[:width]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return np.nan if cell.lower() in _LOST else float(cell)
+    except ValueError:
+        return None
 
 
 def _check_times(times: Doubles, rows: list[Row]) -> None:

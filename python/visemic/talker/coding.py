@@ -1,0 +1,59 @@
+"""Between a mouth's own columns and the features that HMMs model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.distances import to_distances
+from visemic.mouth.shapes import ShapeModel
+from visemic.talker.clips import Clip
+from visemic.talker.folder import read_arrays
+
+
+class Coding(NamedTuple):
+    columns: tuple[str, ...]
+    way_back: ShapeModel
+    by_distances: bool
+    """Whether the features are Arb's distances, rather than principal components."""
+
+    @staticmethod
+    def learn(clips: Sequence[Clip], components: int = 0) -> Coding:
+        """With 0 components, use distances for lip contours and every component for channels."""
+        columns = clips[0].mouth.columns
+        shapes = np.concatenate([clip.mouth.values for clip in clips])
+        if not np.ptp(shapes, axis=0).any():
+            raise VisemicError(0, "the mouth never moves", remedy="Check the tracker's output.")
+        if (layout := LipLayout.of(columns)) and not components:
+            return Coding(columns, ShapeModel.regressed(to_distances(shapes, layout), shapes), True)
+        model = ShapeModel.principal(shapes, components or len(columns))
+        spread = model.weights(shapes).std(axis=0)
+        return Coding(columns, model._replace(basis=model.basis[spread > 1e-4 * spread[0]]), False)
+
+    @staticmethod
+    def read(path: Path) -> Coding:
+        columns, mean, basis, by_distances = read_arrays(
+            path, "columns", "mean", "basis", "by_distances"
+        )
+        return Coding(tuple(map(str, columns)), ShapeModel(mean, basis), bool(by_distances))
+
+    def write(self, path: Path) -> None:
+        mean, basis = self.way_back
+        np.savez(path, columns=self.columns, mean=mean, basis=basis, by_distances=self.by_distances)
+
+    @property
+    def size(self) -> int:
+        return len(self.way_back.basis)
+
+    def features(self, mouth: Doubles) -> Doubles:
+        layout = LipLayout.of(self.columns) if self.by_distances else None
+        return to_distances(mouth, layout) if layout else self.way_back.weights(mouth)
+
+    def mouth(self, features: Doubles) -> Doubles:
+        return self.way_back.shapes(features)

@@ -1,0 +1,1 @@
+"""Arb et al.: tied triseme HMMs, from phones to lips."""
