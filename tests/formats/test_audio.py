@@ -48,7 +48,7 @@ def test_other_bad_files(tmp_path):
     soundfile.write(tmp_path / "slow.wav", [0.0, 0.0], 1)
     (tmp_path / "text.wav").write_text("not audio at all")
     for name, cause in [
-        ("nan", "frame 1 is nan"),
+        ("nan", "sample 1 is nan"),
         ("slow", "rate is 1 Hz"),
         ("text", "cannot decode"),
         ("absent", "cannot read"),

@@ -64,6 +64,17 @@ def test_every_missing_file_is_named_from_the_reading_thread(files):
     assert caught.value.number == 6310
 
 
+@pytest.mark.parametrize(
+    ("kind", "target", "cause"),
+    [("USER", "USER_D", "value 2 of frame 0 is -inf"), ("USER_E", "USER", "no value")],
+)
+def test_a_conversion_must_leave_usable_values(tmp_path, kind, target, cause):
+    features = Features(np.float32([[3e38], [-3e38]]), 100000, Kind.parse(kind))
+    write_file(tmp_path / "a", encode_parameters(features))
+    with pytest.raises(VisemicError, match=cause):
+        FeatureLoader(Config.of(TARGETKIND=target)).load(str(tmp_path / "a"))
+
+
 @pytest.fixture
 def norms(tmp_path):
     """Settings under which the speaker of `3.mfc` is `3`."""

@@ -11,7 +11,7 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import read_bytes
-from visemic.formats.parameters import ByteOrder, not_finite
+from visemic.formats.parameters import ByteOrder
 
 FULL_SCALE = 32768
 MIN_RATE, MAX_RATE = 1000, 768_000
@@ -20,6 +20,8 @@ Channel = Literal["LEFT", "RIGHT", "BOTH"]
 
 # libsndfile reads what there is of a file that was cut short, and says so only in its log.
 _SHORTFALL = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+_LOUDEST = 65536
+"""Times full scale. Floating-point audio may overshoot, but its power must not overflow."""
 _BLOCK_SAMPLES = 1 << 22
 _NIST_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
 _UNKNOWN_LENGTH = 0x7FFF0000
@@ -85,8 +87,9 @@ def _samples(sound: Any) -> Floats:
         blocks.append(sound.read(size, "int16" if whole else "float32", always_2d=True))
     samples = np.concatenate(blocks, dtype=np.float32)
     if not whole:
-        if not np.isfinite(samples).all():
-            raise not_finite(samples)
+        if len(wild := np.argwhere(~(np.abs(samples) <= _LOUDEST))):
+            cause = f"sample {wild[0, 0]} is {samples[tuple(wild[0])]:g}, where full scale is 1"
+            raise VisemicError(6254, cause, remedy="Repair the audio, or leave the file out.")
         samples *= FULL_SCALE
     return samples
 

@@ -1,10 +1,7 @@
 """Signal analysis under the control of a configuration."""
 
-import numpy as np
-
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
-from visemic.formats.parameters import not_finite
 from visemic.signal.cepstra import CepstrumSettings
 from visemic.signal.coding import CodingSettings, EnergySettings, FrameSettings, code
 from visemic.signal.features import Features
@@ -34,14 +31,9 @@ class Recoder:
         if source.kind == WAVEFORM and not self._settings.frames.period:
             remedy = "Set it to the frame period in units of 100 ns: 100000 for 10 ms."
             raise VisemicError(6371, "coding a waveform needs TARGETRATE", remedy=remedy)
-        with np.errstate(all="ignore"):  # an unstable filter or a huge sample is reported below
-            if source.kind == WAVEFORM:
-                coded = code(source, target, self._settings)
-            else:
-                coded = recode(source, target, self._settings.cepstra)
-        if not np.isfinite(coded.frames).all():
-            raise not_finite(coded.frames)
-        return coded
+        if source.kind == WAVEFORM:
+            return code(source, target, self._settings)
+        return recode(source, target, self._settings.cepstra)
 
 
 def _frames(config: Config) -> FrameSettings:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
+
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
+from visemic.formats.parameters import not_finite
 from visemic.signal.features import Features
 from visemic.signal.kinds import ANON, WAVEFORM, Kind
 from visemic.signal.qualifiers import Differences, broken_rule, with_qualifiers
@@ -44,8 +47,15 @@ class FrontEnd:
         target = source.kind if self.target_kind == ANON else self.target_kind
         if target.base == "ANON":
             target = target._replace(base=source.kind.base)
-        if target == source.kind == WAVEFORM:
+        if target == source.kind and (self._norms is None or target == WAVEFORM):
             return source
+        with np.errstate(all="ignore"):  # an unstable filter or a huge value is reported below
+            features = self._converted(source, target, name)
+        if not np.isfinite(features.frames).all():
+            raise not_finite(features.frames)
+        return features
+
+    def _converted(self, source: Features, target: Kind, name: str) -> Features:
         if target.base != source.kind.base or source.kind == WAVEFORM:
             source = self._recoder(source, target)
         if self._norms is None:

@@ -72,6 +72,8 @@ def _usable_blocks(features: Features, target: Kind) -> list[Floats]:
         orders = min(source.orders, target.orders)
         return [frames[:, order * width : (order + 1) * width] for order in range(orders)]
     plain = width - len(source.energies)
+    if not plain and not target.energies:
+        raise impossible_conversion(source, target, "no value would be left")
     energies = [plain + source.energies.index(letter) for letter in target.energies]
     return [take_columns(frames, [*range(plain), *energies])]
 

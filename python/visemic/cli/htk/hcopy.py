@@ -24,7 +24,9 @@ class HCopy(DataOptions, LabelOptions):
     error_base = 1000
     refused = {"-t": "wrapping the lines of the trace"}  # noqa: RUF012
 
-    files: Annotated[list[str], Argument(metavar="SOURCE [+ SOURCE...] TARGET ...")]
+    files: Annotated[
+        list[str], Argument(metavar="FILE", help="SOURCE [+ SOURCE...] TARGET, repeated.")
+    ]
     level: Annotated[
         int, Option("-a", metavar="N", help="The level of labels that -n and -x use (1).")
     ] = 1

@@ -23,7 +23,7 @@ class HList(DataOptions):
     error_base = 1100
     refused = {"-d": "vector quantisation", "-p": "playing audio"}  # noqa: RUF012
 
-    files: Annotated[list[str], Argument(metavar="FILE...")]
+    files: Annotated[list[str], Argument(metavar="FILE")]
     last: Annotated[
         int | None, Option("-e", metavar="N", help="The last frame or sample to print.")
     ] = None
