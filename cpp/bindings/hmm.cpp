@@ -20,9 +20,9 @@ py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians) 
 }
 
 Statistics view_statistics(py::handle object, const ModelSet& set) {
-  const Statistics statistics{view_ragged<double>(object.attr("moments")),
-                              view<double>(object.attr("components")),
-                              view<double>(object.attr("transitions"))};
+  const Statistics statistics{
+      view_ragged<double>(object.attr("moments")), view<double>(object.attr("components")),
+      view<double>(object.attr("states")), view<double>(object.attr("transitions"))};
   check_matches(statistics, set);
   return statistics;
 }

@@ -59,6 +59,7 @@ class RunAdder {
 void check_matches(const Statistics& statistics, const ModelSet& set) {
   require(statistics.moments.size() == std::ssize(set.gaussian_means) &&
               statistics.components.size() == set.pdf_weights.values.size() &&
+              statistics.states.size() == set.state_weights.size() &&
               statistics.transitions.size() == set.transitions.values.size(),
           "the statistics are for other models");
   for (int64_t g = 0; g < statistics.moments.size(); ++g) {
@@ -81,6 +82,7 @@ void accumulate(const ModelSet& set, std::span<const Utterance> utterances,
     }
   });
   for (const Posteriors& utterance : posteriors) {
+    for (const auto [state, count] : utterance.states) statistics.states[state] += count;
     for (const auto [position, count] : utterance.transitions) {
       statistics.transitions[position] += count;
     }

@@ -117,8 +117,8 @@ int64_t Chain::shortest_path() const {
   return std::max<int64_t>(1, std::reduce(shortest_.begin(), shortest_.end()));
 }
 
-std::vector<TransitionCount> Chain::transition_counts(std::span<const double> arc_counts) const {
-  std::vector<TransitionCount> counts;
+std::vector<Count> Chain::transition_counts(std::span<const double> arc_counts) const {
+  std::vector<Count> counts;
   counts.reserve(routes_.size());
   for (const Arc& arc : arcs_) {
     const double count = arc_counts[place_of(arc)];

@@ -21,8 +21,8 @@ struct Range {
   }
 };
 
-// The expected number of uses of one element of ModelSet::transitions.values.
-struct TransitionCount {
+// The expected number of uses of one element of an array.
+struct Count {
   int64_t position;
   double count;
 };
@@ -60,7 +60,7 @@ class Chain {
   const double* log_arcs() const { return log_arcs_.data(); }
 
   // Credits a table of arc counts to the transitions that the arcs pass through.
-  std::vector<TransitionCount> transition_counts(std::span<const double> arc_counts) const;
+  std::vector<Count> transition_counts(std::span<const double> arc_counts) const;
 
  private:
   // `from` is kNone at the start of the chain, and `to` at its finish.

@@ -15,6 +15,7 @@ void forward_backward(const Utterance& utterance, const LatticeOptions& options,
   result.runs.clear();
   result.weights.clear();
   result.transitions.clear();
+  result.states.clear();
   result.stays.clear();
   if (utterance.frames.count < result.frames_needed) return;
 

@@ -86,18 +86,35 @@ class MarkovLattice : Pass {
     const Range nodes = chain.nodes_of(models);
     step_forward_(arcs_from(chain, nodes), choices(frame), now_.data(), counts_.data(),
                   next_.data());
-    const Range reached{models.begin, past_tees(std::min(models.end + 1, chain.models()), -1)};
-    const Range kept = likely(reached).within(kept_[frame + 1]);
+    const Range reached{models.begin, std::min(past_tees(models.end) + 1, chain.models())};
+    Range kept = likely(reached);
+    if (kept.begin > models.begin + 1 && chain.shortest(kept.begin - 1) == 0) {
+      withdraw_jump(frame, kept.begin - 1);
+    }
+    kept = kept.within(kept_[frame + 1]);
     next_.fill_outside(chain.nodes_of(reached), chain.nodes_of(kept), 0);
     std::fill(now_.data() + nodes.begin, now_.data() + nodes.end, 0);
     std::swap(now_, next_);
     return kept;
   }
 
-  // Raises `end` for as long as the model at end + shift is a tee model.
-  int past_tees(int end, int shift) const {
-    while (end < chain.models() && chain.shortest(end + shift) == 0) ++end;
-    return end;
+  // As in HTK, the jump over a tee model is dropped along with the model.
+  void withdraw_jump(int64_t frame, int tee) {
+    const Range sources = chain.nodes_of(tee - 1);
+    for (int k = 0; k < chain.diagonals(); ++k) {
+      for (int node = sources.begin; node < sources.end; ++node) {
+        const int target = node + chain.offsets()[k];
+        if (target < chain.nodes_of(tee).end || now_[node] == 0) continue;
+        const double flow = now_[node] * choices(frame)[k * chain.stride() + node];
+        next_[target] = std::max(0.0, next_[target] - flow);
+      }
+    }
+  }
+
+  // The first model from `model` on that is not a tee model, or the number of models.
+  int past_tees(int model) const {
+    while (model < chain.models() && chain.shortest(model) == 0) ++model;
+    return model;
   }
 
   // HTK's rule: keep from the first model to the last that has a likely state now, or a likely
@@ -118,7 +135,7 @@ class MarkovLattice : Pass {
       ++models.begin;
     gained = 0;
     while (!models.empty() && !has_likely_state(models.end - 1) && gained < smallest_) --models.end;
-    return {models.begin, past_tees(models.end, 0)};
+    return {models.begin, past_tees(models.end)};
   }
 
   // A stay of d frames adds 2 * age - 1 at each age from 1 to d, which sums to d^2.

@@ -1,6 +1,7 @@
 #include "hmm/posteriors.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace visemic {
 namespace {
@@ -67,6 +68,10 @@ void RunWriter::write_node(int node, int64_t first_frame) {
     const auto add_run = [&](size_t c, Range frames, int64_t first_weight) {
       result_.runs.push_back({&components[c], stream, frames.end - frames.begin,
                               first_frame + frames.begin, first_weight});
+      if (stream > 0) return;
+      const auto weights = result_.weights.begin() + first_weight;
+      result_.states.push_back(
+          {chain_.state(node), std::reduce(weights, result_.weights.end(), 0.0)});
     };
     if (components.size() == 1 && !set.multi_space[stream]) {
       if (whole_weights == kNone) {

@@ -30,7 +30,8 @@ struct Posteriors {
   double log_likelihood = 0;
   std::vector<Run> runs;  // in order of block, so any one node's are in order of time
   std::vector<float> weights;
-  std::vector<TransitionCount> transitions;
+  std::vector<Count> transitions;  // by position in ModelSet::transitions.values
+  std::vector<Count> states;       // the weights of the first stream's runs
   std::vector<StayMoments> stays;  // for each node, if asked for
 };
 

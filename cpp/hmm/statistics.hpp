@@ -15,6 +15,7 @@ namespace visemic {
 struct Statistics {
   Ragged<double> moments;
   std::span<double> components;   // occupancies, like ModelSet::pdf_weights.values
+  std::span<double> states;       // occupancies
   std::span<double> transitions;  // counts, like ModelSet::transitions.values
 };
 

@@ -90,6 +90,7 @@ def enumerated(models, utterance, best_only=False):
 
 
 def add_moments(models, sums, state, frames, weights):
+    sums.states[state] += weights.sum()
     for pdf, values in zip(models.state_pdfs[state], stream_slices(models, frames), strict=True):
         shares = softmax(component_scores(models, pdf, values), axis=0) * weights
         sums.components[models.pdf_gaussians.positions([pdf])] += shares.sum(axis=1)
@@ -112,7 +113,7 @@ def assert_matches_enumeration(models, utterance, best_only=False):
     if expected:
         assert outcome.log_likelihood == pytest.approx(expected[0].log_likelihood, rel=1e-5)
         np.testing.assert_allclose(outcome.stays, expected[1], atol=2e-4)
-        for got, want in zip(sums.arrays()[:4], expected[0].arrays(), strict=False):
+        for got, want in zip(sums.arrays()[:5], expected[0].arrays(), strict=False):
             np.testing.assert_allclose(got, want, atol=2e-4, rtol=1e-4)
 
 

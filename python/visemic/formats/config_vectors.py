@@ -32,3 +32,11 @@ def integer_vector(config: Config, name: str) -> list[int] | None:
     if words and not all(word.isdecimal() and len(word) < 10 for word in words):
         raise config[name].error(f"{name} must hold whole numbers", 'Write it like "IntVec 2 1 3".')
     return None if words is None else [int(word) for word in words]
+
+
+def number_vector(config: Config, name: str) -> list[float]:
+    try:
+        return [float(word) for word in string_vector(config, name, "Vector") or []]
+    except ValueError:
+        remedy = 'Write it like "Vector 2 0.01 0.05".'
+        raise config[name].error(f"{name} must hold numbers", remedy) from None

@@ -18,6 +18,7 @@ class Accumulators:
         # For each Gaussian: its occupancy, then the sums of x - mean and of its squares.
         self.moments = Ragged(np.zeros(starts[-1]), starts)
         self.components = np.zeros(len(models.pdf_weights.values))
+        self.states = np.zeros(len(models.state_weights))
         self.transitions = np.zeros(len(models.transitions.values))
         self.examples = np.zeros(len(models.model_states))
         # For each state of each model: sums of 1, d and d^2 over its stays of d frames.
@@ -49,6 +50,7 @@ class Accumulators:
         return [
             self.moments.values,
             self.components,
+            self.states,
             self.transitions,
             self.examples,
             self.stays.reshape(-1),
@@ -64,8 +66,3 @@ class Accumulators:
         for mine in self.arrays():
             mine += values[: len(mine)]
             values = values[len(mine) :]
-
-    def state_occupancies(self, models: ModelSet) -> Doubles:
-        """Return each state's occupancy, measured on its first stream."""
-        pdfs = np.add.reduceat(self.components, models.pdf_weights.starts[:-1])
-        return pdfs[models.state_pdfs[:, 0]]

@@ -171,7 +171,7 @@ class Pass:
 def statistics(models: ModelSet, sums: Accumulators) -> Statistics:
     rows = [macro.row for macro in models.macros["h"].values()]
     states = models.model_states.take(rows)
-    occupancies = Ragged(sums.state_occupancies(models)[states.values], states.starts)
+    occupancies = Ragged(sums.states[states.values], states.starts)
     return Statistics(list(models.macros["h"]), sums.examples[rows].astype(np.int64), occupancies)
 
 

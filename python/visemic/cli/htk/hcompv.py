@@ -3,6 +3,7 @@ from typing import Annotated, ClassVar
 from typer import Argument, Option
 
 from visemic.cli.htk.training_options import OneModelOptions
+from visemic.formats.config_vectors import number_vector
 from visemic.jobs.hcompv import Settings, compute_variances
 
 
@@ -30,7 +31,9 @@ class HCompV(OneModelOptions):
 
     def run(self) -> None:
         least = self.min_variance
-        scales = [self.floor_scale] if self.floor_scale else []
+        scales = (
+            [self.floor_scale] if self.floor_scale else number_vector(self.config, "VFLOORSCALESTR")
+        )
         settings = Settings(
             self.update_means or self.config.flag("UPDATEMEANS", False),
             self.within(
