@@ -129,8 +129,8 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     lines = [
         (n, line) for n, line in enumerate(read_text(path, 8110).split("\n"), 1) if line.strip()
     ]
-    if not 2 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
-        cause = f"a matrix bigram needs from 2 to {int(MAX_NETWORK_SIZE**0.5)} rows"
+    if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
+        cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
         raise VisemicError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
     words, matrix = [], np.zeros((len(lines), len(lines)))
     for row, (number, line) in zip(matrix, lines, strict=True):

@@ -147,14 +147,14 @@ class _Parser:
         return [name] if name else []
 
     def _context_loop(self, expression: Expression) -> _Parsed:
-        """In `a-b+c`, each part is a word or a variable. Only plain contexts stay in the name."""
+        """In `a-b+c`, each part is a word or a variable. A variable `b` gives bare words."""
         items = []
         for name in self._listed(expression):
             left, centre, right = Context.of(name)
-            shown = ["" if f"${side}" in self.definitions else side for side in (left, right)]
             sides = set(self._members(left)), set(self._members(right))
+            is_variable = f"${centre}" in self.definitions
             for word in self._members(centre):
-                items.append(_LoopItem(str(Context(shown[0], word, shown[1])), word, *sides))
+                items.append(_LoopItem(word if is_variable else name, centre, *sides))
             self._check(len(items), 0)
         return _Parsed(_loop(items), len(items), 1)
 

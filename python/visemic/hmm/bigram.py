@@ -146,9 +146,10 @@ def bigram_network(
 
 
 def matrix_network(words: list[str], matrix: Doubles, dropped: Collection[str] = ()) -> Network:
-    """Join every pair directly. The first word starts, and the last one ends."""
-    sources, targets = (indices(grid.ravel()) for grid in np.indices(matrix.shape))
-    scores = np.log(matrix, out=np.full(matrix.shape, LOG_ZERO), where=matrix > 0).ravel()
+    """Join every pair directly. The first word starts, the last ends, and some lie between."""
+    arcs = np.delete(np.arange(matrix.size), len(words) - 1)
+    sources, targets = (indices(part) for part in np.divmod(arcs, len(words)))
+    scores = np.log(matrix, out=np.full(matrix.shape, LOG_ZERO), where=matrix > 0).ravel()[arcs]
     return _trimmed(Network(list(words), sources, targets, scores), 0, len(words) - 1, dropped)
 
 

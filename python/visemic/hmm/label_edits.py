@@ -25,7 +25,6 @@ class ContextRules(NamedTuple):
     """Names that take no context and give none."""
     transparent: Collection[str] = ()
     """Names that context looks past."""
-    blocking_gives_ends: bool = False
 
 
 def with_names(table: LabelTable, names: Iterable[str]) -> tuple[LabelTable, Indices]:
@@ -151,20 +150,17 @@ def inserted(
 def with_contexts(table: LabelTable, rules: ContextRules) -> LabelTable:
     """Rename each `b` between `a` and `c` as `a-b+c`."""
     table, ends = with_names(table, rules.ends or ())
-    first, last = ends.tolist() or (NO_NAME, NO_NAME)
     names = table.names
     blocks = np.array([name in rules.blocking for name in names], bool)
+    first, last = np.where(blocks[ends], NO_NAME, ends).tolist() or (NO_NAME, NO_NAME)
 
-    def given(wanted: bool, end: int) -> Indices:
-        gives = np.arange(len(names), dtype=np.int32)
-        gives[blocks] = end if rules.blocking_gives_ends else NO_NAME
-        gives[np.array([name in rules.transparent for name in names], bool)] = _TRANSPARENT
-        return gives if wanted else np.full_like(gives, NO_NAME)
-
+    gives = indices(np.where(blocks, NO_NAME, np.arange(len(names))))
+    gives[np.array([name in rules.transparent for name in names], bool)] = _TRANSPARENT
+    nothing = np.full_like(gives, NO_NAME)
     numbers, triples = kernel.number_contexts(
         table.sequences(),
-        given(rules.left, first),
-        given(rules.right, last),
+        gives if rules.left else nothing,
+        gives if rules.right else nothing,
         indices(~blocks),
         first if rules.left else NO_NAME,
         last if rules.right else NO_NAME,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from visemic.arrays import Doubles, Indices, Ragged, indices
+from visemic.arrays import Doubles, Indices, Offsets, Ragged, indices
 from visemic.formats.line_commands import Grammar, LineCommand
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
@@ -85,6 +85,13 @@ def _lower(name: str) -> str:
     )
 
 
+def outer_boundaries(phones: LabelTable, boundary: str) -> list[Offsets]:
+    """Return the rows of the boundaries that start pronunciations, and of those that end them."""
+    rows, is_boundary = phones.alternative_rows, edits.rows_where(phones, boundary.__eq__)
+    filled = np.diff(rows) > 0
+    return [ends[is_boundary[ends]] for ends in (rows[:-1][filled], rows[1:][filled] - 1)]
+
+
 class DictionaryEditor:
     def __init__(self, commands: list[LineCommand], boundary: str, reporter: Reporter) -> None:
         self.commands, self.boundary, self.reporter = commands, boundary, reporter
@@ -132,15 +139,21 @@ class DictionaryEditor:
                 keeps = self.boundary if command.name != "RP" else None
                 return edits.replaced(phones, lambda name: name if name == keeps else rename(name))
             case "LC" | "RC" | "TC":
-                ends = (names[0], names[-1]) if names else None
-                sides = command.name != "RC", command.name != "LC"
-                rules = edits.ContextRules(*sides, ends, [self.boundary], blocking_gives_ends=True)
-                return edits.with_contexts(phones, rules)
+                return self._with_contexts(phones, command)
         return phones
+
+    def _with_contexts(self, phones: LabelTable, command: LineCommand) -> LabelTable:
+        """The outer boundaries stand in for the given contexts while they are added."""
+        outer = outer_boundaries(phones, self.boundary)
+        for rows, name in zip(outer, command.arguments[:1] + command.arguments[-1:], strict=False):
+            phones = edits.assigned(phones, rows, name)
+        sides = command.name != "RC", command.name != "LC"
+        phones = edits.with_contexts(phones, edits.ContextRules(*sides, blocking=[self.boundary]))
+        return edits.assigned(phones, np.concatenate(outer), self.boundary)
 
     def _context(self, name: str) -> edits.Test:
         members = self.contexts.get(name, {name})
-        return lambda phone: name == "*" or phone in members
+        return lambda phone: phone is not None and (name == "*" or phone in members)
 
     def _without_definition(self, entries: Entries, word: str, start: list[str]) -> Entries:
         rows = np.flatnonzero(entries.rows_of([word])).tolist()
@@ -153,11 +166,10 @@ class DictionaryEditor:
 
     def _with_function_words(self, entries: Entries, words: list[str]) -> Entries:
         rows = np.flatnonzero(entries.rows_of(words))
-        names = [
-            phone if phone == self.boundary else f"{entries.words[row]}.{phone}"
-            for row in rows.tolist()
-            for phone in entries.phones_of(row)
-        ]
+        names: list[str] = []
+        for row in rows.tolist():
+            old = entries.phones_of(row)
+            names += [*old[:1], *(f"{entries.words[row]}.{p}" for p in old[1:-1]), *old[1:][-1:]]
         phones, new = edits.with_names(entries.phones, names)
         ids = Ragged(phones.ids[0].copy(), phones.alternative_rows)
         ids.assign(rows, new)

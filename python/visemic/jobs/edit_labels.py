@@ -96,6 +96,7 @@ class LabelEditor:
 
     def edit(self, table: LabelTable, texts: Sequence[LabelText] = ()) -> LabelTable:
         self.table, self.texts, self.level = table, texts, 0
+        self.split_off: list[LabelTable] = []
         if self.settings.strip_contexts:
             self.table = table.renamed([base_phone(name) for name in table.names])
         for is_block, group in groupby(self.commands, lambda c: c.name in ("CH", "FI")):
@@ -104,8 +105,8 @@ class LabelEditor:
             else:
                 for command in group:
                     self._run(command)
-        if "SP" in self.used:
-            self.table = _levels_as_alternatives(self.table)
+        if self.split_off:
+            self.table = _as_alternatives([self.table, *self.split_off])
         if not self.settings.keep_times:
             return self.table._replace(starts=np.empty(0), ends=np.empty(0))
         return self.table
@@ -136,6 +137,9 @@ class LabelEditor:
                 self.table = _wrapped(self.table, *names)
             case "SO":
                 self.table = _sorted_by_time(self.table)
+            case "SP":
+                self.table, *higher = map(self.table.level, range(len(self.table.ids)))
+                self.split_off += higher
 
     def _declared(self, kind: str) -> set[str]:
         return {command.arguments[0] for command in self.commands if command.name == kind}
@@ -273,9 +277,15 @@ def _sorted_by_time(table: LabelTable) -> LabelTable:
     return table.gathered(lambda column: column[order], table.alternative_rows)
 
 
-def _levels_as_alternatives(table: LabelTable) -> LabelTable:
-    first, *higher = (table.level(level).transcriptions() for level in range(len(table.ids)))
-    for level in higher:
-        for file, alternatives in zip(first, level, strict=True):
-            file += filter(None, alternatives)
-    return LabelTable.of(first)
+def _as_alternatives(tables: list[LabelTable]) -> LabelTable:
+    levels = [table.transcriptions() for table in tables]
+    return LabelTable.of(
+        [
+            [
+                labels
+                for first, *higher in zip(*file, strict=True)
+                for labels in (first, *filter(None, higher))
+            ]
+            for file in zip(*levels, strict=True)
+        ]
+    )

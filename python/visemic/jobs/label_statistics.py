@@ -87,7 +87,8 @@ class LabelStatistics:
         yield "\nDuration Statistics:\n       Label   Count  AveDur  MinDur  MaxDur"
         for i, word in enumerate(self.words):
             figures = f" {means[i]:7.1f} {least[i]:7.1f} {most[i]:7.1f}"
-            yield f"{word:>12} {self.counts[word]:7}" + (figures if least[i] < np.inf else "")
+            is_timed = least[i] < np.inf and word not in self.ends
+            yield f"{word:>12} {self.counts[word]:7}" + (figures if is_timed else "")
 
     def bigram_text(self, settings: BigramSettings) -> Iterator[str]:
         counts = bigram.count_bigrams(self.table, self.words, self.ends)

@@ -20,7 +20,7 @@ from visemic.formats.line_commands import LineCommand
 from visemic.formats.strings import escape, unquote
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
-from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries
+from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries, outer_boundaries
 from visemic.report import SILENT, Reporter
 
 
@@ -143,11 +143,8 @@ def _wrapped(phones: LabelTable, boundary: str) -> LabelTable:
 
 
 def _unwrapped(phones: LabelTable, boundary: str) -> LabelTable:
-    rows = phones.alternative_rows
-    filled = np.diff(rows) > 0
-    ends = np.concatenate([rows[:-1][filled], rows[1:][filled] - 1])
     keep = np.ones(len(phones.ids[0]), bool)
-    keep[ends] = ~edits.rows_where(phones, boundary.__eq__)[ends]
+    keep[np.concatenate(outer_boundaries(phones, boundary))] = False
     return phones.where(keep)
 
 
@@ -175,12 +172,10 @@ def _merged(sources: list[Entries], wanted: list[str] | None, all_sources: bool)
     columns = map(np.concatenate, zip(*(part[:-1] for part in parts), strict=True))
     phones = LabelTable.of_sequences(phones.names, Ragged(ids, starts))
     entries = _by_word(Entries._make([*columns, phones]))
-    # A word's first output symbol serves for its pronunciations that have none.
-    firsts = np.searchsorted(entries.groups, entries.groups)
-    symbols = entries.outputs
-    for fallback in (symbols[firsts], entries.words):
-        symbols = np.where(np.equal(symbols, np.array(None)), fallback, symbols)
-    return entries._replace(outputs=symbols)
+    # As in HTK, a word has one output symbol: that of its first pronunciation.
+    symbols = entries.outputs[np.searchsorted(entries.groups, entries.groups)]
+    unset = np.equal(symbols, np.array(None))
+    return entries._replace(outputs=np.where(unset, entries.words, symbols))
 
 
 def _distinct(entries: Entries) -> Entries:

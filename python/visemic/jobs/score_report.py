@@ -37,7 +37,7 @@ class ScoreReport:
         self.scores, self.settings, self.reference_name = scores, settings, reference_name
         self.counts = scores.alignments.counts
         self.total = Tally.of(self.counts)
-        self.width = 67 if settings.speaker_mask is None else 78
+        self.width = 67 if settings.speaker_mask is None or settings.nist_layout else 78
 
     def lines(self) -> Iterator[str]:
         settings, speakers = self.settings, self._speakers()
@@ -61,7 +61,7 @@ class ScoreReport:
 
     def _title(self, text: str, fill: str = "-", width: int = 0) -> str:
         width = width or self.width
-        return f"{fill * ((width - len(text)) // 2 - 1)} {text} ".ljust(width, fill)
+        return f"{fill * ((width - len(text) - 3) // 2)} {text} ".ljust(width, fill)
 
     def _heading(self) -> Iterator[str]:
         recognised = list(dict.fromkeys(str(text.file) for text in self.scores.files))
