@@ -53,7 +53,6 @@ py::tuple parse(const Texts& texts) {
   }
   return py::make_tuple(decoded_all(columns.spellings), ids, scores,
                         to_array(std::move(columns.starts)), to_array(std::move(columns.ends)),
-                        to_array(std::move(columns.lines)),
                         to_array(std::move(columns.alternative_rows)),
                         to_array(std::move(columns.text_alternatives)), columns.texts_in_seconds);
 }
@@ -90,20 +89,21 @@ py::list format(py::handle table, const Texts& spellings, const Texts& headings,
   const auto columns = view_table(table, spellings);
   const int64_t count = std::ssize(columns.text_alternatives) - 1;
   require(std::ssize(headings) == count && group > 0, "expected a heading for each file");
-  std::vector<std::string> pieces((count + group - 1) / group);
+  std::vector<std::vector<uint8_t>> pieces((count + group - 1) / group);
   unlocked([&] {
     parallel_ranges(count, group, threads, [&](int64_t first, int64_t last) {
-      std::string piece;
+      thread_local std::string piece;
+      piece.clear();
       for (int64_t text = first; text < last; ++text) {
         piece += headings[text];
         labels::format(columns, text, piece);
         piece += ending;
       }
-      pieces[first / group] = std::move(piece);
+      pieces[first / group].assign(piece.begin(), piece.end());
     });
   });
   py::list result;
-  for (auto& piece : pieces) result.append(py::bytes(std::exchange(piece, {})));
+  for (auto& piece : pieces) result.append(py::memoryview(to_array(std::move(piece))));
   return result;
 }
 
@@ -133,6 +133,21 @@ py::tuple number_contexts(py::handle rows, py::handle gives_left, py::handle giv
   return py::make_tuple(ids, to_array(std::move(triples)));
 }
 
+py::tuple take_rows(py::handle table, py::handle chosen) {
+  const auto rows = view_ragged<const int32_t>(table);
+  const auto ids = view<const int32_t>(chosen);
+  std::vector<int64_t> starts{0};
+  starts.reserve(ids.size() + 1);
+  for (const int32_t id : ids) {
+    require(id >= 0 && id < rows.size(), "there is no such row");
+    starts.push_back(starts.back() + std::ssize(rows[id]));
+  }
+  py::array_t<int32_t> values(starts.back());
+  int32_t* out = values.mutable_data();
+  for (const int32_t id : ids) out = std::ranges::copy(rows[id], out).out;
+  return py::make_tuple(values, to_array(std::move(starts)));
+}
+
 py::tuple align(py::handle said, py::handle heard, bool nist, bool keep_steps, int threads) {
   const auto references = view_ragged<const int32_t>(said);
   const auto hypotheses = view_ragged<const int32_t>(heard);
@@ -159,6 +174,7 @@ PYBIND11_MODULE(labels, module) {
   module.def("format", format);
   module.def("split_fields", split_fields);
   module.def("number_contexts", number_contexts);
+  module.def("take_rows", take_rows);
   module.def("align", align);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace visemic::labels {
@@ -54,30 +55,53 @@ class Spellings {
 
   int32_t id(std::string_view spelling) {
     if (2 * all.size() >= slots_.size()) grow();
-    int32_t& slot = slot_of(spelling);
-    if (slot < 0) {
-      slot = static_cast<int32_t>(all.size());
+    const uint64_t key = key_of(spelling);
+    Slot& slot = slot_of(key, spelling);
+    if (slot.id < 0) {
+      slot = {key, static_cast<int32_t>(all.size())};
       all.push_back(spelling);
     }
-    return slot;
+    return slot.id;
   }
 
  private:
-  int32_t& slot_of(std::string_view spelling) {
-    uint64_t hash = 0;
-    for (const char c : spelling) hash = (hash ^ static_cast<uint8_t>(c)) * 0x9E3779B97F4A7C15u;
-    for (size_t place = hash >> 32;; ++place) {
-      int32_t& slot = slots_[place & (slots_.size() - 1)];
-      if (slot < 0 || all[slot] == spelling) return slot;
+  // A short spelling is its own key; a longer one's key is a hash, and is marked as such.
+  static constexpr size_t kLongestShort = 7;
+  static constexpr uint64_t kMixer = 0x9E3779B97F4A7C15u;
+
+  struct Slot {
+    uint64_t key = 0;
+    int32_t id = -1;
+  };
+
+  static uint64_t key_of(std::string_view spelling) {
+    if (spelling.size() > kLongestShort) {
+      return std::hash<std::string_view>{}(spelling) | uint64_t{1} << 63;
+    }
+    uint64_t key = 1;
+    for (const char c : spelling) key = key << 8 | static_cast<uint8_t>(c);
+    return key;
+  }
+
+  Slot& slot_of(uint64_t key, std::string_view spelling) {
+    for (size_t place = (key * kMixer) >> shift_;; ++place) {
+      Slot& slot = slots_[place & (slots_.size() - 1)];
+      if (slot.key == key && (spelling.size() <= kLongestShort || all[slot.id] == spelling)) {
+        return slot;
+      }
+      if (slot.id < 0) return slot;
     }
   }
 
   void grow() {
-    slots_.assign(std::max<size_t>(1024, 4 * slots_.size()), -1);
-    for (size_t i = 0; i < all.size(); ++i) slot_of(all[i]) = static_cast<int32_t>(i);
+    const auto old = std::exchange(slots_, std::vector<Slot>(size_t{1} << (64 - --shift_)));
+    for (const Slot& slot : old) {
+      if (slot.id >= 0) slot_of(slot.key, all[slot.id]) = slot;
+    }
   }
 
-  std::vector<int32_t> slots_;
+  std::vector<Slot> slots_;
+  int shift_ = 55;
 };
 
 }  // namespace visemic::labels

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "labels/scan.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr double kLongestInSeconds = 1e4;
 constexpr double kUnitsPerSecond = 1e7;
 constexpr double kLatestTime = 1e17;
+
+int64_t count_lines(std::string_view text) { return std::ranges::count(text, '\n'); }
 
 std::optional<double> number_in(std::string_view field) {
   if (field.empty() || field[0] > '9') return {};
@@ -49,8 +52,7 @@ bool is_misspelt_time(std::string_view field, std::string_view rest) {
 class Parser {
  public:
   Columns run(std::span<const std::string_view> texts) {
-    for (const auto text : texts) capacity_ += std::ranges::count(text, '\n') + 1;
-    out_.lines.reserve(capacity_);
+    for (const auto text : texts) capacity_ += count_lines(text) + 1;
     out_.levels[0].ids.reserve(capacity_);
     for (; text_ < std::ssize(texts); ++text_) read_text(texts[text_]);
     for (auto& level : out_.levels) level.ids.resize(rows(), -1);
@@ -62,7 +64,7 @@ class Parser {
   }
 
  private:
-  size_t rows() const { return out_.lines.size(); }
+  size_t rows() const { return rows_; }
 
   template <class T>
   void pad(std::vector<T>& column, T absent) const {
@@ -92,6 +94,7 @@ class Parser {
     const size_t first = rows();
     has_decimal_time_ = false;
     for (line_ = 0; !text.empty(); ++line_) {
+      if (read_lone_name(text)) continue;
       const auto line = trimmed(take_line(text));
       if (line == "///") {
         out_.alternative_rows.push_back(rows());
@@ -102,6 +105,18 @@ class Parser {
     out_.alternative_rows.push_back(rows());
     out_.text_alternatives.push_back(std::ssize(out_.alternative_rows) - 1);
     if (has_decimal_time_) convert_seconds(first);
+  }
+
+  // The commonest line holds only a name that cannot be a number and needs no unquoting.
+  bool read_lone_name(std::string_view& text) {
+    if (text[0] <= '9') return false;
+    size_t end = 0;
+    while (end < text.size() && text[end] > ' ') ++end;
+    if (end == text.size() || text[end] != '\n') return false;
+    out_.levels[0].ids.push_back(spellings_.id({text.data(), end}));
+    ++rows_;
+    text.remove_prefix(end + 1);
+    return true;
   }
 
   void read_row(const std::string_view whole) {
@@ -124,7 +139,7 @@ class Parser {
         if (number_in(field = next(line))) fail("name", whole);
       }
     }
-    out_.lines.push_back(static_cast<int32_t>(line_));
+    ++rows_;
   }
 
   std::optional<double> time_in(std::string_view field) {
@@ -148,24 +163,39 @@ class Parser {
 
   Columns out_;
   Spellings spellings_;
-  size_t capacity_ = 0;
+  size_t capacity_ = 0, rows_ = 0;
   int64_t text_ = 0, line_ = 0;
   bool has_decimal_time_ = false;
 };
 
+// Returns the whole line that holds a place, without its newline.
+std::string_view line_at(std::string_view text, size_t place) {
+  text.remove_prefix(text.rfind('\n', place) + 1);
+  return take_line(text);
+}
+
 // Takes the lines up to a lone full stop, or to the end, and counts them in `number`.
 std::string_view take_body(std::string_view& text, int64_t& number) {
-  const auto all = text;
-  while (!text.empty()) {
-    const size_t length = all.size() - text.size();
-    const auto line = trimmed(take_line(text));
-    ++number;
-    if (line == ".") return all.substr(0, length);
-    if (line.starts_with("\"*/") || line.ends_with(".lab\"") || line.ends_with(".rec\"")) {
-      throw Fault{"stop", 0, number - 1, std::string(line)};
+  auto body = std::exchange(text, {});
+  for (size_t place = body.find('.'); place != body.npos; place = body.find('.', place + 1)) {
+    if (place && !is_space(body[place - 1])) continue;
+    const auto line = line_at(body, place);
+    const size_t first = line.data() - body.data();
+    if (trimmed(line) == ".") {
+      text = body.substr(std::min(first + line.size() + 1, body.size()));
+      body = body.substr(0, first);
     }
+    place = first + line.size();
   }
-  return all;
+  for (size_t place = body.find('"'); place != body.npos; place = body.find('"', place + 1)) {
+    const auto whole = line_at(body, place), line = trimmed(whole);
+    if (line.starts_with("\"*/") || line.ends_with(".lab\"") || line.ends_with(".rec\"")) {
+      throw Fault{"stop", 0, number + count_lines(body.substr(0, place)), std::string(line)};
+    }
+    place = whole.data() - body.data() + whole.size();
+  }
+  number += count_lines(body) + 1;
+  return body;
 }
 
 std::string_view shortened(std::string_view pattern, bool bare) {
@@ -190,12 +220,25 @@ void append_score(float score, std::string& out) {
   out.append(digits, end);
 }
 
+void append_names(std::span<const std::string_view> spellings, std::span<const int32_t> ids,
+                  std::string& out) {
+  size_t place = out.size(), size = place;
+  for (const int32_t id : ids) size += id < 0 ? 1 : spellings[id].size() + 1;
+  out.resize(size, '\n');
+  for (const int32_t id : ids) {
+    place += id < 0 ? 1 : spellings[id].copy(&out[place], out.npos) + 1;
+  }
+}
+
 void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::string& out) {
   bool scored[kMaxLevels];
   for (size_t level = 0; level < columns.ids.size(); ++level) {
     const auto scores = columns.scores[level];
     scored[level] = !scores.empty() && std::ranges::any_of(scores.subspan(first, last - first),
                                                            [](float score) { return score != 0; });
+  }
+  if (columns.ids.size() == 1 && !scored[0] && columns.starts.empty()) {
+    return append_names(columns.spellings, columns.ids[0].subspan(first, last - first), out);
   }
   for (int64_t row = first; row < last; ++row) {
     if (!columns.starts.empty() && columns.starts[row] >= 0) {

@@ -41,7 +41,6 @@ struct Columns {
   std::vector<std::string_view> spellings;
   std::vector<Level> levels{1};
   std::vector<double> starts, ends;  // -1 if absent; both are empty if no row has a time
-  std::vector<int32_t> lines;
   std::vector<int64_t> alternative_rows{0}, text_alternatives{0};
   std::vector<int64_t> texts_in_seconds;  // their times have been converted to 100 ns
 };

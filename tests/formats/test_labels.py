@@ -57,7 +57,7 @@ labels = st.builds(Label, names, times, times, scores, higher) | names.map(Label
 
 @given(st.lists(st.lists(st.lists(labels, max_size=4), min_size=1, max_size=3), max_size=3))
 def test_what_is_written_reads_back(files):
-    texts = [LabelText("a", text, "a") for text in format_labels(LabelTable.of(files))]
+    texts = [LabelText("a", bytes(text), "a") for text in format_labels(LabelTable.of(files))]
     assert parse_labels(texts).transcriptions() == files
 
 

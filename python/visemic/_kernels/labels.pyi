@@ -11,9 +11,7 @@ def index_mlf(text: bytes, bare: bool) -> tuple[list[str], list[str], list[bytes
 
 def parse(
     texts: list[bytes],
-) -> tuple[
-    list[str], list[Indices], list[Floats], Doubles, Doubles, Indices, Offsets, Offsets, list[int]
-]:
+) -> tuple[list[str], list[Indices], list[Floats], Doubles, Doubles, Offsets, Offsets, list[int]]:
     """Return the fields of a `LabelTable`, then the indices of the texts timed in seconds."""
 
 def format(
@@ -23,7 +21,7 @@ def format(
     ending: bytes,
     group: int,
     threads: int,
-) -> list[bytes]:
+) -> list[memoryview]:
     """Write each file between its heading and `ending`, with `group` files in each piece."""
 
 def split_fields(text: bytes, raw: bool) -> tuple[list[str], Indices, Offsets]:
@@ -39,6 +37,9 @@ def number_contexts(
     bare_ends: bool,
 ) -> tuple[Indices, Indices]:
     """Return each label's number, and the left, centre and right name of each number."""
+
+def take_rows(rows: Ragged[np.int32], chosen: Indices) -> tuple[Indices, Offsets]:
+    """Return the values and starts of `rows.take(chosen)`, without its large temporaries."""
 
 def align(
     references: Ragged[np.int32],

@@ -46,9 +46,13 @@ def read_text(path: StrPath, number: int) -> str:
 
 def renamed(path: str, folder: str | None = None, extension: str | None = None) -> str:
     """Replace a file name's folder, its extension or both, as HTK's flags do."""
+    start = path.rfind("/") + 1  # os.path is five times slower, and corpora have many files
     if extension is not None:
-        path = f"{os.path.splitext(path)[0]}.{extension}"
-    return path if folder is None else os.path.join(folder, os.path.basename(path))
+        dot = path.rfind(".", start + 1)
+        path = f"{path}.{extension}" if dot < 0 else path[: dot + 1] + extension
+    if folder is None:
+        return path
+    return f"{folder}/{path[start:]}" if folder and folder[-1] != "/" else folder + path[start:]
 
 
 def make_folder(path: StrPath) -> None:

@@ -26,6 +26,7 @@ _FAULTS = {
     "pattern": (6551, "expected a file pattern", 'Write "*/name.lab", or "pattern" -> "folder".'),
 }
 _PLAIN_NAME = re.compile(r"(?![-+.\d/])[!#-&(-\[\]-~]+")
+_PLAIN_NAMES = re.compile(rf"(?:{_PLAIN_NAME.pattern}\n)++")
 _NOT_A_BARE_NAME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*[,;].*")
 _MLF_HEADER = re.compile(rb"\s*#!MLF!#", re.IGNORECASE)
 
@@ -40,6 +41,11 @@ class LabelText(NamedTuple):
     line: int = 0
     """The line of `file` just before the text."""
 
+    def line_of(self, position: int) -> int:
+        """Return the line of `file` that holds a label, given its index over all alternatives."""
+        lines = enumerate(self.text.split(b"\n"), self.line + 1)
+        return [number for number, line in lines if line.strip() not in (b"", b"///")][position]
+
 
 class Quoting(NamedTuple):
     mark: str = ""
@@ -52,6 +58,16 @@ class Quoting(NamedTuple):
             return name.encode()
         mark = self.mark or ('"' if _NOT_A_BARE_NAME.fullmatch(name) else "")
         return encode(quote(name, mark, octal=self.octal))
+
+    def spellings(self, names: list[str]) -> list[bytes]:
+        lines = "\n".join(names)
+        if (
+            not self.mark
+            and _PLAIN_NAMES.fullmatch(f"{lines}\n")
+            and lines.count("\n") < len(names)
+        ):
+            return lines.encode().split()
+        return [self.spelling(name) for name in names]
 
 
 USUAL_QUOTING = Quoting()
@@ -121,9 +137,9 @@ def read_labels(path: StrPath, reporter: Reporter = SILENT) -> list[Label]:
     return parse_labels([read_label_text(path)], reporter=reporter).transcriptions()[0][0]
 
 
-def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> list[bytes]:
+def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> list[memoryview]:
     """Return the text of each file in the table."""
-    spellings = [quoting.spelling(name) for name in table.names]
+    spellings = quoting.spellings(table.names)
     headings = [b""] * (len(table.file_alternatives) - 1)
     return kernel.format(table, spellings, headings, b"", 1, thread_count())
 

@@ -120,12 +120,12 @@ def read_mlf(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Label
 
 def format_entries(
     patterns: Sequence[str], table: LabelTable, quoting: Quoting = USUAL_QUOTING
-) -> list[bytes]:
+) -> list[memoryview]:
     """Return, in pieces, the part of an MLF that holds the table's files."""
-    if quote("".join(patterns), '"', octal=False).count("\\"):
-        patterns = [quote(pattern, '"', octal=False)[1:-1] for pattern in patterns]
-    headings = [encode(f'"{pattern}"\n') for pattern in patterns]
-    spellings = [quoting.spelling(name) for name in table.names]
+    if any(map("".join(patterns).__contains__, '"\\\r\n')):
+        patterns = [quote(pattern, '"')[1:-1] for pattern in patterns]
+    headings = encode("".join([f'"{pattern}"\n' for pattern in patterns])).splitlines(True)
+    spellings = quoting.spellings(table.names)
     return kernel.format(table, spellings, headings, b".\n", _ENTRIES_IN_A_PIECE, thread_count())
 
 

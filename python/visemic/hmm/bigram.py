@@ -59,7 +59,7 @@ def vocabulary(words: Iterable[str], ends: tuple[str, str]) -> list[str]:
 def word_indices(table: LabelTable, words: list[str]) -> Indices:
     """Return each row's place in `words`, or `len(words)` if it has none."""
     known = {word: index for index, word in enumerate(words)}
-    return indices([known.get(name, len(words)) for name in table.names]).take(table.ids[0])
+    return indices([known.get(name, len(words)) for name in table.names])[table.ids[0]]
 
 
 def count_occurrences(table: LabelTable, ids: Indices, size: int) -> Offsets:
@@ -83,7 +83,8 @@ def count_bigrams(table: LabelTable, known: Iterable[str], ends: tuple[str, str]
     seconds = np.insert(np.delete(ids, skipped), closes, end)
     firsts = np.roll(seconds, 1)
     firsts[firsts == end] = 0
-    keys, counts = np.unique(firsts * np.int64(size + 1) + seconds, return_counts=True)
+    wide = np.int32 if size < 40_000 else np.int64
+    keys, counts = np.unique(firsts * wide(size + 1) + seconds, return_counts=True)
     firsts, seconds = (indices(part) for part in np.divmod(keys, size + 1))
     followed = np.bincount(firsts, counts, size + 1)[:size].astype(np.int64)
     kept = (firsts < size) & (seconds < size)

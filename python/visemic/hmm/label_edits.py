@@ -39,12 +39,12 @@ def with_ids(table: LabelTable, ids: Indices) -> LabelTable:
 
 
 def rows_where(table: LabelTable, test: Callable[[str], bool]) -> Mask:
-    return np.array([test(name) for name in table.names], bool).take(table.ids[0])
+    return np.array([test(name) for name in table.names], bool)[table.ids[0]]
 
 
 def replaced(table: LabelTable, rename: Callable[[str], str]) -> LabelTable:
     table, new = with_names(table, [rename(name) for name in table.names])
-    return with_ids(table, new.take(table.ids[0]))
+    return with_ids(table, new[table.ids[0]])
 
 
 def assigned(table: LabelTable, rows: Mask | Offsets, name: str) -> LabelTable:
@@ -97,7 +97,8 @@ def expanded(table: LabelTable, parts: Mapping[str, Sequence[str]]) -> LabelTabl
     """Replace each name in `parts` by its parts, which share its time equally."""
     every = [parts.get(name, (name,)) for name in table.names]
     table, flat = with_names(table, [part for row in every for part in row])
-    rows = Ragged(flat, starts_of([len(row) for row in every])).take(table.ids[0])
+    by_name = Ragged(flat, starts_of([len(row) for row in every]))
+    rows = Ragged(*kernel.take_rows(by_name, table.ids[0]))
     counts, firsts = rows.lengths, rows.starts[:-1]
 
     def on_first_part(column: np.ndarray, absent: int) -> np.ndarray:
@@ -117,7 +118,6 @@ def expanded(table: LabelTable, parts: Mapping[str, Sequence[str]]) -> LabelTabl
         scores=[on_first_part(level, 0) for level in table.scores],
         starts=starts,
         ends=ends,
-        lines=indices([]),
         alternative_rows=rows.starts[table.alternative_rows],
     )
 
@@ -142,7 +142,6 @@ def inserted(
         scores=[grown(level, 0) for level in table.scores],
         starts=grown(table.starts, starts),
         ends=grown(table.ends, ends),
-        lines=indices([]),
         alternative_rows=table.alternative_rows + starts_of(added),
     )
 
@@ -169,4 +168,4 @@ def with_contexts(table: LabelTable, rules: ContextRules) -> LabelTable:
     lefts, rights = [f"{name}-" for name in names] + [""], [f"+{name}" for name in names] + [""]
     columns = zip(*triples.reshape(-1, 3).T.tolist(), strict=True)
     table, new = with_names(table, [lefts[a] + names[b] + rights[c] for a, b, c in columns])
-    return with_ids(table, new.take(numbers))
+    return with_ids(table, new[numbers])

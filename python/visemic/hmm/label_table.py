@@ -13,6 +13,8 @@ from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged, indi
 from visemic.errors import VisemicError
 from visemic.hmm.labels import Auxiliary, Label, Transcription
 
+_BLOCK = 1 << 15
+
 Column = TypeVar("Column", bound=NDArray[Any])
 
 
@@ -30,8 +32,6 @@ class LabelTable(NamedTuple):
     starts: Doubles
     """In 100 ns; -1 where absent."""
     ends: Doubles
-    lines: Indices
-    """Each row's line within its file's text, from 0. Empty once the table has been edited."""
     alternative_rows: Offsets
     """The first row of each alternative, and then the number of rows."""
     file_alternatives: Offsets
@@ -55,7 +55,6 @@ class LabelTable(NamedTuple):
             [np.array([score for _, score in level], np.float32) for level in levels],
             np.array([-1 if label.start is None else label.start for label in rows], np.float64),
             np.array([-1 if label.end is None else label.end for label in rows], np.float64),
-            indices([]),
             starts_of([len(labels) for labels in alternatives]),
             starts_of([len(file) for file in files]),
         )
@@ -97,9 +96,8 @@ class LabelTable(NamedTuple):
         ids, order, done = self.ids[0], list[int](), 0
         unseen = np.ones(len(self.names), bool)
         while done < len(ids):
-            # Growing blocks, since nearly every name has appeared after the first few.
-            block = ids[done : 2 * done + 4096]
-            new = list(dict.fromkeys(block[unseen.take(block)].tolist()))
+            block = ids[done : done + _BLOCK]
+            new = list(dict.fromkeys(block[unseen[block]].tolist()))
             unseen[new] = False
             order += new
             done += len(block)
@@ -126,13 +124,13 @@ class LabelTable(NamedTuple):
             scores=[taken(column) for column in self.scores],
             starts=taken(self.starts),
             ends=taken(self.ends),
-            lines=taken(self.lines),
             alternative_rows=alternative_rows,
         )
 
     def where(self, keep: Mask) -> LabelTable:
-        kept = np.flatnonzero(keep)
-        return self.gathered(lambda c: c.take(kept), np.searchsorted(kept, self.alternative_rows))
+        rows = self.alternative_rows
+        dropped_before = np.searchsorted(np.flatnonzero(~keep), rows)
+        return self.gathered(lambda column: column[keep], rows - dropped_before)
 
     def renamed(self, new_names: Sequence[str]) -> LabelTable:
         """Give each of `names` a new name, at every level."""

@@ -107,7 +107,7 @@ class DictionaryEditor:
         names = command.arguments
         match command.name:
             case "AS":
-                return _with_silences(entries, names)
+                return _with_silences(entries, names, self.boundary)
             case "DD":
                 return self._without_definition(entries, names[0], names[1:])
             case "DS":
@@ -118,7 +118,9 @@ class DictionaryEditor:
                 return self._with_function_words(entries, names)
             case "LW" | "UW" | "RW":
                 words = np.array(list(map(_renaming(command), entries.words.tolist())), object)
-                return entries._replace(words=words)
+                follows = (entries.outputs == entries.words) & (command.name == "RW")
+                outputs = np.where(follows, words, entries.outputs)
+                return entries._replace(words=words, outputs=outputs)
         return entries
 
     def _edit_phones(self, phones: LabelTable, command: LineCommand) -> LabelTable:
@@ -188,7 +190,7 @@ def _renaming(command: LineCommand) -> Callable[[str], str]:
     return _lower if command.name[0] == "L" else _upper
 
 
-def _with_silences(entries: Entries, silences: list[str]) -> Entries:
+def _with_silences(entries: Entries, silences: list[str], boundary: str) -> Entries:
     """As in HTK, the copies with the later silences follow a word's originals in reverse."""
     count, extra = len(entries.words), len(silences) - 1
     chosen = np.zeros(count, int)
@@ -200,7 +202,9 @@ def _with_silences(entries: Entries, silences: list[str]) -> Entries:
     phones = entries.phones
     for index, silence in enumerate(silences):
         rows = np.flatnonzero(chosen == index)
-        before = np.maximum(phones.alternative_rows[rows + 1] - 1, phones.alternative_rows[rows])
+        ends = phones.alternative_rows[rows + 1]
+        before = ends - np.isin(ends - 1, outer_boundaries(phones, boundary)[1])
+        before = before.clip(phones.alternative_rows[rows])
         phones = edits.inserted(phones, silence, before, rows)
     return entries._replace(phones=phones)
 

@@ -16,7 +16,7 @@ from visemic.formats.line_commands import Grammar, LineCommand
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.names import base_phone
-from visemic.jobs.labels import LabelSource, LabelWriter, place_of_row
+from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.report import SILENT, Reporter
 
 GRAMMAR = Grammar(
@@ -76,8 +76,8 @@ def edit_label_files(
     table = editor.edit(source.parse(texts), texts)
     writer.add_table([text.name for text in texts], table)
     if settings.name_list is not None:
-        names = [writer.quoting.spelling(name) + b"\n" for name in table.names_in_use()]
-        writer.outputs.write(settings.name_list, b"".join(names))
+        names = writer.quoting.spellings(table.names_in_use())
+        writer.outputs.write(settings.name_list, b"\n".join([*names, b""]))
     reporter.trace(f"Edited {len(texts)} label files")
     return editor.found
 
@@ -96,6 +96,7 @@ class LabelEditor:
 
     def edit(self, table: LabelTable, texts: Sequence[LabelText] = ()) -> LabelTable:
         self.table, self.texts, self.level = table, texts, 0
+        self.unedited = table
         self.split_off: list[LabelTable] = []
         if self.settings.strip_contexts:
             self.table = table.renamed([base_phone(name) for name in table.names])
@@ -237,10 +238,12 @@ class LabelEditor:
         try:
             dictionary.require(words, 1232)
         except VisemicError as error:
-            if not self.texts:
-                raise
-            row = int(edits.rows_where(self.table, lambda name: name not in dictionary).argmax())
-            raise error.located(*place_of_row(self.texts, self.table, row)) from None
+            unknown = set(words).difference(dictionary)
+            for row in np.flatnonzero(edits.rows_where(self.unedited, unknown.__contains__))[:1]:
+                file, position = self.unedited.place_of(int(row))
+                for text in self.texts[file : file + 1]:
+                    error.located(text.file, text.line_of(position))
+            raise
 
 
 def _level_in(command: LineCommand) -> int:

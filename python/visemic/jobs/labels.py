@@ -72,7 +72,7 @@ class LabelSource:
     def place(self, data_name: str, position: int) -> tuple[StrPath, int]:
         """Return the file and line of a data file's label, given its index in the sequence."""
         (text,) = self.find_all([data_name])
-        return text.file, text.line + 1 + int(self.parse([text]).lines[position])
+        return text.file, text.line_of(position)
 
     def label_name(self, data_name: str) -> str:
         return renamed(data_name, self.files.folder, self.files.extension)
@@ -137,14 +137,6 @@ def _stem(name: str) -> str:
     return os.path.splitext(os.path.basename(name))[0].lower()
 
 
-def place_of_row(
-    texts: Sequence[LabelText], table: LabelTable, row: int
-) -> tuple[StrPath, int | None]:
-    """Return the file and line of a row, or of its entry if the table has been edited."""
-    text = texts[table.place_of(row)[0]]
-    return text.file, text.line + (1 + int(table.lines[row]) if len(table.lines) else 0) or None
-
-
 class LabelTarget(NamedTuple):
     """The flags -i and -l, the extension, and -P."""
 
@@ -168,7 +160,7 @@ class LabelWriter:
         self.target = target
         self.quoting = Quoting(mark, octal=not config.flag("NONUMESCAPES", False))
         self.outputs = outputs
-        self.mlf_pieces = [MLF_HEADER]
+        self.mlf_pieces = [memoryview(MLF_HEADER)]
 
     def name_for(self, data_name: str) -> str:
         return renamed(data_name, self.target.folder, self.target.extension)
@@ -191,7 +183,8 @@ class LabelWriter:
                 )
 
     def add_table(self, data_names: Sequence[str], table: LabelTable) -> None:
-        names = [self.name_for(name) for name in data_names]
+        folder, extension = self.target.folder, self.target.extension
+        names = [renamed(name, folder, extension) for name in data_names]
         if self.target.mlf is not None:
             self.mlf_pieces += format_entries(names, table, self.quoting)
             return

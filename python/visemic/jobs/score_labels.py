@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import indices
 from visemic.errors import VisemicError
 from visemic.formats.labels import LabelText
 from visemic.hmm import label_edits as edits
@@ -57,7 +56,7 @@ def score_label_files(files: Sequence[str], source: LabelSource, settings: Score
     heard = source.parse(texts, settings.recognised_format)
     heard = _normalised(heard.level(settings.levels[1]), settings)
     said, shared = edits.with_names(said, heard.names)
-    heard = edits.with_ids(heard, shared.take(heard.ids[0]))
+    heard = edits.with_ids(heard, shared[heard.ids[0]])
     recognised = heard.sequences()
     if len(recognised) > len(texts):
         recognised = recognised.take(_best_alternatives(said, heard, settings))
@@ -66,7 +65,7 @@ def score_label_files(files: Sequence[str], source: LabelSource, settings: Score
 
 
 def _normalised(table: LabelTable, settings: ScoreSettings) -> LabelTable:
-    table = table._replace(starts=np.empty(0), ends=np.empty(0), lines=indices([]))
+    table = table._replace(starts=np.empty(0), ends=np.empty(0))
     table = table.renamed([settings.canonical(name) for name in table.names])
     if settings.null_name not in table.names:
         return table
