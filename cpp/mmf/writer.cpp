@@ -292,6 +292,18 @@ int64_t weight_of(const NamedSet& named, Level level, int32_t row) {
   return total;
 }
 
+// For a pdf that no state uses: the first stream as wide as its widest Gaussian.
+int32_t fitting_stream(const ModelSet& set, int32_t pdf) {
+  int64_t width = 0;
+  for (const int32_t gaussian : set.pdf_gaussians[pdf]) {
+    if (gaussian != kNone)
+      width = std::max<int64_t>(width, std::ssize(set.means[set.gaussian_means[gaussian]]));
+  }
+  const auto found = std::ranges::find(set.stream_widths, width);
+  return found == set.stream_widths.end() ? 0
+                                          : static_cast<int32_t>(found - set.stream_widths.begin());
+}
+
 }  // namespace
 
 NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, Style chosen_style)
@@ -307,6 +319,7 @@ NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, 
             "a macro names a row that does not exist");
     macro_of_row[macro.level][macro.row] = index++;
     macro.name = quoted(macro.name, style.octal);
+    if (macro.level == kPdf) stream_of_pdf[macro.row] = fitting_stream(set, macro.row);
   }
   for (int64_t state = 0; state < std::ssize(set.state_weights); ++state) {
     for (int stream = 0; stream < set.streams(); ++stream)

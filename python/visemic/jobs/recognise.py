@@ -15,6 +15,7 @@ from visemic.formats.slf import read_network
 from visemic.hmm.decoding import Decoder, Failure, Graph, Hypothesis, streams_in_use
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.lexicon import ContextRules
+from visemic.hmm.network import Network
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
@@ -71,18 +72,19 @@ class Recogniser:
         self._reporter.trace("Label file will be used to align each file")
         return Task(files, lambda place: self._decoder.sentence(sentences[place]), aligning=True)
 
-    def recognition(self, files: Sequence[DataFile], network: str) -> Task:
+    def recognition(self, files: Sequence[DataFile], path: str) -> Task:
         """-w FILE: one network for every file."""
-        graph = self._read_graph(network)
-        self._reporter.trace(
-            f"Created network with {len(graph.models)} nodes / {graph.links} links"
-        )
+        network, trace = read_network(path), self._reporter.trace
+        trace(f"Read lattice with {len(network.words)} nodes / {len(network.sources)} arcs")
+        graph = self._graph(network, path)
+        trace(f"Created network with {len(graph.models)} nodes / {graph.links} links")
         return Task(files, lambda _: graph)
 
     def own_networks(self, files: Sequence[DataFile], folder: str | None, extension: str) -> Task:
         """-w alone: each file has a network named after it."""
         paths = [renamed(file.name, folder, extension) for file in files]
-        return Task(files, lambda place: self._read_graph(paths[place]), aligning=True)
+        self._reporter.trace("New network will be used for each file")
+        return Task(files, lambda i: self._graph(read_network(paths[i]), paths[i]), aligning=True)
 
     def run(
         self, task: Task, loader: FeatureLoader, form: LabelFormat, writer: LabelWriter
@@ -118,11 +120,7 @@ class Recogniser:
                 f"{len(failures)} of {done} files are left out:" + "".join(failures)
             )
 
-    def _read_graph(self, path: str) -> Graph:
-        network = read_network(path)
-        self._reporter.trace(
-            f"Read lattice with {len(network.words)} nodes / {len(network.sources)} arcs"
-        )
+    def _graph(self, network: Network, path: str) -> Graph:
         try:
             self._dictionary.require(word for word in network.words if word is not None)
             return self._decoder.network(network)

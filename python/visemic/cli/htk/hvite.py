@@ -37,7 +37,9 @@ class HVite(ModelOptions, LabelOptions, DataOptions):
     model_list: Annotated[str, Argument(metavar="MODEL_LIST")]
     data: Annotated[list[str], Argument(metavar="DATA_FILES")]
 
-    align: Annotated[bool, Option("-a", help="Align each file with its labels.")] = False
+    align: Annotated[bool, Option("-a", help="Align each file with its labels (the default).")] = (
+        False
+    )
     boundary: Annotated[
         str | None, Option("-b", metavar="WORD", help="With -a, add this word at both ends.")
     ] = None
@@ -92,8 +94,9 @@ class HVite(ModelOptions, LabelOptions, DataOptions):
         super().parse_and_run(arguments)
 
     def run(self) -> None:
-        if self.align == (self.network is not None):
-            raise VisemicError(30, "give either -a or -w", remedy="-a aligns and -w recognises.")
+        if self.align and self.network is not None:
+            raise VisemicError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
+        self.config.refuse("LATFILEMASK", "finding networks by a mask")
         form, settings = self.label_format_asked, self.settings
         models = load_models(self.model_files(self.model_list), self.console)
         counts = f"{len(models.macros['h'])} physical / {len(models.logical)} logical"
@@ -111,8 +114,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions):
         if self.network is None:
             return recogniser.alignment(files, self.label_source, self.boundary)
         if self.network == OWN_NETWORKS:
-            extension = "lat" if self.label_extension == "lab" else self.label_extension
-            return recogniser.own_networks(files, self.label_folder, extension)
+            return recogniser.own_networks(files, self.label_folder, self.label_extension)
         return recogniser.recognition(files, self.network)
 
     @cached_property
