@@ -1,0 +1,85 @@
+"""Times a job as a whole process beside the peers, and checks that the results agree."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+SLOW_SECONDS = 3
+"""A command that takes longer is run only once."""
+
+
+class Job(NamedTuple):
+    """A command that runs in the workload's folder.
+
+    In `command`, {out} is an empty folder and {models} the models in the program's own dialect.
+    """
+
+    title: str
+    command: str
+    reach: float
+    aim: float | None
+    agree: Callable[[Path, Path], bool]
+    """Compares the peer's {out} with ours."""
+    peers: tuple[str, ...] = ("htk", "hts")
+    """Those that can do the job and get it right."""
+
+
+class Result(NamedTuple):
+    title: str
+    peer: str
+    peer_seconds: float
+    seconds: float
+    one_thread_seconds: float
+    reach: float
+    aim: float | None
+    agrees: bool
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+class Bench(NamedTuple):
+    """What a group of benchmarks is given."""
+
+    corpus: Path
+    work: Path
+    """The workload: see workload.py."""
+    peers: dict[str, Path]
+    """The folders of the peers' programs, under "htk" and "hts"."""
+    repeats: int
+    only: str
+    """Run the jobs whose titles hold this."""
+
+    def measure(self, job: Job) -> Result | None:
+        peers = [name for name in job.peers if name in self.peers]
+        if not peers or self.only not in job.title:
+            return None
+        seconds, peer = min((self.best_time(job.command, name), name) for name in peers)
+        alone = self.best_time(job.command, "visemic", peer, {"VISEMIC_THREADS": "1"})
+        ours = self.best_time(job.command, "visemic", peer)
+        agrees = job.agree(self.work / "out" / peer, self.work / "out/visemic")
+        return Result(job.title, peer.upper(), seconds, ours, alone, job.reach, job.aim, agrees)
+
+    def best_time(
+        self, command: str, program: str, dialect: str = "", env: dict[str, str] | None = None
+    ) -> float:
+        out = Path("out", program)
+        words = shlex.split(command.format(out=out, models=dialect or program))
+        if program in self.peers:
+            words[0] = str(self.peers[program] / words[0])
+        times: list[float] = []
+        while len(times) < self.repeats and min(times, default=0) < SLOW_SECONDS:
+            shutil.rmtree(self.work / out, ignore_errors=True)
+            (self.work / out).mkdir(parents=True)
+            with (self.work / f"{out}.log").open("wb") as log:
+                start = time.perf_counter()
+                environment = os.environ | (env or {})
+                subprocess.run(words, cwd=self.work, env=environment, stdout=log, check=True)
+                times.append(time.perf_counter() - start)
+        return min(times)
