@@ -57,7 +57,7 @@ py::tuple parse(const Texts& texts) {
                         to_array(std::move(columns.text_alternatives)), columns.texts_in_seconds);
 }
 
-labels::ColumnsView view_table(py::handle table, const Texts& spellings) {
+labels::ColumnsView view_table(py::handle table, const labels::PackedSpellings& spellings) {
   labels::ColumnsView columns{spellings,
                               {},
                               {},
@@ -78,7 +78,7 @@ labels::ColumnsView view_table(py::handle table, const Texts& spellings) {
   for (size_t level = 0; level < levels; ++level) {
     fits &= columns.ids[level].size() == rows &&
             (columns.scores[level].empty() || columns.scores[level].size() == rows) &&
-            (!rows || std::ranges::max(columns.ids[level]) < std::ssize(spellings));
+            labels::all_within(columns.ids[level], level ? -1 : 0, std::ssize(spellings.all));
   }
   require(fits, "the columns of the table do not fit each other");
   return columns;
@@ -86,7 +86,8 @@ labels::ColumnsView view_table(py::handle table, const Texts& spellings) {
 
 py::list format(py::handle table, const Texts& spellings, const Texts& headings,
                 std::string_view ending, int64_t group, int threads) {
-  const auto columns = view_table(table, spellings);
+  const labels::PackedSpellings packed(spellings);
+  const auto columns = view_table(table, packed);
   const int64_t count = std::ssize(columns.text_alternatives) - 1;
   require(std::ssize(headings) == count && group > 0, "expected a heading for each file");
   std::vector<std::vector<uint8_t>> pieces((count + group - 1) / group);
@@ -125,8 +126,14 @@ py::tuple number_contexts(py::handle rows, py::handle gives_left, py::handle giv
                                    bare_ends};
   const size_t names = rules.takes.size();
   require(rules.gives_left.size() == names && rules.gives_right.size() == names &&
-              std::ranges::all_of(sequences.values, [=](size_t id) { return id < names; }),
+              labels::all_within(sequences.values, 0, std::ssize(rules.takes)),
           "expected a rule for every name");
+  const auto is_context = [=](int32_t id) { return id >= -1 && id < static_cast<int64_t>(names); };
+  const auto is_given = [=](int32_t id) { return is_context(id) || id == labels::kTransparent; };
+  require(is_context(first_left) && is_context(last_right) &&
+              std::ranges::all_of(rules.gives_left, is_given) &&
+              std::ranges::all_of(rules.gives_right, is_given),
+          "a context is not a name");
   py::array_t<int32_t> ids(std::ssize(sequences.values));
   const auto out = view<int32_t>(ids);
   auto triples = unlocked([&] { return labels::number_contexts(sequences, rules, out); });

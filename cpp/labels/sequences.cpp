@@ -14,17 +14,30 @@ class Triples {
  public:
   std::vector<int32_t> all;
 
-  int32_t id(const Triple& triple) {
-    if (all.size() >= slots_.size()) grow();
-    Slot& slot = slot_of(triple);
-    if (slot.id < 0) {
-      slot = {triple, static_cast<int32_t>(all.size() / 3)};
-      all.insert(all.end(), triple.begin(), triple.end());
+  // A phone set is small enough for a table of every triple, which saves hashing.
+  explicit Triples(size_t names)
+      : side_(names + 1), direct_(side_ <= kLargestSide ? side_ * side_ * side_ : 0, -1) {}
+
+  int32_t id(const Triple& t) {
+    int32_t& id =
+        direct_.empty() ? hashed(t) : direct_[(t[1] * side_ + t[0] + 1) * side_ + t[2] + 1];
+    if (id < 0) {
+      id = static_cast<int32_t>(all.size() / 3);
+      all.insert(all.end(), t.begin(), t.end());
     }
-    return slot.id;
+    return id;
   }
 
  private:
+  static constexpr size_t kLargestSide = 128;
+
+  int32_t& hashed(const Triple& triple) {
+    if (all.size() >= slots_.size()) grow();
+    Slot& slot = slot_of(triple);
+    slot.triple = triple;
+    return slot.id;
+  }
+
   struct Slot {
     Triple triple{};
     int32_t id = -1;
@@ -48,6 +61,8 @@ class Triples {
     }
   }
 
+  size_t side_;
+  std::vector<int32_t> direct_;
   std::vector<Slot> slots_;
 };
 
@@ -96,9 +111,15 @@ void trace_back(std::span<const int32_t> reference, std::span<const int32_t> hyp
 
 }  // namespace
 
+bool all_within(std::span<const int32_t> values, int32_t least, int64_t limit) {
+  int32_t low = least, high = -1;
+  for (const int32_t value : values) low = std::min(low, value), high = std::max(high, value);
+  return low == least && high < limit;
+}
+
 std::vector<int32_t> number_contexts(Sequences sequences, const ContextRules& rules,
                                      std::span<int32_t> out) {
-  Triples triples;
+  Triples triples(rules.takes.size());
   for (int64_t s = 0; s < sequences.size(); ++s) {
     const auto names = sequences[s];
     const auto result = out.subspan(sequences.starts[s], names.size());

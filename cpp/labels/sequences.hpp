@@ -14,6 +14,9 @@ using Sequences = Ragged<const int32_t>;
 constexpr int32_t kNoName = -1;
 constexpr int32_t kTransparent = -2;
 
+// Whether every value is at least `least` and below `limit`.
+bool all_within(std::span<const int32_t> values, int32_t least, int64_t limit);
+
 // For each name: the context that it gives to the label after it and to the label before it
 // (a name, kNoName or kTransparent), and whether it takes contexts itself.
 struct ContextRules {

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -220,14 +221,21 @@ void append_score(float score, std::string& out) {
   out.append(digits, end);
 }
 
-void append_names(std::span<const std::string_view> spellings, std::span<const int32_t> ids,
+void append_names(const PackedSpellings& spellings, std::span<const int32_t> ids,
                   std::string& out) {
-  size_t place = out.size(), size = place;
-  for (const int32_t id : ids) size += id < 0 ? 1 : spellings[id].size() + 1;
-  out.resize(size, '\n');
+  constexpr size_t kBlock = PackedSpellings::kBlock;
+  size_t size = out.size();
+  const size_t first = size;
+  for (const int32_t id : ids) size += spellings.all[id].size() + 1;
+  out.resize(size + kBlock);
+  char* place = &out[first];
   for (const int32_t id : ids) {
-    place += id < 0 ? 1 : spellings[id].copy(&out[place], out.npos) + 1;
+    const auto name = spellings.all[id];
+    for (size_t i = 0; i < name.size(); i += kBlock) std::memcpy(place + i, &name[i], kBlock);
+    place += name.size();
+    *place++ = '\n';
   }
+  out.resize(size);
 }
 
 void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::string& out) {
@@ -248,7 +256,7 @@ void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::s
     for (size_t level = 0; level < columns.ids.size(); ++level) {
       if (columns.ids[level][row] < 0) continue;
       if (level) out += ' ';
-      out += columns.spellings[columns.ids[level][row]];
+      out += columns.spellings.all[columns.ids[level][row]];
       if (scored[level]) append_score(columns.scores[level][row], out);
     }
     out += '\n';
@@ -293,6 +301,15 @@ Fields split_fields(std::string_view text, bool raw) {
   }
   fields.spellings = std::move(spellings.all);
   return fields;
+}
+
+PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings) {
+  for (const auto spelling : spellings) bytes_ += spelling;
+  bytes_.append(kBlock, ' ');
+  const char* place = bytes_.data();
+  for (const auto spelling : spellings) {
+    all.emplace_back(std::exchange(place, place + spelling.size()), spelling.size());
+  }
 }
 
 void format(const ColumnsView& columns, int64_t text, std::string& out) {

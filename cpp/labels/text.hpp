@@ -57,8 +57,21 @@ struct Fields {
 // With `raw`, only white space is special. A quote that is never closed takes the rest of its line.
 Fields split_fields(std::string_view text, bool raw);
 
+// Spellings side by side in memory, with room after the last so that any may be copied as a block.
+class PackedSpellings {
+ public:
+  static constexpr size_t kBlock = 16;
+  std::vector<std::string_view> all;
+
+  explicit PackedSpellings(std::span<const std::string_view> spellings);
+  PackedSpellings(const PackedSpellings&) = delete;
+
+ private:
+  std::string bytes_;
+};
+
 struct ColumnsView {
-  std::span<const std::string_view> spellings;
+  const PackedSpellings& spellings;
   std::vector<std::span<const int32_t>> ids;
   std::vector<std::span<const float>> scores;
   std::span<const double> starts, ends;

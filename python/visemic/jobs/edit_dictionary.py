@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -210,7 +211,7 @@ def _with_silences(entries: Entries, silences: list[str], boundary: str) -> Entr
 
 
 def _without_source(entries: Entries, source: str) -> Entries:
-    keep = entries.sources != source
+    keep = entries.sources != os.path.basename(source)
     firsts = np.unique(entries.groups, return_index=True)[1]
     keep[firsts[~np.isin(entries.groups[firsts], entries.groups[keep])]] = True
     return entries.take(np.flatnonzero(keep))

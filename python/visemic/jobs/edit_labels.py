@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Mask
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.dictionary import Dictionary, read_dictionary
 from visemic.formats.labels import LabelText
 from visemic.formats.line_commands import Grammar, LineCommand
@@ -73,6 +73,8 @@ def edit_label_files(
     editor = LabelEditor(GRAMMAR.read(script), settings, reporter)
     texts = source.named(files)
     writer.check_names(texts)
+    if empty := [text.name for text in texts if not text.text]:
+        reporter.notice(f"there are no labels in {listing(empty)}")
     table = editor.edit(source.parse(texts), texts)
     writer.add_table([text.name for text in texts], table)
     if settings.name_list is not None:

@@ -59,6 +59,8 @@ def merge_dictionaries(
         commands = _script(f"{path}.ded", settings)
         raw = any(command.name == "IR" for command in commands)
         entries = _read(path, raw, settings.header_lines.get(number, 0), settings)
+        if not len(entries.words):
+            reporter.notice(f"{path} has no words.")
         sources.append(DictionaryEditor(commands, settings.boundary, reporter).edit(entries))
     wanted = None if settings.word_list is None else sorted(read_dictionary(settings.word_list))
     entries = _merged(sources, wanted, settings.all_sources)
@@ -74,7 +76,13 @@ def merge_dictionaries(
             files.write(outputs.phone_list, [escape(n, octal=outputs.octal) + "\n" for n in names])
         if outputs.log is not None:
             files.write(
-                outputs.log, _log(dict(zip(paths, sources, strict=True)), entries, missing, outputs)
+                outputs.log,
+                _log(
+                    dict(zip(map(os.path.basename, paths), sources, strict=True)),
+                    entries,
+                    missing,
+                    outputs,
+                ),
             )
     if missing:
         reporter.notice(f"no source has these {len(missing)} words: {listing(missing)}")
@@ -112,7 +120,7 @@ def _read(path: str, raw: bool, header_lines: int, settings: MergeSettings) -> E
             raise error.located(path, int(lines[row]) + 1) from None
         is_phone[rows.starts[row] : rows.starts[row + 1] - len(phones)] = False
     table = _wrapped(LabelTable.of_sequences(names, rows).where(is_phone), settings.boundary)
-    sources = np.full(len(lines), path, object)
+    sources = np.full(len(lines), os.path.basename(path), object)
     return _by_word(Entries(words, outputs, probabilities, sources, indices(lines), table))
 
 

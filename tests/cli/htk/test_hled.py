@@ -50,6 +50,12 @@ def test_commands(edit, labels, script, expected):
     assert edit(labels, script) == expected
 
 
+def test_contexts_of_a_large_vocabulary(edit):
+    names = [f"a_rather_long_name{n % 1500}" for n in range(2000)]
+    middle = [f"{a}-{b}+{c}" for a, b, c in zip(names, names[1:], names[2:], strict=False)]
+    assert edit("|".join(names), "TC").split("|") == [names[0], *middle, names[-1]]
+
+
 def test_dictionary_and_options(edit):
     Path("dict").write_text("two t uw\none w ah n\none hw ah n\n")
     assert edit("0 9 x-one|9 19 two", "EX", "-d", "dict", "-m", "-b", "-n", "list") == "w|ah|n|t|uw"

@@ -17,7 +17,7 @@ class HLEd(LabelFileOptions):
     command_summary: ClassVar[str] = GRAMMAR.summary()
 
     edit_script: Annotated[str, Argument(metavar="SCRIPT")]
-    files: Annotated[list[str], Argument(metavar="LABELS...")]
+    files: Annotated[list[str] | None, Argument(metavar="LABELS...")] = None
     no_times: Annotated[bool, Option("-b", help="Leave out the times.")] = False
     dictionary: Annotated[
         str | None, Option("-d", metavar="FILE", help="The dictionary for EX.")
@@ -46,7 +46,12 @@ class HLEd(LabelFileOptions):
         )
         with writing_labels(target, self.config) as writer:
             found = edit_label_files(
-                self.edit_script, self.files, self.label_source, writer, settings, self.console
+                self.edit_script,
+                self.files or [],
+                self.label_source,
+                writer,
+                settings,
+                self.console,
             )
         if found:
             print("Find Totals:")

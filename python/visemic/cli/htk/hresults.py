@@ -58,7 +58,7 @@ class HResults(LabelOptions):
             self.alignments,
             labels if self.confusions else None,
             self.speaker_mask or config.text("SPEAKERMASK", None),
-            self.nist_layout,
+            self.nist_layout or config.flag("NISTSCORE", False),
             (
                 self.sentence_title or config.text("PHRASELABEL", "SENT"),
                 self.word_title or config.text("PHONELABEL", "WORD"),
@@ -70,7 +70,7 @@ class HResults(LabelOptions):
         config, pairs = self.config, self.equivalences or []
         if self.alternatives < 1 or (self.most_files is not None and self.most_files < 1):
             raise VisemicError(5021, "-d and -m must be at least 1")
-        said, heard = (max(config.integer(name, 0) - 1, 0) for name in ("REFLEVEL", "TESTLEVEL"))
+        said, heard = (max(config.integer(name, 0), 0) for name in ("REFLEVEL", "TESTLEVEL"))
         return ScoreSettings(
             list(zip(pairs[::2], pairs[1::2], strict=True)),
             self.null_name,
