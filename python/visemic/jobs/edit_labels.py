@@ -16,7 +16,7 @@ from visemic.formats.line_commands import Grammar, LineCommand
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.names import base_phone
-from visemic.jobs.labels import LabelSource, LabelWriter
+from visemic.jobs.labels import LabelSource, LabelWriter, place_of_row
 from visemic.report import SILENT, Reporter
 
 GRAMMAR = Grammar(
@@ -241,10 +241,9 @@ class LabelEditor:
             dictionary.require(words, 1232)
         except VisemicError as error:
             unknown = set(words).difference(dictionary)
-            for row in np.flatnonzero(edits.rows_where(self.unedited, unknown.__contains__))[:1]:
-                file, position = self.unedited.place_of(int(row))
-                for text in self.texts[file : file + 1]:
-                    error.located(text.file, text.line_of(position))
+            rows = edits.rows_where(self.unedited, unknown.__contains__)
+            if self.texts and rows.any():
+                error.located(*place_of_row(self.texts, self.unedited, int(rows.argmax())))
             raise
 
 

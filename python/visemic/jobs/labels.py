@@ -137,6 +137,12 @@ def _stem(name: str) -> str:
     return os.path.splitext(os.path.basename(name))[0].lower()
 
 
+def place_of_row(texts: Sequence[LabelText], table: LabelTable, row: int) -> tuple[StrPath, int]:
+    """Return the file and line of a row of the table that was parsed from `texts`."""
+    file, position = table.place_of(row)
+    return texts[file].file, texts[file].line_of(position)
+
+
 class LabelTarget(NamedTuple):
     """The flags -i and -l, the extension, and -P."""
 
