@@ -4,7 +4,7 @@ import re
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import read_text
-from visemic.formats.strings import QUOTED, unquote
+from visemic.formats.strings import QUOTED, quote, unquote
 from visemic.hmm.editing.items import KIND_NAMES, ItemList, ItemSet, Ranges
 from visemic.hmm.trees import Question
 
@@ -26,6 +26,14 @@ _RANGE = _token(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 _KEYWORD = _token(r"[a-z]+")
 _MARK = _token(r"\S")
 _ANYTHING = _token(r"\S*")
+_PLAIN_PATTERN = re.compile(r"""(?!["'])[!-~]+""")
+_ITEM_EXAMPLE = "An item list is like {(a,b*).state[2-4].stream[1].mix[1].mean}."
+
+
+def format_pattern(pattern: str) -> str:
+    """Write a name or pattern so that an item list or a question reads it back."""
+    is_plain = _PLAIN_PATTERN.fullmatch(pattern) and not set(pattern) & set(",.(){}\\")
+    return pattern if is_plain else quote(pattern, '"')
 
 
 class Scanner:
@@ -175,6 +183,3 @@ class Scanner:
         self.at -= 1
         items = items._replace(components=self.ranges())
         return items._replace(kind={None: "m", "mean": "u", "cov": "v"}[self.part("mean", "cov")])
-
-
-_ITEM_EXAMPLE = "An item list is like {(a,b*).state[2-4].stream[1].mix[1].mean}."

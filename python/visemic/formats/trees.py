@@ -7,7 +7,7 @@ import numpy as np
 
 from visemic.arrays import indices
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.hed import Scanner
+from visemic.formats.hed import Scanner, format_pattern
 from visemic.formats.strings import QUOTED, quote
 from visemic.hmm.trees import Forest, Question, Tree
 
@@ -17,7 +17,6 @@ _QUESTION = re.compile(r"QS(?=\s)")
 _PHONE = re.compile(rf"({QUOTED}|(?:\\.|[^\s\\])+?(?=\[\d+\](?:\.|\s)|\s|$))", re.ASCII)
 _STATE = re.compile(r"\[(\d{1,9})\]")
 _NODE = re.compile(r"\s*(0|-\d{1,9})(?=[\s}])")
-_PLAIN_PATTERN = re.compile(r"""(?!["'])[!-~]+""")
 _REMEDY = "Write the file again with HHEd's ST."
 
 
@@ -109,12 +108,6 @@ def _question_name(name: str, hts: bool) -> str:
 def _question_line(question: Question, hts: bool) -> str:
     patterns = ",".join(quote(pattern, '"') for pattern in reversed(question.patterns))
     return f"QS {_question_name(question.name, hts)} {{ {patterns} }}"
-
-
-def format_pattern(pattern: str) -> str:
-    """Write a name or pattern so that an item list or a question reads it back."""
-    is_plain = _PLAIN_PATTERN.fullmatch(pattern) and not set(pattern) & set(",.(){}\\")
-    return pattern if is_plain else quote(pattern, '"')
 
 
 def heading(tree: Tree) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Indices, indices
+from visemic.arrays import Doubles, Indices, indices
 from visemic.hmm.matching import Bits, NameIndex, unpacked
 
 
@@ -31,6 +31,13 @@ class Tree(NamedTuple):
     """(nodes, 2): where no and yes lead. -n is node n, and n > 0 is `leaves[n - 1]`."""
     leaves: list[str]
 
+    def top_down(self) -> list[int]:
+        """Return the nodes, each after its parent."""
+        branches, order = self.branches.tolist(), [0] if self.questions else []
+        for node in order:
+            order += [-branch for branch in branches[node] if branch < 0]
+        return order
+
     def leaf_macro(self, leaf: str, stream: int) -> str:
         """Return the name of the ~p macro that a leaf has for one of the tree's streams."""
         return f"{leaf}-{stream}" if len(self.streams) > 1 else leaf
@@ -45,6 +52,19 @@ class Forest(NamedTuple):
     def used_questions(self) -> list[Question]:
         used = {name for tree in self.trees for name in tree.questions}
         return [question for name, question in self.questions.items() if name in used]
+
+
+class TreeView(NamedTuple):
+    """A tree with what is shown of it."""
+
+    title: str
+    tree: Tree
+    questions: list[Question]
+    """At each node."""
+    path: list[tuple[int, bool]] | None = None
+    """The nodes that a chosen name passes, with its answers."""
+    totals: Doubles | None = None
+    """Frames and models: a row for each branch, no before yes, and a last for the root."""
 
 
 class Asker:

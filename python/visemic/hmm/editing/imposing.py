@@ -12,9 +12,7 @@ def pruned(tree: Tree, reached: Indices) -> tuple[Tree, Indices]:
     """Cut out the leaves that were not reached. Return the tree and the leaves' new indices."""
     kept, leaves = np.unique(reached, return_inverse=True)
     stand_ins = {int(old) + 1: new + 1 for new, old in enumerate(kept)}
-    branches, order = tree.branches.tolist(), [0] if tree.questions else []
-    for node in order:
-        order += [-branch for branch in branches[node] if branch < 0]
+    branches, order = tree.branches.tolist(), tree.top_down()
     for node in reversed(order):
         branches[node] = [stand_ins[branch] for branch in branches[node] if branch in stand_ins]
         if branches[node]:

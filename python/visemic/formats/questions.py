@@ -1,0 +1,43 @@
+"""Question sets, and the files of phone classes that starter sets are made from."""
+
+import re
+from collections.abc import Iterable
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text
+from visemic.formats.hed import format_pattern
+from visemic.formats.strings import quote, split
+from visemic.hmm.trees import Question
+
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|\|(?=\s|$)).*")
+_AFTER_NAME = re.compile(r"^\s*([\w-]+)\s*[:=]")
+_REMEDY = "Write a name and then its phones on each line, as in: Bilabial p b m"
+
+
+def format_questions(questions: Iterable[Question]) -> str:
+    return "".join(
+        "QS {} {{{}}}\n".format(quote(name, '"'), ",".join(map(format_pattern, patterns)))
+        for name, patterns, _ in questions
+    )
+
+
+def read_classes(path: StrPath) -> dict[str, list[str]]:
+    """Read lines of `NAME phone...`. A viseme table is such a file: what follows | is ignored."""
+    classes: dict[str, list[str]] = {}
+    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
+        try:
+            _add_class(classes, _COMMENT.sub("", line))
+        except VisemicError as error:
+            raise error.located(path, number) from None
+    if not classes:
+        raise VisemicError(0, "there are no classes", file=path, remedy=_REMEDY)
+    return classes
+
+
+def _add_class(classes: dict[str, list[str]], line: str) -> None:
+    if not (words := split(re.sub("[,;]", " ", _AFTER_NAME.sub(r"\1 ", line)))):
+        return
+    name, *members = words
+    if not members or any(mark in phone for phone in members for mark in "*?{}"):
+        raise VisemicError(0, "this is not a class and its phones", token=line, remedy=_REMEDY)
+    classes[name] = list(dict.fromkeys([*classes.get(name, []), *members]))
