@@ -1,0 +1,85 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from context_models import named_models, triphones, write_statistics
+from visemic.formats.mmf import read_mmf
+from visemic.formats.mmf_writer import format_mmf
+from visemic.formats.trees import read_trees
+
+TREE = "LS stats\nQS La {a-*}\nQS Ra {*+a}\nQS None {q-*}\nTB 0 x_ {*.state[2]}\nST trees\n"
+
+
+@pytest.fixture
+def hhed(cli):
+    models = named_models(triphones("ab", "x"))
+    Path("mmf").write_bytes(format_mmf(models))
+    Path("list").write_text("\n".join(models.logical))
+    write_statistics(models)
+
+    def run(script, *flags):
+        Path("edit.hed").write_text(script)
+        return cli("HHEd", *flags, "-H", "mmf", "edit.hed", "list")
+
+    return run
+
+
+def test_only_warnings_are_printed(hhed):
+    result = hhed(TREE + "TI t {q.transP}", "-w", "out")
+    assert result.out.splitlines() == [
+        " WARNING [-2631]  edit.hed, line 4: question None matches no model in HHEd",
+        " WARNING [-2631]  edit.hed, line 7: the item list matches nothing in HHEd",
+    ]
+    assert len(read_mmf("out").macros["s"]) == 4
+
+
+@pytest.mark.parametrize("ending", ["CL absent", "MU", "ST no/such/folder"])
+def test_a_failure_writes_nothing(hhed, ending):
+    before = Path("mmf").read_bytes()
+    result = hhed(f"{TREE}CO tied\n{ending}")
+    assert result.status != 0
+    assert "ERROR [+" in result.err
+    assert sorted(os.listdir()) == ["edit.hed", "list", "mmf", "stats"]
+    assert Path("mmf").read_bytes() == before
+
+
+def test_a_command_reads_what_an_earlier_one_wrote(hhed):
+    Path("tied").write_text("stale")
+    assert hhed(f"{TREE}LT ./trees CO ./tied AU tied", "-w", "out").status == 0
+    assert len(read_mmf("out").logical) == 4
+
+
+def test_hts_flags_and_variables_choose_its_style(hhed):
+    Path("config").write_text("APPLYMDL = T\nMDLFACTOR = 1000\n")
+    hhed(TREE, "-p", "-C", "config", "-w", "out")
+    assert Path("trees").read_text().split() == ["{*}[2]", '"x_1"']
+    hhed(TREE, "-C", "config", "-a", "0.01", "-w", "out")
+    assert len(read_trees("trees").trees[0].leaves) == 4
+
+
+def test_converting_leaves_the_models_alone(hhed):
+    before = Path("mmf").read_bytes()
+    assert hhed(f"{TREE}CM .").status == 0
+    assert Path("pdf.1").exists()
+    assert Path("mmf").read_bytes() == before
+
+
+def test_aliases_can_be_dropped(hhed):
+    Path("list").write_text("other a-x+a\n")
+    hhed("CO tied", "-z", "-w", "out")
+    assert Path("tied").read_text() == "a-x+a\n"
+
+
+def test_showing_tracing_and_the_summary(hhed, cli):
+    out = hhed("TI T {a-x+a.transP} SH TR 1 CO tied", "-w", "out").out
+    assert "Name: a-x+a ~t T\n" in out
+    assert "4 logical, 4 physical" in out
+    assert "TB GAIN PREFIX ITEMS" in cli("HHEd", "-Q").out
+
+
+def test_statistics_of_other_models(hhed):
+    Path("stats").write_text('1 "a-x+A" 1 5\n')
+    assert "[+7251]  stats: these models are not loaded: a-x+A (nearest: a-x+a)" in hhed(TREE).err
+    Path("stats").write_text('1 "a-x+a" 1 5 6\n')
+    assert "[+7250]" in hhed(TREE).err
