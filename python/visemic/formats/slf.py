@@ -1,11 +1,12 @@
 """Word networks in HTK's standard lattice format, as text. Sub-networks are expanded on reading."""
 
+import io
 import math
 import re
 
 import numpy as np
 
-from visemic.arrays import indices
+from visemic.arrays import Doubles, indices
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.columns import joined, looked_up, printed
 from visemic.formats.files import read_text, write_file
@@ -16,7 +17,9 @@ Fields = dict[str, str]
 
 # A quote that is never closed is part of the word, as in HTK's own W='em.
 _FIELD = re.compile(rf"(\w+)=((?:{QUOTED})(?!\S)|(?:\\.|\S)+)|(\S+)", re.ASCII)
-_USUAL_ARC = re.compile(r"J=(\d+)\s+S=(\d+)\s+E=(\d+)(?:\s+l=(\S+))?\s*", re.ASCII)
+# The closing block of arcs as HBuild and HParse write it, which is read all at once.
+_ARC = r"J=\d{1,9} ++S=\d{1,9} ++E=\d{1,9} *+"
+_USUAL_ARCS = re.compile(rf"(?:{_ARC}l=-?\d{{1,15}}\.\d++ *+\n)++|(?:{_ARC}\n)++", re.ASCII)
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
 _SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
 
@@ -65,15 +68,13 @@ class _Reader:
         self.nodes_seen: set[int] = set()
         self.arcs: dict[int, tuple[int, int, float]] = {}
         self.added_arcs: list[tuple[int, int, float]] = []
+        self.all_arcs: Doubles | None = None
         self.uses: dict[int, Network] = {}
 
     def read(self, line: str) -> None:
-        if usual := _USUAL_ARC.fullmatch(line):
-            self._arc(usual[1], usual[2], usual[3], usual[4])
-            return
         fields = _fields(line)
         if "J" in fields:
-            self._arc(fields["J"], fields.get("S"), fields.get("E"), fields.get("l"), fields)
+            self._arc(fields)
         elif "I" in fields:
             self._node(fields)
         elif self.nodes_seen or self.arcs:
@@ -96,24 +97,27 @@ class _Reader:
                 raise _bad("no sub-network of this name comes earlier", fields["L"], 8253)
             self.uses[node] = self.parts[fields["L"]]
 
-    def _arc(
-        self,
-        number: str,
-        start: str | None,
-        end: str | None,
-        score: str | None,
-        fields: Fields | None = None,
-    ) -> None:
-        arc = _index(number, self.arc_count, "J")
+    def _arc(self, fields: Fields) -> None:
+        arc = _index(fields["J"], self.arc_count, "J")
         if arc in self.arcs:
-            raise _bad("the arc is defined twice", number, 8251)
-        source, target = _index(start, self.node_count, "S"), _index(end, self.node_count, "E")
-        if fields and (word := _word(fields.get("W", NULL_WORD))):
+            raise _bad("the arc is defined twice", fields["J"], 8251)
+        source, target = (_index(fields.get(end), self.node_count, end) for end in "SE")
+        if word := _word(fields.get("W", NULL_WORD)):
             self.added_arcs.append((len(self.words), target, 0.0))
             target = len(self.words)
             self.words.append(word)
             self.variants.append(_index(fields.get("v", "0"), 1 << 16, "v"))
-        self.arcs[arc] = source, target, self._log_probability(score) if score else 0.0
+        self.arcs[arc] = source, target, self._log_probability(fields["l"]) if "l" in fields else 0
+
+    def read_all_arcs(self, text: str) -> bool:
+        """Read the arcs together, unless anything about them is unusual or wrong."""
+        if self.arcs or "base" in self.header or not _USUAL_ARCS.fullmatch(text):
+            return False
+        table = np.loadtxt(io.BytesIO(text.encode().translate(None, b"JSEl=")), ndmin=2)
+        numbers, ends = table[:, 0], table[:, 1:3]
+        if np.array_equal(numbers, np.arange(self.arc_count)) and ends.max() < self.node_count:
+            self.all_arcs = np.column_stack([ends, table[:, 3:].sum(axis=1)])
+        return self.all_arcs is not None
 
     def _log_probability(self, text: str) -> float:
         value = _number(text)
@@ -127,11 +131,13 @@ class _Reader:
     def finish(self) -> Network:
         if not self.node_count:
             raise _bad("the size line, N=nodes L=arcs, is missing")
-        if len(self.arcs) < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
-            found = f"{len(self.nodes_seen)} nodes and {len(self.arcs)} arcs"
+        arc_count = len(self.arcs if self.all_arcs is None else self.all_arcs)
+        if arc_count < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
+            found = f"{len(self.nodes_seen)} nodes and {arc_count} arcs"
             raise _bad(f"N={self.node_count} L={self.arc_count}, but there are {found}")
-        arcs = [self.arcs[arc] for arc in range(self.arc_count)] + self.added_arcs
-        network = Network.of(self.words, arcs)._replace(variants=self.variants)
+        listed = [self.arcs[arc] for arc in range(len(self.arcs))] + self.added_arcs
+        network = Network.of(self.words, listed if self.all_arcs is None else self.all_arcs)
+        network = network._replace(variants=self.variants)
         _ = network.start, network.end
         return _expanded(network, self.uses) if self.uses else network
 
@@ -157,14 +163,17 @@ def _expanded(network: Network, uses: dict[int, Network]) -> Network:
 
 
 def read_network(path: StrPath) -> Network:
-    lines = read_text(path, 8210).split("\n")
-    parts: dict[str, Network] = {}
-    reader = _Reader(parts, len(lines))
-    for number, line in enumerate(map(str.strip, lines), 1):
+    text, parts = read_text(path, 8210), dict[str, Network]()
+    reader = _Reader(parts, text.count("\n") + 1)
+    arcs_start = text.rfind("\nJ=0 ") + 1
+    for number, match in enumerate(re.finditer(r".*\n?", text), 1):
+        if match.start() == arcs_start and reader.read_all_arcs(text[arcs_start:]):
+            break
+        line = match[0].strip()
         try:
             if line == "." and "S" in reader.header:
                 parts[reader.header["S"]] = reader.finish()
-                reader = _Reader(parts, len(lines))
+                reader = _Reader(parts, reader.most_lines)
             elif line and line != "." and line[0] != "#":
                 reader.read(line)
         except VisemicError as error:

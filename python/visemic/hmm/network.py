@@ -29,8 +29,12 @@ class Network(NamedTuple):
     """For each node, the one pronunciation it allows, counting from 1, or 0 for any."""
 
     @staticmethod
-    def of(words: Sequence[str | None], arcs: Iterable[tuple[int, int, float]]) -> Network:
-        table = np.array(list(arcs), np.float64).reshape(-1, 3)
+    def of(
+        words: Sequence[str | None], arcs: Iterable[tuple[int, int, float]] | Doubles
+    ) -> Network:
+        table = np.array(arcs if isinstance(arcs, np.ndarray) else list(arcs), np.float64).reshape(
+            -1, 3
+        )
         return Network(list(words), indices(table[:, 0]), indices(table[:, 1]), table[:, 2].copy())
 
     @property
