@@ -48,7 +48,9 @@ class Animate(Command):
     def run(self) -> None:
         format_for(self.output, self.format or "csv")
         speeches = self._speeches()
-        if not self.output.suffix or self.output.is_dir():
+        extensions = {extension for extension, _ in FORMATS.values()}
+        is_file = self.output.suffix if len(speeches) == 1 else self.output.suffix in extensions
+        if not is_file or self.output.is_dir():
             save_all(self._animations(speeches), self.output, self.format or "csv")
         elif len(speeches) == 1:
             format_for(self.output, self.format)

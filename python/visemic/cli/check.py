@@ -10,19 +10,21 @@ from visemic.errors import VisemicError
 from visemic.talker.survey import check
 
 
-class Check(Command):
-    """Report a corpus's faults, what training will do about each, and its viseme coverage.
-
-    Example: visemic check corpus --list corpus/lists/train.txt
-    """
-
+class CorpusOptions(Command):
     corpus: Annotated[Path, Argument(metavar="CORPUS", help="Holds audio/, points/ and phones/.")]
     list_file: Annotated[
-        Path | None, Option("--list", metavar="FILE", help="Check only the clips named here.")
+        Path | None, Option("--list", metavar="FILE", help="Take only the clips named here.")
     ] = None
     visemes: Annotated[
         Path | None, Option("--visemes", metavar="FILE", help="Use another viseme table.")
     ] = None
+
+
+class Check(CorpusOptions):
+    """Report a corpus's faults, what training will do about each, and its viseme coverage.
+
+    Example: visemic check corpus --list corpus/lists/train.txt
+    """
 
     def run(self) -> None:
         survey = check(

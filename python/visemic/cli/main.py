@@ -32,6 +32,8 @@ COMMANDS = {
     "animate": "Generate lip motion for audio or label files.",
     "questions": "Check a question set against a model list, or write a starter set.",
     "tree": "Draw decision trees, and show the path that a context takes.",
+    "pack": "Turn a corpus into HTK parameter and label files.",
+    "unpack": "Turn HMGenS's trajectories into points files or pages.",
 }
 """Each is the class `Name` in the module `visemic.cli.name`."""
 

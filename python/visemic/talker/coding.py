@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,36 +16,42 @@ from visemic.mouth.shapes import ShapeModel
 from visemic.talker.clips import Clip
 from visemic.talker.folder import read_arrays
 
+CODING = "coding.npz"
+_ARRAYS = ("columns", "mean", "basis", "by_distances", "rate")
+
 
 class Coding(NamedTuple):
     columns: tuple[str, ...]
     way_back: ShapeModel
     by_distances: bool
     """Whether the features are Arb's distances, rather than principal components."""
+    rate: float
+    """Frames of features a second."""
 
     @staticmethod
-    def learn(clips: Sequence[Clip], components: int = 0) -> Coding:
+    def learn(clips: Sequence[Clip], rate: float, components: int = 0) -> Coding:
         """With 0 components, use distances for lip contours and every component for channels."""
         columns = clips[0].mouth.columns
         shapes = np.concatenate([clip.mouth.values for clip in clips])
         if not np.ptp(shapes, axis=0).any():
             raise VisemicError(0, "the mouth never moves", remedy="Check the tracker's output.")
         if (layout := LipLayout.of(columns)) and not components:
-            return Coding(columns, ShapeModel.regressed(to_distances(shapes, layout), shapes), True)
+            model = ShapeModel.regressed(to_distances(shapes, layout), shapes)
+            return Coding(columns, model, True, rate)
         model = ShapeModel.principal(shapes, components or len(columns))
         spread = model.weights(shapes).std(axis=0)
-        return Coding(columns, model._replace(basis=model.basis[spread > 1e-4 * spread[0]]), False)
+        model = model._replace(basis=model.basis[spread > 1e-4 * spread[0]])
+        return Coding(columns, model, False, rate)
 
     @staticmethod
     def read(path: Path) -> Coding:
-        columns, mean, basis, by_distances = read_arrays(
-            path, "columns", "mean", "basis", "by_distances"
-        )
-        return Coding(tuple(map(str, columns)), ShapeModel(mean, basis), bool(by_distances))
+        columns, mean, basis, by_distances, rate = read_arrays(path, *_ARRAYS)
+        way_back = ShapeModel(mean, basis)
+        return Coding(tuple(map(str, columns)), way_back, bool(by_distances), float(rate))
 
     def write(self, path: Path) -> None:
-        mean, basis = self.way_back
-        np.savez(path, columns=self.columns, mean=mean, basis=basis, by_distances=self.by_distances)
+        values = (self.columns, *self.way_back, self.by_distances, self.rate)
+        np.savez(path, **dict[str, Any](zip(_ARRAYS, values, strict=True)))
 
     @property
     def size(self) -> int:

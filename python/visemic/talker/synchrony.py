@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from visemic.arrays import Doubles
 from visemic.mouth.motion import frame_times
@@ -52,10 +53,10 @@ def fits(openings: Sequence[Opening]) -> list[Fit | None]:
     cues = [_phone_cues(speech, names) if names else _sound_cues(speech) for speech in speeches]
     in_step = [spoken[i] for i in usable]
     for _ in range(2):  # at first the model has partly learnt the offsets, and understates them
-        weights = _regression(cues, in_step)
-        found = {
-            i: _fit(spoken[i], _predict(c, weights)) for i, c in zip(usable, cues, strict=True)
-        }
+        with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+            weights = _regression(cues, in_step)
+            predicted = [_predict(cue, weights) for cue in cues]
+        found = {i: _fit(spoken[i], each) for i, each in zip(usable, predicted, strict=True)}
         in_step = [spoken[i]._replace(times=spoken[i].times - found[i].offset) for i in usable]
     return [found.get(i) for i in range(len(openings))]
 

@@ -53,18 +53,18 @@ def _data(
     names = sorted(set(corpus.names(list_file)) - set(held_out))
     needs = method_named(plan.general.method).trains_on
     cleaned = clean(corpus, names + held_out, needs, plan.cleaning, reporter)
-    _announce(cleaned.findings, reporter)
+    announce(cleaned.findings, reporter)
     for_validation = set(held_out)
     clips = [clip for clip in cleaned.clips if clip.recording not in for_validation]
     if not clips:
-        raise _nothing_usable(corpus, cleaned)
+        raise nothing_usable(corpus, cleaned)
     rate = round(1 / float(np.median([clip.mouth.period for clip in clips])), 2)
     checks = [clip for clip in cleaned.clips if clip.recording in for_validation]
     columns, seed = clips[0].mouth.columns, plan.general.seed
     return TrainingData(clips, checks, columns, rate, seed, corpus.folder), cleaned.findings
 
 
-def _announce(findings: Sequence[Finding], reporter: Reporter) -> None:
+def announce(findings: Sequence[Finding], reporter: Reporter) -> None:
     left_out = {finding.name for finding in findings if finding.action == LEFT_OUT}
     groups: dict[tuple[str, str], list[str]] = {}
     for name, kind, _, action in findings:
@@ -74,7 +74,7 @@ def _announce(findings: Sequence[Finding], reporter: Reporter) -> None:
         reporter.notice(f"{action} ({kind}): {listing(names, 20)}")
 
 
-def _nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:
+def nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:
     reasons = [f"{f.name}: {f.detail}" for f in cleaned.findings if f.action == LEFT_OUT]
     cause = f"no clip is left to train on ({reasons[0] if reasons else 'all are held out'})"
     return VisemicError(0, cause, file=corpus.folder, remedy="visemic check lists every fault.")

@@ -1,0 +1,33 @@
+"""visemic unpack"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from visemic.cli.command import Command
+from visemic.mouth.motion import Animation
+from visemic.present.exports import FORMATS, save_all
+from visemic.talker.coding import Coding
+from visemic.talker.packing import unpack
+
+
+class Unpack(Command):
+    """Turn trajectories that HMGenS wrote as text into the corpus's own lip points.
+
+    Example: visemic unpack gen/*.lip --coding work/coding.npz -o points
+    """
+
+    files: Annotated[list[Path], Argument(metavar="TRAJECTORY...")]
+    coding: Annotated[
+        Path, Option("--coding", metavar="FILE", help="The coding.npz of visemic pack or a talker.")
+    ]
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Gets NAME.csv of each.")]
+    format: Annotated[str, Option("--format", metavar="|".join(FORMATS), help="What to write.")] = (
+        "csv"
+    )
+
+    def run(self) -> None:
+        coding = Coding.read(self.coding)
+        animations = (Animation(path.stem, unpack(path, coding)) for path in self.files)
+        save_all(animations, self.output, self.format)

@@ -1,0 +1,89 @@
+"""The two ends of a recipe that runs HTK's tools itself: a corpus in, trajectories out."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import make_folder, read_text, write_file
+from visemic.formats.mlf import write_mlf
+from visemic.formats.strings import quote
+from visemic.formats.visemes import read_visemes
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.motion import Motion
+from visemic.mouth.phones import SILENCES
+from visemic.mouth.visemes import ARB_TABLE, VisemeTable
+from visemic.report import SILENT, Reporter
+from visemic.talker.cleaning import clean
+from visemic.talker.coding import CODING, Coding
+from visemic.talker.corpus import Corpus
+from visemic.talker.parameter_files import frame_labels, write_features
+from visemic.talker.training import announce, nothing_usable
+from visemic.talker.triseme.units import announce_stand_ins, frame_ends
+
+RATE = 100
+LEAST_FRAMES = 3
+
+
+def pack(
+    corpus: StrPath,
+    folder: Path,
+    list_file: StrPath | None = None,
+    visemes: StrPath | None = None,
+    reporter: Reporter = SILENT,
+) -> Coding:
+    """Clean clips, and write features/, train.scp, phones.mlf, visemes.led and coding.npz."""
+    table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter)
+    cleaned = clean(files, files.names(list_file), ["phones"], reporter=reporter)
+    announce(cleaned.findings, reporter)
+    if not (clips := cleaned.clips):
+        raise nothing_usable(files, cleaned)
+    spoken = {phone.name for clip in clips for phone in clip.speech.phones}
+    known = set(table.visemes(spoken))
+    announce_stand_ins(table, table.stand_ins, known, reporter)
+    coding, features, labels = Coding.learn(clips, RATE), {}, {}
+    for clip in clips:
+        name, phones = clip.speech.name, clip.speech.phones
+        features[name] = coding.features(clip.frames(RATE))
+        ends = frame_ends(phones, RATE, len(features[name]), LEAST_FRAMES)
+        labels[f"*/{name}.lab"] = frame_labels([phone.name for phone in phones], ends, RATE)
+    make_folder(folder)
+    write_features(features, RATE, folder)
+    write_mlf(folder / "phones.mlf", labels)
+    write_file(folder / "visemes.led", _replacements(table, spoken, known))
+    coding.write(folder / CODING)
+    return coding
+
+
+def _replacements(table: VisemeTable, spoken: Collection[str], known: Collection[str]) -> str:
+    """Return an HLEd script that makes each phone a viseme that has training data.
+
+    It goes by way of marked names, since a viseme may be spelt like a phone: B, S or T.
+    """
+    groups: dict[str, list[str]] = {viseme: [] for viseme in sorted(known)}
+    names = {*table.by_phone, *SILENCES - {""}}
+    if not names.issuperset(spoken):  # HLEd must be told every other spelling that the table allows
+        stressed = [name + stress for name in names for stress in ("", "0", "1", "2")]
+        names = {*spoken, *stressed, *map(str.upper, stressed)}
+    for phone in sorted(names):
+        if viseme := table.viseme(phone):
+            groups[table.stand_in(viseme, known)].append(quote(phone))
+    marking = [f"RE @{viseme} {' '.join(phones)}\n" for viseme, phones in groups.items()]
+    return "".join([*marking, *(f"RE {viseme} @{viseme}\n" for viseme in groups)])
+
+
+def unpack(path: StrPath, coding: Coding) -> Motion:
+    """Read a trajectory that HMGenS wrote as text, and return it as the corpus's own columns."""
+    rows = [line.split() for line in read_text(path, 0).split("\n") if line.strip()]
+    try:
+        features = np.array(rows, float)
+    except ValueError:
+        features = np.empty(0)
+    if features.shape[1:] != (coding.size,) or not np.isfinite(features).all():
+        cause, remedy = f"expected lines of {coding.size} numbers", "Give HMGenS's text output."
+        raise VisemicError(0, cause, file=path, remedy=remedy)
+    values = coding.mouth(features)
+    if layout := LipLayout.of(coding.columns):
+        values = layout.kept_apart(values)
+    return Motion(coding.columns, np.arange(len(values)) / coding.rate, values)

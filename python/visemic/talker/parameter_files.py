@@ -1,0 +1,38 @@
+"""Clips as the files that HTK's tools train on."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from visemic.arrays import Doubles, Offsets
+from visemic.formats.files import Outputs, make_folder
+from visemic.formats.parameters import encode_parameters
+from visemic.formats.script import DataFile
+from visemic.hmm.labels import UNITS_PER_SECOND, Label
+from visemic.signal.features import Features
+from visemic.signal.kinds import Kind
+
+SCRIPT = "train.scp"
+
+
+def period_of(rate: float) -> int:
+    return round(UNITS_PER_SECOND / rate)
+
+
+def write_features(features: Mapping[str, Doubles], rate: float, folder: Path) -> list[DataFile]:
+    """Write `features/NAME.htk` of kind USER, and a script file with paths relative to `folder`."""
+    make_folder(folder / "features")
+    paths = [f"features/{name}.htk" for name in features]
+    with Outputs() as outputs:
+        for path, frames in zip(paths, features.values(), strict=True):
+            content = Features(frames.astype(np.float32), period_of(rate), Kind.parse("USER"))
+            outputs.write(folder / path, encode_parameters(content))
+        outputs.write(folder / SCRIPT, "".join(f'"{path}"\n' for path in paths))
+    return [DataFile(str(folder / path), str(folder / path)) for path in paths]
+
+
+def frame_labels(names: Sequence[str], ends: Offsets, rate: float) -> list[Label]:
+    """Return labels that end at the given frames."""
+    edges = [0, *(ends * period_of(rate)).tolist()]
+    return list(map(Label, names, edges, edges[1:]))

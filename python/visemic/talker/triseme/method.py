@@ -1,0 +1,110 @@
+"""Training a triseme talker, and generating whole sentences with it."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.formats.edit_script import read_edit_script
+from visemic.formats.files import read_text, write_file
+from visemic.formats.visemes import read_visemes
+from visemic.hmm.generation import Generator, Output, Script
+from visemic.hmm.model_set import ModelSet
+from visemic.hmm.timing import state_sequence
+from visemic.jobs.models import ModelFiles, load_models
+from visemic.mouth.motion import frame_times
+from visemic.mouth.phones import Phone
+from visemic.mouth.visemes import ARB_TABLE, VisemeTable, trisemes
+from visemic.report import Reporter
+from visemic.talker.coding import CODING, Coding
+from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.speech import Speech
+from visemic.talker.triseme.questions import question_file
+from visemic.talker.triseme.scripts import lines
+from visemic.talker.triseme.settings import PAPER, TrisemeSettings
+from visemic.talker.triseme.units import announce_stand_ins, frame_ends, with_silence_edges
+
+TABLE, SEEN = "visemes.txt", "seen.list"
+
+
+class Triseme(Method[TrisemeSettings]):
+    settings_type = TrisemeSettings
+    presets = {"paper": PAPER}  # noqa: RUF012
+    trains_on = animates = frozenset(["phones"])
+
+    @classmethod
+    def train(
+        cls, data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter
+    ) -> None:
+        from visemic.talker.triseme.stages import QUESTIONS, Stages
+
+        table = read_visemes(settings.visemes or ARB_TABLE)
+        spoken = [[phone.name for phone in clip.speech.phones] for clip in data.clips]
+        known = set(table.visemes(name for names in spoken for name in names))
+        announce_stand_ins(table, table.stand_ins, known, reporter)
+        write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
+        write_file(folder / QUESTIONS, _questions(settings.questions, table, known))
+        seen = {name for names in spoken for name in trisemes(table.visemes(names))}
+        write_file(folder / SEEN, lines(sorted(seen)))
+
+        rate = data.frame_rate * (settings.upsampling or max(1, round(100 / data.frame_rate)))
+        coding = Coding.learn(data.clips, rate, settings.components)
+        coding.write(folder / CODING)
+        features, transcripts = {}, {}
+        for clip in data.clips:
+            features[clip.speech.name] = frames = coding.features(clip.frames(rate))
+            phones = with_silence_edges(clip.speech.phones, settings.silence_edge)
+            ends = frame_ends(phones, rate, len(frames), settings.states)
+            transcripts[clip.speech.name] = table.visemes(phone.name for phone in phones), ends
+        Stages(folder, settings, reporter).run(features, transcripts, rate)
+
+    def __init__(self, folder: Path, settings: TrisemeSettings, columns: tuple[str, ...]) -> None:
+        super().__init__(folder, settings, columns)
+        self.table = read_visemes(folder / TABLE)
+        self.coding = Coding.read(folder / CODING)
+        self.rate = self.coding.rate
+        self.known = read_text(folder / "visemes.list", 0).split()
+        self._announced = set[str]()
+
+    @cached_property
+    def models(self) -> ModelSet:
+        from visemic.talker.triseme.stages import MMF, STAGES, TIED_LIST
+
+        mmf = self.folder / STAGES[-1] / MMF
+        return load_models(ModelFiles(str(self.folder / TIED_LIST), [str(mmf)]))
+
+    @cached_property
+    def _generator(self) -> Generator:
+        return Generator(self.models, [Output(self.settings.windows)])
+
+    def model_rows(self, phones: Sequence[Phone], reporter: Reporter) -> list[int]:
+        """Return each phone's triseme model, with stand-ins for visemes that were never seen."""
+        visemes = self.table.visemes(phone.name for phone in phones)
+        announce_stand_ins(self.table, set(visemes) - self._announced, self.known, reporter)
+        self._announced.update(visemes)
+        names = trisemes([self.table.stand_in(viseme, self.known) for viseme in visemes])
+        return [self.models.logical[name] for name in names]
+
+    def trajectory(self, speech: Speech, reporter: Reporter) -> Doubles:
+        """Return the likeliest features for the whole utterance, at the models' rate."""
+        phones = with_silence_edges(speech.phones, self.settings.silence_edge)
+        frames = len(frame_times(speech.duration, self.rate))
+        ends = frame_ends(phones, self.rate, frames, self.settings.states)
+        script = Script(*state_sequence(self.models, self.model_rows(phones, reporter), ends))
+        return self._generator.run([script])[0].trajectories[0].astype(float)
+
+    def generate(self, speech: Speech, reporter: Reporter) -> Generated:
+        return Generated(self.coding.mouth(self.trajectory(speech, reporter)), self.rate)
+
+
+def _questions(path: str, table: VisemeTable, known: Collection[str]) -> str:
+    if not path:
+        return question_file(table, known)
+    for edit in read_edit_script(path).edits:
+        if edit.command != "QS":
+            cause, remedy = "a question file may hold only QS commands", "Remove this one."
+            raise VisemicError(
+                0, cause, file=path, line=edit.line, token=edit.command, remedy=remedy
+            )
+    return read_text(path, 0)

@@ -1,0 +1,50 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from visemic.formats.mlf import read_mlf
+from visemic.formats.parameters import read_parameters
+from visemic.formats.points import read_points
+from visemic.mouth.contours import mouth_of
+from visemic.talker.synthetic import LAYOUT
+
+RECIPE = Path(__file__).parents[2] / "tools/recipes/trisemes.sh"
+
+
+def test_packed_features_unpack_to_the_recorded_lips(synthetic_corpus, cli):
+    assert cli("pack", synthetic_corpus, "-o", "work").out == "26\n"
+    np.savetxt("s000.lip", read_parameters("work/features/s000.htk").frames)
+    assert cli("unpack", "s000.lip", "--coding", "work/coding.npz", "-o", "back").status == 0
+    recorded = mouth_of(read_points(synthetic_corpus / "points/s000.csv"))
+    back = read_points("back/s000.csv").at(recorded.times)
+    assert np.sqrt(np.mean((back.values - recorded.values) ** 2)) < 0.2
+    result = cli("unpack", "work/train.scp", "--coding", "work/coding.npz", "-o", "back")
+    assert "expected lines of 26 numbers" in result.err
+
+
+def test_upper_case_phones_are_not_mistaken_for_visemes(corpus, cli):
+    for path in (corpus / "phones").iterdir():
+        path.write_text(path.read_text().upper())
+    cli("pack", corpus, "-o", ".")
+    Path("a.lab").write_text("K\nB\nD\nAA1\nS\nsp\n")
+    assert cli("HLEd", "-l", "*", "-i", "a.mlf", "visemes.led", "a.lab").status == 0
+    assert [label.name for label in read_mlf("a.mlf")["*/a.lab"]] == list("BDCOCZ")
+
+
+def test_the_recipe_generates_held_out_sentences(corpus, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    if not shutil.which("HMGenS", path=path):
+        pytest.skip("the commands are not installed")
+    (corpus / "lists").mkdir()
+    (corpus / "lists/train-small.txt").write_text("".join(f"s{i:03d}\n" for i in range(23)))
+    (corpus / "lists/test.txt").write_bytes(b"s023\r\n")
+    command = ["sh", RECIPE, corpus, tmp_path / "out here"]
+    subprocess.run(command, check=True, env=os.environ | {"PATH": path})
+    recorded = mouth_of(read_points(corpus / "points/s023.csv"))
+    made = read_points(tmp_path / "out here/points/s023.csv").at(recorded.times)
+    assert np.corrcoef(LAYOUT.opening(made.values), LAYOUT.opening(recorded.values))[0, 1] > 0.8
