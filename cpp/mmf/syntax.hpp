@@ -98,6 +98,11 @@ constexpr std::string_view name_of(Token token) {
 constexpr std::array<Token, kNumberLevels> kNumberKeywords = {
     Token::mean, Token::variance, Token::inv_covar, Token::s_weights, Token::trans_p};
 
+struct Style {
+  bool binary, hts;
+  bool octal;  // whether names have escapes for bytes outside printable ASCII
+};
+
 // Sizes and counts are 16-bit signed integers in binary files.
 constexpr int kMaxSize = 32767;
 

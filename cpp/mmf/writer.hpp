@@ -10,11 +10,6 @@
 
 namespace visemic::mmf {
 
-struct Style {
-  bool binary, hts;
-  bool octal;  // whether names have escapes for bytes outside printable ASCII
-};
-
 // A model set and the names of its rows.
 struct NamedSet {
   NamedSet(const ModelSet& models, std::vector<Definition> definitions, Style chosen_style);
