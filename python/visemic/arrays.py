@@ -71,6 +71,8 @@ class Ragged(Generic[T]):
         """Return copies of the given rows."""
         chosen = indices(rows).ravel()
         lengths = self.starts[chosen + 1] - self.starts[chosen]
+        if len(chosen) > 100 and lengths.min() == lengths.max() > 4:  # spares an index per value
+            return Ragged(self.matrix(chosen).ravel(), starts_of(lengths))
         return Ragged(self.values[self.positions(chosen)], starts_of(lengths))
 
     def matrix(self, rows: ArrayLike) -> NDArray[T]:
