@@ -245,7 +245,7 @@ def _share(
 
 
 def _leaf_pdfs(models: ModelSet, task: Task, clusters: Clusters, rules: TreeRules) -> Indices:
-    """Return new pdfs, with shape (leaves, streams). A leaf with no frames copies a member."""
+    """Return new pdfs, with shape (leaves, streams)."""
     examples = task.pdfs[_first_members(clusters.leaves)]
     result, column = np.empty_like(examples), 0
     for k, stream in enumerate(task.subject.streams.tolist()):
@@ -257,13 +257,19 @@ def _leaf_pdfs(models: ModelSet, task: Task, clusters: Clusters, rules: TreeRule
             gaussians.append(add_diagonal_gaussians(models, block[:, 1 : 1 + size], variances))
             counts.append(block[:, 0])
             column += block.shape[1]
-        totals = np.sum(counts, axis=0)
-        empty = totals <= 0
-        weights = np.transpose(counts / np.where(empty, 1, totals))
-        result[:, k] = models.add_pdfs(
-            Ragged.from_matrix(np.transpose(gaussians), np.int32),
-            Ragged.from_matrix(weights, np.float32),
+        result[:, k] = _add_pdfs(
+            models, np.transpose(gaussians), np.transpose(counts), examples[:, k]
         )
-        if empty.any():
-            result[empty, k] = Copier(models, deep=True).copies("p", examples[empty, k])
     return result
+
+
+def _add_pdfs(models: ModelSet, gaussians: Indices, counts: Doubles, examples: Indices) -> Indices:
+    """What has no frames to be estimated from is copied from a member of the leaf."""
+    if (unseen := counts <= 0).any():
+        members, empty = Mixtures.of(models, examples), unseen.all(axis=1)
+        gaussians[unseen] = Copier(models, deep=True).parts("m", members.gaussians[unseen])
+        counts[empty] = members.weights[empty]
+    weights = counts / counts.sum(axis=1, keepdims=True)
+    return models.add_pdfs(
+        Ragged.from_matrix(gaussians, np.int32), Ragged.from_matrix(weights, np.float32)
+    )

@@ -61,13 +61,21 @@ def typical_states(models: ModelSet, groups: Sequence[Indices]) -> Indices:
     pdfs = models.state_pdfs[np.concatenate(groups), 0]
     gaussians = models.pdf_gaussians.take(pdfs)
     live = models.pdf_weights.take(pdfs).values > MIN_WEIGHT
-    gconsts: Doubles = np.zeros(len(live))
-    gconsts[live] = models.gconsts(gaussians.values[live])
-    breadths = np.add.reduceat(gconsts, gaussians.starts[:-1])
+    constants = np.zeros(len(live))
+    constants[live] = _gconsts(models, gaussians.values[live])
+    breadths = np.add.reduceat(constants, gaussians.starts[:-1])
     dead = np.add.reduceat(~live, gaussians.starts[:-1], dtype=np.int32)
     layout = Ragged.from_rows(groups, np.int32)
     labels = np.repeat(np.arange(len(groups)), layout.lengths)
     return layout.values[np.lexsort((-breadths, dead, labels))[layout.starts[:-1]]]
+
+
+def _gconsts(models: ModelSet, gaussians: Indices) -> Doubles:
+    """The kernel checks the whole set first, which a script of many small ties cannot afford."""
+    rows = models.gaussian_variances[gaussians]
+    if (rows == NONE).any() or models.multi_space[0]:
+        return models.gconsts(gaussians)
+    return np.asarray(np.log(2 * np.pi * models.variances.matrix(rows).astype(float)).sum(axis=1))
 
 
 def _spell_out_weights(models: ModelSet, states: Indices) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from visemic.arrays import starts_of
+from visemic.arrays import indices, starts_of
 from visemic.errors import VisemicError
 from visemic.formats.edit_script import Edit
 from visemic.formats.mmf import read_mmf
@@ -59,15 +59,25 @@ def set_join(session: Session, size: int, floor: float) -> None:
 
 
 def mix_up(session: Session, edits: list[Edit]) -> None:
-    """MU, for a run of them, which judge narrowness by the set as it was before the first."""
+    """MU, for a run of them. They are done together, until one returns to an earlier one's pdf."""
     models = session.models
     narrow = mixtures.narrow_gconst(models)
+    targets = np.zeros(len(models.pdf_gaussians), np.int32)
+
+    def split() -> None:
+        if len(pdfs := indices(np.flatnonzero(targets))):
+            mixtures.mix_up(models, pdfs, targets[pdfs], narrow)
+            targets[pdfs] = 0
+
     for _, (is_increment, count, item_list), line in edits:
         with session.running(line):
             if items := session.items(item_list):
-                pdfs = distinct(items.rows(models))
-                targets = count + is_increment * mixtures.live_counts(models, pdfs)
-                mixtures.mix_up(models, pdfs, targets, narrow)
+                pdfs = items.rows(models)
+                if targets[pdfs].any():
+                    split()
+                targets[pdfs] = count + (mixtures.live_counts(models, pdfs) if is_increment else 0)
+    with session.running(edits[-1].line):
+        split()
 
 
 def mix_down(session: Session, count: int, item_list: ItemList) -> None:
