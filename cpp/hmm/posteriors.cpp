@@ -83,7 +83,7 @@ void RunWriter::write_node(int node, int64_t first_frame) {
     }
     if (!is_loaded_) scorer_.load(frames_, first_frame);
     is_loaded_ = true;
-    const float* rows = shares(pdf, stream, whole);
+    const float* rows = shares(chain_.state(node), stream, whole);
     for (size_t c = 0; c < components.size(); ++c) {
       const int64_t first_weight = std::ssize(result_.weights);
       const Range frames = append_weights(rows + c * kBlockFrames, visited_[node]);
@@ -92,8 +92,13 @@ void RunWriter::write_node(int node, int64_t first_frame) {
   }
 }
 
-const float* RunWriter::shares(int32_t pdf, int stream, const float* whole) {
-  if (sharing_ == Sharing::posterior) return scorer_.share_among_components(pdf, stream, whole);
+const float* RunWriter::shares(int32_t state, int stream, const float* whole) {
+  const ModelSet& set = scorer_.mixtures().set();
+  const int32_t pdf = set.pdf(state, stream);
+  if (sharing_ != Sharing::likeliest) {
+    const float power = sharing_ == Sharing::tempered ? set.stream_weight(state, stream) : 1;
+    return scorer_.share_among_components(pdf, stream, whole, power > 0 ? power : 1);
+  }
   float* rows = scorer_.score_components(pdf, stream);
   give_all_to_likeliest(scorer_.mixtures()[pdf], rows, whole);
   return rows;

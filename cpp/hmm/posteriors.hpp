@@ -38,6 +38,7 @@ struct Posteriors {
 // How a state's posterior is divided among its components.
 enum class Sharing {
   posterior,
+  tempered,   // as HTS does for HSMMs: posteriors raised to the stream's weight, unless that is 0
   likeliest,  // all to the component with the highest density, whatever its weight
   none,       // make no runs
 };
@@ -55,7 +56,7 @@ class RunWriter {
  private:
   void write_block(int64_t first_frame);
   void write_node(int node, int64_t first_frame);
-  const float* shares(int32_t pdf, int stream, const float* whole);
+  const float* shares(int32_t state, int stream, const float* whole);
   // Appends the part of a block's row that matters to the weights, and returns its frames.
   Range append_weights(const float* row, Range frames);
 

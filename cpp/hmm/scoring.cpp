@@ -129,9 +129,10 @@ float* Scorer::score_components(int32_t pdf, int stream) {
   return component_rows_.data();
 }
 
-float* Scorer::share_among_components(int32_t pdf, int stream, const float* whole) {
+float* Scorer::share_among_components(int32_t pdf, int stream, const float* whole, float power) {
   float* const rows = score_components(pdf, stream);
   const int count = static_cast<int>(mixtures_[pdf].size());
+  for (int i = 0; power != 1 && i < count * kBlockFrames; ++i) rows[i] *= power;
   if (count > 0) share_out_rows_(rows, count, whole);
   return rows;
 }

@@ -69,8 +69,8 @@ class Scorer {
   float* score_components(int32_t pdf, int stream);
 
   // Like score_components, but each frame's whole[frame] is divided among the components in
-  // proportion to their posteriors.
-  float* share_among_components(int32_t pdf, int stream, const float* whole);
+  // proportion to their posteriors, each raised to `power`.
+  float* share_among_components(int32_t pdf, int stream, const float* whole, float power = 1);
 
  private:
   const float* score_pdf(int32_t pdf, int stream);

@@ -137,8 +137,10 @@ class SemiMarkovLattice : Pass {
   }
 
   void go_forward(Posteriors& result) {
-    RunWriter runs(chain, workspace.scorer, utterance.frames, options.sharing,
-                   options.smallest_posterior, result);
+    const auto sharing =
+        options.sharing == Sharing::posterior ? Sharing::tempered : options.sharing;
+    RunWriter runs(chain, workspace.scorer, utterance.frames, sharing, options.smallest_posterior,
+                   result);
     result.stays.resize(chain.nodes());
     std::copy_n(entering_.data(), chain.nodes(), &counts_[chain.start_row()]);
     Range nodes = chain.nodes_of(band.possible(0));

@@ -86,7 +86,7 @@ def _contexts(phones: list[str], sentence: int) -> dict[str, list[str]]:
         "mono": phones,
         "tri": [c if c == "sil" else f"{b}-{c}+{d}" for _, b, c, d, _ in windows],
         "full": [
-            f"{a}^{b}-{c}+{d}={e}@{i}_{len(phones) - i}/S:{sentence % 200}"
+            f"{a}^{b}-{c}+{d}={e}@{i}_{len(phones) - i}/S:{sentence % 50}"
             for i, (a, b, c, d, e) in enumerate(windows, 1)
         ],
     }

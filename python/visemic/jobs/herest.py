@@ -159,7 +159,7 @@ class Pass:
         from visemic.hmm.editing.variances import set_floor
 
         models, sums = self.sets[1], self.sums[1]
-        if training.floor_percent > 0:
+        if training.floor_percent > 0 and "v" in training.parts:
             floors = duration_models.pooled_variances(models, sums) * training.floor_percent / 100
             for stream, floor in enumerate(floors):
                 set_floor(models, stream, [floor])
