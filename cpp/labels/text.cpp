@@ -17,7 +17,17 @@ constexpr double kLongestInSeconds = 1e4;
 constexpr double kUnitsPerSecond = 1e7;
 constexpr double kLatestTime = 1e17;
 
-int64_t count_lines(std::string_view text) { return std::ranges::count(text, '\n'); }
+// Counting in bytes lets the compiler fill its vectors, which std::count does not.
+int64_t count_lines(std::string_view text) {
+  constexpr size_t kBlock = 240;
+  int64_t total = 0;
+  for (size_t first = 0; first < text.size(); first += kBlock) {
+    uint8_t count = 0;
+    for (const char c : text.substr(first, kBlock)) count += c == '\n';
+    total += count;
+  }
+  return total;
+}
 
 std::optional<double> number_in(std::string_view field) {
   if (field.empty() || field[0] > '9') return {};

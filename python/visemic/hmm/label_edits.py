@@ -11,6 +11,7 @@ from visemic.hmm.label_table import LabelTable
 
 NO_NAME = -1
 _TRANSPARENT = -2
+_CACHED_ROWS = 1 << 14
 
 Test = Callable[[str | None], bool]
 """Whether a name will do; None stands for the edge of the sequence."""
@@ -168,4 +169,6 @@ def with_contexts(table: LabelTable, rules: ContextRules) -> LabelTable:
     lefts, rights = [f"{name}-" for name in names] + [""], [f"+{name}" for name in names] + [""]
     columns = zip(*triples.reshape(-1, 3).T.tolist(), strict=True)
     table, new = with_names(table, [lefts[a] + names[b] + rights[c] for a, b, c in columns])
-    return with_ids(table, new[numbers])
+    for block in np.array_split(numbers, len(numbers) // _CACHED_ROWS + 1):
+        block[:] = new.take(block)
+    return with_ids(table, numbers)
