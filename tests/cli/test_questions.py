@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from context_models import triphones
-from visemic.formats.questions import read_classes
+from visemic.formats.edit_script import read_edit_script
+from visemic.formats.questions import format_questions, read_classes
 from visemic.hmm.questions import review, starter_questions
 from visemic.hmm.trees import Question
 from visemic.jobs.questions import questions_from_classes
@@ -68,7 +69,7 @@ def test_centre_questions_cover_names_without_contexts():
 @pytest.mark.parametrize(
     "text",
     [
-        "Lip p b a:",
+        "Lip p b\xa0a:",
         "# lips\r\n\r\nLip: p, b, a:\r\n",
         "Lip = p\tb a: | X // note",
         "Lip;p;b;;\nLip a:",
@@ -77,6 +78,14 @@ def test_centre_questions_cover_names_without_contexts():
 def test_class_files(tmp_path, text):
     (tmp_path / "classes").write_bytes(text.encode())
     assert read_classes(tmp_path / "classes") == {"Lip": ["p", "b", "a:"]}
+
+
+def test_a_starter_set_keeps_its_letters_and_reads_back(tmp_path):
+    questions = starter_questions({"Lèvre": ["é", "a.b", "'q", "r\\"]})
+    (tmp_path / "q.hed").write_text(text := format_questions(questions), "utf-8")
+    assert text.startswith('QS "L_Lèvre" {é-*,')
+    edits = read_edit_script(tmp_path / "q.hed").edits
+    assert [edit.arguments[0][:2] for edit in edits] == [question[:2] for question in questions]
 
 
 def test_classes_of_phones_become_classes_of_visemes(tmp_path):

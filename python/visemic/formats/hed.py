@@ -26,14 +26,13 @@ _RANGE = _token(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 _KEYWORD = _token(r"[a-z]+")
 _MARK = _token(r"\S")
 _ANYTHING = _token(r"\S*")
-_PLAIN_PATTERN = re.compile(r"""(?!["'])[!-~]+""")
+_PLAIN_PATTERN = re.compile(r"""(?!["'])[^\s,.(){}\\]+""")
 _ITEM_EXAMPLE = "An item list is like {(a,b*).state[2-4].stream[1].mix[1].mean}."
 
 
 def format_pattern(pattern: str) -> str:
     """Write a name or pattern so that an item list or a question reads it back."""
-    is_plain = _PLAIN_PATTERN.fullmatch(pattern) and not set(pattern) & set(",.(){}\\")
-    return pattern if is_plain else quote(pattern, '"')
+    return pattern if _PLAIN_PATTERN.fullmatch(pattern) else quote(pattern, '"', octal=False)
 
 
 class Scanner:

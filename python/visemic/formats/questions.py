@@ -16,7 +16,9 @@ _REMEDY = "Write a name and then its phones on each line, as in: Bilabial p b m"
 
 def format_questions(questions: Iterable[Question]) -> str:
     return "".join(
-        "QS {} {{{}}}\n".format(quote(name, '"'), ",".join(map(format_pattern, patterns)))
+        "QS {} {{{}}}\n".format(
+            quote(name, '"', octal=False), ",".join(map(format_pattern, patterns))
+        )
         for name, patterns, _ in questions
     )
 
@@ -35,7 +37,7 @@ def read_classes(path: StrPath) -> dict[str, list[str]]:
 
 
 def _add_class(classes: dict[str, list[str]], line: str) -> None:
-    if not (words := split(re.sub("[,;]", " ", _AFTER_NAME.sub(r"\1 ", line)))):
+    if not (words := split(re.sub("[,;\xa0]", " ", _AFTER_NAME.sub(r"\1 ", line)))):
         return
     name, *members = words
     if not members or any(mark in phone for phone in members for mark in "*?{}"):
