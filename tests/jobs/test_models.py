@@ -6,7 +6,6 @@ import pytest
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
 from visemic.formats.files import Outputs
-from visemic.formats.mmf_writer import Style
 from visemic.hmm.model_set import Macro
 from visemic.jobs.models import (
     Destination,
@@ -85,8 +84,6 @@ def test_every_missing_model_is_named():
 def test_macros_return_to_their_files():
     expected = {"macros": "~o ~u spare ~v varFloor1", "defs": "~o ~h a ~h b"}
     assert saved(load_models(IN_MMFS)) == expected
-    expected["macros"] = "~o ~v varFloor1"
-    assert saved(load_models(IN_MMFS), style=Style(drop_unused=True)) == expected
 
 
 def test_new_macros_go_with_the_models():

@@ -24,13 +24,11 @@ class Style(NamedTuple):
     binary: bool = False
     hts: bool = False
     """Write HTS's dialect even if the models were not read in it."""
-    drop_unused: bool = False
-    """Leave out macros that no model uses, other than variance floors, as HHEd does."""
     octal: bool = True
     """Write the bytes of names that are not ASCII as escapes."""
 
 
-def _place(models: ModelSet, sources: Sequence[str], drop_unused: bool) -> dict[str, Indices]:
+def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
     """Return the file that each row must be written in, by macro letter.
 
     A macro returns to its source, or to the first file that uses it if that comes earlier. A new
@@ -43,10 +41,6 @@ def _place(models: ModelSet, sources: Sequence[str], drop_unused: bool) -> dict[
         macros = models.macros[letter]
         rows = indices([macro.row for macro in macros.values()])
         own = indices([numbers.get(macro.source or "", _NOWHERE) for macro in macros.values()])
-        if drop_unused and letter != "h":
-            floors = [letter == "v" and name.startswith("varFloor") for name in macros]
-            kept = (files[letter][rows] != _NOWHERE) | np.array(floors, bool)
-            rows, own = rows[kept], own[kept]
         if MACRO_TYPES.index(letter) >= _GAUSSIAN:
             home = int(own.min(initial=home))
         np.minimum.at(files[letter], rows, np.where(own == _NOWHERE, home, own))
@@ -62,7 +56,7 @@ class MmfWriter:
     """
 
     def __init__(self, models: ModelSet, style: Style, sources: Sequence[str] = ()) -> None:
-        files = _place(models, sources, style.drop_unused)
+        files = _place(models, sources)
         tables = [models.macros[letter] for letter in MACRO_TYPES]
         names = list(chain.from_iterable(tables))
         rows = [indices([macro.row for macro in table.values()]) for table in tables]

@@ -47,7 +47,7 @@ class SaveOptions(Tool):
     ] = None
     binary: Annotated[bool, Option("-B", help="Write binary model files.")] = False
 
-    def destination(self, *, hts: bool = False, drop_unused: bool = False) -> Destination:
+    def destination(self, *, hts: bool = False) -> Destination:
         """Use `_replace` on the result for a tool's own -w, -o or -R. See `Style`."""
-        style = Style(self.binary, hts, drop_unused)
+        style = Style(self.binary, hts)
         return Destination(self.output_folder, style=style).configured(self.config)
