@@ -27,7 +27,7 @@ struct Candidate {
 struct Table {
   std::vector<Candidate> candidates;
   uint64_t fingerprint = 0;
-  std::vector<double> sums;
+  Buffer<double> sums;
 };
 
 class Grower {
@@ -77,7 +77,9 @@ class Grower {
   }
 
   Table tabulate(const TreeNode& node, const std::vector<Candidate>& candidates) {
-    Table table{{}, 0, std::vector<double>((candidates.size() + 1) * moments_.width())};
+    const size_t size = (candidates.size() + 1) * moments_.width();
+    Table table{{}, 0, Buffer<double>(size)};
+    std::fill_n(table.sums.data(), size, 0.0);
     table.candidates.reserve(candidates.size());
     for (const Candidate& candidate : candidates) {
       table.candidates.push_back({candidate.question, int(table.candidates.size()) + 1, 0});

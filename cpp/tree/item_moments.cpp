@@ -20,7 +20,7 @@ ItemMoments::ItemMoments(const ModelSet& set, const TreeItems& items) {
               items.floors.size() == pdfs,
           "the items' arrays differ in shape");
   lay_out(items);
-  rows_.resize(count * width_);
+  rows_.reserve(count * width_);
   for (int64_t item = 0; item < count; ++item) fill_row(set, items, item);
 }
 
@@ -47,6 +47,7 @@ void ItemMoments::lay_out(const TreeItems& items) {
 void ItemMoments::fill_row(const ModelSet& set, const TreeItems& items, int64_t item) {
   double* row = &rows_[item * width_];
   const int64_t pdfs = std::ssize(items.weights);
+  std::fill_n(row, width_, 0.0);
   row[0] = items.totals[item];
   for (int64_t k = 0; k < pdfs; ++k) {
     const int32_t pdf = items.pdfs[item * pdfs + k];

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hmm/model_set.hpp"
+#include "support/buffer.hpp"
 #include "tree/moments.hpp"
 
 namespace visemic {
@@ -51,7 +52,7 @@ class ItemMoments {
   std::vector<double> floors_;
   std::vector<double> origin_;  // means are measured from here, so that an offset costs no digits
   std::vector<bool> has_origin_;
-  std::vector<double> rows_;
+  Buffer<double> rows_;
 };
 
 }  // namespace visemic

@@ -195,6 +195,7 @@ def test_joining_takes_streams_with_their_macros():
         ("TI x {a.state[2].stream[1-2].mix[1].mean}", 2630, "differ in size"),
         ("TI x {a.state[2].stream[1-2]}", 2630, "several streams"),
         ("TI x {*.state[2]} DM s x", 2632, "in use"),
+        ("DM h a DM h b", 2632, "only model"),
         ("DM h c", 2635, "no ~h macro c"),
         ("TB 1 x {*.state[2]}", 2655, "needs statistics"),
         ("SU 2 1 1", 2641, "add up to 2, not 3"),

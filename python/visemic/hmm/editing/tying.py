@@ -126,6 +126,8 @@ def delete_macro(models: ModelSet, letter: str, name: str) -> None:
         cause = f"there is no ~{letter} macro {listing(with_near_matches([name], list(macros)))}"
         raise VisemicError(2635, cause, remedy="Check its type and name.")
     row = macros[name].row
+    if letter == "h" and len(macros) == 1:
+        raise VisemicError(2632, "this is the only model", token=name, remedy="Keep at least one.")
     if letter == "h":
         models.logical = {alias: model for alias, model in models.logical.items() if model != row}
     elif row in used_rows(models)[letter]:
