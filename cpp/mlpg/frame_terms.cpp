@@ -36,8 +36,8 @@ Problem FrameTerms::problem(Extent stretch) const {
           {first, first + output_.width, stride, stride, false, true, output_.is_full},
           stretch.end - stretch.first,
           output_.dimensions,
-          {.is_undefined = stretch.first > 0},
-          {.is_undefined = stretch.end < frames_}};
+          {.is_undefined = stretch.first > defined_.front().first},
+          {.is_undefined = stretch.end < defined_.back().end}};
 }
 
 void FrameTerms::start(int64_t frames, std::vector<Extent> defined) {

@@ -75,7 +75,7 @@ class Climb {
     const auto [mean, variance] = moments(d);
     // A trajectory that is flat but for rounding has no shape to enlarge.
     if (variance <= 1e-20 * mean * mean) return;
-    const double growth = search_.start_weight * (std::sqrt(means_[d] / variance) - 1);
+    const double growth = search_.start_weight * std::sqrt(means_[d] / variance) - 1;
     double* const c = &values_[d * count_];
     for (int64_t t = 0; t < count_; ++t) c[t] += counted_[t] * growth * (c[t] - mean);
   }

@@ -25,7 +25,7 @@ void share_frames(std::span<const double> means, std::span<const double> varianc
                   std::span<int32_t> durations) {
   using Offer = std::pair<double, int64_t>;
   const auto offer = [&](int64_t i) {
-    return Offer{(means[i] - durations[i] - 0.5) / variances[i], i};
+    return Offer{(means[i] - durations[i] - 0.5) / variances[i], -i};  // the earliest wins a tie
   };
   std::ranges::fill(durations, 1);
   std::vector<Offer> offers;
@@ -33,7 +33,7 @@ void share_frames(std::span<const double> means, std::span<const double> varianc
   std::ranges::make_heap(offers);
   for (int64_t left = frames - std::ssize(durations); left > 0 && !offers.empty(); --left) {
     std::ranges::pop_heap(offers);
-    const int64_t best = offers.back().second;
+    const int64_t best = -offers.back().second;
     ++durations[best];
     offers.back() = offer(best);
     std::ranges::push_heap(offers);

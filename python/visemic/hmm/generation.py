@@ -40,7 +40,7 @@ class VarianceSearch(NamedTuple):
     hmm_weight: float = 1.0
     gv_weight: float = 1.0
     start_weight: float = 1.0
-    """How much of the way to the model's variance the starting point is scaled."""
+    """The starting point's standard deviation, over the one that the model expects."""
     first_step: float = 1.0
     step_increase: float = 1.2
     step_decrease: float = 0.5
