@@ -1,6 +1,7 @@
 #include <string>
 
 #include "bindings/windows.hpp"
+#include "mlpg/search.hpp"
 #include "mlpg/solver.hpp"
 
 namespace visemic::bindings {
@@ -70,8 +71,46 @@ py::array_t<double> solve(py::handle means, py::handle variances, py::handle tap
   return trajectory;
 }
 
+py::tuple search(py::handle states, int64_t frames, py::handle taps, py::handle before,
+                 py::handle after, int64_t work_limit) {
+  const mlpg::Windows windows = to_windows(taps);
+  const auto means = py::cast<Array<double>>(states.attr("means"));
+  const auto variances = py::cast<Array<double>>(states.attr("variances"));
+  const auto costs = py::cast<Array<double>>(states.attr("transition_costs"));
+  const auto limits = py::cast<Array<int64_t>>(states.attr("allowed"));
+  const mlpg::Gaussians gaussians = view_gaussians(means, variances, windows.count());
+  require(variances.ndim() == 2 && variances.size() == means.size() &&
+              limits.size() == 2 * means.shape(0),
+          "each state needs variances and a range of frames");
+  std::vector<mlpg::Extent> allowed;
+  for (int64_t i = 0; i < limits.size(); i += 2) {
+    allowed.push_back({limits.data()[i], limits.data()[i + 1]});
+  }
+  const int dimensions = static_cast<int>(means.shape(1) / windows.count());
+  py::object holders[2];
+  const mlpg::SearchProblem problem{{windows,
+                                     gaussians,
+                                     frames,
+                                     dimensions,
+                                     {known_frames(before, dimensions, holders[0])},
+                                     {known_frames(after, dimensions, holders[1])}},
+                                    view<const double>(costs),
+                                    allowed,
+                                    work_limit};
+  mlpg::SearchResult result;
+  {
+    const py::gil_scoped_release unlocked;
+    result = mlpg::search_states(problem);
+  }
+  return py::make_tuple(to_array(std::move(result.states)), result.cost, result.lower_bound,
+                        result.work);
+}
+
 }  // namespace
 
-PYBIND11_MODULE(mlpg, module) { module.def("solve", &solve); }
+PYBIND11_MODULE(mlpg, module) {
+  module.def("solve", &solve);
+  module.def("search", &search);
+}
 
 }  // namespace visemic::bindings

@@ -20,6 +20,7 @@ from visemic.hmm.generation import Generated, GenerationOptions, Generator, Hidd
 from visemic.hmm.lattice import Utterance
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.names import base_phone
+from visemic.hmm.timing import MAX_FRAMES
 from visemic.jobs.generation_config import VarianceModels, configured, read_outputs
 from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Times
 from visemic.jobs.labels import LabelSource
@@ -100,8 +101,8 @@ def _transcriptions(
     models.transitions = copy.deepcopy(models.transitions)
     remove_self_loops(models)
     usual = DurationLimit()
-    deviations = config.number("MAXSTDDEVCOEF", usual.deviations)
-    limit = DurationLimit(deviations, config.integer("MINDUR", usual.least))
+    deviations = config.within("MAXSTDDEVCOEF", usual.deviations, 0, MAX_FRAMES)
+    limit = DurationLimit(deviations, config.within("MINDUR", usual.least, 1, MAX_FRAMES))
     scores = duration_scores(voice.durations, limit)
     rows = Ragged(sentences.rows_in(voice.durations, "duration model"), phones.starts)
     exists = np.arange(scores.shape[1]) < models.model_states.lengths[:, None]

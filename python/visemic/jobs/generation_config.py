@@ -82,19 +82,13 @@ def _extensions(config: Config, count: int) -> list[str]:
     return extensions
 
 
-def _iterations(config: Config, name: str, default: int) -> int:
-    if not 0 <= (count := config.integer(name, default)) <= MAX_ITERATIONS:
-        raise config[name].error(f"{name} is out of range", f"Use 0 to {MAX_ITERATIONS}.")
-    return count
-
-
 def configured(options: GenerationOptions, config: Config) -> GenerationOptions:
     """Add what the configuration variables say."""
     for name, feature in _REFUSED.items():
         config.refuse(name, feature)
     undefined = config.number("IGNOREVALUE", options.lattice.undefined)
     return options._replace(
-        iterations=_iterations(config, "MAXEMITER", options.iterations),
+        iterations=config.within("MAXEMITER", options.iterations, 0, MAX_ITERATIONS),
         least_change=config.number("EMEPSILON", options.least_change),
         lattice=options.lattice._replace(undefined=undefined),
         variance_search=_variance_search(config, options.variance_search),
@@ -107,7 +101,7 @@ def _variance_search(config: Config, usual: VarianceSearch) -> VarianceSearch:
         cause = f"OPTKIND = {method} is not supported"
         raise UnsupportedError(1, cause, remedy="Use NEWTON or STEEPEST.")
     return VarianceSearch(
-        iterations=_iterations(config, "MAXGVITER", usual.iterations),
+        iterations=config.within("MAXGVITER", usual.iterations, 0, MAX_ITERATIONS),
         newton=method == "NEWTON",
         hmm_weight=config.number("HMMWEIGHT", usual.hmm_weight),
         gv_weight=config.number("GVWEIGHT", usual.gv_weight),

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.cli.htk.model_options import ModelOptions
 from visemic.errors import VisemicError
 from visemic.hmm.generation import GenerationOptions, Hidden
 from visemic.hmm.lattice import LatticeOptions, widening_beams
@@ -14,14 +14,15 @@ from visemic.jobs.generation_labels import Pace, Times
 from visemic.jobs.models import ModelFiles, load_models
 
 
-class HMGenS(ModelOptions, LabelOptions):
+class HMGenS(DurationModelOptions, LabelOptions):
     """Generate trajectories from models, one file for each label file and output.
 
     The list of duration models is given only with -N, -n or -y, and never with -s. Without
     duration models, durations come from the transition probabilities. The configuration names the
     windows (WINFN) and the outputs (PDFSTRSIZE, PDFSTRORDER, PDFSTREXT).
 
-    Example: HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
+    \b
+    HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
     """
 
     error_base = 9900
@@ -43,9 +44,6 @@ class HMGenS(ModelOptions, LabelOptions):
         float, Option("-g", metavar="F", help="With -c 2, drop posteriors under exp(-F) (10).")
     ] = 10.0
     phone_times: Annotated[bool, Option("-m", help="Obey the labels' phone times.")] = False
-    duration_folder: Annotated[
-        str | None, Option("-n", metavar="DIR", help="Look here for duration models.")
-    ] = None
     keep_pdfs: Annotated[bool, Option("-p", help="Write each frame's pdf too.")] = False
     rate: Annotated[
         float, Option("-r", metavar="F", help="Stretch durations by this factor, 0 to 3 (1).")
@@ -58,15 +56,9 @@ class HMGenS(ModelOptions, LabelOptions):
     space_threshold: Annotated[
         float, Option("-v", metavar="F", help="The weight that defines a multi-space frame (0.5).")
     ] = 0.5
-    duration_extension: Annotated[
-        str | None, Option("-y", metavar="EXT", help="The extension of duration models' files.")
-    ] = None
     binary: Annotated[bool, Option("-B", help="Write float32, not text.")] = False
     output_folder: Annotated[
         str | None, Option("-M", metavar="DIR", help="Write here, not beside the label files.")
-    ] = None
-    duration_mmfs: Annotated[
-        list[str] | None, Option("-N", metavar="FILE", help="Load a file of duration models.")
     ] = None
 
     def run(self) -> None:
@@ -99,29 +91,23 @@ class HMGenS(ModelOptions, LabelOptions):
             times = Times.PHONES
         if self.rate != 1 and times is not Times.NONE:
             self.console.notice("-r has no effect, since the labels give the times.")
-        return Pace(times, _within("-f", self.period, 1, 1e7), _within("-r", self.rate, 0, 3))
+        return Pace(
+            times, self.within("-f", self.period, 1, 1e7), self.within("-r", self.rate, 0, 3)
+        )
 
     def _options(self) -> GenerationOptions:
         given = self.config.integer("PARMGENTYPE", 0) if self.algorithm is None else self.algorithm
-        beams = [_within("-t", width, 0, 1e20) for width in self.pruning or [0]]
-        limit = _within("-g", self.posterior_limit, 0, 1000)
+        beams = [self.within("-t", width, 0, 1e20) for width in self.pruning or [0]]
+        limit = self.within("-g", self.posterior_limit, 0, 1000)
         return GenerationOptions(
-            Hidden(int(_within("-c (PARMGENTYPE)", given, 0, 2))),
-            space_threshold=_within("-v", self.space_threshold, 0, 1),
+            Hidden(self.within("-c (PARMGENTYPE)", given, 0, 2)),
+            space_threshold=self.within("-v", self.space_threshold, 0, 1),
             keep_pdfs=self.keep_pdfs or self.config.flag("OUTPDF", False),
             lattice=LatticeOptions(widening_beams(*beams[:3]), limit),
         )
 
     def _duration_files(self, pace: Pace) -> ModelFiles | None:
-        places = self.duration_mmfs or (), self.duration_folder, self.duration_extension
-        if any(places) and pace.times is Times.STATES:
+        if self.has_duration_models and pace.times is Times.STATES:
             self.console.notice("duration models are not used, since the labels time the states.")
             return None
-        return ModelFiles(self.operands[0], *places) if any(places) else None
-
-
-def _within(flag: str, value: float, least: float, most: float) -> float:
-    if not least <= value <= most:
-        remedy = f"Use {least:g} to {most:g}."
-        raise VisemicError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
-    return value
+        return self.duration_files(self.operands[0]) if self.has_duration_models else None
