@@ -197,7 +197,7 @@ def test_transitions_alone_give_the_path_and_its_durations():
     ]
     models.transition_matrix(1)[:2] = [[0, 0.3, 0.7], [0, 0.5, 0.5]]
     assert np.array(state_sequence(models, [0, 1])).tolist() == [[0, 2], [5, 2]]
-    assert np.array(state_sequence(models, [0, 1], [18, 21])).tolist() == [[0, 2, 3], [15, 3, 3]]
+    assert np.array(state_sequence(models, [0, 1], [18, 21])).tolist() == [[0, 2, 3], [14, 4, 3]]
     models.transition_matrix(0)[3] = [0, 1, 0, 0, 0]
     with pytest.raises(VisemicError, match="never lead out of a"):
         state_sequence(models, [0])

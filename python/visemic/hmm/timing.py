@@ -67,10 +67,14 @@ class Stays(NamedTuple):
     variances: Doubles
 
     @staticmethod
-    def geometric(self_loops: Doubles) -> Stays:
-        """Return the moments that self-loops imply, for sets that have no duration models."""
+    def of_self_loops(self_loops: Doubles) -> Stays:
+        """Return the means that self-loops imply, for sets that have no duration models.
+
+        The variances make states share the frames after their first in proportion. The geometric
+        distribution's own would let a long state shrink below a short one.
+        """
         leave = np.maximum(1 - self_loops, 1 / MAX_FRAMES)
-        return Stays(1 / leave, np.maximum(self_loops / leave**2, _LEAST_STAY_VARIANCE))
+        return Stays(1 / leave, np.maximum(self_loops / leave, _LEAST_STAY_VARIANCE))
 
 
 def free_durations(visits: Visits, stays: Stays, rate: float = 1.0) -> Indices:
@@ -110,7 +114,7 @@ def state_sequence(
     `phones` are rows of the model table, as in `models.logical`; `ends` are their end frames.
     """
     visits = Visits.likeliest(models, Ragged.from_rows([phones], np.int32), may_skip=ends is None)
-    stays = Stays.geometric(visits.self_loops(models))
+    stays = Stays.of_self_loops(visits.self_loops(models))
     if ends is None:
         return visits.states(models), free_durations(visits, stays)
     return visits.states(models), fitted_durations(visits, stays, ends_of_visits(visits, ends))

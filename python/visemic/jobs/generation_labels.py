@@ -175,7 +175,7 @@ class Sentences:
             loops = visits.self_loops(self.models)
             if pace.times is not Times.STATES and not loops.any():
                 reporter.notice("the models have no self-loops to take durations from: add -N.")
-            return Stays.geometric(loops)
+            return Stays.of_self_loops(loops)
         means, variances = duration_moments(duration_models)
         sizes = self.models.model_states.lengths[visits.phones.values]
         cause = f"this model has more emitting states than the {means.shape[1]} durations given"
