@@ -81,7 +81,6 @@ class Updater {
     int unusable = 0;
     for (int d = 0; d < width; ++d) {
       const float value = std::max(static_cast<float>(covariance_[d]), floor[d]);
-      // What cancellation leaves of a constant dimension is not a variance.
       const bool is_usable = (value > kCollapsed * variance[d]) & (value <= FLT_MAX);
       variance[d] = is_usable ? value : variance[d];
       unusable += !is_usable;
@@ -106,6 +105,7 @@ class Updater {
     for (int d = 0; d < width; ++d) {
       double& diagonal = covariance_[d * width + d];
       diagonal = std::max<double>(diagonal, update_.floors[stream][d]);
+      if (!(diagonal * inverse[d * width + d] > kCollapsed)) return false;
     }
     if (!invert(covariance_, width) || !survives_rounding(width)) return false;
     std::ranges::copy(covariance_, inverse.begin());
@@ -113,7 +113,8 @@ class Updater {
   }
 
  private:
-  static constexpr float kCollapsed = 1e-14f;
+  // A variance that shrinks by more than this is what rounding leaves of a constant dimension.
+  static constexpr float kCollapsed = 1e-12f;
 
   int stream_of(std::span<const int32_t> users) const {
     for (const int32_t gaussian : users) {

@@ -10,8 +10,7 @@ from visemic.jobs.hcompv import Settings, compute_variances
 class HCompV(OneModelOptions):
     """Give every Gaussian of a prototype the global variance of the data, and its mean with -m.
 
-    \b
-    HCompV -f 0.01 -m -S train.scp -M hmm0 proto
+    Example: HCompV -f 0.01 -m -S train.scp -M hmm0 proto
     """
 
     error_base = 2000

@@ -15,8 +15,7 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
 
     With -N or -n the models are HSMMs, and the list of duration models follows hmmList.
 
-    \b
-    HERest -t 250 150 1000 -I phones.mlf -S train.scp -H hmm0/hmmdefs -M hmm1 phones.list
+    Example: HERest -t 250 150 1000 -I phones.mlf -S train.scp -H hmm0/hmmdefs -M hmm1 phones.list
     """
 
     error_base = 2300

@@ -13,8 +13,7 @@ class HInit(IsolatedOptions):
 
     The variance floor is 0.01 unless -v or a varFloor macro sets it.
 
-    \b
-    HInit -I timed.mlf -l aa -o aa -S train.scp -M hmm0 proto
+    Example: HInit -I timed.mlf -l aa -o aa -S train.scp -M hmm0 proto
     """
 
     error_base = 2100

@@ -9,8 +9,7 @@ from visemic.jobs.isolated import refine
 class HRest(IsolatedOptions):
     """Re-estimate one model by Baum-Welch on whole files or labelled segments.
 
-    \b
-    HRest -I timed.mlf -l aa -S train.scp -M hmm1 hmm0/aa
+    Example: HRest -I timed.mlf -l aa -S train.scp -M hmm1 hmm0/aa
     """
 
     error_base = 2200

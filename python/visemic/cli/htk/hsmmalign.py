@@ -13,8 +13,7 @@ from visemic.jobs.models import load_models
 class HSMMAlign(LabelledDataOptions, DurationModelOptions):
     """Find the times of phones or states, using duration models.
 
-    \b
-    HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m aligned phones.list phones.list
+    Example: HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m out list list
     """
 
     error_base = 9900

@@ -1,0 +1,53 @@
+"""What all the HTK tools share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from visemic.cli.main import HTK_TOOLS
+
+
+@pytest.mark.parametrize("tool", HTK_TOOLS)
+def test_alone_a_tool_shows_its_flags_and_an_example(cli, tool):
+    result = cli(tool)
+    assert result.status == 0
+    assert all(f"  -{flag} " in result.out for flag in "ACDSTV")
+    assert f"Example: {tool} " in " ".join(result.out.split())
+
+
+@pytest.mark.parametrize("tool", HTK_TOOLS)
+def test_a_tool_starts_without_slow_imports(tool):
+    program = f"import sys, visemic.cli.main as m; m.run(['{tool}', 'x', 'y']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "typer" in loaded.stdout.split()
+    assert not {"scipy", "pydantic", "rich", "matplotlib"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-9x"], "[+2319]  at '-9x': there is no such flag"),
+        (["-m"], "[+2319]  -m needs N after it"),
+        (["-m", "few", "list"], "[+5021]  at 'few': -m needs a whole number"),
+        (["-v", "nan", "list"], "[+5021]  at 'nan': -v needs a number"),
+        (["-m", "1"], "[+2319]  hmmList is missing"),
+        (["-S", "absent", "list"], "[+5010]  absent: cannot read"),
+    ],
+)
+def test_bad_command_lines(cli, arguments, message):
+    result = cli("HERest", *arguments)
+    assert result.status != 0
+    assert message in result.err
+    assert result.err.endswith(" FATAL ERROR - Terminating program HERest\n")
+
+
+def test_a_misspelt_setting_gets_a_hint_and_a_filter_is_refused(cli):
+    Path("a.cfg").write_text("# energy\nENORMALIZE = F\n")
+    assert (
+        "a.cfg, line 2: ENORMALIZE is ignored. Is it ENORMALISE?"
+        in cli("HERest", "-C", "a.cfg", "list").err
+    )
+    Path("b.cfg").write_text("HPARMFILTER = 'gunzip -c $'\n")
+    assert "HPARMFILTER (piping" in cli("HERest", "-C", "b.cfg", "list").err
