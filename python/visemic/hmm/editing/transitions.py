@@ -12,7 +12,7 @@ def set_transition(
 ) -> None:
     """Set one probability, between states counted from 1, and rescale the rest of its row."""
     lengths = models.transitions.lengths[matrices]
-    for length in np.unique(lengths):
+    for length in set(lengths.tolist()):
         chosen, size = matrices[lengths == length], round(length**0.5)
         if not (1 <= source < size and 1 < target <= size):
             cause = f"a model with {size} states has no transition from {source} to {target}"

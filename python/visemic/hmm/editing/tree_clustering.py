@@ -81,7 +81,7 @@ def _state_subject(models: ModelSet, items: Items, every: Indices) -> Subject:
     else:
         states, numbers = np.divmod(items.places, models.streams)
         first = models.model_states[items.owners[0]].tolist().index(states[0])
-        streams = np.unique(numbers)
+        streams = np.flatnonzero(np.bincount(numbers))
         found = models.model_states.values.take(starts + first, mode="clip")
         positions = np.where(found == states, first, NONE)
     owners = items.owners[first_places(items.owners)]

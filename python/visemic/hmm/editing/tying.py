@@ -86,7 +86,7 @@ def _spell_out_weights(models: ModelSet, states: Indices) -> None:
 
 def _check_alike(models: ModelSet, items: Items, rows: Indices) -> None:
     kind = items.kind
-    if kind == "p" and len(np.unique(items.places % models.streams)) > 1:
+    if kind == "p" and np.ptp(items.places % models.streams):
         cause = "a ~p macro cannot serve several streams"
         raise VisemicError(2630, cause, remedy="Tie each one apart, as in .stream[1].")
     if kind == "m":
@@ -105,7 +105,7 @@ def untie(models: ModelSet, items: Items) -> None:
     old = shared.rows(models)
     copies = Copier(models, deep=True).copies(items.kind, old)
     references(models, items.kind)[shared.places] = copies
-    freed = set(np.setdiff1d(old, used_rows(models)[items.kind]).tolist())
+    freed = set(old.tolist()) - set(used_rows(models)[items.kind].tolist())
     macros = models.macros[items.kind]
     drop_macros(models, [(items.kind, name) for name in macros if macros[name].row in freed])
 
