@@ -11,7 +11,7 @@ from visemic.formats.labels import write_labels
 from visemic.formats.points import read_points, write_points
 from visemic.formats.windows import write_window
 from visemic.mouth.contours import mouth_of
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT, Reporter
@@ -87,7 +87,7 @@ def test_the_htk_commands_reproduce_the_talkers_work(talker, cli, tmp_path):
     (tmp_path / "gen.cfg").write_text('WINFN = "StrVec 2 static delta"')
     flags = f"-C gen.cfg -m -f {period_of(method.rate)} -H 7-complete/models.mmf tied.list a.lab"
     assert cli("HMGenS", *flags.split()).status == 0
-    np.testing.assert_allclose(np.loadtxt("a.gen"), expected, atol=1e-4)
+    np.testing.assert_allclose(without_ripple(np.loadtxt("a.gen")), expected, atol=1e-4)
 
 
 def test_a_viseme_that_never_occurred_gets_a_stand_in_and_a_notice(corpus, tmp_path):

@@ -1,88 +1,88 @@
 // Questions about a triseme's left (L_) and right (R_) neighbour, for trisemes.sh. Edit freely.
 // The letters are the visemes of python/visemic/mouth/visemes.txt.
-QS "L_Vowel" { K-*,L-*,M-*,N-*,O-*,P-*,Q-*,R-*,S-*,T-*,U-*,V-*,W-*,X-*,Y-* }
-QS "L_Open" { K-*,O-*,Q-*,R-*,X-* }
-QS "L_NotClose" { K-*,L-*,O-*,P-*,Q-*,R-*,X-*,Y-* }
-QS "L_Front" { I-*,K-*,L-*,V-*,W-*,X-* }
-QS "L_CloseFront" { I-*,V-*,W-* }
-QS "L_Spread" { C-*,I-*,K-*,L-*,R-*,V-*,W-*,X-* }
-QS "L_RoundVowel" { N-*,P-*,S-*,T-*,U-* }
-QS "L_Puckered" { G-*,N-*,S-* }
-QS "L_Round" { G-*,M-*,N-*,P-*,S-*,T-*,U-* }
-QS "L_Protruded" { A-*,G-*,M-*,N-*,P-*,S-*,T-*,U-* }
-QS "L_Labial" { D-*,E-* }
-QS "L_LabialOrGlide" { D-*,E-*,G-* }
-QS "L_Closed" { D-*,Z-* }
-QS "L_Fricative" { A-*,C-*,E-*,F-* }
-QS "L_Sibilant" { A-*,C-* }
-QS "L_Alveolar" { B-*,C-* }
-QS "L_Tongue" { B-*,C-*,F-*,H-*,I-*,J-* }
-QS "L_IsA" { A-* }
-QS "L_IsB" { B-* }
-QS "L_IsC" { C-* }
-QS "L_IsD" { D-* }
-QS "L_IsE" { E-* }
-QS "L_IsF" { F-* }
-QS "L_IsG" { G-* }
-QS "L_IsH" { H-* }
-QS "L_IsI" { I-* }
-QS "L_IsJ" { J-* }
-QS "L_IsK" { K-* }
-QS "L_IsL" { L-* }
-QS "L_IsM" { M-* }
-QS "L_IsN" { N-* }
-QS "L_IsO" { O-* }
-QS "L_IsP" { P-* }
-QS "L_IsQ" { Q-* }
-QS "L_IsR" { R-* }
-QS "L_IsS" { S-* }
-QS "L_IsT" { T-* }
-QS "L_IsU" { U-* }
-QS "L_IsV" { V-* }
-QS "L_IsW" { W-* }
-QS "L_IsX" { X-* }
-QS "L_IsY" { Y-* }
-QS "L_IsZ" { Z-* }
-QS "R_Vowel" { *+K,*+L,*+M,*+N,*+O,*+P,*+Q,*+R,*+S,*+T,*+U,*+V,*+W,*+X,*+Y }
-QS "R_Open" { *+K,*+O,*+Q,*+R,*+X }
-QS "R_NotClose" { *+K,*+L,*+O,*+P,*+Q,*+R,*+X,*+Y }
-QS "R_Front" { *+I,*+K,*+L,*+V,*+W,*+X }
-QS "R_CloseFront" { *+I,*+V,*+W }
-QS "R_Spread" { *+C,*+I,*+K,*+L,*+R,*+V,*+W,*+X }
-QS "R_RoundVowel" { *+N,*+P,*+S,*+T,*+U }
-QS "R_Puckered" { *+G,*+N,*+S }
-QS "R_Round" { *+G,*+M,*+N,*+P,*+S,*+T,*+U }
-QS "R_Protruded" { *+A,*+G,*+M,*+N,*+P,*+S,*+T,*+U }
-QS "R_Labial" { *+D,*+E }
-QS "R_LabialOrGlide" { *+D,*+E,*+G }
-QS "R_Closed" { *+D,*+Z }
-QS "R_Fricative" { *+A,*+C,*+E,*+F }
-QS "R_Sibilant" { *+A,*+C }
-QS "R_Alveolar" { *+B,*+C }
-QS "R_Tongue" { *+B,*+C,*+F,*+H,*+I,*+J }
-QS "R_IsA" { *+A }
-QS "R_IsB" { *+B }
-QS "R_IsC" { *+C }
-QS "R_IsD" { *+D }
-QS "R_IsE" { *+E }
-QS "R_IsF" { *+F }
-QS "R_IsG" { *+G }
-QS "R_IsH" { *+H }
-QS "R_IsI" { *+I }
-QS "R_IsJ" { *+J }
-QS "R_IsK" { *+K }
-QS "R_IsL" { *+L }
-QS "R_IsM" { *+M }
-QS "R_IsN" { *+N }
-QS "R_IsO" { *+O }
-QS "R_IsP" { *+P }
-QS "R_IsQ" { *+Q }
-QS "R_IsR" { *+R }
-QS "R_IsS" { *+S }
-QS "R_IsT" { *+T }
-QS "R_IsU" { *+U }
-QS "R_IsV" { *+V }
-QS "R_IsW" { *+W }
-QS "R_IsX" { *+X }
-QS "R_IsY" { *+Y }
-QS "R_IsZ" { *+Z }
+QS "L_Vowel" {K-*,L-*,M-*,N-*,O-*,P-*,Q-*,R-*,S-*,T-*,U-*,V-*,W-*,X-*,Y-*}
+QS "L_Open" {K-*,O-*,Q-*,R-*,X-*}
+QS "L_NotClose" {K-*,L-*,O-*,P-*,Q-*,R-*,X-*,Y-*}
+QS "L_Front" {I-*,K-*,L-*,V-*,W-*,X-*}
+QS "L_CloseFront" {I-*,V-*,W-*}
+QS "L_Spread" {C-*,I-*,K-*,L-*,R-*,V-*,W-*,X-*}
+QS "L_RoundVowel" {N-*,P-*,S-*,T-*,U-*}
+QS "L_Puckered" {G-*,N-*,S-*}
+QS "L_Round" {G-*,M-*,N-*,P-*,S-*,T-*,U-*}
+QS "L_Protruded" {A-*,G-*,M-*,N-*,P-*,S-*,T-*,U-*}
+QS "L_Labial" {D-*,E-*}
+QS "L_LabialOrGlide" {D-*,E-*,G-*}
+QS "L_Closed" {D-*,Z-*}
+QS "L_Fricative" {A-*,C-*,E-*,F-*}
+QS "L_Sibilant" {A-*,C-*}
+QS "L_Alveolar" {B-*,C-*}
+QS "L_Tongue" {B-*,C-*,F-*,H-*,I-*,J-*}
+QS "L_A" {A-*}
+QS "L_B" {B-*}
+QS "L_C" {C-*}
+QS "L_D" {D-*}
+QS "L_E" {E-*}
+QS "L_F" {F-*}
+QS "L_G" {G-*}
+QS "L_H" {H-*}
+QS "L_I" {I-*}
+QS "L_J" {J-*}
+QS "L_K" {K-*}
+QS "L_L" {L-*}
+QS "L_M" {M-*}
+QS "L_N" {N-*}
+QS "L_O" {O-*}
+QS "L_P" {P-*}
+QS "L_Q" {Q-*}
+QS "L_R" {R-*}
+QS "L_S" {S-*}
+QS "L_T" {T-*}
+QS "L_U" {U-*}
+QS "L_V" {V-*}
+QS "L_W" {W-*}
+QS "L_X" {X-*}
+QS "L_Y" {Y-*}
+QS "L_Z" {Z-*}
+QS "R_Vowel" {*+K,*+L,*+M,*+N,*+O,*+P,*+Q,*+R,*+S,*+T,*+U,*+V,*+W,*+X,*+Y}
+QS "R_Open" {*+K,*+O,*+Q,*+R,*+X}
+QS "R_NotClose" {*+K,*+L,*+O,*+P,*+Q,*+R,*+X,*+Y}
+QS "R_Front" {*+I,*+K,*+L,*+V,*+W,*+X}
+QS "R_CloseFront" {*+I,*+V,*+W}
+QS "R_Spread" {*+C,*+I,*+K,*+L,*+R,*+V,*+W,*+X}
+QS "R_RoundVowel" {*+N,*+P,*+S,*+T,*+U}
+QS "R_Puckered" {*+G,*+N,*+S}
+QS "R_Round" {*+G,*+M,*+N,*+P,*+S,*+T,*+U}
+QS "R_Protruded" {*+A,*+G,*+M,*+N,*+P,*+S,*+T,*+U}
+QS "R_Labial" {*+D,*+E}
+QS "R_LabialOrGlide" {*+D,*+E,*+G}
+QS "R_Closed" {*+D,*+Z}
+QS "R_Fricative" {*+A,*+C,*+E,*+F}
+QS "R_Sibilant" {*+A,*+C}
+QS "R_Alveolar" {*+B,*+C}
+QS "R_Tongue" {*+B,*+C,*+F,*+H,*+I,*+J}
+QS "R_A" {*+A}
+QS "R_B" {*+B}
+QS "R_C" {*+C}
+QS "R_D" {*+D}
+QS "R_E" {*+E}
+QS "R_F" {*+F}
+QS "R_G" {*+G}
+QS "R_H" {*+H}
+QS "R_I" {*+I}
+QS "R_J" {*+J}
+QS "R_K" {*+K}
+QS "R_L" {*+L}
+QS "R_M" {*+M}
+QS "R_N" {*+N}
+QS "R_O" {*+O}
+QS "R_P" {*+P}
+QS "R_Q" {*+Q}
+QS "R_R" {*+R}
+QS "R_S" {*+S}
+QS "R_T" {*+T}
+QS "R_U" {*+U}
+QS "R_V" {*+V}
+QS "R_W" {*+W}
+QS "R_X" {*+X}
+QS "R_Y" {*+Y}
+QS "R_Z" {*+Z}

@@ -31,7 +31,7 @@ PDFSTREXT = "StrVec 1 lip"
 END
 echo "1 1.0" >static.win
 echo "3 -0.5 0.0 0.5" >delta.win
-echo TC >context.led
+echo "TC Z Z" >context.led # silence lies beyond both ends
 HLEd -l '*' -n visemes.list -i visemes.mlf visemes.led phones.mlf
 HLEd -l '*' -n trisemes.list -i trisemes.mlf context.led visemes.mlf
 
@@ -111,5 +111,5 @@ HHEd -H hmm5/models.mmf -M hmm6 complete.hed trisemes.list
 
 echo "7. Generation"
 HMGenS -C config -m -f 100000 -H hmm6/models.mmf -M generated tied.list labels/*.lab
-visemic unpack generated/*.lip --coding coding.npz -o points
+visemic unpack generated/*.lip --coding coding.npz --smooth -o points
 echo "Wrote $PWD/points"

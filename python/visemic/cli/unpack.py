@@ -23,11 +23,14 @@ class Unpack(Command):
         Path, Option("--coding", metavar="FILE", help="The coding.npz of visemic pack or a talker.")
     ]
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Gets NAME.csv of each.")]
-    format: Annotated[str, Option("--format", metavar="|".join(FORMATS), help="What to write.")] = (
-        "csv"
-    )
+    format: Annotated[
+        str, Option("--format", metavar="|".join(FORMATS), help="By default csv.")
+    ] = "csv"
+    smooth: Annotated[
+        bool, Option("--smooth", help="Remove the zigzag between odd and even frames.")
+    ] = False
 
     def run(self) -> None:
         coding = Coding.read(self.coding)
-        animations = (Animation(path.stem, unpack(path, coding)) for path in self.files)
+        animations = (Animation(path.stem, unpack(path, coding, self.smooth)) for path in self.files)
         save_all(animations, self.output, self.format)

@@ -72,3 +72,9 @@ def interpolate(wanted: Doubles, times: Doubles, values: Doubles) -> Doubles:
     after = np.minimum(before + 1, len(times) - 1)
     share = (place - before)[:, None]
     return np.asarray(values[before] + share * (values[after] - values[before]))
+
+
+def without_ripple(values: Doubles) -> Doubles:
+    """Remove the zigzag between odd and even frames, which centred delta windows cannot see."""
+    padded = np.pad(values, ((1, 1), (0, 0)), mode="edge")
+    return (padded[:-2] + 2 * values + padded[2:]) / 4

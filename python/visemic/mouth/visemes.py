@@ -47,7 +47,7 @@ class VisemeTable(NamedTuple):
 
 
 def trisemes(visemes: Sequence[str]) -> list[str]:
-    """Name each viseme with its neighbours, as HLEd's TC does: `A+B`, `A-B+C`, `B-C`."""
+    """Name each viseme with its neighbours: `A+B`, `A-B+C`, `B-C`."""
     lefts = ["", *(f"{viseme}-" for viseme in visemes)]
     rights = [*(f"+{viseme}" for viseme in visemes[1:]), ""]
     return [f"{lefts[i]}{viseme}{rights[i]}" for i, viseme in enumerate(visemes)]

@@ -57,7 +57,7 @@ def prepare(folder: Path) -> list[Phone]:
     phones = timed(PRONUNCIATION.split(), np.random.default_rng(0))
     write_labels(folder / "sentence.lab", to_labels(phones))
     write_file(folder / "config", _CONFIG)
-    write_file(folder / "context.led", "TC\n")
+    write_file(folder / "context.led", "TC Z Z\n")
     write_file(folder / "proto", scripts.prototype("USER_D", 2 * size, states=3))
     write_window(folder / "static.win", WINDOWS[0])
     write_window(folder / "delta.win", WINDOWS[1])

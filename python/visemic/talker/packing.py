@@ -11,7 +11,7 @@ from visemic.formats.mlf import write_mlf
 from visemic.formats.strings import quote
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import SILENCES
 from visemic.mouth.visemes import ARB_TABLE, VisemeTable
 from visemic.report import SILENT, Reporter
@@ -73,7 +73,7 @@ def _replacements(table: VisemeTable, spoken: Collection[str], known: Collection
     return "".join([*marking, *(f"RE {viseme} @{viseme}\n" for viseme in groups)])
 
 
-def unpack(path: StrPath, coding: Coding) -> Motion:
+def unpack(path: StrPath, coding: Coding, smooth: bool = False) -> Motion:
     """Read a trajectory that HMGenS wrote as text, and return it as the corpus's own columns."""
     rows = [line.split() for line in read_text(path, 0).split("\n") if line.strip()]
     try:
@@ -83,7 +83,7 @@ def unpack(path: StrPath, coding: Coding) -> Motion:
     if features.shape[1:] != (coding.size,) or not np.isfinite(features).all():
         cause, remedy = f"expected lines of {coding.size} numbers", "Give HMGenS's text output."
         raise VisemicError(0, cause, file=path, remedy=remedy)
-    values = coding.mouth(features)
+    values = coding.mouth(without_ripple(features) if smooth else features)
     if layout := LipLayout.of(coding.columns):
         values = layout.kept_apart(values)
     return Motion(coding.columns, np.arange(len(values)) / coding.rate, values)

@@ -13,7 +13,7 @@ from visemic.hmm.generation import Generator, Output, Script
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import state_sequence
 from visemic.jobs.models import ModelFiles, load_models
-from visemic.mouth.motion import frame_times
+from visemic.mouth.motion import frame_times, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import ARB_TABLE, VisemeTable, trisemes
 from visemic.report import Reporter
@@ -92,7 +92,8 @@ class Triseme(Method[TrisemeSettings]):
         frames = len(frame_times(speech.duration, self.rate))
         ends = frame_ends(phones, self.rate, frames, self.settings.states)
         script = Script(*state_sequence(self.models, self.model_rows(phones, reporter), ends))
-        return self._generator.run([script])[0].trajectories[0].astype(float)
+        features = self._generator.run([script])[0].trajectories[0].astype(float)
+        return without_ripple(features) if self.settings.smooth else features
 
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
         return Generated(self.coding.mouth(self.trajectory(speech, reporter)), self.rate)

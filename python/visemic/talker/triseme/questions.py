@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from visemic.formats.questions import format_questions
+from visemic.hmm.questions import starter_questions
 from visemic.mouth.visemes import VisemeTable
 
 PHONE_CLASSES = {
@@ -31,10 +33,5 @@ def question_file(table: VisemeTable, known: Collection[str]) -> str:
         name: sorted({table.viseme(phone) or "" for phone in phones.split()} & {*known})
         for name, phones in PHONE_CLASSES.items()
     }
-    classes |= {f"Is{viseme}": [viseme] for viseme in sorted(known)}
-    lines = []
-    for side, pattern in (("L", "{}-*"), ("R", "*+{}")):
-        for name, visemes in classes.items():
-            if visemes:
-                lines.append(f'QS "{side}_{name}" {{ {",".join(map(pattern.format, visemes))} }}\n')
-    return "".join(lines)
+    classes |= {viseme: [viseme] for viseme in sorted(known)}
+    return format_questions(starter_questions(classes))

@@ -37,6 +37,8 @@ class TrisemeSettings(Section):
     """The least gain in log likelihood for which a tree node is split."""
     least_occupancy: float = Field(default=10.0, ge=0)
     """The fewest frames that a leaf may have."""
+    smooth: bool = True
+    """Whether to remove the zigzag between odd and even frames that deltas cannot see."""
     fill: Literal["search", "anchored"] = "anchored"
     """How gaps in a recording are filled: by Arb's search of all state sequences, or by bending the
     whole sentence's trajectory to meet the recorded frames."""
@@ -57,5 +59,6 @@ PAPER = {
     "passes": 4,
     "threshold": 100.0,
     "least_occupancy": 0.0,
+    "smooth": False,
     "fill": "search",
 }

@@ -1,0 +1,168 @@
+"""Filling in only those trisemes of a recorded sentence that training never saw."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.formats.files import read_text
+from visemic.hmm.state_search import SearchLimitError, StateChain, best_sequence
+from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.motion import Motion, interpolate
+from visemic.mouth.phones import Phone
+from visemic.mouth.visemes import trisemes
+from visemic.report import SILENT, Reporter
+from visemic.talker.corpus import Recording
+from visemic.talker.inputs import speech_of
+from visemic.talker.talker import Talker
+from visemic.talker.triseme.method import SEEN, Triseme
+from visemic.talker.triseme.units import frame_ends
+
+_ANCHORS = 25
+_MEMORY_SECONDS, _MEMORY_SHAPE, _LASTING, _NOISE = 0.07, 1.5, 0.3, 0.01
+
+
+class Gap(NamedTuple):
+    """One unseen triseme. The arrays hold the talker's features, as (frames, features)."""
+
+    triseme: str
+    phone: Phone
+    frames: range
+    """Those of the recording that lie within the phone."""
+    recorded: Doubles
+    """NaN where the tracker lost the face."""
+    generated: Doubles
+    straight: Doubles
+    """Straight lines between the neighbouring frames, for comparison."""
+
+
+class Filled(NamedTuple):
+    motion: Motion
+    """The recorded mouth without head pose, with the frames of the gaps replaced."""
+    gaps: list[Gap]
+
+
+def fill_unseen(
+    talker: Talker, recording: Recording, *, alone: bool = False, reporter: Reporter = SILENT
+) -> Filled:
+    """Hide the frames of every unseen triseme, and generate them from the models and the rest.
+
+    With `alone`, each is hidden by itself, so that it has recorded neighbours even where two unseen
+    trisemes adjoin. Frames are hidden before any upsampling, so they cannot reach the result.
+    """
+    sentence = _Sentence(talker, recording, reporter)
+    times, features = sentence.recorded.times, sentence.recorded.values
+    values, gaps = sentence.mouth.values.copy(), []
+    for group in [[place] for place in sentence.unseen] if alone else [list(sentence.unseen)]:
+        known = sentence.without(group)
+        made = sentence.fill(known, group)
+        for place in group:
+            frames = sentence.unseen[place]
+            parts = features[frames], made[frames], known.at(times[frames]).values
+            gaps.append(Gap(sentence.names[place], sentence.speech.phones[place], frames, *parts))
+            values[frames] = sentence.as_mouth(made[frames])
+    return Filled(sentence.mouth._replace(values=values), gaps)
+
+
+class _Sentence:
+    def __init__(self, talker: Talker, recording: Recording, reporter: Reporter) -> None:
+        self.mouth = mouth_of(recording.points)
+        if not isinstance(talker.method, Triseme):
+            raise VisemicError(0, "only a triseme talker fills unseen trisemes", file=talker.folder)
+        if not recording.phones or {*self.mouth.columns} != {*talker.manifest.columns}:
+            raise VisemicError(0, f"{recording.name} needs phones, and the talker's own columns")
+        self.mouth = self.mouth.select(talker.manifest.columns)
+        self._method, self._reporter = talker.method, reporter
+        self.speech = speech_of(recording.name, recording.phones)
+        features = self._method.coding.features(self.mouth.values)
+        self.recorded = Motion((), self.mouth.times, features)
+        self.names = trisemes(self._method.table.visemes(p.name for p in self.speech.phones))
+        seen = set(read_text(talker.folder / SEEN, 0).split())
+        spans = np.searchsorted(self.mouth.times + 1e-6, [p[1:] for p in self.speech.phones])
+        self.unseen = {
+            place: range(*span)
+            for place, span in enumerate(spans.tolist())
+            if self.names[place] not in seen and span[0] < span[1]
+        }
+
+    def as_mouth(self, features: Doubles) -> Doubles:
+        values, layout = self._method.coding.mouth(features), LipLayout.of(self.mouth.columns)
+        return layout.kept_apart(values) if layout else values
+
+    def without(self, places: Sequence[int]) -> Motion:
+        known = self.recorded._replace(values=self.recorded.values.copy())
+        for place in places:
+            known.values[self.unseen[place]] = np.nan
+        if not known.tracked.any():
+            raise VisemicError(0, f"{self.speech.name} has no frame outside its unseen trisemes")
+        return known
+
+    def fill(self, known: Motion, places: Sequence[int]) -> Doubles:
+        """Return every frame's features; those of the phones at `places` are generated."""
+        made = known.values.copy()
+        if not places:
+            return made
+        trajectory = self._method.trajectory(self.speech, self._reporter)
+        free = interpolate(known.times, np.arange(len(trajectory)) / self._method.rate, trajectory)
+        for run in self._adjoining(places):
+            frames = range(self.unseen[run[0]].start, self.unseen[run[-1]].stop)
+            by_search = self._method.settings.fill == "search"
+            found = self._searched(known, run, frames) if by_search else None
+            made[frames] = _anchored(known, free, frames) if found is None else found
+        return made
+
+    def _adjoining(self, places: Sequence[int]) -> list[list[int]]:
+        runs: list[list[int]] = []
+        for place in places:
+            if runs and self.unseen[runs[-1][-1]].stop == self.unseen[place].start:
+                runs[-1].append(place)
+            else:
+                runs.append([place])
+        return runs
+
+    def _searched(self, known: Motion, run: list[int], frames: range) -> Doubles | None:
+        """Arb's equations 3 to 11, on the upsampled frames between the two recorded neighbours."""
+        method, period = self._method, known.period
+        first, last = known.times[frames[0]] - period, known.times[frames[-1]] + period
+        times = first + np.arange(1, round((last - first) * method.rate)) / method.rate
+        if len(times) < len(run) * method.settings.states:
+            self._reporter.notice(f"{self.speech.name}: a gap is too short to search; anchored.")
+            return None
+        reach = np.arange(len(method.settings.windows) - 1) / method.rate
+        before = known.at(first - reach[::-1]).values if frames[0] > 0 else None
+        after = known.at(last + reach).values if frames[-1] < len(known.times) - 1 else None
+        phones = [Phone("", 0, self.speech.phones[place].end - times[0]) for place in run]
+        ends = frame_ends(phones, method.rate, len(times), method.settings.states)
+        rows = method.model_rows(self.speech.phones, self._reporter)
+        chain = StateChain.of_models(method.models, [rows[place] for place in run], ends)
+        try:
+            windows = method.settings.windows
+            best = best_sequence(chain, len(times), windows, before=before, after=after)
+        except SearchLimitError as limit:
+            if limit.best is None:
+                raise
+            self._reporter.notice(f"{self.speech.name}: {limit.cause}.")
+            best = limit.best
+        return interpolate(known.times[frames], times, best.trajectory)
+
+
+def _anchored(known: Motion, free: Doubles, frames: range) -> Doubles:
+    """Add to a freely generated trajectory what its errors at nearby frames predict (kriging).
+
+    An error is taken to have a lasting part, such as the head's turn, and a part that fades.
+    """
+    anchors = np.flatnonzero(known.tracked)
+    split = int(np.searchsorted(anchors, frames.start))
+    anchors = anchors[max(0, split - _ANCHORS) : split + _ANCHORS]
+
+    def covariance(times: Doubles) -> Doubles:
+        apart = np.abs(times[:, None] - known.times[anchors])
+        return np.asarray(np.exp(-((apart / _MEMORY_SECONDS) ** _MEMORY_SHAPE)) + _LASTING)
+
+    among = covariance(known.times[anchors]) + _NOISE * np.eye(len(anchors))
+    weights = np.linalg.solve(among, known.values[anchors] - free[anchors])
+    return np.asarray(free[frames] + covariance(known.times[frames]) @ weights)
