@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,17 +33,7 @@ class LipLayout(NamedTuple):
     @staticmethod
     def of(columns: Sequence[str]) -> LipLayout | None:
         """Return the layout among some columns, or None if they are channels of another sort."""
-        rings = [name[:5] for name in columns if _RING_COLUMN.fullmatch(name)]
-        if not rings:
-            return None
-        outer, inner = (max(4, -(-rings.count(ring) // 4) * 2) for ring in ("outer", "inner"))
-        layout = LipLayout(outer, inner, any(name.startswith(TEETH) for name in columns))
-        if missing := [name for name in layout.columns if name not in columns]:
-            remedy = (
-                "Each ring needs x and y of an even number of points, from 00 up to at least 03."
-            )
-            raise VisemicError(0, f"the column {missing[0]} is missing", remedy=remedy)
-        return layout
+        return _layout_of(tuple(columns))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -92,6 +83,21 @@ class LipLayout(NamedTuple):
     def _inner_heights(self) -> tuple[list[int], list[int]]:
         upper, lower = self.arcs()[2:]
         return [2 * point + 1 for point in upper], [2 * point + 1 for point in lower]
+
+
+@lru_cache
+def _layout_of(columns: tuple[str, ...]) -> LipLayout | None:
+    rings = [name[:5] for name in columns if _RING_COLUMN.fullmatch(name)]
+    if not rings:
+        return None
+    outer, inner = (max(4, -(-rings.count(ring) // 4) * 2) for ring in ("outer", "inner"))
+    layout = LipLayout(outer, inner, any(name.startswith(TEETH) for name in columns))
+    if missing := [name for name in layout.columns if name not in columns]:
+        remedy = (
+            "Each ring needs x and y of an even number of points, from 00 up to at least 03."
+        )
+        raise VisemicError(0, f"the column {missing[0]} is missing", remedy=remedy)
+    return layout
 
 
 def mouth_of(motion: Motion) -> Motion:

@@ -12,6 +12,7 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.distances import to_distances
+from visemic.mouth.motion import frame_times, interpolate
 from visemic.mouth.shapes import ShapeModel
 from visemic.talker.clips import Clip
 from visemic.talker.folder import read_arrays
@@ -60,6 +61,11 @@ class Coding(NamedTuple):
     def features(self, mouth: Doubles) -> Doubles:
         layout = LipLayout.of(self.columns) if self.by_distances else None
         return to_distances(mouth, layout) if layout else self.way_back.weights(mouth)
+
+    def frames(self, clip: Clip) -> Doubles:
+        """Return a clip's features, upsampled to `rate`."""
+        times = frame_times(clip.speech.duration, self.rate)
+        return interpolate(times, clip.mouth.times, self.features(clip.mouth.values))
 
     def mouth(self, features: Doubles) -> Doubles:
         return self.way_back.shapes(features)

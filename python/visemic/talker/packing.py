@@ -45,7 +45,7 @@ def pack(
     coding, features, labels = Coding.learn(clips, RATE), {}, {}
     for clip in clips:
         name, phones = clip.speech.name, clip.speech.phones
-        features[name] = coding.features(clip.frames(RATE))
+        features[name] = coding.frames(clip)
         ends = frame_ends(phones, RATE, len(features[name]), LEAST_FRAMES)
         labels[f"*/{name}.lab"] = frame_labels([phone.name for phone in phones], ends, RATE)
     make_folder(folder)

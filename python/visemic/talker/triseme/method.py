@@ -53,7 +53,7 @@ class Triseme(Method[TrisemeSettings]):
         coding.write(folder / CODING)
         features, transcripts = {}, {}
         for clip in data.clips:
-            features[clip.speech.name] = frames = coding.features(clip.frames(rate))
+            features[clip.speech.name] = frames = coding.frames(clip)
             phones = with_silence_edges(clip.speech.phones, settings.silence_edge)
             ends = frame_ends(phones, rate, len(frames), settings.states)
             transcripts[clip.speech.name] = table.visemes(phone.name for phone in phones), ends
