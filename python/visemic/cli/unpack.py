@@ -32,5 +32,7 @@ class Unpack(Command):
 
     def run(self) -> None:
         coding = Coding.read(self.coding)
-        animations = (Animation(path.stem, unpack(path, coding, self.smooth)) for path in self.files)
+        animations = (
+            Animation(path.stem, unpack(path, coding, self.smooth)) for path in self.files
+        )
         save_all(animations, self.output, self.format)
