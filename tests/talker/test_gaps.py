@@ -56,6 +56,7 @@ def test_a_training_sentence_has_no_gaps(talker, synthetic_corpus):
 
 @pytest.mark.parametrize("talker", ["paper"], indirect=True)
 def test_the_paper_preset_gives_the_best_of_all_sequences_by_equation_3(talker, recording):
+    recording.points.times[:] = np.arange(len(recording.points.times)) / 30  # the file rounds them
     filled, method = fill_unseen(talker, recording, alone=True), talker.method
     gap, models = filled.gaps[3], method.models
     row = method.model_rows(recording.phones, SILENT)[recording.phones.index(gap.phone)]
