@@ -81,7 +81,7 @@ def _state_subject(models: ModelSet, items: Items, every: Indices) -> Subject:
     else:
         states, numbers = np.divmod(items.places, models.streams)
         first = models.model_states[items.owners[0]].tolist().index(states[0])
-        streams = np.flatnonzero(np.bincount(numbers))
+        streams = indices(np.flatnonzero(np.bincount(numbers)))
         found = models.model_states.values.take(starts + first, mode="clip")
         positions = np.where(found == states, first, NONE)
     owners = items.owners[first_places(items.owners)]
@@ -89,7 +89,7 @@ def _state_subject(models: ModelSet, items: Items, every: Indices) -> Subject:
         raise _unclusterable("the list holds states of more than one number")
     if items.kind == "p" and len(owners) * len(streams) != len(items.places):
         raise _unclusterable("the list does not name the same streams of every model")
-    return Subject(owners, int(positions[0]), indices(streams))
+    return Subject(owners, int(positions[0]), streams)
 
 
 class Task(NamedTuple):
