@@ -10,6 +10,7 @@ from visemic.formats.phones import to_labels
 from visemic.formats.visemes import read_visemes
 from visemic.formats.windows import write_window
 from visemic.mouth.phones import Phone
+from visemic.talker import hed_scripts
 from visemic.talker.packing import pack
 from visemic.talker.synthetic import make_corpus, timed
 from visemic.talker.triseme import scripts
@@ -58,7 +59,7 @@ def prepare(folder: Path) -> list[Phone]:
     write_labels(folder / "sentence.lab", to_labels(phones))
     write_file(folder / "config", _CONFIG)
     write_file(folder / "context.led", "TC Z Z\n")
-    write_file(folder / "proto", scripts.prototype("USER_D", 2 * size, states=3))
+    write_file(folder / "proto", hed_scripts.prototype("USER_D", [2 * size], [1], states=3))
     write_window(folder / "static.win", WINDOWS[0])
     write_window(folder / "delta.win", WINDOWS[1])
     for name in ["generated", *(f"hmm{stage}" for stage in range(8))]:
@@ -70,8 +71,8 @@ def prepare_training(folder: Path) -> None:
     """Write what `TRAINING` needs, from the results of `LABELLING`."""
     visemes = sorted(read_text(folder / "visemes.list", 0).split())
     questions = question_file(read_visemes(), visemes)
-    write_file(folder / "hmm0/models.mmf", scripts.flat_models(folder / "hmm0", visemes))
-    write_file(folder / "all.list", scripts.lines(scripts.every_triseme(visemes)))
-    write_file(folder / "clone.hed", scripts.cloning(visemes))
+    write_file(folder / "hmm0/models.mmf", hed_scripts.flat_models(folder / "hmm0", visemes))
+    write_file(folder / "all.list", hed_scripts.lines(scripts.every_triseme(visemes)))
+    write_file(folder / "clone.hed", hed_scripts.cloning(visemes, "trisemes.list"))
     write_file(folder / "tie.hed", scripts.tying(visemes, 3, 100, 10, questions))
-    write_file(folder / "complete.hed", scripts.completing())
+    write_file(folder / "complete.hed", hed_scripts.completing(["trees"]))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visemic.arrays import Doubles, Offsets
+from visemic.arrays import Doubles, Floats, Offsets
 from visemic.formats.files import Outputs, make_folder
 from visemic.formats.parameters import encode_parameters
 from visemic.formats.script import DataFile
@@ -20,7 +20,9 @@ def period_of(rate: float) -> int:
     return round(UNITS_PER_SECOND / rate)
 
 
-def write_features(features: Mapping[str, Doubles], rate: float, folder: Path) -> list[DataFile]:
+def write_features(
+    features: Mapping[str, Doubles | Floats], rate: float, folder: Path
+) -> list[DataFile]:
     """Write `features/NAME.htk` of kind USER, and a script file with paths relative to `folder`."""
     make_folder(folder / "features")
     paths = [f"features/{name}.htk" for name in features]

@@ -1,12 +1,10 @@
 """Training a triseme talker, and generating whole sentences with it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
-from visemic.formats.edit_script import read_edit_script
 from visemic.formats.files import read_text, write_file
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.generation import Generator, Output, Script
@@ -15,13 +13,13 @@ from visemic.hmm.timing import state_sequence
 from visemic.jobs.models import ModelFiles, load_models
 from visemic.mouth.motion import frame_times, without_ripple
 from visemic.mouth.phones import Phone
-from visemic.mouth.visemes import ARB_TABLE, VisemeTable, trisemes
+from visemic.mouth.visemes import ARB_TABLE, trisemes
 from visemic.report import Reporter
 from visemic.talker.coding import CODING, Coding
+from visemic.talker.hed_scripts import lines, read_question_file
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.speech import Speech
 from visemic.talker.triseme.questions import question_file
-from visemic.talker.triseme.scripts import lines
 from visemic.talker.triseme.settings import PAPER, TrisemeSettings
 from visemic.talker.triseme.units import announce_stand_ins, frame_ends, with_silence_edges
 
@@ -37,14 +35,16 @@ class Triseme(Method[TrisemeSettings]):
     def train(
         cls, data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter
     ) -> None:
-        from visemic.talker.triseme.stages import QUESTIONS, Stages
+        from visemic.talker.recipe import QUESTIONS
+        from visemic.talker.triseme.stages import Stages
 
         table = read_visemes(settings.visemes or ARB_TABLE)
         spoken = [[phone.name for phone in clip.speech.phones] for clip in data.clips]
         known = set(table.visemes(name for names in spoken for name in names))
         announce_stand_ins(table, table.stand_ins, known, reporter)
         write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
-        write_file(folder / QUESTIONS, _questions(settings.questions, table, known))
+        questions = settings.questions and read_question_file(settings.questions)
+        write_file(folder / QUESTIONS, questions or question_file(table, known))
         seen = {name for names in spoken for name in trisemes(table.visemes(names))}
         write_file(folder / SEEN, lines(sorted(seen)))
 
@@ -69,7 +69,8 @@ class Triseme(Method[TrisemeSettings]):
 
     @cached_property
     def models(self) -> ModelSet:
-        from visemic.talker.triseme.stages import MMF, STAGES, TIED_LIST
+        from visemic.talker.recipe import MMF, TIED_LIST
+        from visemic.talker.triseme.stages import STAGES
 
         mmf = self.folder / STAGES[-1] / MMF
         return load_models(ModelFiles(str(self.folder / TIED_LIST), [str(mmf)]))
@@ -97,15 +98,3 @@ class Triseme(Method[TrisemeSettings]):
 
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
         return Generated(self.coding.mouth(self.trajectory(speech, reporter)), self.rate)
-
-
-def _questions(path: str, table: VisemeTable, known: Collection[str]) -> str:
-    if not path:
-        return question_file(table, known)
-    for edit in read_edit_script(path).edits:
-        if edit.command != "QS":
-            cause, remedy = "a question file may hold only QS commands", "Remove this one."
-            raise VisemicError(
-                0, cause, file=path, line=edit.line, token=edit.command, remedy=remedy
-            )
-    return read_text(path, 0)
