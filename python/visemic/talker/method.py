@@ -18,6 +18,7 @@ from visemic.talker.speech import Speech
 
 METHODS = {
     "triseme": "visemic.talker.triseme.method:Triseme",
+    "hmm": "visemic.talker.hmm.method:Hmm",
 }
 """Each is a subclass of `Method`, imported only when it is used."""
 

@@ -1,0 +1,1 @@
+"""Hofer and Richmond: two-stream HMMs that recognise the audio and generate the lips."""

@@ -1,0 +1,48 @@
+"""The two streams. Each has static values, deltas and accelerations, and frame i is at i / rate."""
+
+import numpy as np
+
+from visemic.arrays import Doubles, Floats
+from visemic.mouth.motion import frame_times
+from visemic.signal.coding import CodingSettings, FrameSettings, code
+from visemic.signal.features import TICKS_PER_SECOND, Features
+from visemic.signal.filterbank import FilterbankSettings
+from visemic.signal.kinds import Kind
+from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
+from visemic.signal.qualifiers import differences
+from visemic.talker.hmm.settings import HmmSettings
+from visemic.talker.speech import Speech
+
+AUDIO, LIPS = 0, 1
+LIP_WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
+
+_SOUND_RATE, _WINDOW = 16_000, 400
+
+
+def audio_stream(speech: Speech, settings: HmmSettings) -> Floats:
+    shift = round(_SOUND_RATE / settings.rate)
+    count = len(frame_times(speech.duration, settings.rate))
+    samples = speech.samples(shift * settings.rate)[: count * shift]
+    samples = np.pad(samples, (0, count * shift - len(samples)))
+    if settings.cepstra == "mfcc":
+        statics = _mfccs(samples, shift)
+    else:
+        statics = mel_cepstra(samples, MelCepstrumSettings(length=_WINDOW, shift=shift, floor=0.1))
+    deltas = differences(statics, settings.delta_reach)
+    return np.hstack([statics, deltas, differences(deltas, settings.delta_reach)])
+
+
+def lip_stream(weights: Doubles) -> Floats:
+    padded = np.pad(weights, ((1, 1), (0, 0)), mode="edge")
+    nearby = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=0)
+    return np.hstack([weights, *(nearby @ taps for taps in LIP_WINDOWS[1:])], dtype=np.float32)
+
+
+def _mfccs(samples: Floats, shift: int) -> Floats:
+    tick = TICKS_PER_SECOND // _SOUND_RATE
+    centred = np.pad(samples, (_WINDOW // 2, _WINDOW // 2 - 1))[:, None]
+    framing = FrameSettings(shift * tick, _WINDOW * tick, dither=1)
+    analysis = CodingSettings(framing, FilterbankSettings(channels=26))
+    waveform = Features(centred, tick, Kind.parse("WAVEFORM"))
+    frames = code(waveform, Kind.parse("MFCC_0"), analysis).frames
+    return np.asarray(frames - frames.mean(axis=0))
