@@ -176,10 +176,14 @@ py::list print_rows(const std::vector<Array<float>>& arrays,
   {
     const py::gil_scoped_release unlocked;
     parallel_for(std::ssize(texts), threads,
-                 [&](int64_t i, int) { mlpg::print_rows(values[i], lines[i], texts[i]); });
+                 [&](int64_t i, int) { texts[i] = mlpg::print_rows(values[i], lines[i]); });
   }
   py::list result;
-  for (auto& text : texts) result.append(to_array(std::move(text)));
+  for (auto& text : texts) {
+    auto* owned = new mlpg::Text(std::move(text));
+    const py::capsule owner(owned, [](void* held) { delete static_cast<mlpg::Text*>(held); });
+    result.append(py::array_t<uint8_t>(owned->size, owned->bytes.data(), owner));
+  }
   return result;
 }
 

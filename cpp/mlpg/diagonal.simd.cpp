@@ -120,8 +120,10 @@ class Sweep {
   }
 
   void read_terms(Front& front, int64_t t, int group) const {
+    const int count = windows();
     const mlpg::Gaussians& source = band_.gaussians;
-    for (int w = 0; w < windows(); ++w) {
+#pragma GCC unroll 5
+    for (int w = 0; w < count; ++w) {
       Doubles precision = {}, weighted = {};
       if (t >= band_.extents[w].first && t < band_.extents[w].end) [[likely]] {
         const int column = w * band_.dimensions + group * kDoubleLanes;
@@ -144,47 +146,56 @@ class Sweep {
 
   // Each sum is finished before it meets the front, to keep it off the chain between steps.
   void add_terms(Front& front) const {
+    const int n = length(), count = windows();
     constexpr int kFirstDynamic = kLength ? 1 : 0;
     const Doubles zero = -Doubles{};  // unlike +0, adding it compiles to nothing
-    for (int i = 0; i < length(); ++i) {
+#pragma GCC unroll 5
+    for (int i = 0; i < n; ++i) {
       const bool has_static = kLength && i == reach();
       Doubles right = has_static ? front.terms[1] : zero;
-      for (int w = kFirstDynamic; w < windows(); ++w) right += tap(w, i) * front.terms[2 * w + 1];
+#pragma GCC unroll 5
+      for (int w = kFirstDynamic; w < count; ++w) right += tap(w, i) * front.terms[2 * w + 1];
       front.right[i] += right;
-      for (int j = i; j < length(); ++j) {
+#pragma GCC unroll 5
+      for (int j = i; j < n; ++j) {
         Doubles sum = has_static && j == i ? front.terms[0] : zero;
-        for (int w = kFirstDynamic; w < windows(); ++w)
-          sum += product(w, i, j) * front.terms[2 * w];
-        front.matrix[i * length() + j] += sum;
+#pragma GCC unroll 5
+        for (int w = kFirstDynamic; w < count; ++w) sum += product(w, i, j) * front.terms[2 * w];
+        front.matrix[i * n + j] += sum;
         if (j == i) front.diagonal[i] += sum;
       }
     }
   }
 
   void substitute(Front& front, Doubles value) const {
-    for (int i = 1; i < length(); ++i) front.right[i] -= front.matrix[i] * value;
+    const int n = length();
+#pragma GCC unroll 5
+    for (int i = 1; i < n; ++i) front.right[i] -= front.matrix[i] * value;
   }
 
   void eliminate(Front& front, Doubles* row) const {
+    const int n = length();
     const Doubles pivot = front.matrix[0], inverse = 1 / pivot;
     front.lowest_pivot = min(pivot - mlpg::kSmallestPivot * front.diagonal[0], front.lowest_pivot);
     row[0] = front.right[0] * inverse;
-    for (int i = 1; i < length(); ++i) {
+#pragma GCC unroll 5
+    for (int i = 1; i < n; ++i) {
       const Doubles multiple = row[i] = front.matrix[i] * inverse;
       front.right[i] -= multiple * front.right[0];
-      for (int j = i; j < length(); ++j)
-        front.matrix[i * length() + j] -= multiple * front.matrix[j];
+#pragma GCC unroll 5
+      for (int j = i; j < n; ++j) front.matrix[i * n + j] -= multiple * front.matrix[j];
     }
   }
 
   void shift(Front& front) const {
-    const int last = length() - 1;
+    const int n = length(), last = n - 1;
+#pragma GCC unroll 5
     for (int i = 0; i <= last; ++i) {
       front.right[i] = i < last ? front.right[i + 1] : Doubles{};
       front.diagonal[i] = i < last ? front.diagonal[i + 1] : Doubles{};
+#pragma GCC unroll 5
       for (int j = i; j <= last; ++j) {
-        front.matrix[i * length() + j] =
-            j < last ? front.matrix[(i + 1) * length() + j + 1] : Doubles{};
+        front.matrix[i * n + j] = j < last ? front.matrix[(i + 1) * n + j + 1] : Doubles{};
       }
     }
   }

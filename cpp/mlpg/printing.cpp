@@ -19,12 +19,13 @@ void print_stay(int64_t frames, float mean, std::string& text) {
 
 }  // namespace
 
-void print_rows(std::span<const float> values, std::span<const int> lines, Text& text) {
+Text print_rows(std::span<const float> values, std::span<const int> lines) {
   const int64_t round = std::reduce(lines.begin(), lines.end(), int64_t{0});
   require(!lines.empty() && std::ranges::min(lines) > 0 && values.size() % round == 0,
           "the values must fill whole lines");
   constexpr int kLongest = sizeof " -1.234567e+00" - 1;
-  text.resize(values.size() * kLongest + values.size() / round * lines.size() + mmf::kPrintedRoom);
+  Buffer<uint8_t> text(values.size() * kLongest + values.size() / round * lines.size() +
+                       mmf::kPrintedRoom);
   char* const start = reinterpret_cast<char*>(text.data());
   char* out = start;
   for (const float *value = values.data(), *end = value + values.size(); value < end;) {
@@ -36,7 +37,7 @@ void print_rows(std::span<const float> values, std::span<const int> lines, Text&
       *out++ = '\n';
     }
   }
-  text.resize(out - start);
+  return {std::move(text), out - start};
 }
 
 void print_durations(const std::string& name, std::span<const int32_t> positions,

@@ -4,19 +4,18 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
+
+#include "support/buffer.hpp"
 
 namespace visemic::mlpg {
 
-// Leaves new elements uninitialised.
-template <class T>
-struct UnfilledAllocator : std::allocator<T> {
-  void construct(T*) {}
+struct Text {
+  Buffer<uint8_t> bytes;
+  int64_t size;
 };
-using Text = std::vector<uint8_t, UnfilledAllocator<uint8_t>>;
 
 // Prints each value as " %e", on lines whose lengths go round and round `lines`.
-void print_rows(std::span<const float> values, std::span<const int> lines, Text& text);
+Text print_rows(std::span<const float> values, std::span<const int> lines);
 
 // Appends a line for each of a phone's states, and one of their sums.
 void print_durations(const std::string& name, std::span<const int32_t> positions,
