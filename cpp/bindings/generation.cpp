@@ -40,12 +40,14 @@ mlpg::VarianceSearch variance_search(py::handle search) {
 mlpg::GenerationOptions generation_options(py::handle options) {
   const int hidden = field<int>(options, "hidden");
   require(hidden >= 0 && hidden <= 2, "what is hidden must be 0, 1 or 2");
+  LatticeOptions lattice = lattice_options(options.attr("lattice"));
+  lattice.sharing = Sharing::tempered;  // HTS generates so from HMMs too
   return {static_cast<mlpg::Hidden>(hidden),
           field<int>(options, "iterations"),
           field<double>(options, "least_change"),
           field<double>(options, "space_threshold"),
           field<bool>(options, "keep_pdfs"),
-          lattice_options(options.attr("lattice")),
+          lattice,
           field<float>(options.attr("lattice"), "undefined"),
           variance_search(options.attr("variance_search"))};
 }

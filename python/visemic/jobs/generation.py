@@ -221,9 +221,12 @@ def _write(batches: Iterator[list[_Made]], names: list[str], reporter: Reporter)
             _trace(name[:-1], generated, reporter)
             for extension, content in contents.items():
                 outputs.write(name + extension, content)
-        cause = f"no path through the states fits the frames of {listing(failed)}"
+        cause = f"no path through the states was found for {listing(failed)}"
         if len(failed) == len(names):
-            remedy = "HMMs need self-loops; with duration models, raise MAXSTDDEVCOEF."
+            remedy = (
+                "HMMs need self-loops. With duration models, raise MAXSTDDEVCOEF for long phones, "
+                "or add -e if the utterance is too long for memory."
+            )
             raise VisemicError(GENERATION_ERROR, cause, remedy=remedy)
     if failed:
         reporter.notice(f"{cause}; they are left out.")
