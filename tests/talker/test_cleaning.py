@@ -74,6 +74,17 @@ def test_each_planted_fault_is_found_and_dealt_with(corpus, synthetic_corpus):
     np.testing.assert_array_equal(after.samples(16000), whole.speech.samples(16000)[first:])
 
 
+def test_an_offset_that_every_clip_shares_is_removed(corpus, synthetic_corpus):
+    for name in Corpus(corpus).names():
+        edit(
+            corpus, name, lambda motion: motion.at(motion.times - 0.2)._replace(times=motion.times)
+        )
+    clips, faults = cleaned(corpus)
+    assert faults == {("(all)", "out of step", "shifted")}
+    moved = cleaned(synthetic_corpus)[0]["s000"].mouth.times[-1] - clips["s000"].mouth.times[-1]
+    assert moved == pytest.approx(0.2, abs=0.011)
+
+
 def test_without_phones_the_audio_shows_an_offset(corpus):
     shutil.rmtree(corpus / "phones")
     edit(corpus, "s007", lambda motion: motion.at(motion.times + 0.1)._replace(times=motion.times))

@@ -39,6 +39,8 @@ class Cleaning(Section):
     """A frame is a tracking jump if it jerks this many times as hard as a usual clip's worst."""
     smallest_offset: float = Field(default=0.05, gt=0)
     """Lips at least this many seconds out of step with the speech are shifted back into step."""
+    smallest_shared_offset: float = Field(default=0.1, gt=0)
+    """The same for an offset that every clip has. Lips lead the sound a little by nature."""
     poorest_fit: float = Field(default=0.75, ge=0, le=1)
     """A clip is left out if its lips follow its speech less than this share as well as usual."""
 
@@ -88,6 +90,7 @@ def clean(
     settings = settings or Cleaning()
     cases, findings = _read(corpus, names, needs, reporter)
     _check_columns(cases)
+    findings += _remove_shared_offset(_usable(cases), settings.smallest_shared_offset)
     for case in _usable(cases):
         _check_lost_frames(case, settings.longest_gap)
     _check_jumps(_usable(cases), settings.jump_factor)
@@ -151,6 +154,21 @@ def _check_columns(cases: list[_Case]) -> None:
         case.points.values[~case.mouth.tracked] = np.nan
 
 
+def _remove_shared_offset(cases: list[_Case], smallest: float) -> list[Finding]:
+    seen = [case for case in cases if case.mouth.tracked.any()]
+    offset = synchrony.shared_offset(_openings(seen)) if seen else None
+    if offset is None or abs(offset) < smallest:
+        return []
+    for case in cases:
+        case.points = case.points._replace(times=case.points.times - offset)
+        case.mouth = case.mouth._replace(times=case.points.times)
+    return [Finding("(all)", "out of step", _lateness(offset), SHIFTED)]
+
+
+def _lateness(offset: float) -> str:
+    return f"the lips are {abs(offset) * 1000:.0f} ms {'late' if offset > 0 else 'early'}"
+
+
 def _check_lost_frames(case: _Case, longest_gap: float) -> None:
     """A frame is lost if it holds NaN, or if its row is missing."""
     period, times = case.points.period, case.points.times[case.points.tracked]
@@ -210,8 +228,7 @@ def _check_synchrony(cases: list[_Case], settings: Cleaning) -> float | None:
             case.note("mismatch", detail, LEFT_OUT)
         elif abs(offset) >= settings.smallest_offset and at_best - as_recorded >= _CONVINCING_GAIN:
             case.offset = offset
-            how = f"{abs(offset) * 1000:.0f} ms {'late' if offset > 0 else 'early'}"
-            detail = f"the lips are {how} (r {as_recorded:.2f}, then {at_best:.2f})"
+            detail = f"{_lateness(offset)} (r {as_recorded:.2f}, then {at_best:.2f})"
             case.note("out of step", detail, SHIFTED)
     return usual
 

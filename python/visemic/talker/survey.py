@@ -70,7 +70,7 @@ class Survey(NamedTuple):
         usable = len(self.names) - len(left_out)
         yield f"Clips: {usable} of {len(self.names)} are usable, {minutes:.2f} minutes in all."
         if usual_fit is None:
-            yield "Timing: not checked, since there are too few clips to compare."
+            yield "Timing: there are too few clips to compare with each other."
         else:
             yield f"Timing: the lip opening usually follows the speech with r = {usual_fit:.2f}."
             if usual_fit < POOR_FIT:

@@ -2,7 +2,8 @@
 
 One linear model, fitted to the whole corpus, predicts the lip opening from the nearby phones, or
 from the nearby spectrum where there are no phones. Each clip's tracked opening is then slid along
-its prediction. Offsets are thus relative to the rest of the corpus.
+its prediction. Those offsets are relative to the rest of the corpus; one that all clips share, as
+from a camera, is found separately.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ from visemic.talker.speech import Speech
 
 RATE = 100
 OFFSETS = np.arange(-30, 31) / RATE
+_SHARED_OFFSETS = np.arange(-50, 51) / RATE
+_FEWEST_PHONES = 200
 _CONTEXT = np.arange(-8, 9, 4)
 _MARGIN = 0.1
 _FEWEST_FRAMES = 10
@@ -59,6 +62,31 @@ def fits(openings: Sequence[Opening]) -> list[Fit | None]:
         found = {i: _fit(spoken[i], each) for i, each in zip(usable, predicted, strict=True)}
         in_step = [spoken[i]._replace(times=spoken[i].times - found[i].offset) for i in usable]
     return [found.get(i) for i in range(len(openings))]
+
+
+def shared_offset(openings: Sequence[Opening]) -> float | None:
+    """Return how late all the lips are, or None if too few phones say so clearly.
+
+    It is the delay after the middle of each phone at which its name best explains the opening.
+    """
+    names, samples = [], []
+    for speech, times, values in openings:
+        spoken = [phone for phone in speech.phones if not phone.silent]
+        names += [plain_name(phone.name) for phone in spoken]
+        middles = np.array([(phone.start + phone.end) / 2 for phone in spoken])
+        samples.append(np.interp(middles[:, None] + _SHARED_OFFSETS, times, values))
+    if len(names) < _FEWEST_PHONES:
+        return None
+    centred = np.concatenate(samples)
+    centred -= centred.mean(axis=0)
+    _, numbers, counts = np.unique(names, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(counts), len(_SHARED_OFFSETS)))
+    np.add.at(sums, numbers, centred)
+    # Not as a share of the variance, which is small wherever the lips are at rest.
+    explained = (sums**2 / counts[:, None]).sum(axis=0)
+    best = explained.argmax()
+    is_clear = explained[best] > 0.4 * (centred[:, best] ** 2).sum()
+    return float(_SHARED_OFFSETS[best]) if is_clear else None
 
 
 def _while_speaking(opening: Opening) -> Opening:
