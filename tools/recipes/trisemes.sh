@@ -13,7 +13,7 @@ if [ $# -ne 2 ]; then
 fi
 corpus=$(cd "$1" && pwd)
 : "${TRAIN:=$corpus/lists/train-small.txt}" "${TEST:=$corpus/lists/test.txt}"
-: "${QUESTIONS:=$(dirname "$0")/trisemes.qs}" "${THRESHOLD:=100}" "${WEIGHT:=0.005}"
+: "${QUESTIONS:=$(dirname "$0")/trisemes.qs}" "${THRESHOLD:=100}" "${WEIGHT:=0.03}"
 
 echo "1. Features and labels"
 size=$(visemic pack "$corpus" --list "$TRAIN" -o "$2")
@@ -22,6 +22,7 @@ cp "$QUESTIONS" "$2/questions.hed"
 tr -d '\r' <"$TEST" >"$2/test.names"
 cd "$2"
 mkdir -p hmm0 hmm1 hmm2 hmm3 hmm4 hmm5 hmm6 labels generated
+rm -f labels/*.lab generated/*.lip # those of an earlier run
 
 cat >config <<END
 TARGETKIND = USER_D
