@@ -4,6 +4,9 @@
 class Reporter:
     """Discards everything. The command line passes a subclass that prints."""
 
+    tracing = False
+    """Whether traces are wanted; loops over many files can skip making them."""
+
     def trace(self, text: str) -> None:
         """A line of the progress that HTK prints under -T."""
 

@@ -48,8 +48,7 @@ class Transcripts:
         self._data = data.for_models(models, 7350)
         self._durations = durations
         self._confined = confined
-        texts = data.labels.find_all(file.name for file in data.files)
-        self.table = data.labels.parse(texts).alternative(0)
+        self.table = data.labels.table_of(file.name for file in data.files)
         self.models = self._models_of(models, "model")
         self._check_tee_models(models)
         if durations:
@@ -83,8 +82,7 @@ class Transcripts:
     def _utterance(self, rows: slice, features: Features) -> Utterance:
         ends = durations = None
         if self._confined:
-            frames = np.floor(self.table.ends[rows] / features.period + 0.5)
-            ends = indices(np.minimum(frames, len(features.frames)))
+            ends = indices(np.minimum(self.table.ends[rows] / features.period + 0.5, 2**30))
         if self._durations:
             durations = self._durations.scores[self.duration_models[rows]].reshape(-1, 4)
             durations[-1, 1:3] *= self._durations.scores_last_state

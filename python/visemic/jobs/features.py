@@ -29,6 +29,19 @@ class _Expected(NamedTuple):
     error_number: int
 
 
+class _Shelf(dict[DataFile, Features]):
+    """It never evicts: passes go round the files in order, so the oldest is the next needed."""
+
+    def __init__(self, size: int) -> None:
+        self._room = size
+
+    def offer(self, file: DataFile, features: Features) -> Features:
+        if 0 < features.frames.nbytes <= self._room:
+            self._room -= features.frames.nbytes
+            self[file] = features
+        return features
+
+
 class FeatureLoader:
     """Reads and converts data files. One loader may be used from several threads."""
 
@@ -37,6 +50,16 @@ class FeatureLoader:
         self.sources = SourceReader(config or Config(), source_format)
         self.front_end = FrontEnd(config or Config())
         self._expected: _Expected | None = None
+        self._shelf = _Shelf(0)
+
+    def keeping(self, size: int) -> FeatureLoader:
+        """Return a loader that holds the first `size` bytes it loads, for passes to come.
+
+        The caller must change neither the files nor their frames.
+        """
+        loader = copy.copy(self)
+        loader._shelf = _Shelf(size)
+        return loader
 
     def for_models(
         self, kind: Kind | str, stream_widths: Iterable[int], error_number: int
@@ -57,7 +80,9 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            features = self.front_end.convert(self.sources.read(file).features, file.name)
+            features = self._shelf.get(file) or self._shelf.offer(
+                file, self.front_end.convert(self.sources.read(file).features, file.name)
+            )
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None

@@ -77,11 +77,12 @@ class Pass:
         gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
         lattice = Lattice(self.models, settings.lattice, self.sums[0])
         for file, rows, frames, _, outcome in transcripts.align(lattice, self._reporter):
-            self._reporter.trace(
-                f" Processing Data: {os.path.basename(file.name)};"
-                f" Label {os.path.basename(data.labels.label_name(file.name))}\n"
-                f" Utterance prob per frame = {outcome.log_likelihood / frames:e}"
-            )
+            if self._reporter.tracing:
+                self._reporter.trace(
+                    f" Processing Data: {os.path.basename(file.name)};"
+                    f" Label {os.path.basename(data.labels.label_name(file.name))}\n"
+                    f" Utterance prob per frame = {outcome.log_likelihood / frames:e}"
+                )
             if gaussians is not None and outcome.stays is not None:
                 used = transcripts.duration_models[rows]
                 self.sums[1].count(used, frames, outcome.log_likelihood)

@@ -55,6 +55,7 @@ class LabelSource:
         self._strip = config.flag("STRIPTRIPHONES", False)
         self._reporter = reporter
         self._index = MlfIndex(files.mlfs)
+        self._last: tuple[list[str], LabelTable] | None = None
 
     def labels(self, data_name: str) -> list[Label]:
         """Return the first alternative."""
@@ -63,9 +64,16 @@ class LabelSource:
     def labels_of(self, data_names: Iterable[str]) -> list[list[Label]]:
         return [file[0] for file in self.parse(self.find_all(data_names)).transcriptions()]
 
+    def table_of(self, data_names: Iterable[str]) -> LabelTable:
+        """Return each file's first alternative. The last table is kept, for the next pass."""
+        names = list(data_names)
+        if self._last is None or self._last[0] != names:
+            self._last = names, self.parse(self.find_all(names)).alternative(0)
+        return self._last[1]
+
     def names_of(self, data_names: Iterable[str]) -> list[list[str]]:
         """Return only the names in each file's first alternative, which is the cheapest way."""
-        table = self.parse(self.find_all(data_names)).alternative(0)
+        table = self.table_of(data_names)
         names = table.row_names()
         return [names[a:b] for a, b in pairwise(table.alternative_rows.tolist())]
 

@@ -47,7 +47,7 @@ class TrainingData(NamedTuple):
     def _spans(self, label: str) -> dict[int, list[tuple[float, float]]]:
         """Return the label's times, by the index of each file that has it."""
         names = [file.name for file in self.files]
-        table = self.labels.parse(self.labels.find_all(names)).alternative(0)
+        table = self.labels.table_of(names)
         if label not in table.names:
             return {}
         rows = np.flatnonzero(table.ids[0] == table.names.index(label))

@@ -25,11 +25,11 @@ class Motion(NamedTuple):
     @property
     def period(self) -> float:
         """The usual time between frames."""
-        steps = np.diff(self.times)
+        steps = np.sort(self.times[1:] - self.times[:-1])
         if not len(steps):
             return 0.0
         # Times rounded in a file alternate about the true step, so the median alone is off.
-        return float(steps[steps < 1.5 * np.median(steps)].mean())
+        return float(steps[steps < 1.5 * steps[(len(steps) - 1) // 2]].mean())
 
     @property
     def duration(self) -> float:
@@ -41,7 +41,8 @@ class Motion(NamedTuple):
         return np.asarray(np.isfinite(self.values).all(axis=1))
 
     def select(self, columns: Sequence[str]) -> Motion:
-        places = [self.columns.index(name) for name in columns]
+        numbers = {name: number for number, name in enumerate(self.columns)}
+        places = [numbers[name] for name in columns]
         return Motion(tuple(columns), self.times, self.values[:, places])
 
     def at(self, times: ArrayLike) -> Motion:

@@ -31,6 +31,7 @@ Transcript = tuple[Sequence[str], Offsets]
 """A clip's model names, and the frame at which each ends."""
 
 _HEADER = ["#!/bin/sh", "# The steps that made these models. Run it in this folder.", "set -e"]
+_KEPT_BYTES = 256 << 20
 _LEAST_VARIANCE = 1e-12
 
 
@@ -56,6 +57,7 @@ class Recipe:
         self._folder, self._stages, self._done = folder, stages, 0
         self._reporter, self._notices = reporter, _Notices(reporter)
         self._style = Style(binary=binary, hts=binary)
+        self._labels: dict[str, LabelSource] = {}
         self._commands = [*_HEADER, f"mkdir -p {' '.join(stages)}"]
 
     def write(self, name: str, text: str) -> str:
@@ -67,7 +69,7 @@ class Recipe:
     ) -> None:
         self._files = write_features(features, rate, self._folder)
         path = self.write("config", f"{config}APPLYVFLOOR = T\n")
-        self._loader = FeatureLoader(Config.read([path]))
+        self._loader = FeatureLoader(Config.read([path])).keeping(_KEPT_BYTES)
 
     def write_labels(
         self, units: str, transcripts: Mapping[str, Transcript], rate: float
@@ -75,6 +77,7 @@ class Recipe:
         """Return the distinct names."""
         labels = {f"*/{name}.lab": frame_labels(*both, rate) for name, both in transcripts.items()}
         write_mlf(self._path(f"{units}.mlf"), labels)
+        self._labels[units] = LabelSource(LabelFiles([self._path(f"{units}.mlf")]))
         names = sorted({name for names, _ in transcripts.values() for name in names})
         self.write(f"{units}.list", lines(names))
         return names
@@ -86,7 +89,7 @@ class Recipe:
         settings = hcompv.Settings(True, _LEAST_VARIANCE, [floor])
         hcompv.compute_variances(model, self._data(units), Destination(self._path(stage)), settings)
         self._note(
-            f"HCompV -C config -m -v {_LEAST_VARIANCE} -f {floor} -S {SCRIPT} -M {stage} proto"
+            f"HCompV -C config -m -v {_LEAST_VARIANCE:e} -f {floor} -S {SCRIPT} -M {stage} proto"
         )
         names = read_text(self._path(f"{units}.list"), 0).split()
         self.write(f"{stage}/{MMF}", flat_models(self._folder / stage, names))
@@ -144,8 +147,7 @@ class Recipe:
         self._commands.append(command)
 
     def _data(self, units: str) -> TrainingData:
-        labels = LabelSource(LabelFiles([self._path(f"{units}.mlf")]))
-        return TrainingData(self._files, self._loader, labels)
+        return TrainingData(self._files, self._loader, self._labels[units])
 
     def _last_mmf(self) -> str:
         return f"{self._stages[self._done - 1]}/{MMF}"
