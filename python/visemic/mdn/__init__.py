@@ -1,0 +1,1 @@
+"""Mixture density networks and their optimisers."""
