@@ -44,12 +44,16 @@ class Train(Command):
     changes: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one setting.")
     ] = None
+    search: Annotated[
+        bool, Option("--search", help="With tmdn: try the paper's 27 networks, and keep the best.")
+    ] = False
     seed: Annotated[int | None, Option("--seed", metavar="N", help="By default 0.")] = None
 
     def run(self) -> None:
         flags = {name: getattr(self, name) for name in ("method", "preset", "seed", "questions")}
         changes = dict(map(_change, self.changes or []))
         changes |= {name: value for name, value in flags.items() if value is not None}
+        changes |= {"search": True} if self.search else {}
         made = train(
             self.corpus,
             self.output,

@@ -48,7 +48,7 @@ class Manifest(BaseModel):
                 raise VisemicError(0, cause, file=path, remedy="Upgrade visemic, or train again.")
             return Manifest.model_validate(content)
         except (ValueError, ValidationError, LookupError, TypeError, RecursionError):
-            raise _damaged(path) from None
+            raise damaged(path) from None
 
 
 def read_arrays(path: Path, *names: str) -> list[Doubles]:
@@ -57,10 +57,10 @@ def read_arrays(path: Path, *names: str) -> list[Doubles]:
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
             return [archive[name] for name in names]
     except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
-        raise _damaged(path) from None
+        raise damaged(path) from None
 
 
-def _damaged(path: Path) -> VisemicError:
+def damaged(path: Path) -> VisemicError:
     remedy = "Copy or train the talker again."
     return VisemicError(0, "the file is missing or damaged", file=path, remedy=remedy)
 

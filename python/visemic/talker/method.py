@@ -19,6 +19,8 @@ from visemic.talker.speech import Speech
 METHODS = {
     "triseme": "visemic.talker.triseme.method:Triseme",
     "hmm": "visemic.talker.hmm.method:Hmm",
+    "tmdn": "visemic.talker.tmdn.method:Tmdn",
+    "deep": "visemic.talker.deep.method:Deep",
 }
 """Each is a subclass of `Method`, imported only when it is used."""
 

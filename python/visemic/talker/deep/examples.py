@@ -1,0 +1,95 @@
+"""Drawing batches of windows from the training clips."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles, Floats, Indices
+from visemic.mouth.motion import frame_times
+from visemic.talker.deep.senses import RATE, Sense
+from visemic.talker.deep.windows import OVERHANG, STRIDE, THINNING, WINDOW, in_steps
+from visemic.talker.speech import Speech
+
+BATCH = 16
+_NEAR_SPEECH = 0.15
+_PAUSE_SHARE = 0.3
+
+
+class Example(NamedTuple):
+    """One clip, with a row of each array for every frame."""
+
+    recording: str
+    frames: Floats
+    targets: Floats
+    """Shape weights, then their deltas, all with a deviation of 1."""
+    shares: Floats
+    phones: Indices
+    """What the second task is to name; -1 where there is none."""
+
+
+class Batch(NamedTuple):
+    """Each array has shape (steps, windows, values). Each kind of share sums to at most 1."""
+
+    inputs: Floats
+    targets: Floats
+    shares: Floats
+    phones: Floats
+    """A step's share in the column of its phone, and zero in the others."""
+
+
+def frame_shares(speech: Speech) -> Floats:
+    """Pauses count for less, since breaths open the mouth unannounced."""
+    times = frame_times(speech.duration, RATE)
+    shares = np.full(len(times), _PAUSE_SHARE if speech.phones else 1, np.float32)
+    for phone in speech.phones:
+        if not phone.silent:
+            near = phone.start - _NEAR_SPEECH, phone.end + _NEAR_SPEECH
+            shares[slice(*np.searchsorted(times, near))] = 1
+    return shares
+
+
+class Sampler(NamedTuple):
+    examples: Sequence[Example]
+    sense: Sense
+    classes: int
+    stretch: float
+
+    def batch(self, random: np.random.Generator) -> Batch:
+        lengths = np.array([len(example.frames) for example in self.examples])
+        chosen = random.choice(len(lengths), BATCH, p=lengths / lengths.sum())
+        windows = [self._window(self.examples[i], random) for i in chosen]
+        frames, targets, shares, phones = map(np.stack, zip(*windows, strict=True))
+        self.sense.disturb(frames, random)
+        inputs = self.sense.inputs(frames)
+        inputs[shares == 0] = 0
+        middles = slice(STRIDE // 2, None, STRIDE)
+        named = phones[:, middles, None] == np.arange(self.classes)
+        return Batch(
+            in_steps(inputs),
+            in_steps(targets),
+            in_steps(shares[:, ::THINNING] * (THINNING / shares.size)),
+            (named * shares[:, middles, None] * (STRIDE / shares.size)).swapaxes(0, 1),
+        )
+
+    def _window(
+        self, example: Example, random: np.random.Generator
+    ) -> tuple[Floats, Floats, Floats, Indices]:
+        length = len(example.frames)
+        speed = float(np.exp(random.uniform(-self.stretch, self.stretch)))
+        start = random.random() * (length + 2 * OVERHANG - WINDOW * speed) - OVERHANG
+        places = start + speed * np.arange(WINDOW)
+        nearest = np.rint(places).astype(int)
+        rows = nearest.clip(0, length - 1)
+        targets = _between(example.targets, places[::THINNING].clip(0, length - 1))
+        targets[:, targets.shape[1] // 2 :] *= speed
+        shares = example.shares[rows] * (rows == nearest)
+        return example.frames[rows], targets, shares, example.phones[rows]
+
+
+def _between(rows: Floats, places: Doubles) -> Floats:
+    before = places.astype(int)
+    first, second = rows[before], rows.take(before + 1, axis=0, mode="clip")
+    return np.asarray(first + (places - before).astype(np.float32)[:, None] * (second - first))

@@ -1,0 +1,106 @@
+"""Training the networks, each on a thread of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import partial
+
+import numpy as np
+
+from visemic.arrays import Floats
+from visemic.errors import VisemicError
+from visemic.mdn.adam import Trainer
+from visemic.mdn.density import cross_entropy
+from visemic.mdn.network import Architecture, Network
+from visemic.report import Reporter
+from visemic.talker.deep.examples import Batch, Example, Sampler
+from visemic.talker.deep.settings import DeepSettings
+from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
+from visemic.threads import thread_count
+
+_WARM_UP, _COOLING_SHARE = 30, 0.7
+_CHECKS = 8
+_CLEARLY_BETTER = 0.9
+"""A few validation clips are a noisy judge, and the last steps are the gentlest. So an earlier
+network is kept only if its error is under this share of a later one's."""
+_DELTA_EMPHASIS, _TOTAL_EMPHASIS = 0.5, 4
+
+
+class Apprentice:
+    """One network in training. `spread` is how far each target moves the mouth."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        aside: Collection[str],
+        spread: Floats,
+        settings: DeepSettings,
+        random: np.random.Generator,
+    ) -> None:
+        self.validation = [example for example in sampler.examples if example.recording in aside]
+        training = [example for example in sampler.examples if example.recording not in aside]
+        self.sampler = sampler._replace(examples=training)
+        self.settings, self.random, self.head = settings, random, Head(len(spread))
+        self.sizes = spread[: len(spread) // 2]
+        # Large components matter most, but are also the easiest: hence the square root.
+        emphasis = np.outer([1, _DELTA_EMPHASIS], np.sqrt(self.sizes)).ravel()
+        self.emphasis = (emphasis * _TOTAL_EMPHASIS / emphasis.sum()).astype(np.float32)
+        self.done, self.stopped = 0, False
+
+    def train(self) -> Network:
+        settings, steps = self.settings, self.settings.steps
+        inputs, outputs = self.sampler.sense.width * STRIDE, self.head.size + self.sampler.classes
+        shape = Architecture(inputs, settings.hidden, outputs, tuple(settings.dilations))
+        network = kept = Network.initial(shape, self.random)
+        trainer, least = Trainer(network, settings.weight_decay, settings.orthogonal), np.inf
+        while self.done < steps and not self.stopped:
+            batch = self.sampler.batch(self.random)
+            loss = partial(self.loss, batch)
+            value, gradient = network.gradient(batch.inputs, loss, settings.dropout, self.random)
+            if not np.isfinite(value):
+                raise VisemicError(0, "the training diverged", remedy="Lower learning_rate.")
+            share = min((self.done + 1) / _WARM_UP, 1, (1 - self.done / steps) / _COOLING_SHARE)
+            trainer.step(gradient, settings.learning_rate * share)
+            self.done += 1
+            if self.validation and (steps - self.done) % -(-steps // _CHECKS) == 0:
+                error = self._error(network)
+                if error * _CLEARLY_BETTER <= least:
+                    kept, least = Network(shape, network.weights.copy()), min(least, error)
+        return kept
+
+    def loss(self, batch: Batch, outputs: Floats) -> tuple[float, Floats]:
+        motion, names = outputs[..., : self.head.size], outputs[..., self.head.size :]
+        targets = batch.targets.reshape(-1, self.head.features)
+        value, gradient = self.head.density.loss(
+            motion, targets, batch.shares.ravel(), self.emphasis
+        )
+        if not self.sampler.classes:
+            return value, gradient
+        naming, to_names = cross_entropy(names, batch.phones * self.settings.phone_task)
+        return value + naming, np.concatenate([gradient, to_names], axis=2)
+
+    def _error(self, network: Network) -> float:
+        return sum(self._squared_error(network, example) for example in self.validation)
+
+    def _squared_error(self, network: Network, example: Example) -> float:
+        means, _ = gaussians([network], self.head, self.sampler.sense.inputs(example.frames))
+        errors = (means - example.targets[::THINNING])[:, : len(self.sizes)] * self.sizes
+        return float(example.shares[::THINNING] @ (errors**2).sum(axis=1))
+
+
+def train_together(apprentices: Sequence[Apprentice], reporter: Reporter) -> list[Network]:
+    total = sum(apprentice.settings.steps for apprentice in apprentices)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        try:
+            futures = [pool.submit(apprentice.train) for apprentice in apprentices]
+            while True:
+                finished, running = wait(futures, 0.2, FIRST_EXCEPTION)
+                reporter.progress("Training", sum(a.done for a in apprentices), total)
+                for future in finished:
+                    future.result()
+                if not running:
+                    return [future.result() for future in futures]
+        finally:
+            for apprentice in apprentices:  # after an error or Ctrl-C, the pool must not wait
+                apprentice.stopped = True

@@ -1,0 +1,77 @@
+"""Running networks over an utterance of any length, in overlapping windows.
+
+A network always sees `WINDOW` frames, in training and after it. It takes a step for every four,
+and gives two frames of motion for each step.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles, Floats
+from visemic.mdn.density import MixtureDensity
+from visemic.mdn.network import Network
+from visemic.talker.deep.senses import RATE
+
+WINDOW, STRIDE = 256, 4
+THINNING = 2
+"""Input frames for each frame of motion."""
+MOTION_RATE = RATE // THINNING
+OVERHANG = 24
+"""How many frames a training window may reach beyond its clip."""
+DYNAMICS: list[list[float]] = [[1], [-0.5, 0, 0.5]]
+
+_VARIANCE_FLOOR = 0.03
+_HOP = 22
+"""Not a multiple of STRIDE, so that neighbouring windows group the frames differently."""
+_AT_ONCE = 32
+_FADE = np.sin(np.pi * (np.arange(WINDOW // THINNING) + 0.5) * THINNING / WINDOW)[:, None] ** 2
+
+
+class Head(NamedTuple):
+    """A step's outputs: a Gaussian for each of its frames of motion, then any phone scores."""
+
+    features: int
+
+    @property
+    def density(self) -> MixtureDensity:
+        return MixtureDensity(1, self.features, _VARIANCE_FLOOR)
+
+    @property
+    def size(self) -> int:
+        return self.density.size * STRIDE // THINNING
+
+
+def in_steps(windows: Floats) -> Floats:
+    """Regroup (windows, frames, values) as (steps, windows, the values of a step's frames)."""
+    return np.ascontiguousarray(windows.reshape(len(windows), WINDOW // STRIDE, -1).swapaxes(0, 1))
+
+
+def gaussians(networks: Sequence[Network], head: Head, inputs: Floats) -> tuple[Doubles, Doubles]:
+    """Return the mean and variance of each frame of motion, averaged over networks and windows.
+
+    A window's say fades to nothing at its ends, so there are no seams.
+    """
+    padded = np.pad(inputs, ((WINDOW, WINDOW), (0, 0)))
+    first, last = sorted((WINDOW - OVERHANG // 2, len(inputs) + OVERHANG // 2))
+    starts = np.arange(first - first % THINNING, last + _HOP // 2, _HOP)
+    sums = np.zeros((len(padded) // THINNING + 1, 2 * head.features))
+    says = np.zeros((len(sums), 1))
+    for group in np.split(starts, range(_AT_ONCE, len(starts), _AT_ONCE)):
+        steps = in_steps(padded[group[:, None] + np.arange(WINDOW)])
+        found = sum(_moments(network, head, steps) for network in networks) / len(networks)
+        for start, moments in zip(group // THINNING, np.asarray(found), strict=True):
+            sums[start : start + len(_FADE)] += moments * _FADE
+            says[start : start + len(_FADE)] += _FADE
+    inside = slice(WINDOW // THINNING, WINDOW // THINNING + -(-len(inputs) // THINNING))
+    means, variances = np.hsplit(sums[inside] / says[inside], 2)
+    return means, variances
+
+
+def _moments(network: Network, head: Head, steps: Floats) -> Floats:
+    """Return shape (windows, frames of motion, means and variances)."""
+    _, means, variances = head.density.mixtures(
+        network.outputs(steps)[..., : head.size].swapaxes(0, 1)
+    )
+    return np.concatenate([means, variances], axis=2).reshape(steps.shape[1], len(_FADE), -1)

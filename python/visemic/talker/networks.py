@@ -1,0 +1,55 @@
+"""What the two network methods share: validation clips, dynamic features and stored weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from visemic.arrays import Doubles, Floats, indices
+from visemic.mdn.network import Architecture, Network
+from visemic.talker.clips import Clip
+from visemic.talker.folder import damaged, read_arrays
+
+_controller = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The matrices are too small to share among threads, and sharing could change the rounding."""
+    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    return limit
+
+
+def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -> set[str]:
+    """Choose recordings to validate on: at least one if `share` is not 0, but never all."""
+    recordings = sorted({clip.recording for clip in clips})
+    count = min(int(np.ceil(share * len(recordings))), len(recordings) - 1)
+    return {recordings[i] for i in random.permutation(len(recordings))[:count]}
+
+
+def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:
+    """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
+    from scipy.ndimage import correlate1d
+
+    return np.hstack([correlate1d(statics, taps, axis=0, mode="nearest") for taps in windows])
+
+
+def save_network(path: Path, network: Network, **others: Floats | Doubles | int) -> None:
+    *sizes, dilations = network.architecture
+    arrays = {"sizes": indices(sizes), "dilations": indices(dilations), "weights": network.weights}
+    np.savez(path, allow_pickle=False, **arrays, **others)
+
+
+def load_network(path: Path) -> Network:
+    sizes, dilations, weights = read_arrays(path, "sizes", "dilations", "weights")
+    layout = [sizes, dilations]
+    if sizes.shape == (3,) and all(a.ndim == 1 and a.dtype.kind == "i" for a in layout):
+        architecture = Architecture._make([*sizes.tolist(), tuple(dilations.tolist())])
+        fits = sizes.min() > 0 and weights.shape == (architecture.size,)
+        if fits and weights.dtype.kind == "f" and np.isfinite(weights).all():
+            return Network(architecture, weights.astype(np.float32))
+    raise damaged(path)

@@ -1,0 +1,1 @@
+"""The `tmdn` method: Hofer and Richmond's trajectory mixture density network."""

@@ -1,0 +1,72 @@
+"""Training a tmdn talker, and generating with it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from visemic.formats.files import write_file
+from visemic.report import Reporter
+from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.networks import held_out, one_blas_thread
+from visemic.talker.preparation import Preparation, prepare
+from visemic.talker.speech import Speech
+from visemic.talker.tmdn.inverter import Inverter, cepstra_of
+from visemic.talker.tmdn.settings import PAPER, TmdnSettings
+from visemic.talker.tmdn.training import HEADER, Fitter, Utterance
+from visemic.threads import thread_count
+
+NETWORK, TRIALS = "network.npz", "trials.tsv"
+
+
+class Tmdn(Method[TmdnSettings]):
+    settings_type = TmdnSettings
+    presets = {"paper": PAPER}  # noqa: RUF012
+    trains_on = animates = frozenset(["audio"])
+
+    @classmethod
+    def train(
+        cls, data: TrainingData, settings: TmdnSettings, folder: Path, reporter: Reporter
+    ) -> None:
+        preparation, training, validation = _utterances(data, settings, reporter)
+        preparation.save(folder)
+        points = len(data.columns) // 2 if preparation.layout else len(data.columns)
+        scale = preparation.scale / np.sqrt(points)
+        with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
+            fitter = Fitter(training, validation or training, scale, data.seed, pool, reporter)
+            trials = list(fitter.trials(settings))
+        trials.sort(key=lambda trial: trial.error)
+        trials[0].inverter.save(folder / NETWORK)
+        table = "\n".join([HEADER, *(trial.row() for trial in trials)])
+        write_file(folder / TRIALS, table + "\n")
+        if settings.search:
+            reporter.show(table.expandtabs(12) + "\nThe talker keeps the first.")
+
+    def __init__(self, folder: Path, settings: TmdnSettings, columns: tuple[str, ...]) -> None:
+        super().__init__(folder, settings, columns)
+        self.preparation = Preparation.load(folder, columns)
+        components = len(self.preparation.scale)
+        self.inverter = Inverter.load(folder / NETWORK, settings, components)
+
+    def generate(self, speech: Speech, reporter: Reporter) -> Generated:
+        with one_blas_thread():
+            weights = self.inverter.trajectory(cepstra_of(speech, self.settings))
+        return Generated(self.preparation.mouth(weights), self.settings.rate)
+
+
+def _utterances(
+    data: TrainingData, settings: TmdnSettings, reporter: Reporter
+) -> tuple[Preparation, list[Utterance], list[Utterance]]:
+    preparation, clips, targets = prepare(data.clips, settings, reporter)
+    if data.valid:
+        aside = {clip.recording for clip in data.valid}
+        clips, targets = [*clips, *data.valid], targets + preparation.targets(data.valid, settings)
+    else:
+        aside = held_out(clips, settings.held_out, np.random.default_rng(data.seed))
+    training: list[Utterance] = []
+    validation: list[Utterance] = []
+    for done, (clip, weights) in enumerate(zip(clips, targets, strict=True), 1):
+        utterance = Utterance(cepstra_of(clip.speech, settings), weights)
+        (validation if clip.recording in aside else training).append(utterance)
+        reporter.progress("Analysing the sound", done, len(clips))
+    return preparation, training, validation
