@@ -7,6 +7,8 @@ as `recipe.sh`, which repeats them from inside the talker's folder.
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.formats.config import Config
 from visemic.formats.files import make_folder, read_text, write_file
@@ -51,12 +53,12 @@ class Recipe:
     """Each stage starts from the last one's models. `units` names UNITS.mlf and UNITS.list."""
 
     def __init__(
-        self, folder: Path, stages: Sequence[str], reporter: Reporter, binary: bool = False
+        self, folder: Path, stages: Sequence[str], reporter: Reporter, hts: bool = False
     ) -> None:
-        """With `binary`, the models are saved in HTS's binary form."""
+        """With `hts`, models are saved in HTS's binary form, and a tree may serve many phones."""
         self._folder, self._stages, self._done = folder, stages, 0
         self._reporter, self._notices = reporter, _Notices(reporter)
-        self._style = Style(binary=binary, hts=binary)
+        self._style = Style(binary=hts, hts=hts)
         self._labels: dict[str, LabelSource] = {}
         self._commands = [*_HEADER, f"mkdir -p {' '.join(stages)}"]
 
@@ -88,9 +90,8 @@ class Recipe:
         model = load_model(self.write("proto", prototype))
         settings = hcompv.Settings(True, _LEAST_VARIANCE, [floor])
         hcompv.compute_variances(model, self._data(units), Destination(self._path(stage)), settings)
-        self._note(
-            f"HCompV -C config -m -v {_LEAST_VARIANCE:e} -f {floor} -S {SCRIPT} -M {stage} proto"
-        )
+        flags = f"-m -v {_decimal(_LEAST_VARIANCE)} -f {_decimal(floor)}"
+        self._note(f"HCompV {flags} -C config -S {SCRIPT} -M {stage} proto")
         names = read_text(self._path(f"{units}.list"), 0).split()
         self.write(f"{stage}/{MMF}", flat_models(self._folder / stage, names))
         self._note(
@@ -123,17 +124,17 @@ class Recipe:
     ) -> None:
         """`script` makes the text of the file `name`, given the folder of the files it mentions.
 
-        With `mdl_factor`, trees stop by description length and serve every name they match.
+        With `mdl_factor`, trees stop growing by description length.
         """
         source, stage = self._last_mmf(), self._next_stage()
         rules = TreeRules(use_stream_weights=False, mdl_factor=mdl_factor)
-        by_length = mdl_factor is not None
-        settings = EditSettings(rules, use_patterns=by_length, hts_style=self._style.hts)
+        settings = EditSettings(rules, use_patterns=self._style.hts, hts_style=self._style.hts)
         path = self.write(name, script(str(self._folder)))
         models = self._models(units, source)
         edit_models(path, models, self._destination(stage), settings, self._notices)
         self.write(name, script(""))  # the folder will move, so the copy kept has relative paths
-        flags = " -i" + f" -p -m -a {mdl_factor}" * by_length
+        flags = " -i" + " -p" * self._style.hts
+        flags += "" if mdl_factor is None else f" -m -a {_decimal(mdl_factor)}"
         self._note(f"HHEd{flags} {self._model_flags(source, stage)} {name} {units}.list")
 
     def finish(self) -> None:
@@ -167,3 +168,8 @@ class Recipe:
         make_folder(self._path(stage))
         self._done += 1
         return stage
+
+
+def _decimal(value: float) -> str:
+    """HTK takes an argument for a real number only if it has a point."""
+    return np.format_float_positional(float(value), trim="0")

@@ -26,7 +26,7 @@ class Stages:
         self, folder: Path, settings: HmmSettings, questions: str, reporter: Reporter
     ) -> None:
         self._settings, self._questions = settings, questions
-        self._recipe = Recipe(folder, stage_names(settings), reporter, binary=True)
+        self._recipe = Recipe(folder, stage_names(settings), reporter, hts=True)
 
     def run(
         self,
