@@ -1,7 +1,8 @@
-"""The hmm method: `visemic train` beside the talker's own recipe.sh run by HTS, and animating.
+"""The hmm method: its training beside its own recipe.sh run by HTS, and animating.
 
-Our time includes reading and cleaning the corpus and analysing its audio. HTS's does not: it starts
-from the feature files that we wrote.
+HTS starts from the feature files that we wrote. The row for the same steps times just those, which
+the talker runs in-process; the row for the whole command adds start-up, reading and cleaning the
+corpus, and analysing the audio, none of which HTS is charged for.
 """
 
 import os
@@ -11,11 +12,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 import visemic
 from harness import Bench, Result
+from visemic.report import Reporter
 from visemic.talker.speech import sound_duration
 
 PRESETS = ("default", "paper")
@@ -24,38 +27,53 @@ SAME_MOTION = 0.98
 """The least correlation: rounding settles ties between questions, so the trees differ a bit."""
 
 
+class _Stopwatch(Reporter):
+    """Times the stages by their reports of progress."""
+
+    def __init__(self) -> None:
+        self.times: list[float] = []
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        if step == "Training":
+            self.times.append(time.perf_counter())
+
+
 def results(bench: Bench) -> Iterator[Result]:
     for preset in PRESETS:
         if bench.only not in (title := f"hmm talker, {preset} preset"):
             continue
-        talker = bench.work / f"hmm-{preset}"
-        visemic.train(
-            bench.corpus,
-            talker,
-            list_file=bench.corpus / "lists/train.txt",
-            method="hmm",
-            preset=preset,
-            keep_features=True,
-        )
+        talker, clips = bench.work / f"hmm-{preset}", bench.corpus / "lists/train.txt"
+        with patch.dict(os.environ, ONE_THREAD):
+            alone = _train(bench.corpus, clips, preset, talker)
+        ours = _train(bench.corpus, clips, preset, talker)
         if "hts" in bench.peers:
-            yield _training(bench, f"{title}: training", preset, talker)
+            copy = bench.work / f"hmm-{preset}-hts"
+            theirs = _run_recipe(talker, copy, bench.peers["hts"])
+            agrees = _same_motion(bench, copy, talker)
+            yield Result(f"{title}: same steps", "HTS", theirs, ours, alone, 5, None, agrees)
+            flags = ["--list", clips, "--method", "hmm", "--preset", preset]
+            whole = _times(bench, ["visemic", "train", bench.corpus, *flags])
+            yield Result(f"{title}: all of visemic train", "HTS", theirs, *whole, 1, 5, agrees)
         yield _animating(bench, f"{title}: animating", talker)
 
 
-def _training(bench: Bench, title: str, preset: str, talker: Path) -> Result:
-    theirs = bench.work / f"hmm-{preset}-hts"
-    shutil.rmtree(theirs, ignore_errors=True)
+def _train(corpus: Path, clips: Path, preset: str, talker: Path) -> float:
+    watch = _Stopwatch()
+    settings = {"method": "hmm", "preset": preset, "keep_features": True}
+    visemic.train(corpus, talker, list_file=clips, reporter=watch, **settings)
+    return watch.times[-1] - watch.times[0]
+
+
+def _run_recipe(talker: Path, copy: Path, programs: Path) -> float:
+    shutil.rmtree(copy, ignore_errors=True)
     made = shutil.ignore_patterns("[0-9][0-9]-*", "*.trees", "tied.list", "statistics", "features")
-    shutil.copytree(talker, theirs, ignore=made)
-    (theirs / "features").symlink_to(talker / "features")
-    environment = os.environ | {"PATH": f"{bench.peers['hts']}{os.pathsep}{os.defpath}"}
-    with (theirs / "log").open("wb") as log:
+    shutil.copytree(talker, copy, ignore=made)
+    (copy / "features").symlink_to(talker / "features")
+    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.defpath}"}
+    with (copy / "log").open("wb") as log:
         start = time.perf_counter()
-        subprocess.run(["sh", "recipe.sh"], cwd=theirs, env=environment, stdout=log, check=True)
-        seconds = time.perf_counter() - start
-    words = ["visemic", "train", bench.corpus, "--list", bench.corpus / "lists/train.txt"]
-    ours = _times(bench, [*words, "--method", "hmm", "--preset", preset])
-    return Result(title, "HTS", seconds, *ours, 5, None, _same_motion(bench, theirs, talker))
+        subprocess.run(["sh", "recipe.sh"], cwd=copy, env=environment, stdout=log, check=True)
+        return time.perf_counter() - start
 
 
 def _animating(bench: Bench, title: str, talker: Path) -> Result:
