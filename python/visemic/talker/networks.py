@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from visemic.arrays import Doubles, Floats, indices
 from visemic.mdn.network import Architecture, Network
 from visemic.talker.clips import Clip
 from visemic.talker.folder import damaged, read_arrays
-
-_controller = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """The matrices are too small to share among threads, and sharing could change the rounding."""
-    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
-    return limit
 
 
 def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -> set[str]:

@@ -15,6 +15,7 @@ from visemic.hmm.mlpg import mlpg
 from visemic.mdn.network import Network
 from visemic.mouth.visemes import ARB_TABLE
 from visemic.report import Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.course import Course
 from visemic.talker.deep.senses import BANDS, Hearing, Reading, Sense
 from visemic.talker.deep.settings import DeepSettings
@@ -22,7 +23,7 @@ from visemic.talker.deep.training import Apprentice, train_together
 from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, gaussians
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import load_network, one_blas_thread, save_network
+from visemic.talker.networks import load_network, save_network
 from visemic.talker.preparation import Preparation
 from visemic.talker.speech import Speech
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Floats
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text, write_file
 from visemic.hmm.timing import UNTIMED
@@ -14,6 +14,7 @@ from visemic.mouth.motion import frame_times
 from visemic.mouth.phones import SILENCE, SILENCES, Phone, without_gaps
 from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.hed_scripts import read_question_file
 from visemic.talker.hmm.layout import DICTIONARY, stage_names
 from visemic.talker.hmm.listening import Heard, Listener
@@ -22,9 +23,10 @@ from visemic.talker.hmm.phones import model_name, phone_name, question_file
 from visemic.talker.hmm.pronouncing import Pronouncer
 from visemic.talker.hmm.settings import PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
-from visemic.talker.hmm.streams import audio_stream, lip_stream
+from visemic.talker.hmm.streams import LIP_WINDOWS, audio_stream, lip_stream
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.preparation import Preparation, prepare
+from visemic.talker.preparation import Preparation, Prepared, prepare
+from visemic.talker.recipe import Transcript
 from visemic.talker.speech import Speech
 from visemic.talker.triseme.units import frame_ends, with_silence_edges
 
@@ -43,19 +45,16 @@ class Hmm(Method[HmmSettings]):
         if settings.dictionary or (data.corpus / DICTIONARY).is_file():
             text = read_text(settings.dictionary or data.corpus / DICTIONARY, 0)
             write_file(folder / DICTIONARY, text)
-        preparation, clips, targets = prepare(data.clips, settings, reporter)
-        preparation.save(folder)
-        features, transcripts = {}, {}
-        for done, (clip, weights) in enumerate(zip(clips, targets, strict=True), 1):
-            streams = audio_stream(clip.speech, settings), lip_stream(weights)
-            features[clip.speech.name] = np.hstack(streams)
-            phones = with_silence_edges(clip.speech.phones, settings.silence_edge)
-            ends = frame_ends(phones, settings.rate, len(weights), settings.states)
-            transcripts[clip.speech.name] = [model_name(phone.name) for phone in phones], ends
-            reporter.progress("Analysing audio", done, len(clips))
+        with one_blas_thread():
+            prepared = prepare(data.clips, settings, reporter)
+            features = _features(prepared, settings, reporter)
+        prepared.preparation.save(folder)
+        transcripts = {
+            clip.speech.name: _transcript(clip.speech, settings) for clip in prepared.clips
+        }
         known = {name for names, _ in transcripts.values() for name in names}
         stages = Stages(folder, settings, questions or question_file(known), reporter)
-        stages.run(features, [stream.shape[1] for stream in streams], transcripts)
+        stages.run(features, len(prepared.preparation.scale) * len(LIP_WINDOWS), transcripts)
         if not settings.keep_features:
             shutil.rmtree(folder / "features")
 
@@ -67,11 +66,12 @@ class Hmm(Method[HmmSettings]):
         self._pronouncer = Pronouncer(self._triphones.phones, folder / DICTIONARY)
 
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
-        heard = self._listen(speech, reporter) if speech.sound else None
-        phones = self._timed(heard) if heard else self._as_labelled(speech, reporter)
-        weights = self._trajectory(phones, heard) * self.settings.gain
+        with one_blas_thread():
+            heard = self._listen(speech, reporter) if speech.sound else None
+            phones = self._timed(heard) if heard else self._as_labelled(speech, reporter)
+            mouth = self._preparation.mouth(self._trajectory(phones, heard) * self.settings.gain)
         found = without_gaps([phone._replace(name=phone_name(phone.name)) for phone in phones])
-        return Generated(self._preparation.mouth(weights), self.settings.rate, found)
+        return Generated(mouth, self.settings.rate, found)
 
     def _listen(self, speech: Speech, reporter: Reporter) -> list[Heard] | None:
         frames = audio_stream(speech, self.settings)
@@ -107,3 +107,19 @@ class Hmm(Method[HmmSettings]):
             found = [state_ends for phone, state_ends in heard if phone not in by_rule]
             ends[[phone.name not in by_rule for phone in phones]] = np.reshape(found, (-1, states))
         return self._triphones.lips(triphones([phone.name for phone in phones]), ends)
+
+
+def _features(prepared: Prepared, settings: HmmSettings, reporter: Reporter) -> dict[str, Floats]:
+    features = {}
+    for clip, weights in zip(prepared.clips, prepared.targets, strict=True):
+        streams = audio_stream(clip.speech, settings), lip_stream(weights)
+        features[clip.speech.name] = np.hstack(streams)
+        reporter.progress("Analysing audio", len(features), len(prepared.clips))
+    return features
+
+
+def _transcript(speech: Speech, settings: HmmSettings) -> Transcript:
+    phones = with_silence_edges(speech.phones, settings.silence_edge)
+    frames = len(frame_times(speech.duration, settings.rate))
+    ends = frame_ends(phones, settings.rate, frames, settings.states)
+    return [model_name(phone.name) for phone in phones], ends

@@ -31,13 +31,14 @@ class Stages:
     def run(
         self,
         features: Mapping[str, Floats],
-        widths: Sequence[int],
+        lip_width: int,
         transcripts: Mapping[str, Transcript],
     ) -> None:
         recipe, settings = self._recipe, self._settings
         recipe.write(QUESTIONS, self._questions)
         recipe.write_features(features, settings.rate)
         phones = self._write_labels(transcripts)
+        widths = [next(iter(features.values())).shape[1] - lip_width, lip_width]
         weights = [1, settings.lip_weight]
         prototype = hed_scripts.prototype("USER", widths, weights, settings.states)
         recipe.flat_start("phones", prototype, settings.variance_floor)

@@ -7,8 +7,9 @@ import numpy as np
 
 from visemic.formats.files import write_file
 from visemic.report import Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import held_out, one_blas_thread
+from visemic.talker.networks import held_out
 from visemic.talker.preparation import Preparation, prepare
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.inverter import Inverter, cepstra_of
