@@ -38,6 +38,14 @@ def to_distances(lips: Doubles, layout: LipLayout) -> Doubles:
     return np.column_stack([*widths, y[:, _measured_points(control)]])
 
 
+def distance_names(teeth: bool) -> list[str]:
+    """Name the columns of `to_distances`. Points are counted from the image-left corner."""
+    titles = ("outer upper", "outer lower", "inner upper", "inner lower")
+    arcs = zip(titles, control_layout(teeth).arcs(), strict=True)
+    heights = [f"{title} {i}" for title, arc in arcs for i in range(1, len(arc) - 1)]
+    return ["outer width", "inner width", *heights, *["upper teeth", "lower teeth"] * teeth]
+
+
 def from_distances(distances: Doubles) -> Doubles:
     """Return the control points, centred, with all four corners on the corner line."""
     control = control_layout(teeth=distances.shape[1] == 28)

@@ -33,7 +33,7 @@ def player_page(title: str, animations: Mapping[str, Animation], caption: str = 
         "mouths": [{"label": label, **mouth_data(a.motion)} for label, a in animations.items()],
         "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
         "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
-        "sound": first.sound and f"data:audio/wav;base64,{_encoded_sound(first.sound)}",
+        "sound": first.sound and sound_uri(first.sound),
     }
     return Template(asset("player.html")).substitute(
         title=html.escape(title),
@@ -58,11 +58,11 @@ def mouth_data(motion: Motion) -> dict[str, Any]:
     }
 
 
-def _encoded_sound(path: Path) -> str:
+def sound_uri(path: Path) -> str:
     """Every browser plays and seeks WAV, whatever the file was."""
     import soundfile
 
     samples = read_audio(path, SOUND_RATE) / FULL_SCALE
     wave = io.BytesIO()
     soundfile.write(wave, samples.clip(-1, 1), SOUND_RATE, "PCM_16", format="WAV")
-    return base64.b64encode(wave.getvalue()).decode()
+    return f"data:audio/wav;base64,{base64.b64encode(wave.getvalue()).decode()}"
