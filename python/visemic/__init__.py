@@ -8,15 +8,17 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {
     "check": "visemic.talker.survey",
+    "evaluate": "visemic.present.evaluation",
     "load": "visemic.talker.talker",
     "mlpg": "visemic.hmm.mlpg",
     "save": "visemic.present.exports",
     "train": "visemic.talker.training",
 }
-__all__ = ["check", "load", "mlpg", "save", "train"]
+__all__ = ["check", "evaluate", "load", "mlpg", "save", "train"]
 
 if TYPE_CHECKING:
     from visemic.hmm.mlpg import mlpg
+    from visemic.present.evaluation import evaluate
     from visemic.present.exports import save
     from visemic.talker.survey import check
     from visemic.talker.talker import load

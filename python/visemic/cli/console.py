@@ -8,6 +8,12 @@ from visemic.report import Reporter
 REDRAW_SECONDS = 0.2
 
 
+def table(rows: list[list[str]]) -> str:
+    """Line cells up in columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
 class Console(Reporter):
     """Traces and warnings go to stdout, as in HTK; notices and progress go to stderr."""
 

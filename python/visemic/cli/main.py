@@ -30,6 +30,8 @@ COMMANDS = {
     "check": "Report a corpus's faults and its viseme coverage.",
     "train": "Learn how one face's lips move.",
     "animate": "Generate lip motion for audio or label files.",
+    "evaluate": "Score talkers against tracked motion, side by side.",
+    "study": "Run a perceptual test with your own viewers.",
     "questions": "Check a question set against a model list, or write a starter set.",
     "tree": "Draw decision trees, and show the path that a context takes.",
     "pack": "Turn a corpus into HTK parameter and label files.",
