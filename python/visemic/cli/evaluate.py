@@ -1,0 +1,48 @@
+"""visemic evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from visemic.cli.console import table
+from visemic.cli.talker_options import TalkerOptions
+from visemic.present.evaluation import evaluate
+from visemic.present.pages import PAGE, number
+from visemic.talker.evaluation.measures import CLOSED_PX
+
+
+class Evaluate(TalkerOptions):
+    """Score talkers against tracked motion, and write report.html and figures.json.
+
+    Example: visemic evaluate anna-hmm anna-deep --corpus corpus --list test.txt -o report
+    """
+
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="REPORT_DIR", help="The folder to make.")
+    ]
+    fill_unseen: Annotated[
+        bool,
+        Option("--fill-unseen", help="Generate only unseen trisemes, between recorded frames."),
+    ] = False
+    closed: Annotated[
+        float, Option("--closed", metavar="GAP", help="Lips nearer than this count as closed.")
+    ] = CLOSED_PX
+
+    def run(self) -> None:
+        evaluation = evaluate(
+            self.talkers,
+            self.corpus,
+            self.output,
+            list_file=self.list_file,
+            inputs=self.inputs or (),
+            fill_unseen=self.fill_unseen,
+            closed=self.closed,
+            reporter=self.console,
+        )
+        rows = [["talker", "input", *evaluation.results[0].draws]]
+        for result in evaluation.results:
+            label, contender, _ = result.version
+            values = [number(estimate.value) for estimate in result.scores.values()]
+            rows.append([label, contender.input if contender else "", *values])
+        print(f"{table(rows)}\nWrote {self.output / PAGE}.")

@@ -1,0 +1,1 @@
+"""Comparing generated motion with tracked motion."""

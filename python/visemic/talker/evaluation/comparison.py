@@ -1,0 +1,176 @@
+"""Talkers side by side on the same sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.mouth.motion import Motion
+from visemic.report import SILENT, Reporter
+from visemic.talker.corpus import Corpus
+from visemic.talker.evaluation import measures
+from visemic.talker.evaluation.intervals import Estimate, resamplings
+from visemic.talker.evaluation.segments import Segment, spoken_segments
+from visemic.talker.evaluation.sentences import (
+    FEWEST_FRAMES,
+    Contender,
+    Sentence,
+    contenders_of,
+    read_sentences,
+    trained_on,
+)
+from visemic.talker.talker import Talker
+
+STILL, STRAIGHT = "still mouth", "straight lines"
+
+
+class Version(NamedTuple):
+    """One source's motion for each sentence, at the tracked frames."""
+
+    label: str
+    contender: Contender | None
+    """None for a baseline."""
+    motions: list[Motion]
+
+
+class Result(NamedTuple):
+    version: Version
+    draws: dict[str, Doubles]
+    """Each measure on the whole list, then on each resampling of it."""
+    by_feature: Doubles
+    """The mean squared error of each feature."""
+    by_sentence: Doubles
+    """The mean squared error per feature in each sentence."""
+
+    @property
+    def scores(self) -> dict[str, Estimate]:
+        return {name: Estimate.of(draws) for name, draws in self.draws.items()}
+
+
+class Evaluation(NamedTuple):
+    sentences: list[Sentence]
+    segments: list[Segment]
+    """The unseen trisemes that were filled, or else every spoken triseme."""
+    results: list[Result]
+    """The talkers' in the order given, then the baseline's."""
+    filled: bool
+    notes: list[str]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.sentences[0].tracked.columns
+
+    @property
+    def scores(self) -> dict[str, dict[str, Estimate]]:
+        """By talker, then by measure."""
+        return {result.version.label: result.scores for result in self.results}
+
+    @property
+    def rivals(self) -> list[Result]:
+        """The results that are worth drawing and comparing: all but the still mouth's."""
+        return self.results if self.filled else self.results[:-1]
+
+    @property
+    def differences(self) -> dict[tuple[str, str], dict[str, Estimate]]:
+        """For each pair, the first one's measures less the second one's."""
+        return {
+            (first.version.label, second.version.label): {
+                name: Estimate.of(draws - second.draws[name]) for name, draws in first.draws.items()
+            }
+            for first, second in combinations(self.rivals, 2)
+        }
+
+
+class Task(NamedTuple):
+    """What to evaluate on, and how. `visemic.evaluate` explains the fields."""
+
+    corpus: StrPath
+    list_file: StrPath | None = None
+    inputs: Sequence[str] = ()
+    fill_unseen: bool = False
+    closed: float = measures.CLOSED_PX
+
+
+def compare(
+    talkers: Sequence[StrPath | Talker], task: Task, reporter: Reporter = SILENT
+) -> Evaluation:
+    if task.fill_unseen and task.inputs:
+        cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
+        raise VisemicError(0, cause, remedy="Leave out --input or --fill-unseen.")
+    corpus = Corpus(task.corpus, reporter)
+    contenders = contenders_of(talkers, task.inputs, corpus)
+    read = read_sentences(corpus, corpus.names(task.list_file), contenders, reporter)
+    sentences = [sentence for sentence in read if sentence.scored.sum() >= FEWEST_FRAMES]
+    if not sentences:
+        cause, remedy = "no clip has tracked frames during its speech", "visemic check says why."
+        raise VisemicError(0, cause, file=corpus.folder, remedy=remedy)
+    notes = _lost_frames(read) + trained_on(contenders, sentences)
+    for note in notes:
+        reporter.notice(note)
+    if task.fill_unseen:
+        return _of_gaps(contenders, sentences, reporter)._replace(notes=notes)
+    versions = [_generated(contender, sentences, reporter) for contender in contenders]
+    results = [
+        _result(v, [measures.tally(s, v.motions[i], task.closed) for i, s in enumerate(sentences)])
+        for v in [*versions, _still(sentences)]
+    ]
+    return Evaluation(sentences, spoken_segments(sentences), results, False, notes)
+
+
+def _lost_frames(sentences: Sequence[Sentence]) -> list[str]:
+    empty = [s.name for s in sentences if s.scored.sum() < FEWEST_FRAMES]
+    holed = [s.name for s in sentences if s.name not in empty and not s.tracked.tracked.all()]
+    kinds = {
+        "left out, having next to no tracked frames during the speech": empty,
+        "scored without their lost frames": holed,
+    }
+    return [f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names]
+
+
+def _generated(contender: Contender, sentences: Sequence[Sentence], reporter: Reporter) -> Version:
+    motions = []
+    for done, sentence in enumerate(sentences, 1):
+        motions.append(contender.motion(sentence, reporter))
+        reporter.progress(f"Animating with {contender.label}", done, len(sentences))
+    return Version(contender.label, contender, motions)
+
+
+def _still(sentences: Sequence[Sentence]) -> Version:
+    mean = np.concatenate([s.tracked.values[s.scored] for s in sentences]).mean(axis=0)
+    held = [s.tracked._replace(values=np.tile(mean, (len(s.tracked.times), 1))) for s in sentences]
+    return Version(STILL, None, held)
+
+
+def _of_gaps(
+    contenders: Sequence[Contender], sentences: Sequence[Sentence], reporter: Reporter
+) -> Evaluation:
+    from visemic.talker.evaluation.unseen import filled_sentences
+
+    filled = filled_sentences(contenders, sentences, reporter)
+    versions = [
+        Version(contender.label, contender, [one.generated[i] for one in filled])
+        for i, contender in enumerate(contenders)
+    ]
+    versions.append(Version(STRAIGHT, None, [one.straight for one in filled]))
+    results = []
+    for version in versions:
+        pairs = zip(filled, version.motions, strict=True)
+        tallies = [measures.feature_tally(f.sentence.tracked, made, f.hidden) for f, made in pairs]
+        results.append(_result(version, tallies))
+    segments = [gap._replace(sentence=i) for i, one in enumerate(filled) for gap in one.gaps]
+    return Evaluation([one.sentence for one in filled], segments, results, True, [])
+
+
+def _result(version: Version, tallies: Sequence[measures.Tally]) -> Result:
+    total = measures.totals(tallies, resamplings(len(tallies)))
+    return Result(
+        version,
+        measures.measures(total, version.motions[0].columns),
+        total["feature_errors"][0] / total["frames"][0],
+        np.array([(tally["feature_errors"] / tally["frames"]).mean() for tally in tallies]),
+    )

@@ -1,0 +1,139 @@
+"""The recorded sentences that talkers are judged on, and the talkers' versions of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Mask
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.mouth.contours import mouth_of
+from visemic.mouth.motion import Motion
+from visemic.mouth.phones import speech_span
+from visemic.report import Reporter
+from visemic.talker.corpus import Corpus, Recording
+from visemic.talker.inputs import speech_of
+from visemic.talker.talker import Talker, load
+
+INPUTS = {"audio": ("audio",), "phones": ("phones",), "both": ("audio", "phones")}
+"""What can drive a talker, in order of preference."""
+
+MARGIN_SECONDS = 0.1
+FEWEST_FRAMES = 3
+
+
+class Sentence(NamedTuple):
+    recording: Recording
+    tracked: Motion
+    """The mouth without head pose. Lost frames hold NaN."""
+
+    @property
+    def name(self) -> str:
+        return self.recording.name
+
+    @property
+    def scored(self) -> Mask:
+        """The tracked frames in or near the speech, so that long silences flatter nobody."""
+        start, end = speech_span(self.recording.phones) or (-np.inf, np.inf)
+        times = self.tracked.times
+        near = (times >= start - MARGIN_SECONDS) & (times <= end + MARGIN_SECONDS)
+        return near & self.tracked.tracked
+
+
+class Contender(NamedTuple):
+    """A talker with one kind of input."""
+
+    label: str
+    talker: Talker
+    input: str
+
+    def motion(self, sentence: Sentence, reporter: Reporter) -> Motion:
+        """Generate a sentence from its input alone, and sample it at the tracked frames."""
+        name, _, phones, sound, duration = sentence.recording
+        parts = INPUTS[self.input]
+        speech = speech_of(name, phones if "phones" in parts else ())
+        if "audio" in parts:
+            speech = speech_of(name, speech.phones, sound, duration or 0)
+        made = mouth_of(self.talker.animate(speech, reporter=reporter).motion)
+        if not made.tracked.all():
+            cause = f"the motion generated for {name} is not finite"
+            raise VisemicError(0, cause, file=self.talker.folder, remedy="Train the talker again.")
+        return made.select(sentence.tracked.columns).at(sentence.tracked.times)
+
+
+def contenders_of(
+    talkers: Sequence[StrPath | Talker], inputs: Sequence[str], corpus: Corpus
+) -> list[Contender]:
+    """Give each talker those of `inputs` that it takes, or else the first input that it does."""
+    if unknown := [name for name in inputs if name not in INPUTS]:
+        remedy = f"Choose from {', '.join(INPUTS)}."
+        raise VisemicError(0, "there is no such input", token=unknown[0], remedy=remedy)
+    loaded = [talker if isinstance(talker, Talker) else load(talker) for talker in talkers]
+    present = {part for part, paths in corpus.paths.items() if paths}
+    contenders = []
+    for label, talker in zip(_labels([talker.folder for talker in loaded]), loaded, strict=True):
+        taken = [name for name, parts in INPUTS.items() if talker.method.animates >= set(parts)]
+        chosen = [name for name in taken if name in inputs]
+        chosen = chosen or [max(taken, key=lambda name: present >= set(INPUTS[name]))]
+        for name in chosen:
+            contenders.append(Contender(f"{label} ({name})" if chosen[1:] else label, talker, name))
+    return contenders
+
+
+def _labels(folders: list[Path]) -> list[str]:
+    places = [folder.resolve() for folder in folders]
+    if len(set(places)) < len(places) or not places:
+        raise VisemicError(0, "name at least one talker, and each only once")
+    counts = Counter(place.name for place in places)
+    return [
+        place.name if counts[place.name] == 1 else str(folder)
+        for folder, place in zip(folders, places, strict=True)
+    ]
+
+
+def read_sentences(
+    corpus: Corpus,
+    names: Sequence[str],
+    contenders: Sequence[Contender],
+    reporter: Reporter,
+    also_needed: Collection[str] = (),
+) -> list[Sentence]:
+    """Read the clips as they are: nothing is mended, since mending could favour a talker."""
+    needs = {"points", *also_needed, *(part for c in contenders for part in INPUTS[c.input])}
+    lacks = {name: sorted(needs.intersection(corpus.lacking(name))) for name in names}
+    if missing := [f"{part}/{name}" for name, parts in lacks.items() for part in parts]:
+        remedy = "Add the files, or take those clips off the list."
+        raise VisemicError(0, f"there is no {listing(missing)}", file=corpus.folder, remedy=remedy)
+    columns = contenders[0].talker.manifest.columns
+    sentences = []
+    for done, name in enumerate(names, 1):
+        recording = corpus.read(name)
+        mouth = mouth_of(recording.points)
+        for contender in contenders:
+            _check_columns(contender.talker, mouth, corpus.paths["points"][name])
+        sentences.append(Sentence(recording, mouth.select(columns)))
+        reporter.progress("Reading clips", done, len(names))
+    return sentences
+
+
+def _check_columns(talker: Talker, mouth: Motion, path: Path) -> None:
+    if odd := sorted(set(talker.manifest.columns) ^ set(mouth.columns)):
+        cause = f"the file and the talker {talker.folder} differ in the columns {listing(odd, 6)}"
+        raise VisemicError(0, cause, file=path, remedy="Use a corpus from the same tracker.")
+
+
+def trained_on(contenders: Sequence[Contender], sentences: Sequence[Sentence]) -> list[str]:
+    """Return a warning for each talker whose training clips are among the sentences."""
+    warnings = []
+    for talker in {c.talker.folder: c.talker for c in contenders}.values():
+        clips = {clip.partition("~")[0] for clip in talker.manifest.clips}
+        if seen := [sentence.name for sentence in sentences if sentence.name in clips]:
+            warnings.append(
+                f"{talker.folder} was trained on {len(seen)} of the {len(sentences)} sentences,"
+                f" which flatters it: {listing(seen, 5)}"
+            )
+    return warnings

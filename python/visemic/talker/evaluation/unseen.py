@@ -1,0 +1,63 @@
+"""Arb's experiment: only the trisemes that training never saw are generated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Mask
+from visemic.errors import VisemicError
+from visemic.mouth.motion import Motion
+from visemic.report import Reporter
+from visemic.talker.evaluation.segments import Segment
+from visemic.talker.evaluation.sentences import Contender, Sentence
+from visemic.talker.triseme.gaps import fill_unseen
+
+
+class FilledSentence(NamedTuple):
+    sentence: Sentence
+    gaps: list[Segment]
+    hidden: Mask
+    """The frames of the gaps."""
+    generated: list[Motion]
+    """One for each talker: the recording, with the gaps replaced."""
+    straight: Motion
+
+
+def filled_sentences(
+    contenders: Sequence[Contender], sentences: Sequence[Sentence], reporter: Reporter
+) -> list[FilledSentence]:
+    """Return the sentences that have a triseme which none of the talkers saw."""
+    filled = []
+    for done, sentence in enumerate(sentences, 1):
+        filled.append(_filled(contenders, sentence, reporter))
+        reporter.progress("Filling unseen trisemes", done, len(sentences))
+    if not any(one.gaps for one in filled):
+        cause = "every triseme of these sentences was seen in training, so there is nothing to fill"
+        raise VisemicError(0, cause, remedy="List other sentences, or leave out --fill-unseen.")
+    return [one for one in filled if one.gaps]
+
+
+def _filled(
+    contenders: Sequence[Contender], sentence: Sentence, reporter: Reporter
+) -> FilledSentence:
+    fills = [
+        fill_unseen(contender.talker, sentence.recording, alone=True, reporter=reporter)
+        for contender in contenders
+    ]
+    shared = set.intersection(*({gap.frames for gap in fill.gaps} for fill in fills))
+    recorded, tracked = sentence.tracked, sentence.tracked.tracked
+    gaps, hidden, straight = [], np.zeros(len(tracked), bool), recorded.values.copy()
+    for gap in fills[0].gaps:
+        frames = [frame for frame in gap.frames if tracked[frame]]
+        if frames and gap.frames in shared:
+            gaps.append(Segment(0, gap.triseme, gap.phone.name, frames))
+            hidden[frames] = True
+            known = recorded._replace(values=recorded.values.copy())
+            known.values[frames] = np.nan
+            straight[frames] = known.at(recorded.times[frames]).values
+    made = [fill.motion.select(recorded.columns).values for fill in fills]
+    motions = [
+        recorded._replace(values=np.where(hidden[:, None], m, recorded.values)) for m in made
+    ]
+    return FilledSentence(sentence, gaps, hidden, motions, recorded._replace(values=straight))
