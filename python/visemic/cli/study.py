@@ -1,0 +1,98 @@
+"""visemic study"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from visemic.cli.command import Command
+from visemic.cli.console import table
+from visemic.cli.talker_options import TalkerOptions
+from visemic.present.pages import PAGE
+from visemic.present.study.design import Design, create
+from visemic.present.study.server import LOOPBACK, PORT, serve
+
+StudyFile = Annotated[Path, Argument(metavar="STUDY", help="Made by visemic study create.")]
+
+
+class Create(TalkerOptions):
+    """Pair the talkers with each other and with the tracked original, in both orders.
+
+    Example: visemic study create anna-hmm anna-deep --corpus corpus --list test.txt -o lips.study
+    """
+
+    output: Annotated[Path, Option("-o", "--output", metavar="STUDY", help="The file to make.")]
+    sentences: Annotated[
+        int, Option("--sentences", metavar="N", help="How many to draw from the list.")
+    ] = 4
+    seed: Annotated[int, Option("--seed", metavar="N", help="Decides which are drawn.")] = 0
+
+    def run(self) -> None:
+        design = Design(self.corpus, self.list_file, self.inputs or (), self.sentences, self.seed)
+        stimuli = create(self.talkers, design, self.output, self.console)
+        names, versions = ", ".join(one.name for one in stimuli), list(stimuli[0].mouths)
+        trials = len(stimuli) * len(versions) * (len(versions) - 1)
+        print(f"Wrote {self.output}: {trials} trials of {', '.join(versions)}, saying {names}.")
+
+
+class Serve(Command):
+    """Show the study to viewers in their browsers, and keep their answers in it.
+
+    Example: visemic study serve lips.study --port 8000
+    """
+
+    study: StudyFile
+    host: Annotated[
+        str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+    ] = LOOPBACK
+    port: Annotated[int, Option("--port", metavar="N", help="0 takes any free one.")] = PORT
+
+    def run(self) -> None:
+        serve(self.study, self.host, self.port, self.console)
+
+
+class Report(Command):
+    """Give the preference scores, binomial tests and rate of changed minds.
+
+    Example: visemic study report lips.study -o report
+    """
+
+    study: StudyFile
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="REPORT_DIR", help="Also write a page with a plot here."),
+    ] = None
+
+    def run(self) -> None:
+        from visemic.present.study.results import report  # SciPy and matplotlib load slowly
+
+        rows = [["first", "second", "first preferred", "p", "p by viewer", "changed minds"]]
+        for pair in report(self.study, self.output).preferences:
+            preferred = f"{pair.for_first} of {pair.answers} ({pair.share:.0%})"
+            changed = f"{pair.changed} of {pair.swaps}"
+            changed += f" ({pair.changed_share:.0%})" if pair.swaps else ""
+            tests = f"{pair.p:.3g}", f"{pair.p_by_viewer:.3g}"
+            rows.append([pair.first, pair.second, preferred, *tests, changed])
+        print(table(rows))
+        if self.output:
+            print(f"Wrote {self.output / PAGE}.")
+
+
+class Study:
+    """Hands the command line to one of the three steps."""
+
+    @staticmethod
+    def main(arguments: list[str]) -> int:
+        steps: dict[str, type[Command]] = {"create": Create, "serve": Serve, "report": Report}
+        name, *rest = arguments or ["--help"]
+        if name in steps:
+            steps[name].program = f"visemic study {name}"
+            return steps[name].main(rest)
+        rows = [[f"  {step}", str(kind.__doc__).splitlines()[0]] for step, kind in steps.items()]
+        usage = f"Usage: visemic study STEP [ARGUMENTS]\n\n{table(rows)}\n\nEach step has --help."
+        if name in ("--help", "-h"):
+            print(usage)
+            return 0
+        print(f"visemic study: there is no step '{name}'\n\n{usage}", file=sys.stderr)
+        return 2

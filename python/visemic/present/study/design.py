@@ -1,0 +1,81 @@
+"""From talkers and recorded sentences to a study."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import make_folder, write_file
+from visemic.mouth.contours import LipLayout
+from visemic.present.player import mouth_data, sound_uri
+from visemic.present.study.store import Stimulus, study_file
+from visemic.report import SILENT, Reporter
+from visemic.talker.corpus import Corpus
+from visemic.talker.evaluation.sentences import (
+    Contender,
+    Sentence,
+    contenders_of,
+    read_sentences,
+    trained_on,
+)
+from visemic.talker.talker import Talker
+
+ORIGINAL = "tracked/original"
+"""No folder has this name, so no talker does."""
+
+
+class Design(NamedTuple):
+    corpus: StrPath
+    list_file: StrPath | None = None
+    inputs: Sequence[str] = ()
+    sentences: int = 4
+    """How many are drawn from the list; the paper used four."""
+    seed: int = 0
+
+
+def create(
+    talkers: Sequence[StrPath | Talker], design: Design, path: StrPath, reporter: Reporter = SILENT
+) -> list[Stimulus]:
+    """Write a study that compares the talkers with each other and with the tracked motion."""
+    if Path(path).exists():
+        remedy = "Choose another name: a study holds its answers, so it is never replaced."
+        raise VisemicError(0, "this exists already", file=path, remedy=remedy)
+    if design.sentences < 1:
+        raise VisemicError(0, "a study needs at least one sentence", token=str(design.sentences))
+    corpus = Corpus(design.corpus, reporter)
+    contenders = contenders_of(talkers, design.inputs, corpus)
+    sentences = _drawn(corpus, design, contenders, reporter)
+    for warning in trained_on(contenders, sentences):
+        reporter.notice(warning)
+    stimuli = [_stimulus(sentence, contenders, reporter) for sentence in sentences]
+    make_folder(Path(path).parent)
+    write_file(path, study_file(stimuli))
+    return stimuli
+
+
+def _drawn(
+    corpus: Corpus, design: Design, contenders: Sequence[Contender], reporter: Reporter
+) -> list[Sentence]:
+    """Pass over clips with lost frames, in which the original would give itself away."""
+    names = corpus.names(design.list_file)
+    listed = read_sentences(corpus, names, contenders, reporter, also_needed=["audio"])
+    if LipLayout.of(listed[0].tracked.columns) is None:
+        cause, remedy = "the corpus has no lip contours to draw", "Use visemic evaluate."
+        raise VisemicError(0, cause, file=corpus.folder, remedy=remedy)
+    whole = [sentence for sentence in listed if sentence.tracked.tracked.all()]
+    if len(whole) < design.sentences:
+        cause = f"{design.sentences} sentences are wanted, but {len(whole)} have no lost frames"
+        remedy = "List more clips, or lower --sentences."
+        raise VisemicError(0, cause, file=design.list_file or corpus.folder, remedy=remedy)
+    return random.Random(design.seed).sample(whole, design.sentences)
+
+
+def _stimulus(sentence: Sentence, contenders: Sequence[Contender], reporter: Reporter) -> Stimulus:
+    """Every version has the original's frame times, so that they differ only in their shapes."""
+    motions = {contender.label: contender.motion(sentence, reporter) for contender in contenders}
+    motions[ORIGINAL] = sentence.tracked
+    sound, seconds = sentence.recording.sound, sentence.recording.sound_duration
+    assert sound and seconds
+    mouths = {label: mouth_data(motion) for label, motion in motions.items()}
+    return Stimulus(sentence.name, seconds, sound_uri(sound), mouths)

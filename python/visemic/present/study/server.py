@@ -1,0 +1,117 @@
+"""The web site that viewers use."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from flask import Flask, abort, redirect, request, send_from_directory
+from flask.typing import ResponseReturnValue
+from flask.wrappers import Response
+from waitress.server import create_server
+
+from visemic.errors import StrPath, VisemicError
+from visemic.present.pages import ASSETS, render
+from visemic.present.study.store import SIDES, OutOfTurnError, Showing, Store, opened
+from visemic.report import SILENT, Reporter
+
+LOOPBACK, PORT = "127.0.0.1", 8000
+
+_STEPS = {"start": Showing.start, "finish": Showing.finish, "choose": Showing.choose}
+_COOKIE, _COOKIE_SECONDS = "visemic-viewer", 30 * 24 * 3600
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; media-src data:; img-src data:",
+    "Referrer-Policy": "no-referrer",
+}
+
+
+class _Pages:
+    """Nothing is kept in memory, so the server can be stopped at any moment."""
+
+    def __init__(self, path: StrPath) -> None:
+        self._path = path
+        with opened(path, writing=True) as store:
+            self._total = len(store.trials())
+
+    @contextmanager
+    def _store_of(self, token: str, writing: bool = False) -> Iterator[Store]:
+        with opened(self._path, writing) as store:
+            if not store.knows(token):
+                abort(404)
+            yield store
+
+    def welcome(self) -> ResponseReturnValue:
+        token = request.cookies.get(_COOKIE, "")
+        with opened(self._path) as store:
+            unfinished = token if store.showing(token) else None
+        return render("study.html", viewing=False, total=self._total, unfinished=unfinished)
+
+    def begin(self) -> ResponseReturnValue:
+        with opened(self._path, writing=True) as store:
+            token = store.add_viewer()
+        response = redirect(f"/viewers/{token}/", 303)
+        response.set_cookie(_COOKIE, token, _COOKIE_SECONDS, httponly=True, samesite="Lax")
+        return response
+
+    def page(self, token: str) -> ResponseReturnValue:
+        with self._store_of(token):
+            return render("study.html", viewing=True, total=self._total)
+
+    def trial(self, token: str) -> ResponseReturnValue:
+        with self._store_of(token) as store:
+            showing = store.showing(token)
+            return showing.content() if showing else {"position": None}
+
+    def step(self, token: str, position: int, step: str, side: str) -> ResponseReturnValue:
+        with self._store_of(token, writing=True) as store:
+            showing = store.showing(token)
+            if showing is None or showing.position != position:
+                raise OutOfTurnError("This is not the current pair.")
+            _STEPS[step](showing, side)
+        return {}
+
+
+def application(path: StrPath, local: bool = True) -> Flask:
+    """Return the WSGI application. A local one answers only to the loopback's own names."""
+    pages, app = _Pages(path), Flask(__name__, static_folder=None)
+    app.config["TRUSTED_HOSTS"] = [LOOPBACK, "localhost"] if local else None
+    step = f"<int:position>/<any({','.join(_STEPS)}):step>/<any({','.join(SIDES)}):side>"
+    app.get("/")(pages.welcome)
+    app.post("/viewers")(pages.begin)
+    app.get("/viewers/<token>/")(pages.page)
+    app.get("/viewers/<token>/trial")(pages.trial)
+    app.post(f"/viewers/<token>/{step}")(pages.step)
+    app.get("/<any('mouth.js', 'study.js', 'study.css'):name>")(_asset)
+    app.register_error_handler(OutOfTurnError, lambda error: ({"error": str(error)}, 409))
+    app.after_request(_with_headers)
+    return app
+
+
+def _asset(name: str) -> Response:
+    return send_from_directory(ASSETS, name)
+
+
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def serve(
+    path: StrPath, host: str = LOOPBACK, port: int = PORT, reporter: Reporter = SILENT
+) -> None:
+    """Serve until interrupted. Port 0 takes any that is free."""
+    if not 0 <= port < 2**16:
+        raise VisemicError(0, "the port must be from 0 to 65535", token=str(port))
+    app = application(path, local=host in (LOOPBACK, "localhost"))
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = f"cannot listen on {host}, port {port}: {error.strerror}"
+        raise VisemicError(0, cause, remedy="Choose another --host or --port.") from None
+    name = f"[{host}]" if ":" in host else host
+    with listener:
+        server = create_server(app, sockets=[listener], max_request_body_size=1024)
+        address = f"http://{name}:{listener.getsockname()[1]}/"
+        reporter.notice(f"viewers go to {address} (Ctrl-C stops; answers are saved as they come)")
+        server.run()
