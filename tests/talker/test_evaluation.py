@@ -228,6 +228,8 @@ def test_named_channels(corpus, held_out, tmp_path):
     assert scores["channel_r"] == pytest.approx(np.mean(r))
     page = (tmp_path / "r/report.html").read_text()
     assert "<td>smile" in page and "pixels" not in page
+    drawn = base64.b64decode(re.findall(r'base64,([^"]*)', page)[1])
+    assert b">smile<" in drawn and b">brow<" not in drawn
     filled = visemic.evaluate(talker, corpus, list_file=held_out, fill_unseen=True)
     assert filled.differences["t", "straight lines"]["feature_mse"].value < 0
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from visemic.arrays import Doubles
 from visemic.errors import StrPath
 from visemic.mouth.contours import LipLayout
 from visemic.present import plots
@@ -159,8 +160,7 @@ def _trajectories(evaluation: Evaluation, number: int) -> str:
     times, scored, tracked = sentence.tracked.times, sentence.scored, signals(sentence.tracked)
     start, end = times[scored][0], min(times[scored][-1], times[scored][0] + _MOST_SECONDS)
     shown = (times >= start) & (times <= end)
-    liveliest = sorted(tracked, key=lambda name: -tracked[name][scored].std())[:_MOST_SIGNALS]
-    names = [name for name in tracked if name in liveliest]
+    names = _liveliest({name: values[scored] for name, values in tracked.items()})
     made = {r.version.label: signals(r.version.motions[number]) for r in evaluation.rivals}
     gaps = [s.frames for s in evaluation.segments if evaluation.filled and s.sentence == number]
     half = sentence.tracked.period / 2
@@ -172,3 +172,9 @@ def _trajectories(evaluation: Evaluation, number: int) -> str:
         [(times[frames[0]] - half, times[frames[-1]] + half) for frames in gaps],
     )
     return plots.trajectories(data)
+
+
+def _liveliest(tracked: Mapping[str, Doubles]) -> list[str]:
+    """Keep the signals that move most, in their own order; one if none moves."""
+    ranked = sorted(tracked, key=lambda name: -tracked[name].std())[:_MOST_SIGNALS]
+    return [name for name in tracked if name in ranked and np.ptp(tracked[name])] or ranked[:1]

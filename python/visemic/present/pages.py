@@ -15,10 +15,10 @@ PAGE, FIGURES = "report.html", "figures.json"
 
 
 def number(value: float | None, sign: str = "") -> str:
-    """Three decimals, or three digits for a value that would all but vanish in them."""
+    """Three decimals, or two digits for a value that would all but vanish in them."""
     if value is None:
         return "-"
-    return format(value, f"{sign}.3g" if 1e-12 < abs(value) < 0.0005 else f"{sign}z.3f")
+    return format(value, f"{sign}#.2g" if 1e-12 < abs(value) < 0.01 else f"{sign}z.3f")
 
 
 _TEMPLATES = Environment(
