@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(visemic LANGUAGES CXX)
 
 option(VISEMIC_WERROR "Treat compiler warnings as errors" OFF)
+set(VISEMIC_SANITIZE "" CACHE STRING "A value for -fsanitize; see tools/sanitize.sh")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +19,10 @@ find_package(Threads REQUIRED)
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno)
 if(VISEMIC_WERROR)
   add_compile_options(-Werror)
+endif()
+if(VISEMIC_SANITIZE)
+  add_compile_options(-fsanitize=${VISEMIC_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${VISEMIC_SANITIZE})
 endif()
 include_directories(cpp)
 

@@ -11,12 +11,24 @@
 #include <vector>
 
 #include "hmm/model_set.hpp"
+#include "support/interrupt.hpp"
 #include "support/ragged.hpp"
 #include "support/require.hpp"
 
 namespace visemic::bindings {
 
 namespace py = pybind11;
+
+// Releases the GIL for a kernel, and lets Python's signal handlers run and stop it.
+class Unlocked {
+  static void run_signal_handlers() {
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  }
+
+  py::gil_scoped_release released_;
+  Watch watch_{run_signal_handlers};
+};
 
 // As an argument, converts whatever it is given; use `view` where a copy would be a fault.
 template <class T>

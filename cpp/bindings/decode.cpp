@@ -72,7 +72,7 @@ class Decoder {
     }
     std::vector<SearchResult> results(frames.size());
     {
-      const py::gil_scoped_release release;
+      const Unlocked unlocked;
       const std::lock_guard lock(busy_);
       while (searches_.size() < std::min<size_t>(threads_, frames.size()))
         searches_.emplace_back(mixtures_);

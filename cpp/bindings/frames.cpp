@@ -58,7 +58,7 @@ py::array_t<float> recycled(int64_t count, int64_t width) {
 std::pair<uint32_t, bool> decode_floats(py::handle frames, bool big_endian) {
   const auto values = view<float>(frames);
   const auto kernel = VISEMIC_SELECT(decode_floats);
-  const py::gil_scoped_release released;
+  const Unlocked unlocked;
   const Decoded result = kernel(values.data(), std::ssize(values), big_endian);
   return {result.checksum, result.all_finite};
 }
@@ -67,7 +67,7 @@ uint32_t checksum(py::handle data, bool big_endian) {
   const auto bytes = view<const uint8_t>(data);
   require(bytes.size() % 2 == 0, "expected whole 16-bit words");
   const auto kernel = VISEMIC_SELECT(checksum);
-  const py::gil_scoped_release released;
+  const Unlocked unlocked;
   return kernel(bytes.data(), std::ssize(bytes) / 2, big_endian);
 }
 
@@ -105,7 +105,7 @@ py::array_t<float> differences(const Array<float>& frames, int window, bool simp
   for (int k = first; k <= window; ++k) squares += k * k;
   const auto kernel = VISEMIC_SELECT(differences);
   {
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     kernel(frames.data(), frames.shape(0), frames.shape(1), first, window, 0.5 / squares,
            slopes.mutable_data());
   }

@@ -95,7 +95,7 @@ class Generators {
     for (const py::handle script : batch) scripts.push_back(view_script(script));
     std::vector<mlpg::Generated> results(scripts.size());
     {
-      const py::gil_scoped_release unlocked;
+      const Unlocked unlocked;
       const std::lock_guard lock(in_use_);
       const int threads = static_cast<int>(workers_.size());
       parallel_for(std::ssize(scripts), threads, [&](int64_t i, int index) {
@@ -176,7 +176,7 @@ py::list print_rows(const std::vector<Array<float>>& arrays,
   for (const auto& array : arrays) values.push_back(view<const float>(array));
   std::vector<mlpg::Text> texts(arrays.size());
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     parallel_for(std::ssize(texts), threads,
                  [&](int64_t i, int) { texts[i] = mlpg::print_rows(values[i], lines[i]); });
   }

@@ -47,7 +47,7 @@ class Lattice {
     for (const py::handle utterance : batch) utterances.push_back(view_utterance(utterance));
     posteriors_.resize(utterances.size());
     {
-      const py::gil_scoped_release unlocked;
+      const Unlocked unlocked;
       const int threads = static_cast<int>(workspaces_.size());
       parallel_for(std::ssize(utterances), threads, [&](int64_t u, int worker) {
         if (!workspaces_[worker]) workspaces_[worker] = std::make_unique<Workspace>(mixtures_);
@@ -83,7 +83,7 @@ int64_t update(py::handle models, py::handle accumulators, py::handle streams, p
   const Statistics statistics = view_statistics(accumulators, set);
   const GaussianUpdate plan{view<const int32_t>(streams), view_ragged<float>(floors), means,
                             variances};
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return update_gaussians(set, statistics, plan, threads);
 }
 

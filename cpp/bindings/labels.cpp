@@ -24,7 +24,7 @@ py::list decoded_all(const Texts& texts) {
 
 template <class Work>
 auto unlocked(Work&& work) {
-  const py::gil_scoped_release release;
+  const Unlocked released;
   return work();
 }
 

@@ -63,7 +63,7 @@ py::array_t<double> solve(py::handle means, py::handle variances, py::handle tap
   const int threads = size > kValuesWorthThreads ? thread_count().cast<int>() : 1;
   double* const values = trajectory.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     thread_local mlpg::Solver kept;
     mlpg::Solver fresh;
     (size < kValuesWorthKeeping ? kept : fresh).solve(problem, values, threads);
@@ -99,7 +99,7 @@ py::tuple search(py::handle states, int64_t frames, py::handle taps, py::handle 
                                     work_limit};
   mlpg::SearchResult result;
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     result = mlpg::search_states(problem);
   }
   return py::make_tuple(to_array(std::move(result.states)), result.cost, result.lower_bound,

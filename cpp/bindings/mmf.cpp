@@ -121,7 +121,7 @@ class Reader {
   template <class Work>
   void released(Work&& work) {
     try {
-      const py::gil_scoped_release release;
+      const Unlocked unlocked;
       work();
     } catch (const mmf::Fault& fault) {
       const py::object place = locate(fault.place);
@@ -154,7 +154,7 @@ py::bytes options(const mmf::NamedSet& named, const py::object& set_id, const st
 py::bytes next_piece(mmf::Pieces& pieces) {
   std::string_view piece;
   try {
-    const py::gil_scoped_release release;
+    const Unlocked unlocked;
     piece = pieces.next();
   } catch (const mmf::Fault& fault) {
     raise(fault, py::none());

@@ -67,7 +67,7 @@ void for_runs(const Framing& framing, int extra_vectors, int64_t run, int thread
   struct alignas(4 * kWidestLanes) Vector {
     float lanes[kWidestLanes];
   };
-  const py::gil_scoped_release released;
+  const Unlocked unlocked;
   parallel_ranges(framing.count, run, threads, [&](int64_t begin, int64_t end) {
     const std::unique_ptr<Vector[]> scratch(new Vector[2 * framing.fft_size + extra_vectors + 2]);
     task(begin, end, scratch[0].lanes);
@@ -126,7 +126,7 @@ py::tuple solve_prediction(const Array<double>& autocorrelations) {
   const auto r = view<const double>(autocorrelations);
   const auto a = view<double>(filters), k = view<double>(reflections), e = view<double>(errors);
   {
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     for (int64_t t = 0; t < count; ++t) {
       e[t] = durbin(r.subspan(t * (order + 1), order + 1), a.subspan(t * order, order),
                     k.subspan(t * order, order));
@@ -142,7 +142,7 @@ py::array_t<double> prediction_cepstra(const Array<double>& filters, int64_t siz
   const auto a = view<const double>(filters);
   const auto c = view<double>(cepstra);
   {
-    const py::gil_scoped_release released;
+    const Unlocked unlocked;
     for (int64_t t = 0; t < count; ++t) {
       prediction_cepstrum(a.subspan(t * order, order), c.subspan(t * size, size));
     }

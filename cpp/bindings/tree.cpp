@@ -14,7 +14,7 @@ py::array_t<uint64_t> match(const NameIndex& index, const std::vector<std::strin
                             int threads) {
   py::array_t<uint64_t> result({std::ssize(patterns), py::ssize_t(index.words())});
   const auto bits = view<uint64_t>(result);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   parallel_ranges(std::ssize(patterns), 16, threads, [&](int64_t begin, int64_t end) {
     for (int64_t k = begin; k < end; ++k) {
       index.match(patterns[k], bits.subspan(k * index.words(), index.words()));
@@ -65,7 +65,7 @@ py::list cluster_all(py::handle models, const py::list& given, const Array<uint6
   }
   std::vector<Clusters> trees(tasks.size());
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     parallel_for(std::ssize(tasks), threads, [&](int64_t k, int) {
       trees[k] = cluster(set, tasks[k].items, tasks[k].answers, tasks[k].rules);
     });
@@ -84,7 +84,7 @@ py::array_t<int32_t> link(py::handle distances, const Array<double>& occupancies
   const auto counts = view<const double>(occupancies);
   std::vector<int32_t> heads;
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     heads = link_furthest(matrix, counts, {threshold, groups, least_occupancy});
   }
   return to_array(std::move(heads));
@@ -96,7 +96,7 @@ void add_distances(const Array<float>& means, const Array<float>& variances, flo
   const auto centres = view<const float>(means), spreads = view<const float>(variances);
   const auto matrix = view<float>(distances);
   const int64_t items = means.shape(1);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   add_gaussian_distances(centres, spreads, items, scale, matrix, threads);
 }
 

@@ -76,6 +76,7 @@ void accumulate(const ModelSet& set, std::span<const Utterance> utterances,
     RunAdder adder(set, statistics);
     for (size_t u = 0; u < utterances.size(); ++u) {
       for (const Run& run : posteriors[u].runs) {
+        if (run.component->is_full) check_interrupt();
         if (share_of(run.component->gaussian, threads) != share) continue;
         adder.add(run, utterances[u].frames, &posteriors[u].weights[run.first_weight]);
       }

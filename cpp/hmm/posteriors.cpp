@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/interrupt.hpp"
+
 namespace visemic {
 namespace {
 
@@ -47,6 +49,7 @@ void RunWriter::record(int64_t frame, Range nodes, const double* posteriors) {
 }
 
 void RunWriter::write_block(int64_t first_frame) {
+  check_interrupt();
   is_loaded_ = false;
   for (int node = nodes_.begin; node < nodes_.end; ++node) {
     if (visited_[node].empty()) continue;

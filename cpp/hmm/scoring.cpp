@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "support/cholesky.hpp"
+#include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
@@ -95,6 +96,7 @@ void Scorer::load(Frames frames, int64_t first) {
   require(frames.width <= mixtures_.stream_start(set_.streams()),
           "the frames are wider than the models");
   require(first >= 0 && first < frames.count, "no such frame");
+  check_interrupt();
   width_ = frames.width;
   const int count = static_cast<int>(std::min<int64_t>(kBlockFrames, frames.count - first));
   if (count < kBlockFrames) std::fill_n(block_.data(), width_ * kBlockFrames, 0.0f);

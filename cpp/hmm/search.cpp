@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "support/interrupt.hpp"
 #include "support/require.hpp"
 
 namespace visemic {
@@ -14,6 +15,8 @@ constexpr double kLowestScore = 1e-6 * kLogZero;
 // Not a power of two, so that the rows do not all compete for a few cache sets.
 constexpr int kRowStride = kBlockFrames + 16;
 constexpr int kMostBeamSteps = 100, kMostDoublings = 6;
+// In a graph this large, the scorer's check for Ctrl-C, once a block, is too rare.
+constexpr int64_t kLargeGraph = 10'000;
 
 // Which way a path goes cannot be predicted, so these choices must not become branches.
 int32_t choose(bool first, int32_t a, int32_t b) { return b ^ ((a ^ b) & -int32_t{first}); }
@@ -60,6 +63,7 @@ SearchResult Search::attempt(Frames frames, Pruning pruning, bool states) {
   cross_links();
   while (frame_ < frames.count) {
     if (frame_ % kBlockFrames == 0) begin_block(frames);
+    if (marks_in_a_frame > kLargeGraph) check_interrupt();
     if (pruning.most_models > 0) limit_models(pruning.most_models);
     paths_.make_room(marks_in_a_frame, histories);
     states ? take_frame<true>(pruning) : take_frame<false>(pruning);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 
 namespace visemic::labels {
@@ -73,6 +74,7 @@ template <bool kNist>
 void fill_moves(std::span<const int32_t> reference, std::span<const int32_t> hypothesis,
                 std::vector<int32_t>& costs, std::vector<uint8_t>& moves) {
   constexpr int32_t kSubstitution = kNist ? 4 : 10, kGap = kNist ? 3 : 7;
+  constexpr size_t kLongRow = 500;
   const size_t width = hypothesis.size() + 1;
   costs.resize(width);
   moves.assign((reference.size() + 1) * width, kInsertion);
@@ -80,6 +82,7 @@ void fill_moves(std::span<const int32_t> reference, std::span<const int32_t> hyp
   uint8_t* row = moves.data();
   for (const int32_t name : reference) {
     row += width;
+    if (width > kLongRow) check_interrupt();
     row[0] = kDeletion;
     int32_t corner = costs[0], left = costs[0] += kGap;
     int32_t* const above = costs.data();

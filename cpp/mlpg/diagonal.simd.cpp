@@ -1,6 +1,7 @@
 // Diagonal covariances: each dimension is a banded system of its own, and takes one vector lane.
 #include "mlpg/solver.simd.hpp"
 #include "simd/partial.hpp"
+#include "support/interrupt.simd.hpp"
 
 namespace visemic::VISEMIC_ISA {
 namespace {
@@ -57,6 +58,7 @@ class Sweep {
     const int64_t steps = band_.frames + reach();
     const int64_t block = groups_ == 1 ? steps : kBlockSteps;
     for (int64_t first = 0; first < steps; first += block) {
+      if (first % (16 * kBlockSteps) == kBlockSteps) check_interrupt();
       for (int group = 0; group < groups_; ++group)
         advance(group, first, min(steps, first + block));
     }

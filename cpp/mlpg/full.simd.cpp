@@ -2,6 +2,7 @@
 // column, and vector lanes run along its rows.
 #include "mlpg/solver.simd.hpp"
 #include "simd/vector.hpp"
+#include "support/interrupt.simd.hpp"
 
 namespace visemic::VISEMIC_ISA {
 namespace {
@@ -46,6 +47,7 @@ class FullSweep {
     factors_ = later_ + stride_;
     for (double* value = scratch; value < factors_; ++value) *value = 0;
     for (int64_t t = 0; t < band_.frames + band_.reach; ++t) {
+      if (t % 64 == 0) check_interrupt();
       if (t < band_.frames) {
         if (!read_frame(t)) return Outcome::bad_variance;
         add_frame();

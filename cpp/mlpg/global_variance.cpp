@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "support/interrupt.hpp"
+
 namespace visemic::mlpg {
 namespace {
 
@@ -91,6 +93,7 @@ class Climb {
     for (int w = 0; w < windows; ++w) {
       for (int d = 0; d < size(); ++d) {
         const int value = w * dimensions + first_ + d;
+        check_interrupt();
         read(value);
         for (int i = -output_.windows.reach(w); i <= output_.windows.reach(w); ++i) {
           add_shifted(&right_[d * count_], column.data(), output_.windows.tap(w, i), i);
@@ -171,6 +174,7 @@ class Climb {
   void climb() {
     double step = search_.first_step, accepted = 0;
     for (int iteration = 0; iteration < search_.iterations; ++iteration) {
+      check_interrupt();
       const double objective = evaluate();
       const double length = std::sqrt(sum_over(
           std::ssize(direction_), [&](int64_t i) { return direction_[i] * direction_[i]; }));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mlpg/search_terms.hpp"
+#include "support/interrupt.hpp"
 
 namespace visemic::mlpg {
 namespace {
@@ -147,6 +148,7 @@ class Sweep {
 
   // Extends every prefix that leads to a cell, and keeps those within the bound, best first.
   void gather_candidates(int64_t length, int state) {
+    check_interrupt();
     size_t count = 0;
     for (const auto arc : terms_.arcs_into(state)) count += cell(length - 1, arc.state).size();
     scratch_.reserve(count * size_);

@@ -5,11 +5,16 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
-#include <thread>
 #include <vector>
 
+#include "support/interrupt.hpp"
+
 namespace visemic {
+
+// Calls work(0) here, and work(1), work(2)... on as many new threads as can be had.
+void run_workers(int workers, const std::function<void(int)>& work);
 
 // Calls task(index, worker) for each index in [0, count), with worker in [0, threads). Indices are
 // handed out in order as workers come free. The first exception stops the rest and is rethrown.
@@ -18,20 +23,19 @@ void parallel_for(int64_t count, int threads, Task&& task) {
   std::atomic<int64_t> next = 0;
   std::exception_ptr failure;
   std::once_flag failed;
-  const auto work = [&](int worker) {
+  run_workers(static_cast<int>(std::min<int64_t>(threads, count)), [&](int worker) {
     try {
-      for (int64_t index = next++; index < count; index = next++) task(index, worker);
+      for (int64_t index = next++; index < count; index = next++) {
+        check_interrupt();
+        task(index, worker);
+      }
     } catch (...) {
       std::call_once(failed, [&] { failure = std::current_exception(); });
       next = count;
     }
-  };
-  std::vector<std::thread> others;
-  for (int worker = 1; worker < std::min<int64_t>(threads, count); ++worker) {
-    others.emplace_back(work, worker);
-  }
-  work(0);
-  for (auto& other : others) other.join();
+  });
+  // A worker may have finished without seeing an interrupt that this thread took while it waited.
+  check_interrupt();
   if (failure) std::rethrow_exception(failure);
 }
 

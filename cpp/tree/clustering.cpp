@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "support/interrupt.hpp"
 #include "support/require.hpp"
 
 namespace visemic {
@@ -62,6 +63,7 @@ Leaf pooled(const ItemMoments& moments, const GrownTree& tree, int node) {
 // Each leaf absorbs at most one later leaf: the one that loses least.
 void merge(const ItemMoments& moments, std::vector<Leaf>& leaves, double threshold) {
   for (auto leaf = leaves.begin(); leaf != leaves.end(); ++leaf) {
+    check_interrupt();
     auto best = leaves.end();
     double least = threshold;
     for (auto other = leaf + 1; other != leaves.end(); ++other) {

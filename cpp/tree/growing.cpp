@@ -8,6 +8,7 @@
 #include <random>
 #include <utility>
 
+#include "support/interrupt.hpp"
 #include "support/require.hpp"
 #include "tree/bits.hpp"
 
@@ -102,6 +103,7 @@ class Grower {
   }
 
   void add_block(Table& table, std::span<const int32_t> items) {
+    check_interrupt();
     find_masks(items);
     const double* rows[kWordBits];
     uint64_t marks[kWordBits], all_marks = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
@@ -44,6 +45,7 @@ class Groups {
   float& distance(int a, int b) const { return distances_[a * heads_.size() + b]; }
 
   void find_nearest(int group) {
+    check_interrupt();
     int best = group;
     for (const int other : live_) {
       if (other == group) continue;
@@ -92,6 +94,7 @@ void add_gaussian_distances(std::span<const float> means, std::span<const float>
   parallel_ranges(items, 256, threads, [&](int64_t begin, int64_t end) {
     std::vector<float> sums;
     for (int64_t i = begin; i < end; ++i) {
+      check_interrupt();
       sums.assign(i, 0);
       for (int64_t d = 0; d < dimensions; ++d) {
         const float *mean = &means[d * items], *inverse = &scales[d * items];
