@@ -1,13 +1,12 @@
 import json
-import os
 import re
 import shutil
-import subprocess
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 
+from browser import dumped
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import Phone
@@ -56,12 +55,8 @@ def test_channels_cannot_be_drawn():
 def test_the_mouth_in_a_browser(tmp_path):
     page = tmp_path / "page.html"
     page.write_text(player_page(HOSTILE, {"": Animation("a", speak(PHONES), PHONES)}) + PROBE)
-    command = ["chromium", "--headless", "--disable-gpu", "--disable-background-networking"]
-    command += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path / 'profile'}"]
-    shown = subprocess.run(
-        [*command, "--dump-dom", f"{page.as_uri()}#t=0"], capture_output=True, text=True, timeout=90
-    )
-    seen = json.loads(unquote(re.search(r"PROBE([^<\"]+)<", shown.stdout)[1]))
+    shown = dumped(f"{page.as_uri()}#t=0", tmp_path)
+    seen = json.loads(unquote(re.search(r"PROBE([^<\"]+)<", shown)[1]))
     assert seen["p"]["dark"] == 0 and seen["aa"]["dark"] > 2 * seen["uw"]["dark"] > 2000
     assert seen["f"]["white"] > 1000 > max(seen["p"]["white"], seen["uw"]["white"])
     assert seen["button"] == ["Pause", "Play"]

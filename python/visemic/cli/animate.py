@@ -9,7 +9,9 @@ from typer import Argument, Option
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation
+from visemic.present.cues import HOLD
 from visemic.present.exports import FORMATS, format_for, save, save_all
+from visemic.present.options import Options
 from visemic.talker.inputs import read_inputs, read_prompts, with_prompts
 from visemic.talker.speech import Speech
 from visemic.talker.talker import load
@@ -29,7 +31,11 @@ class Animate(Command):
     talker: Annotated[Path, Option("--talker", metavar="TALKER", help="Made by visemic train.")]
     format: Annotated[
         str | None,
-        Option("--format", metavar="|".join(FORMATS), help="By default OUT's extension, or csv."),
+        Option(
+            "--format",
+            metavar="F",
+            help=f"One of {', '.join(FORMATS)}. By default OUT's extension, or csv.",
+        ),
     ] = None
     labels: Annotated[
         Path | None,
@@ -42,19 +48,31 @@ class Animate(Command):
         Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")
     ] = None
     fps: Annotated[
-        float | None, Option("--fps", metavar="N", help="By default that of the training footage.")
+        float | None, Option("--fps", metavar="N", help="By default the footage's or the format's.")
     ] = None
+    mapping: Annotated[
+        Path | None,
+        Option("--mapping", metavar="FILE", help="Your own shapes; see visemic mapping."),
+    ] = None
+    hold: Annotated[
+        float | None,
+        Option("--hold", metavar="SECONDS", help=f"The shortest cue; by default {HOLD}."),
+    ] = None
+    plain: Annotated[
+        bool, Option("--plain", help="Draw the lips exactly as generated, without retouching.")
+    ] = False
 
     def run(self) -> None:
+        options = Options(self.fps, self.mapping, self.hold, self.plain, self.console)
         format_for(self.output, self.format or "csv")
         speeches = self._speeches()
-        extensions = {extension for extension, _ in FORMATS.values()}
+        extensions = {found.extension for found in FORMATS.values()}
         is_file = self.output.suffix if len(speeches) == 1 else self.output.suffix in extensions
         if not is_file or self.output.is_dir():
-            save_all(self._animations(speeches), self.output, self.format or "csv")
+            save_all(self._animations(speeches), self.output, self.format or "csv", options)
         elif len(speeches) == 1:
-            format_for(self.output, self.format)
-            save(next(self._animations(speeches)), self.output, self.format)
+            format_for(self.output, self.format, options)
+            save(next(self._animations(speeches)), self.output, self.format, **options._asdict())
         else:
             cause = f"{len(speeches)} utterances cannot go in one file"
             raise VisemicError(0, cause, file=self.output, remedy="Name a folder, and --format.")

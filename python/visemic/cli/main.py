@@ -32,6 +32,7 @@ COMMANDS = {
     "animate": "Generate lip motion for audio or label files.",
     "evaluate": "Score talkers against tracked motion, side by side.",
     "study": "Run a perceptual test with your own viewers.",
+    "mapping": "Copy the mapping from speech to a format's shapes, for editing.",
     "questions": "Check a question set against a model list, or write a starter set.",
     "tree": "Draw decision trees, and show the path that a context takes.",
     "pack": "Turn a corpus into HTK parameter and label files.",

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.mouth.motion import Animation
-from visemic.present.exports import FORMATS, save_all
+from visemic.present.exports import save_all
 from visemic.talker.coding import Coding
 from visemic.talker.packing import unpack
 
@@ -24,7 +24,7 @@ class Unpack(Command):
     ]
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Gets NAME.csv of each.")]
     format: Annotated[
-        str, Option("--format", metavar="|".join(FORMATS), help="By default csv.")
+        str, Option("--format", metavar="F", help="As in visemic animate; by default csv.")
     ] = "csv"
     smooth: Annotated[
         bool, Option("--smooth", help="Remove the zigzag between odd and even frames.")

@@ -1,47 +1,174 @@
 """The formats that an animation can be saved in."""
 
+import io
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import Content, Outputs, make_folder, write_file
+from visemic.formats.parameters import Storage, encode_parameters
 from visemic.formats.points import format_points
-from visemic.mouth.motion import Animation
+from visemic.mouth.motion import Animation, Motion, frame_times
+from visemic.mouth.retouching import retouched
+from visemic.present import cues, curves
+from visemic.present.options import Options, rate_of
 from visemic.present.player import player_page
+from visemic.present.video import mp4
+from visemic.report import SILENT, Reporter
+from visemic.signal.features import Features
+from visemic.signal.kinds import Kind
+from visemic.talker.parameter_files import period_of
+from visemic.talker.talker import check_fps
+
+MAX_HOLD = 1.0
+
+Writer = Callable[[Animation, Options], Content | Iterable[Content]]
 
 
 class Format(NamedTuple):
     extension: str
-    content: Callable[[Animation], Content]
+    content: Writer
+    options: tuple[str, ...] = ()
+    """The options that it takes, besides `fps`."""
+    extra: str | None = None
+    """A package that it needs, which the extra of the same name installs."""
+
+
+def _motion(animation: Animation, options: Options) -> Motion:
+    motion, fps = animation.motion, options.fps
+    if fps is None or np.allclose(motion.times, np.arange(len(motion.times)) / fps):
+        return motion
+    return motion.at(frame_times(motion.times[-1] + 1 / fps, fps))
+
+
+def _shown(animation: Animation, options: Options) -> Animation:
+    animation = animation._replace(motion=_motion(animation, options))
+    return animation if options.plain else retouched(animation)
+
+
+def _csv(animation: Animation, options: Options) -> str:
+    return format_points(_motion(animation, options))
+
+
+def _npy(animation: Animation, options: Options) -> bytes:
+    np.save(file := io.BytesIO(), _motion(animation, options).values)
+    return file.getvalue()
+
+
+def _npz(animation: Animation, options: Options) -> bytes:
+    np.savez(file := io.BytesIO(), **_motion(animation, options)._asdict())
+    return file.getvalue()
+
+
+def _htk(animation: Animation, options: Options) -> list[Content]:
+    motion = _motion(animation, options)
+    period = period_of(options.fps or rate_of(motion))
+    features = Features(motion.values.astype(np.float32), period, Kind.parse("USER"))
+    return encode_parameters(features, Storage(checksummed=False))
+
+
+def _html(animation: Animation, options: Options) -> str:
+    return player_page(animation.name, {"": _shown(animation, options)})
+
+
+def _mp4(animation: Animation, options: Options) -> Iterable[bytes]:
+    return mp4(_shown(animation, options), options.reporter)
+
+
+def _gltf(animation: Animation, options: Options) -> str:
+    from visemic.present.gltf import gltf  # pygltflib is slow to import
+
+    return gltf(animation, options)
+
+
+def _glb(animation: Animation, options: Options) -> bytes:
+    from visemic.present.gltf import glb
+
+    return glb(animation, options)
 
 
 FORMATS = {
-    "csv": Format(".csv", lambda animation: format_points(animation.motion)),
-    "html": Format(".html", lambda animation: player_page(animation.name, {"": animation})),
+    "csv": Format(".csv", _csv),
+    "npy": Format(".npy", _npy),
+    "npz": Format(".npz", _npz),
+    "htk": Format(".htk", _htk),
+    "html": Format(".html", _html, ("plain",)),
+    "mp4": Format(".mp4", _mp4, ("plain",), extra="av"),
+    "rhubarb-tsv": Format(".tsv", cues.rhubarb_tsv, ("mapping", "hold")),
+    "rhubarb-json": Format(".json", cues.rhubarb_json, ("mapping", "hold")),
+    "moho": Format(".dat", cues.moho_switch, ("mapping", "hold")),
+    "oculus": Format(".csv", curves.oculus_csv, ("mapping",)),
+    "arkit": Format(".csv", curves.live_link_csv, ("mapping",)),
+    "gltf": Format(".gltf", _gltf, ("mapping",)),
+    "glb": Format(".glb", _glb, ("mapping",)),
 }
 """Where several share an extension, the extension alone picks the first."""
 
 
-def format_for(path: StrPath, name: str | None = None) -> Format:
-    """Return the format of the given name, or else that of the path's extension."""
-    extension = Path(path).suffix.lower()
-    by_extension = (found for found in FORMATS.values() if found.extension == extension)
-    if found := FORMATS.get(name) if name else next(by_extension, None):
-        return found
+def format_for(path: StrPath, name: str | None = None, options: Options = Options()) -> Format:  # noqa: B008
+    """Return the format of a name or extension, or else the path's, if it can take the options."""
+    wanted = (name or Path(path).suffix).lower()
+    for known, found in FORMATS.items():
+        if wanted.lstrip(".") in (known, found.extension[1:]):
+            _check(known, options)
+            return found
     remedy = f"Choose from {', '.join(FORMATS)}."
-    raise VisemicError(0, "there is no such format", token=name or extension, remedy=remedy)
+    raise VisemicError(0, "there is no such format", token=wanted, remedy=remedy)
 
 
-def save(animation: Animation, path: StrPath, format: str | None = None) -> None:
-    """Write one file, whose extension picks the format unless one is named."""
-    write_file(path, format_for(path, format).content(animation))
+def _check(name: str, options: Options) -> None:
+    found = FORMATS[name]
+    for option in ("mapping", "hold", "plain"):
+        if (
+            getattr(options, option) is not getattr(Options(), option)
+            and option not in found.options
+        ):
+            takers = ", ".join(other for other in FORMATS if option in FORMATS[other].options)
+            remedy = f"Leave it out, or choose a --format from {takers}."
+            raise VisemicError(0, f"the format {name} has no use for --{option}", remedy=remedy)
+    check_fps(options.fps)
+    if not 0 <= (options.hold or 0) <= MAX_HOLD:
+        cause = f"the hold must be from 0 to {MAX_HOLD:g} seconds"
+        raise VisemicError(0, cause, token=f"{options.hold:g}")
+    if found.extra and not find_spec(found.extra):
+        remedy = f"Install it with: pip install 'visemic[{found.extra}]'"
+        raise VisemicError(0, f"the format {name} needs the package {found.extra}", remedy=remedy)
 
 
-def save_all(animations: Iterable[Animation], folder: StrPath, format: str) -> None:
+def save(
+    animation: Animation,
+    path: StrPath,
+    format: str | None = None,
+    *,
+    fps: float | None = None,
+    mapping: StrPath | None = None,
+    hold: float | None = None,
+    plain: bool = False,
+    reporter: Reporter = SILENT,
+) -> None:
+    """Write one file, whose extension picks the format unless one is named.
+
+    `mapping` is a mapping file, `hold` the least time in seconds for which a shape is shown, and
+    `plain` draws the contours without retouching. See docs/exports.md.
+    """
+    options = Options(fps, mapping, hold, plain, reporter)
+    write_file(path, format_for(path, format, options).content(animation, options))
+
+
+def save_all(
+    animations: Iterable[Animation],
+    folder: StrPath,
+    format: str,
+    options: Options = Options(),  # noqa: B008
+) -> None:
     """Write `NAME.ext` for every animation, or on failure for none."""
-    extension, content = format_for(folder, format)
+    found = format_for(folder, format, options)
     with Outputs() as outputs:
         for animation in animations:
+            content = found.content(animation, options)
             make_folder(folder)
-            outputs.write(Path(folder, Path(animation.name).name + extension), content(animation))
+            outputs.write(Path(folder, Path(animation.name).name + found.extension), content)

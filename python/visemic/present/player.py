@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from visemic.errors import VisemicError
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError, listing
 from visemic.formats.audio import FULL_SCALE, read_audio
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Animation, Motion
@@ -43,18 +44,25 @@ def player_page(title: str, animations: Mapping[str, Animation], caption: str = 
     )
 
 
-def mouth_data(motion: Motion) -> dict[str, Any]:
-    """Return what `Mouth` in mouth.js takes. The motion may have head pose and lost frames."""
+def drawn_lips(motion: Motion) -> tuple[LipLayout, Doubles]:
+    """Return lips in the drawing's units. The motion may have head pose and lost frames."""
     layout = LipLayout.of(motion.columns)
     if layout is None:
-        raise VisemicError(0, "the motion has no lip contours to draw", remedy="Save it as csv.")
+        cause = f"the motion has no lip contours to draw, only {listing(list(motion.columns), 3)}"
+        remedy = "Save those channels as csv, npz or htk, or if they are ARKit's as arkit or glb."
+        raise VisemicError(0, cause, remedy=remedy)
     lips = layout.kept_apart(mouth_of(motion).at(motion.times).values)
-    scale = _WIDTH / np.median(layout.width(lips))
+    return layout, lips * _WIDTH / np.median(layout.width(lips))
+
+
+def mouth_data(motion: Motion) -> dict[str, Any]:
+    """Return what `Mouth` in mouth.js takes."""
+    layout, lips = drawn_lips(motion)
     return {
         "arcs": layout.arcs(),
         "teeth": layout.teeth,
         "times": motion.times.round(4).tolist(),
-        "frames": np.rint(lips * scale).astype(int).tolist(),
+        "frames": np.rint(lips).astype(int).tolist(),
     }
 
 

@@ -45,8 +45,7 @@ class Talker(NamedTuple):
         `labels` holds an audio file's phones, and `text` its words. The frame rate is that of the
         training footage unless `fps` is given.
         """
-        if fps is not None and not 1 <= fps <= MAX_FPS:
-            raise VisemicError(0, f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
+        check_fps(fps)
         speech = _speech(source, labels, reporter)
         speech = speech._replace(text=text or speech.text)
         self._check_usable(speech)
@@ -69,6 +68,11 @@ class Talker(NamedTuple):
             cause = f"a {method} talker needs {' or '.join(sorted(usable))} for {speech.name}"
             remedy = "Give a label file, or --labels." if "phones" in usable else "Give audio."
             raise VisemicError(0, cause, remedy=remedy)
+
+
+def check_fps(fps: float | None) -> None:
+    if fps is not None and not 1 <= fps <= MAX_FPS:
+        raise VisemicError(0, f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
 
 
 def load(path: StrPath) -> Talker:

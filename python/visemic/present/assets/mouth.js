@@ -74,7 +74,7 @@ class Mouth {
     const [above, below] = [Mouth.middle(top), Mouth.middle(bottom)];
     const gap = below - above;
     const bared = Mouth.ramp(width, 880, 990);
-    const upperEdge = teeth ? teeth[0][1] : above + bared * Math.min(40 + 0.2 * gap, 90);
+    const upperEdge = teeth ? teeth[0][1] : above - 20 * (1 - bared) + bared * Math.min(40 + 0.2 * gap, 90);
     const lowerEdge = teeth ? teeth[1][1] : below - bared * Math.min(0.25 * gap, 36);
     const opening = Mouth.between(top, bottom);
     pen.save();

@@ -1,0 +1,33 @@
+"""visemic mapping"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from visemic.cli.command import Command
+from visemic.errors import VisemicError
+from visemic.formats.files import read_text, write_file
+from visemic.present.options import MAPPINGS
+
+
+class Mapping(Command):
+    """Copy a format's built-in mapping, to edit and give to visemic animate --mapping.
+
+    Example: visemic mapping rhubarb -o my-shapes.txt
+    """
+
+    name: Annotated[str, Argument(metavar="|".join(MAPPINGS))]
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="By default it is printed.")
+    ] = None
+
+    def run(self) -> None:
+        if self.name not in MAPPINGS:
+            remedy = f"Choose from {', '.join(MAPPINGS)}."
+            raise VisemicError(0, "there is no such mapping", token=self.name, remedy=remedy)
+        text = read_text(MAPPINGS[self.name], 0)
+        if self.output:
+            write_file(self.output, text)
+        else:
+            print(text, end="")

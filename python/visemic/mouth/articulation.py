@@ -1,0 +1,179 @@
+"""What the lips are doing at each moment, in terms that any rig can use.
+
+The generated motion gives the opening and the width. Trackers see little of rounding and seldom
+report a gap of exactly nothing, so the phones add rounding and make contacts complete.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError
+from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.motion import Motion
+from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
+
+PRESSED = frozenset("p b m pcl bcl em".split())
+TUCKED = frozenset(["f", "v"])
+ROUNDING = {"uw": 1, "ux": 1, "w": 1, "ow": 0.8, "uh": 0.7, "ao": 0.6, "oy": 0.6, "r": 0.4}
+ROUNDING |= dict.fromkeys("er axr ch jh sh zh".split(), 0.3)
+POSES = ("@ajar", "@half", "@wide", "@oval", "@pursed")
+UNNAMED = "?"
+"""Stands for speech of which only the motion is known."""
+
+_BLEND = 0.1
+"""Seconds over which one phone gives way to the next."""
+_LONGEST_CLOSURE, _SHORTEST_REST = 0.25, 0.15
+_TOUCHING = 0.12
+
+
+class Articulation(NamedTuple):
+    """Every array has one value from 0 to 1 for each time."""
+
+    open: Doubles
+    round: Doubles
+    spread: Doubles
+    press: Doubles
+    """The lips are together for p, b or m."""
+    tuck: Doubles
+    """The lower lip is on the teeth for f or v."""
+    shares: dict[str, Doubles]
+    """How much of each moment belongs to each phone; together they make 1."""
+    poses: dict[str, Doubles]
+    """How like each of `POSES` the moving lips are; together they make 1."""
+
+    @property
+    def rest(self) -> Doubles:
+        return self.shares[SILENCE]
+
+    @property
+    def phone_rounding(self) -> Doubles:
+        return _rounding(self.shares)
+
+
+def articulate(motion: Motion, phones: Sequence[Phone], times: Doubles) -> Articulation:
+    """Describe the lips at evenly spaced times, coming to rest at the last."""
+    opening, narrowing = _smoothed(_measures(motion), times, 0.02).T
+    shares = _shares(without_gaps(phones or _closures(opening, times), times[-1]), times)
+    press, tuck = _total(shares, PRESSED), _total(shares, TUCKED)
+    free = np.clip(1 - press - tuck - shares[SILENCE], 0, 1)
+    rounding = _rounding(shares)
+    rounded = rounding + (free - rounding) * narrowing.clip(0)
+    spread = (free - rounded) * (-narrowing).clip(0)
+    opened = free * np.maximum(opening * (1 - 0.45 * rounding**2), 0.2 * rounding) + 0.1 * tuck
+    poses = _poses(opening, np.maximum(rounding, narrowing), times)
+    return Articulation(opened, rounded.clip(0, 1), spread.clip(0, 1), press, tuck, shares, poses)
+
+
+def channel_key(name: str) -> str:
+    """Make the spellings of a blendshape equal: `MouthSmileLeft`, `mouthSmile_L`."""
+    key = name.lower()
+    key = key[:-2] + {"_l": "left", "_r": "right"}.get(key[-2:], key[-2:])
+    return key.replace("_", "").replace(" ", "")
+
+
+def ease(position: Doubles) -> Doubles:
+    """Rise from 0 to 1 as `position` does, starting and ending gently."""
+    position = np.clip(position, 0, 1)
+    return np.asarray(position * position * (3 - 2 * position))
+
+
+def _measures(motion: Motion) -> Motion:
+    """Return the opening, 0 to 1, and the narrowing, -1 to 1. Both level off; neither clips."""
+    motion = mouth_of(motion).at(motion.times)
+    if layout := LipLayout.of(motion.columns):
+        widths = layout.width(motion.values)
+        usual = np.median(widths)
+        opening = (layout.opening(motion.values) / usual - 0.02) / 0.2
+        change = 1 - widths / usual
+        # Some mouths narrow by a third for oo; some, as tracked, by a twentieth.
+        narrowing = (change - change.clip(-0.01, 0.01)) / max(0.07, 0.6 * np.percentile(change, 98))
+    else:
+        opening, narrowing = _blendshape_measures(motion)
+    values = np.tanh(np.column_stack([opening.clip(0), narrowing]))
+    return Motion(("opening", "narrowing"), motion.times, values)
+
+
+def _blendshape_measures(motion: Motion) -> tuple[Doubles, Doubles]:
+    channels = dict(zip(map(channel_key, motion.columns), motion.values.T, strict=True))
+    if "jawopen" not in channels:
+        cause = "this format needs lip contours or a JawOpen channel, and the talker has neither"
+        raise VisemicError(0, cause, remedy="Save its own channels as csv, npz or htk.")
+    pursed = _total(channels, ["mouthpucker", "mouthfunnel"])
+    gap = channels["jawopen"] - _total(channels, ["mouthclose"])
+    return gap / 0.35, (pursed - np.percentile(pursed, 25)) / 0.5
+
+
+def _poses(opening: Doubles, rounding: Doubles, times: Doubles) -> dict[str, Doubles]:
+    """Smoothing keeps a quick movement from flashing each pose that it passes through."""
+    half, wide = ease((opening - 0.3) / 0.4), ease((opening - 0.6) / 0.3)
+    rounded, oval = ease((rounding - 0.1) / 0.5), ease((opening - 0.4) / 0.4)
+    flat = [(1 - rounded) * part for part in (1 - half, half * (1 - wide), half * wide)]
+    values = np.column_stack([*flat, rounded * oval, rounded * (1 - oval)])
+    return dict(zip(POSES, _smoothed(Motion(POSES, times, values), times, 0.05).T, strict=True))
+
+
+def _smoothed(motion: Motion, times: Doubles, reach: float) -> Doubles:
+    """Resample through a triangular window, which also rounds off the corners between frames."""
+    taps = zip(np.linspace(-reach, reach, 7), np.array([1, 2, 3, 4, 3, 2, 1]) / 16, strict=True)
+    return np.asarray(sum(weight * motion.at(times + lag).values for lag, weight in taps))
+
+
+def _closures(opening: Doubles, times: Doubles) -> list[Phone]:
+    """Without phones, take a brief meeting of the lips for an m and any other for a pause."""
+    shut = opening < _TOUCHING
+    edges = [0, *(np.flatnonzero(np.diff(shut)) + 1)]
+    phones = []
+    for first, last in zip(edges, [*edges[1:], len(times) - 1], strict=True):
+        brief = first > 0 and last < len(times) - 1
+        brief = brief and times[last] - times[first] < _LONGEST_CLOSURE
+        name = ("m" if brief else SILENCE) if shut[first] else UNNAMED
+        phones.append(Phone(name, times[first], times[last]))
+    return phones
+
+
+def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
+    names = [SILENCE, UNNAMED, *(phone.name for phone in phones)]
+    shares = {name: np.zeros(len(times)) for name in dict.fromkeys(names)}
+    for number, (name, start, end) in enumerate(phones):
+        first, last = number == 0, number == len(phones) - 1
+        if name == SILENCE and end - start < _SHORTEST_REST and not (first or last):
+            name = UNNAMED  # nobody closes their mouth in so short a pause
+        start, end = -np.inf if first else start, np.inf if last else end
+        near, rise, fall = _ramps(times, start - _BLEND / 2, end - _BLEND / 2)
+        shares[name][near] += rise - fall
+    # However short a contact is, it is complete on the frame nearest its middle.
+    half_frame = (times[1] - times[0]) / 2 if len(times) > 1 else 0
+    for kind in (TUCKED, PRESSED):
+        for name, start, end in (p for p in phones if plain_name(p.name) in kind):
+            middle, half = (start + end) / 2, max((end - start) / 5, half_frame)
+            near, rise, fall = _ramps(times, middle - half - _BLEND, middle + half)
+            _impose(shares, name, near, rise - fall)
+    near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
+    _impose(shares, SILENCE, near, rise)
+    return shares
+
+
+def _ramps(times: Doubles, first: float, second: float) -> tuple[slice, Doubles, Doubles]:
+    """Return the frames on which two ramps, which start at the given times, can differ."""
+    near = slice(*np.searchsorted(times, [first, second + _BLEND]))
+    return near, ease((times[near] - first) / _BLEND), ease((times[near] - second) / _BLEND)
+
+
+def _impose(shares: dict[str, Doubles], name: str, near: slice, strength: Doubles) -> None:
+    kept = 1 - strength
+    for share in shares.values():
+        share[near] *= kept
+    shares[name][near] += strength
+
+
+def _total(curves: dict[str, Doubles], names: Collection[str]) -> Doubles:
+    nothing = np.zeros_like(next(iter(curves.values())))
+    return sum((curve for name, curve in curves.items() if plain_name(name) in names), nothing)
+
+
+def _rounding(shares: dict[str, Doubles]) -> Doubles:
+    nothing = np.zeros_like(shares[SILENCE])
+    return sum((ROUNDING.get(plain_name(name), 0) * shares[name] for name in shares), nothing)

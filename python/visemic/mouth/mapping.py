@@ -1,0 +1,97 @@
+"""From phones and motion to the weights of a rig's own shapes."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.mouth.articulation import (
+    POSES,
+    PRESSED,
+    TUCKED,
+    Articulation,
+    articulate,
+    channel_key,
+)
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.motion import Motion
+from visemic.mouth.phones import SILENCE, Phone, plain_name
+
+MEASURES = ("@open", "@round", "@spread", "@press", "@tuck")
+
+_MOTIONS_SAY = dict.fromkeys([*PRESSED, *TUCKED, SILENCE], 0.0)
+_MOTIONS_SAY |= dict.fromkeys("k g ng hh n t d y ah ax".split(), 0.55)
+"""How much of a phone's share goes to the poses; most where the phone leaves the lips free."""
+_USUAL_SAY = 0.25
+
+
+class ShapeMapping(NamedTuple):
+    """Each shape's weight is a weighted sum of phones' shares and of sources that start with @."""
+
+    shapes: dict[str, dict[str, float]]
+    file: StrPath
+
+    @property
+    def sources(self) -> set[str]:
+        return {source for terms in self.shapes.values() for source in terms}
+
+    def shape_for(self, phone: str) -> str | None:
+        """Return the shape that a phone raises most."""
+        phone = self._spellings([phone])[phone]
+        best = max(self.shapes, key=lambda shape: self.shapes[shape].get(phone, 0))
+        return best if self.shapes[best].get(phone, 0) > 0 else None
+
+    def weights(self, motion: Motion, phones: Sequence[Phone], times: Doubles) -> Motion:
+        """Return a column from 0 to 1 for each shape."""
+        curves = self._channels(motion, times)
+        spellings = self._spellings({phone.name for phone in phones})
+        phones = [phone._replace(name=spellings[phone.name]) for phone in phones]
+        if not any(source[0] == "@" for source in self.sources):
+            self._check_listed(phones)
+        if self.sources - curves.keys():
+            curves |= self._speech(articulate(motion, phones, times))
+        values = np.zeros((len(times), len(self.shapes)))
+        for column, terms in zip(values.T, self.shapes.values(), strict=True):
+            for source in filter(curves.__contains__, terms):
+                column += terms[source] * curves[source]
+        return Motion(tuple(self.shapes), times, values.clip(0, 1))
+
+    def _spellings(self, phones: Iterable[str]) -> dict[str, str]:
+        """Spell phones as the mapping does: exactly, or else but for case and a stress digit."""
+        sources = self.sources
+        loose = {plain_name(s): s for s in sorted(sources, key=lambda s: (s == plain_name(s), s))}
+        return {p: p if p in sources else loose.get(plain_name(p), p) for p in phones}
+
+    def _channels(self, motion: Motion, times: Doubles) -> dict[str, Doubles]:
+        own = () if LipLayout.of(motion.columns) else motion.columns
+        columns = {channel_key(f"@{name}"): name for name in own}
+        wanted = sorted(s for s in self.sources if s[0] == "@" and s not in MEASURES + POSES)
+        if missing := [source for source in wanted if channel_key(source) not in columns]:
+            known = [*MEASURES, *POSES, *(f"@{name}" for name in own)]
+            cause = f"there is no such source: {listing(with_near_matches(missing, known))}"
+            raise VisemicError(0, cause, file=self.file, remedy=f"Choose from {listing(known)}.")
+        values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
+        return dict(zip(wanted, values.T, strict=True))
+
+    def _speech(self, lips: Articulation) -> dict[str, Doubles]:
+        sources = self.sources
+        curves = {measure: getattr(lips, measure[1:]) for measure in MEASURES}
+        posed, unclaimed = not sources.isdisjoint(POSES), np.zeros_like(lips.open)
+        for name, share in lips.shares.items():
+            say = posed * _MOTIONS_SAY.get(plain_name(name), _USUAL_SAY) if name in sources else 1
+            curves[name] = (1 - say) * share
+            unclaimed += say * share
+        return curves | {name: unclaimed * pose for name, pose in lips.poses.items()}
+
+    def _check_listed(self, phones: Sequence[Phone]) -> None:
+        """Shapes that ignore the motion must account for every phone."""
+        if missing := sorted({phone.name for phone in phones if not phone.silent} - self.sources):
+            cause = f"no shape has the phones {listing(missing)}"
+        elif not phones:
+            cause = "the shapes follow only phones, and this speech has none"
+        else:
+            return
+        remedy = f"List every phone, or let the motion choose with {', '.join(POSES)}."
+        raise VisemicError(0, cause, file=self.file, remedy=remedy)

@@ -1,0 +1,57 @@
+"""Lips for showing: the generated contours, with contacts completed and rounding restored."""
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.mouth.articulation import articulate
+from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.motion import Animation, interpolate
+
+_TUCKED_GAP, _ROUNDED_GAP = 0.045, 0.12
+_ROUNDED_OUTER, _ROUNDED_INNER = 0.74, 0.36
+"""All in usual widths of the mouth."""
+_TUCKED_LIP = 0.18
+"""The part of the lower lip that f hides."""
+
+
+def retouched(animation: Animation) -> Animation:
+    """Channels that are not lips stay as they are."""
+    layout = LipLayout.of(animation.motion.columns)
+    if layout is None:
+        return animation
+    motion = mouth_of(animation.motion).at(animation.motion.times)
+    said = articulate(motion, animation.phones, motion.times)
+    lips = layout.kept_apart(motion.values)
+    usual, rounding = np.median(layout.width(lips)), said.phone_rounding
+    gap = layout.opening(lips)
+    wanted = gap * (1 - said.press - said.rest - said.tuck) + said.tuck * _TUCKED_GAP * usual
+    wanted += rounding * (_ROUNDED_GAP * usual - gap).clip(0)
+    _set_gap(lips, layout, wanted)
+    x, y = lips[:, 0::2], lips[:, 1::2]
+    _narrow(x[:, : layout.outer], _ROUNDED_OUTER * usual, rounding)
+    _narrow(x[:, layout.outer :][:, : layout.inner], _ROUNDED_INNER * usual, rounding)
+    _, bottom, inner_top, inner_bottom = layout.arcs()
+    y[:, bottom] *= 1 - _TUCKED_LIP * said.tuck[:, None]
+    across = x[:, inner_top] - x[:, inner_top[:1]]
+    oval = np.sqrt((1 - (2 * across / across[:, -1:].clip(1e-9) - 1) ** 2).clip(0))
+    for arc, share in ((inner_top, -0.4), (inner_bottom, 0.6)):
+        y[:, arc] += rounding[:, None] * (share * wanted[:, None] * oval - y[:, arc])
+    return animation._replace(motion=motion._replace(values=lips))
+
+
+def _narrow(x: Doubles, width: float, strength: Doubles) -> None:
+    x *= 1 - ((1 - width / np.ptp(x, axis=1).clip(width)) * strength)[:, None]
+
+
+def _set_gap(lips: Doubles, layout: LipLayout, wanted: Doubles) -> None:
+    """Move each lip as a whole. Closing scales the gap; opening adds an arch to it."""
+    top, bottom, inner_top, inner_bottom = layout.arcs()
+    y, gap = lips[:, 1::2], layout.opening(lips)[:, None]
+    across = np.linspace(-1, 1, len(inner_top))
+    closing = 1 - (wanted[:, None] / gap.clip(1e-9)).clip(0, 1)
+    change = (wanted[:, None] - gap).clip(0) * np.sqrt(1 - across**2)
+    change -= closing * (y[:, inner_bottom] - y[:, inner_top])
+    outer_change = interpolate(np.linspace(-1, 1, len(top)), across, change.T).T
+    for outer, inner, share in ((top, inner_top, -0.35), (bottom, inner_bottom, 0.65)):
+        y[:, inner] += share * change
+        y[:, outer] += share * outer_change

@@ -1,0 +1,83 @@
+"""Smooth blendshape weights: Oculus visemes, and ARKit curves as Live Link Face saves them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.formats.points import format_points
+from visemic.mouth.articulation import channel_key
+from visemic.mouth.motion import Animation, Motion
+from visemic.present.options import Options, times_of
+
+FPS = 60
+_TIMECODE_RATE = 60
+"""Live Link Face counts sixtieths of a second, whatever the rate of the take."""
+
+
+def _sided(names: str) -> list[str]:
+    return [name + side for name in names.split() for side in ("Left", "Right")]
+
+
+_EYE = _sided("EyeBlink EyeLookDown EyeLookIn EyeLookOut EyeLookUp EyeSquint EyeWide")
+_BLENDSHAPES = [
+    *_EYE[0::2],
+    *_EYE[1::2],
+    *"JawForward JawRight JawLeft JawOpen MouthClose MouthFunnel MouthPucker".split(),
+    *["MouthRight", "MouthLeft", *_sided("MouthSmile MouthFrown MouthDimple MouthStretch")],
+    *"MouthRollLower MouthRollUpper MouthShrugLower MouthShrugUpper".split(),
+    *_sided("MouthPress MouthLowerDown MouthUpperUp BrowDown"),
+    *["BrowInnerUp", *_sided("BrowOuterUp"), "CheekPuff", *_sided("CheekSquint NoseSneer")],
+    "TongueOut",
+]
+_TURNS = [
+    part + turn for part in ("Head", "LeftEye", "RightEye") for turn in ("Yaw", "Pitch", "Roll")
+]
+
+
+def oculus_csv(animation: Animation, options: Options) -> str:
+    weights = _weights(animation, options, "oculus", list(options.mapping_or("oculus").shapes))
+    return format_points(weights._replace(values=weights.values.clip(0, 1)))
+
+
+def live_link_csv(animation: Animation, options: Options) -> Iterator[str]:
+    names = _BLENDSHAPES + _TURNS
+    weights = _weights(animation, options, "arkit", names)
+    values = arranged(weights, names, options)
+    values[:, : len(_BLENDSHAPES)] = values[:, : len(_BLENDSHAPES)].clip(0, 1)
+    yield ",".join(["Timecode", "BlendShapeCount", *names]) + "\n"
+    row = f"%s,{len(names)}" + ",%.6f" * len(names) + "\n"
+    for time, frame in zip(weights.times, values, strict=True):
+        yield row % (_timecode(time), *frame.tolist())
+
+
+def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles:
+    """Return a column for each of a format's fixed names, with 0 in those that have no weights."""
+    places = {channel_key(name): place for place, name in enumerate(names)}
+    if unknown := [name for name in weights.columns if channel_key(name) not in places]:
+        cause = f"this format has no shape {listing(with_near_matches(unknown, list(names)))}"
+        remedy = "For names of your own, use --format oculus."
+        raise VisemicError(0, cause, file=options.mapping, remedy=remedy)
+    values = np.zeros((len(weights.times), len(names)))
+    values[:, [places[channel_key(name)] for name in weights.columns]] = weights.values
+    return values
+
+
+def _weights(animation: Animation, options: Options, built_in: str, names: list[str]) -> Motion:
+    """A talker that learnt the format's own channels needs no mapping."""
+    motion, times = animation.motion, times_of(animation, options.fps or FPS)
+    keys = set(map(channel_key, names))
+    own = [name for name in motion.columns if channel_key(name) in keys]
+    if options.mapping or not own:
+        return options.mapping_or(built_in).weights(motion, animation.phones, times)
+    if others := [name for name in motion.columns if name not in own]:
+        options.reporter.notice(f"{built_in} has no place for the channels {listing(others)}")
+    return motion.select(own).at(times)
+
+
+def _timecode(time: float) -> str:
+    frames, thousandths = divmod(round(time * _TIMECODE_RATE * 1000), 1000)
+    seconds, frame = divmod(frames, _TIMECODE_RATE)
+    clock = f"{seconds // 3600:02d}:{seconds // 60 % 60:02d}:{seconds % 60:02d}"
+    return f"{clock}:{frame:02d}.{thousandths:03d}"

@@ -1,0 +1,100 @@
+import csv
+
+import numpy as np
+import pytest
+
+import visemic
+from utterances import MIDDLE, channel_utterance, lazy_utterance, utterance
+from visemic.errors import VisemicError
+from visemic.mouth.phones import Phone
+from visemic.talker.synthetic import CONSONANTS, LAYOUT, VOWELS, timed
+
+VISEMES = [f"viseme_{name}" for name in "sil PP FF TH DD kk CH SS nn RR aa E I O U".split()]
+P, AA, F, UW = (round(60 * time) for time in MIDDLE.values())
+
+
+@pytest.fixture
+def table(tmp_path):
+    def saved(animation, format, **options):
+        visemic.save(animation, tmp_path / "a.csv", format, **options)
+        with open(tmp_path / "a.csv", newline="") as file:
+            columns = zip(*csv.reader(file), strict=True)
+            return {n: np.array(cells, str if n == "Timecode" else float) for n, *cells in columns}
+
+    return saved
+
+
+def test_oculus_visemes(table):
+    found = table(utterance(), "oculus")
+    assert list(found) == ["time", *VISEMES]
+    np.testing.assert_allclose(found["time"], np.arange(85) / 60, atol=1e-5)
+    weights = np.array([found[name] for name in VISEMES])
+    strongest = [VISEMES[i][7:] for i in weights[:, [0, P, AA, F, UW, -1]].argmax(axis=0)]
+    assert strongest == "sil PP aa FF U sil".split()
+
+
+@pytest.mark.parametrize("fps", [12, 25, 60, 200])
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_are_bounded_smooth_and_close(table, fps, seed):
+    random = np.random.default_rng(seed)
+    names = [*random.choice(VOWELS + CONSONANTS, 30), "b", "aa"]
+    phones = [Phone(n, start * 0.6, end * 0.6) for n, start, end in timed(names, random)[:-1]]
+    oculus, arkit = (table(utterance(phones), name, fps=fps) for name in ("oculus", "arkit"))
+    weights = np.array([oculus[name] for name in VISEMES] + list(arkit.values())[2:])
+    assert weights.min() == 0 and weights.max() == 1
+    assert np.abs(np.diff(weights)).max() * fps < 25
+    np.testing.assert_allclose(weights[:15].sum(axis=0), 1, atol=1e-4)
+    closures = [round(fps * (p.start + p.end) / 2) for p in phones if p.name in ("p", "b", "m")]
+    assert (oculus["viseme_PP"][closures] > 0.99).all() and oculus["viseme_sil"][-1] == 1
+    assert (arkit["JawOpen"][closures] < 0.01).all() and not weights[1:, -1].any()
+
+
+def test_the_weights_follow_the_motion(table):
+    phones = [Phone("k", 0, 1.4)]
+    animation = utterance()._replace(phones=phones)
+    opening = LAYOUT.opening(animation.motion.at(np.arange(85) / 60).values)
+    assert np.corrcoef(table(animation, "arkit")["JawOpen"], opening)[0, 1] > 0.95
+    wide = table(animation, "oculus")["viseme_aa"]
+    assert wide[AA] > 0.4 and wide[P] == 0
+
+
+def test_the_phones_supply_what_a_tracker_misses(table):
+    found = table(lazy_utterance(), "arkit")
+    assert found["JawOpen"][P] == 0 < found["MouthPressLeft"][P] and found["JawOpen"][AA] > 0.4
+    assert found["MouthRollLower"][F] > 0.5 and found["MouthPucker"][UW] > 0.5
+
+
+def test_timecodes_count_sixtieths(table):
+    found = table(utterance()._replace(phones=[Phone("aa", 0, 61)]), "arkit", fps=25)
+    assert list(found["Timecode"][[0, 1, -1]]) == [
+        "00:00:00:00.000",
+        "00:00:00:02.400",
+        "00:01:01:00.000",
+    ]
+    assert set(found["BlendShapeCount"]) == {61} and len(found) == 63
+
+
+def test_the_header_is_the_apps(table, shared):
+    with open(shared / "data/trackers/livelinkface_rom.csv") as file:
+        assert list(table(utterance(), "arkit")) == next(csv.reader(file))
+
+
+def test_a_talkers_own_channels_pass_through(table):
+    animation = channel_utterance(
+        jawOpen=[0, 0.5, -0.1], mouthSmile_L=[0.2] * 3, HeadYaw=[-0.3] * 3
+    )
+    found = table(animation, "arkit")
+    assert list(found["JawOpen"][[21, 42, -1]]) == [0.25, 0.5, 0]
+    assert (set(found["MouthSmileLeft"]), set(found["HeadYaw"])) == ({0.2}, {-0.3})
+    assert not found["MouthPucker"].any()
+    assert table(animation, "oculus")["viseme_aa"][AA] > 0.7
+
+
+def test_a_mapping_renames_channels(table, tmp_path):
+    animation, mapping = channel_utterance(gape=[0, 0.4, 0]), tmp_path / "m.txt"
+    mapping.write_text("jawOpen 2*@gape\n")
+    assert table(animation, "arkit", mapping=mapping)["JawOpen"][42] == 0.8
+    for text, cause in [("JawOpen @gap", "nearest: @gape"), ("JawOpn @gape", "nearest: JawOpen")]:
+        mapping.write_text(text)
+        with pytest.raises(VisemicError, match=cause):
+            table(animation, "arkit", mapping=mapping)

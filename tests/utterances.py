@@ -1,0 +1,30 @@
+"""A short synthetic utterance for the tests of the exports."""
+
+import numpy as np
+
+from visemic.mouth.motion import Animation, Motion
+from visemic.mouth.phones import Phone
+from visemic.talker.synthetic import speak
+
+MIDDLE = {"p": 0.4, "aa": 0.6, "f": 0.8, "uw": 1.0}
+PHONES = [
+    Phone("sil", 0, 0.3),
+    *(Phone(name, middle - 0.1, middle + 0.1) for name, middle in MIDDLE.items()),
+    Phone("sil", 1.1, 1.4),
+]
+
+
+def utterance(phones=PHONES, **changes):
+    return Animation("a", speak(phones), phones)._replace(**changes)
+
+
+def lazy_utterance():
+    """Like tracked footage: the lips never meet, and hardly round."""
+    wide_open = speak([Phone("ah", 0, 1.4)])
+    return utterance(motion=wide_open)
+
+
+def channel_utterance(**channels):
+    """Each channel has a value at 0, 0.7 and 1.4 seconds."""
+    values = np.array(list(channels.values()), float).T
+    return utterance(motion=Motion(tuple(channels), np.array([0, 0.7, 1.4]), values))
