@@ -33,7 +33,7 @@ def _row(result: Result) -> str:
         _time(result.seconds),
         f"**{result.ratio:.1f}x**",
         f"{result.peer_seconds / result.one_thread_seconds:.1f}x",
-        f"{result.reach:g}x",
+        f"{result.reach:g}x" if result.reach else "",
         f"{result.aim:.2g}x" if result.aim else "",
         "yes" if result.agrees else "**no**",
     ]

@@ -1,4 +1,4 @@
-"""The hmm method: its training beside its own recipe.sh run by HTS, and animating.
+"""The HMM talkers: each one's training beside its own recipe.sh run by HTS, and animating.
 
 HTS starts from the feature files that we wrote. The row for the same steps times just those, which
 the talker runs in-process; the row for the whole command adds start-up, reading and cleaning the
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,7 +22,7 @@ from harness import Bench, Result
 from visemic.report import Reporter
 from visemic.talker.speech import sound_duration
 
-PRESETS = ("default", "paper")
+METHODS, PRESETS = ("triseme", "hmm"), ("default", "paper")
 ONE_THREAD = {"VISEMIC_THREADS": "1"}
 SAME_MOTION = 0.98
 """The least correlation: rounding settles ties between questions, so the trees differ a bit."""
@@ -39,34 +40,36 @@ class _Stopwatch(Reporter):
 
 
 def results(bench: Bench) -> Iterator[Result]:
-    for preset in PRESETS:
-        if bench.only not in (title := f"hmm talker, {preset} preset"):
+    for method, preset in product(METHODS, PRESETS):
+        if bench.only not in (title := f"{method} talker, {preset} preset"):
             continue
-        talker, clips = bench.work / f"hmm-{preset}", bench.corpus / "lists/train.txt"
+        talker, clips = bench.work / f"{method}-{preset}", bench.corpus / "lists/train.txt"
         with patch.dict(os.environ, ONE_THREAD):
-            alone = _train(bench.corpus, clips, preset, talker)
-        ours = _train(bench.corpus, clips, preset, talker)
+            alone = _train(bench.corpus, clips, method, preset, talker)
+        ours = _train(bench.corpus, clips, method, preset, talker)
         if "hts" in bench.peers:
-            copy = bench.work / f"hmm-{preset}-hts"
+            copy = bench.work / f"{method}-{preset}-hts"
             theirs = _run_recipe(talker, copy, bench.peers["hts"])
-            agrees = _same_motion(bench, copy, talker)
+            agrees = _same_motion(_inputs(bench, "valid", method), copy, talker)
             yield Result(f"{title}: same steps", "HTS", theirs, ours, alone, 5, None, agrees)
-            flags = ["--list", clips, "--method", "hmm", "--preset", preset]
+            flags = ["--list", clips, "--method", method, "--preset", preset]
             whole = _times(bench, ["visemic", "train", bench.corpus, *flags])
-            yield Result(f"{title}: all of visemic train", "HTS", theirs, *whole, 1, 5, agrees)
-        yield _animating(bench, f"{title}: animating", talker)
+            yield Result(f"{title}: all of visemic train", "HTS", theirs, *whole, 0, None, agrees)
+        yield _animating(bench, f"{title}: animating", method, talker)
 
 
-def _train(corpus: Path, clips: Path, preset: str, talker: Path) -> float:
+def _train(corpus: Path, clips: Path, method: str, preset: str, talker: Path) -> float:
     watch = _Stopwatch()
-    settings = {"method": "hmm", "preset": preset, "keep_features": True}
+    settings = {"method": method, "preset": preset} | (
+        {"keep_features": True} if method == "hmm" else {}
+    )
     visemic.train(corpus, talker, list_file=clips, reporter=watch, **settings)
     return watch.times[-1] - watch.times[0]
 
 
 def _run_recipe(talker: Path, copy: Path, programs: Path) -> float:
     shutil.rmtree(copy, ignore_errors=True)
-    made = shutil.ignore_patterns("[0-9][0-9]-*", "*.trees", "tied.list", "statistics", "features")
+    made = shutil.ignore_patterns("[0-9]*-*", "*.trees", "tied.list", "statistics", "features")
     shutil.copytree(talker, copy, ignore=made)
     (copy / "features").symlink_to(talker / "features")
     environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.defpath}"}
@@ -76,9 +79,9 @@ def _run_recipe(talker: Path, copy: Path, programs: Path) -> float:
         return time.perf_counter() - start
 
 
-def _animating(bench: Bench, title: str, talker: Path) -> Result:
-    sounds = _sounds(bench, "test")
-    ours = _times(bench, ["visemic", "animate", *sounds, "--talker", talker])
+def _animating(bench: Bench, title: str, method: str, talker: Path) -> Result:
+    sounds, inputs = _inputs(bench, "test"), _inputs(bench, "test", method)
+    ours = _times(bench, ["visemic", "animate", *inputs, "--talker", talker])
     complete = len(list((bench.work / "out/visemic").glob("*.csv"))) == len(sounds)
     return Result(title, "real time", sum(map(sound_duration, sounds)), *ours, 100, None, complete)
 
@@ -89,15 +92,16 @@ def _times(bench: Bench, words: list[str | Path]) -> tuple[float, float]:
     return bench.best_time(command, "visemic"), bench.best_time(command, "visemic", env=ONE_THREAD)
 
 
-def _sounds(bench: Bench, name: str) -> list[Path]:
+def _inputs(bench: Bench, name: str, method: str = "hmm") -> list[Path]:
     names = (bench.corpus / f"lists/{name}.txt").read_text().split()
-    return [next((bench.corpus / "audio").glob(f"{name}.*")) for name in names]
+    folder = "phones" if method == "triseme" else "audio"
+    return [next((bench.corpus / folder).glob(f"{name}.*")) for name in names]
 
 
-def _same_motion(bench: Bench, theirs: Path, ours: Path) -> bool:
-    """Animate held-out audio with each toolchain's models."""
+def _same_motion(inputs: list[Path], theirs: Path, ours: Path) -> bool:
+    """Animate held-out speech with each toolchain's models."""
     motions = []
     for talker in map(visemic.load, (theirs, ours)):
-        values = np.concatenate([talker.animate(s).motion.values for s in _sounds(bench, "valid")])
+        values = np.concatenate([talker.animate(s).motion.values for s in inputs])
         motions.append((values - values.mean(axis=0)).ravel())
     return bool(np.corrcoef(motions)[0, 1] >= SAME_MOTION)
