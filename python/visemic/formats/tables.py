@@ -1,0 +1,101 @@
+"""Tables with a header row, whose cells are separated by commas, semicolons or tabs."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import read_text
+
+_LOST = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
+
+
+class Row(NamedTuple):
+    line: int
+    text: str
+
+
+class Table(NamedTuple):
+    """Its errors give the line; the caller adds the file."""
+
+    header: Row
+    names: list[str]
+    rows: list[Row]
+    separator: str
+
+    @staticmethod
+    def read(path: StrPath) -> Table:
+        lines = enumerate(read_text(path, 0).split("\n"), 1)
+        rows = [Row(number, text) for number, text in lines if text.strip(' ,;\t"')]
+        if len(rows) < 2:
+            raise VisemicError(0, "there are no frames", remedy="Export the points again.")
+        separator = max(",;\t", key=rows[0].text.count)
+        names = _cells(rows[0], separator)
+        while not names[-1] and len(names) > 1:
+            names.pop()
+        return Table(rows[0], names, rows[1:], separator)
+
+    def not_the_header(self, remedy: str) -> VisemicError:
+        line, text = self.header
+        return VisemicError(0, "this is not the header", line=line, token=text, remedy=remedy)
+
+    def check_names(self) -> None:
+        if "" in self.names or all(_number(name) is not None for name in self.names):
+            raise self.not_the_header("The first row must name every column.")
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise VisemicError(0, "two columns share a name", line=self.header.line, token=name)
+
+    def texts(self, name: str) -> list[str]:
+        place = self.names.index(name)
+        return [self._data_cells(row)[place] for row in self.rows]
+
+    def numbers(self, is_required: Callable[[str], object]) -> dict[str, Doubles]:
+        """Return the columns that hold numbers; one of notes, with none at all, is left out."""
+        try:
+            texts = [row.text for row in self.rows]
+            table = np.loadtxt(texts, delimiter=self.separator, comments=None, ndmin=2)
+            if table.shape[1] == len(self.names):
+                return dict(zip(self.names, table.T, strict=True))
+        except ValueError:
+            pass  # the slower reader takes more forms, and can say what is wrong
+        columns = {}
+        every_row = map(self._data_cells, self.rows)
+        for name, cells in zip(self.names, zip(*every_row, strict=True), strict=True):
+            numbers = [_number(c.replace(",", ".") if self.separator == ";" else c) for c in cells]
+            if None not in numbers:
+                columns[name] = np.array(numbers, float)
+            elif is_required(name) or any(n is not None and np.isfinite(n) for n in numbers):
+                bad = numbers.index(None)
+                remedy = "Write numbers like 12.5, and nan for a lost value."
+                line = self.rows[bad].line
+                raise VisemicError(0, "not a number", line=line, token=cells[bad], remedy=remedy)
+        return columns
+
+    def _data_cells(self, row: Row) -> list[str]:
+        cells, width = _cells(row, self.separator), len(self.names)
+        if len(cells) < width or any(cells[width:]):
+            cause = f"the row has {len(cells)} cells, but the header has {width}"
+            raise VisemicError(0, cause, line=row.line, remedy="Write nan for a lost value.")
+        return cells[:width]
+
+
+def _cells(row: Row, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([row.text], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise VisemicError(0, f"this is not CSV: {error}", line=row.line) from None
+    return [cell.strip() for cell in cells]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return np.nan if cell.lower() in _LOST else float(cell)
+    except ValueError:
+        return None
