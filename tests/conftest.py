@@ -1,3 +1,5 @@
+import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,3 +46,18 @@ def cli(tmp_path, monkeypatch, capsys):
         return Result(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-background-networking"],
+            chromium_sandbox=os.geteuid() != 0,
+        )
+        yield browser.new_page(viewport={"width": 1000, "height": 600})
+        browser.close()

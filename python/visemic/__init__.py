@@ -9,17 +9,21 @@ __version__ = "0.1.0"
 _MODULES = {
     "check": "visemic.talker.survey",
     "evaluate": "visemic.present.evaluation",
+    "import_points": "visemic.talker.footage.importing",
     "load": "visemic.talker.talker",
     "mlpg": "visemic.hmm.mlpg",
     "save": "visemic.present.exports",
+    "track": "visemic.present.tracked_corpus",
     "train": "visemic.talker.training",
 }
-__all__ = ["check", "evaluate", "load", "mlpg", "save", "train"]
+__all__ = ["check", "evaluate", "import_points", "load", "mlpg", "save", "track", "train"]
 
 if TYPE_CHECKING:
     from visemic.hmm.mlpg import mlpg
     from visemic.present.evaluation import evaluate
     from visemic.present.exports import save
+    from visemic.present.tracked_corpus import track
+    from visemic.talker.footage.importing import import_points
     from visemic.talker.survey import check
     from visemic.talker.talker import load
     from visemic.talker.training import train

@@ -1,9 +1,7 @@
 """Every answer here is synthetic: no person took part."""
 
 import json
-import os
 import re
-import shutil
 import socket
 import sqlite3
 import subprocess
@@ -227,20 +225,6 @@ def served(study, port=0):
             yield int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stderr.readline())[1])
         finally:
             server.kill()
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium,
-            args=["--disable-background-networking"],
-            chromium_sandbox=os.geteuid() != 0,
-        )
-        yield browser.new_page(viewport={"width": 1000, "height": 600})
-        browser.close()
 
 
 def test_a_synthetic_viewer_in_a_browser_outlasts_a_reload_and_a_crash(material, page, tmp_path):

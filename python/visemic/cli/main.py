@@ -27,6 +27,8 @@ HTK_TOOLS = (
 
 COMMANDS = {
     "demo": "Train on a synthetic corpus and write a page on which the mouth moves.",
+    "track": "Track the lips in videos, from a few labelled frames.",
+    "import": "Turn OpenFace, .pts, Live Link Face or other exports into points files.",
     "check": "Report a corpus's faults and its viseme coverage.",
     "train": "Learn how one face's lips move.",
     "animate": "Generate lip motion for audio or label files.",

@@ -1,0 +1,126 @@
+"""Video files, through PyAV. Times count from the start of the file's sound, if it has any."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+
+from visemic.errors import StrPath, VisemicError
+from visemic.mouth.tracking.pictures import Pixels
+
+try:
+    import av
+except ImportError:
+    remedy = "Install it with: pip install 'visemic[av]'"
+    raise VisemicError(0, "reading video needs PyAV", remedy=remedy) from None
+
+
+class Frame(NamedTuple):
+    time: float
+    decoded: av.VideoFrame
+
+    @property
+    def _quarter_turns(self) -> int:
+        """Phones store the picture as the sensor saw it, with a note of how to turn it."""
+        return round(self.decoded.rotation / 90) % 4
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The upright width and height."""
+        width, height = self.decoded.width, self.decoded.height
+        return (height, width) if self._quarter_turns % 2 else (width, height)
+
+    def picture(self, rows: int) -> Pixels:
+        """Return the upright picture, scaled to a number of rows."""
+        width, height = (
+            max(8, round(length * rows / self.size[1]))
+            for length in (self.decoded.width, self.decoded.height)
+        )
+        scaled = self.decoded.reformat(width, height, "rgb24", interpolation="AREA")
+        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)
+
+
+@contextmanager
+def _opened(path: StrPath) -> Iterator[av.container.InputContainer]:
+    try:
+        with av.open(os.path.abspath(path), metadata_errors="replace") as container:  # never a URL
+            yield container
+    except av.FFmpegError as error:
+        remedy = "Check the path, and that it is a whole video file."
+        cause = f"cannot read the video: {error.strerror}"
+        raise VisemicError(0, cause, file=path, remedy=remedy) from None
+
+
+def _sound_start(path: StrPath) -> float | None:
+    with _opened(path) as container:
+        first = next(container.decode(audio=0), None) if container.streams.audio else None
+        return None if first is None else first.time or 0.0
+
+
+def read_frames(path: StrPath) -> Iterator[Frame]:
+    """Yield at least one frame; the times rise."""
+    origin, last = _sound_start(path), -np.inf
+    with _opened(path) as container:
+        for time, decoded in _timed(container) if container.streams.video else ():
+            origin = time if origin is None else origin
+            if time < last:
+                cause = f"the frame times run backwards at {last - origin:.2f} s"
+                raise VisemicError(0, cause, file=path, remedy="Export the video again.")
+            if time > last:
+                yield Frame(time - origin, decoded)
+            last = time
+    if last == -np.inf:
+        raise VisemicError(0, "there are no pictures", file=path, remedy="Give a video file.")
+
+
+def _timed(container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    """AVI and bare streams keep no time for each frame, only a rate."""
+    stream = container.streams.video[0]
+    stream.thread_type = "AUTO"
+    for number, frame in enumerate(container.decode(stream)):
+        counted = frame.pts is None or container.format.name == "avi"
+        yield float(number / (stream.guessed_rate or 25)) if counted else frame.time, frame
+
+
+def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
+    """Yield the frame nearest to each of some rising times."""
+    frames = read_frames(path)
+    frame, following, step = next(frames), next(frames, None), 0.04
+    for time in times:
+        while following and time - frame.time > following.time - time:
+            step = following.time - frame.time
+            frame, following = following, next(frames, None)
+        if not following and time > frame.time + step:
+            cause = f"points are given at {time:.2f} s, but the last frame is at {frame.time:.2f} s"
+            raise VisemicError(0, cause, file=path, remedy="Check that they are this video's.")
+        yield frame
+
+
+def sound_as_wav(path: StrPath) -> bytes | None:
+    """Return the first sound track as one channel at its own rate, or None if there is none."""
+    if _sound_start(path) is None:
+        return None
+    wave = io.BytesIO()
+    with _opened(path) as container:
+        rate = container.streams.audio[0].rate
+        mixer = av.AudioResampler("s16", "mono", rate)
+        with soundfile.SoundFile(wave, "w", rate, 1, "PCM_16", format="WAV") as sound:
+            for frame in chain(container.decode(audio=0), [None]):
+                for mixed in mixer.resample(frame):
+                    sound.write(mixed.to_ndarray()[0])
+    return wave.getvalue()
+
+
+def as_jpeg(picture: Pixels) -> bytes:
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.height, encoder.width = picture.shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.qmax = "yuvj420p", Fraction(1), 3
+    return bytes(encoder.encode(av.VideoFrame.from_ndarray(picture, "rgb24"))[0])

@@ -1,0 +1,1 @@
+"""Lip trackers that learn one face from a few labelled frames."""

@@ -1,0 +1,1 @@
+"""From videos and other trackers' exports to the points of a corpus."""
