@@ -148,8 +148,8 @@ def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
     half_frame = (times[1] - times[0]) / 2 if len(times) > 1 else 0
     for kind in (TUCKED, PRESSED):
         for name, start, end in (p for p in phones if plain_name(p.name) in kind):
-            middle, half = (start + end) / 2, max((end - start) / 5, half_frame)
-            near, rise, fall = _ramps(times, middle - half - _BLEND, middle + half)
+            middle, lead = (start + end) / 2, max((end - start) / 5, half_frame)
+            near, rise, fall = _ramps(times, middle - lead - _BLEND, middle + half_frame)
             _impose(shares, name, near, rise - fall)
     near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
     _impose(shares, SILENCE, near, rise)

@@ -17,8 +17,8 @@ from visemic.present.options import Options, duration_of
 HOLD, MOHO_FPS = 0.08, 24
 _TICKS = 100
 """Rhubarb's times are hundredths of a second."""
-_EMPHASIS = {"f": 3, "p": 6}
-"""Viewers notice a missing contact, so these shapes win time from their neighbours."""
+_EMPHASIS = {"p": (6, 0.99), "f": (3, 0.99), "w": (1, 0.4)}
+"""Viewers miss these phones' shapes most, so each gets a bonus where it passes a weight."""
 
 
 class Cue(NamedTuple):
@@ -58,10 +58,10 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
     end = max(1, math.floor(duration_of(animation) * _TICKS + 1e-6))
     times = (np.arange(end) + 0.5) / _TICKS
     scores = mapping.weights(animation.motion, animation.phones, times).values
-    for phone, emphasis in _EMPHASIS.items():
+    for phone, (bonus, weight) in _EMPHASIS.items():
         if shape := mapping.shape_for(phone):
             column = scores[:, names.index(shape)]
-            column += emphasis * (column > 0.99)
+            column += bonus * (column > weight)
     hold = max(HOLD if options.hold is None else options.hold, 1 / (options.fps or _TICKS))
     runs = held_shapes(scores, math.ceil(hold * _TICKS - 1e-6), names.index(rest))
     return [*(Cue(tick, names[shape]) for tick, shape in runs), Cue(end, rest)]
