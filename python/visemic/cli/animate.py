@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
+from visemic.formats.prompts import read_prompts
 from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
 from visemic.present.exports import FORMATS, format_for, save, save_all
 from visemic.present.options import Options
-from visemic.talker.inputs import read_inputs, read_prompts, with_prompts
+from visemic.talker.inputs import read_inputs, with_prompts
 from visemic.talker.speech import Speech
 from visemic.talker.talker import load
 

@@ -1,13 +1,12 @@
 """Timed phones from HTK and TIMIT label files, MLFs and Praat TextGrids."""
 
-import os
 from pathlib import Path, PurePosixPath
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.files import read_bytes
 from visemic.formats.labels import parse_labels, read_label_text
 from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
+from visemic.formats.textgrid import read_interval_tiers
 from visemic.hmm.labels import UNITS_PER_SECOND, Label
 from visemic.mouth.phones import SILENCE, Phone
 from visemic.report import SILENT, Reporter
@@ -78,18 +77,9 @@ def _checked(name: str, phones: list[Phone]) -> list[Phone]:
 
 
 def _read_textgrid(path: StrPath) -> list[Phone]:
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
-
-    read_bytes(path, 0)  # for the usual message if it will not open
-    try:
-        grid = textgrid.openTextgrid(os.fspath(path), True, "silence", "rename")
-    except (PraatioException, ValueError, LookupError, TypeError, AttributeError):
-        remedy = "Save it from Praat as a text file."
-        raise VisemicError(0, "this is not a readable TextGrid", remedy=remedy) from None
-    tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
+    tiers = read_interval_tiers(path)
     named = [tier for tier in tiers if "phon" in tier.name.lower()] or tiers
     if len(named) != 1:
-        cause = f"cannot tell which tier holds the phones: {listing(list(grid.tierNames))}"
+        cause = f"cannot tell which tier holds the phones: {listing([tier.name for tier in tiers])}"
         raise VisemicError(0, cause, remedy="Name one interval tier phones.")
-    return [Phone(label.strip() or SILENCE, start, end) for start, end, label in named[0].entries]
+    return [Phone(label.strip() or SILENCE, start, end) for start, end, label in named[0].intervals]

@@ -14,6 +14,7 @@ from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 
 MAX_SECONDS = 24 * 3600
+MAX_VALUE = 1e15
 
 _OWN_COLUMN = re.compile(r"time|(outer\d\d|inner\d\d|teeth_upper|teeth_lower)_[xy]", re.IGNORECASE)
 
@@ -57,7 +58,13 @@ def _motion(table: Table) -> Motion:
         raise VisemicError(0, "no channel holds numbers", remedy="Export the points again.")
     check_times(times, table.rows)
     LipLayout.of(list(columns))
-    return Motion(tuple(columns), times, np.column_stack(list(columns.values())))
+    values = np.column_stack(list(columns.values()))
+    values[np.isinf(values)] = np.nan
+    if len(huge := np.argwhere(np.abs(values) > MAX_VALUE)):
+        line, token = table.rows[huge[0, 0]].line, f"{values[tuple(huge[0])]:g}"
+        cause, remedy = f"a value is over {MAX_VALUE:g}", "Write nan for a lost value."
+        raise VisemicError(0, cause, line=line, token=token, remedy=remedy)
+    return Motion(tuple(columns), times, values)
 
 
 def check_times(times: Doubles, rows: list[Row]) -> None:

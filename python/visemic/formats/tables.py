@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,6 +15,11 @@ from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import read_text
 
 _LOST = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
+_MOST_TITLE_ROWS = 50
+_TIME_CELL = re.compile(r'(^|[,;\t])[ "]*+time[ "]*+($|[,;\t])', re.IGNORECASE)
+_DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(e[-+]?\d+)?", re.IGNORECASE)
+_LIKE_A_NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\s]*+(e[-+]?\d+)?(%|°|px|mm|cm|-|\))?", re.I)
+"""A column with such a cell is a channel written wrongly, and not one of notes."""
 
 
 class Row(NamedTuple):
@@ -35,6 +41,7 @@ class Table(NamedTuple):
         rows = [Row(number, text) for number, text in lines if text.strip(' ,;\t"')]
         if len(rows) < 2:
             raise VisemicError(0, "there are no frames", remedy="Export the points again.")
+        rows = _without_title(rows)
         separator = max(",;\t", key=rows[0].text.count)
         names = _cells(rows[0], separator)
         while not names[-1] and len(names) > 1:
@@ -66,12 +73,13 @@ class Table(NamedTuple):
         except ValueError:
             pass  # the slower reader takes more forms, and can say what is wrong
         columns = {}
-        every_row = map(self._data_cells, self.rows)
+        every_row = list(map(self._data_cells, self.rows))
+        mark = _decimal_mark(self.rows, every_row)
         for name, cells in zip(self.names, zip(*every_row, strict=True), strict=True):
-            numbers = [_number(c.replace(",", ".") if self.separator == ";" else c) for c in cells]
+            numbers = [_number(cell.replace(mark, ".")) for cell in cells]
             if None not in numbers:
                 columns[name] = np.array(numbers, float)
-            elif is_required(name) or any(n is not None and np.isfinite(n) for n in numbers):
+            elif is_required(name) or any(map(_LIKE_A_NUMBER.fullmatch, cells)):
                 bad = numbers.index(None)
                 remedy = "Write numbers like 12.5, and nan for a lost value."
                 line = self.rows[bad].line
@@ -84,6 +92,27 @@ class Table(NamedTuple):
             cause = f"the row has {len(cells)} cells, but the header has {width}"
             raise VisemicError(0, cause, line=row.line, remedy="Write nan for a lost value.")
         return cells[:width]
+
+
+def _without_title(rows: list[Row]) -> list[Row]:
+    """Start at the first row that has a cell called time, if there is one."""
+    tops = enumerate(rows[:-1][: _MOST_TITLE_ROWS + 1])
+    return rows[next((place for place, row in tops if _TIME_CELL.search(row.text)), 0) :]
+
+
+def _decimal_mark(rows: list[Row], cells: list[list[str]]) -> str:
+    """A file that has both 1,5 and 1.250 may mean either mark to group thousands."""
+    first: dict[str, tuple[int, str]] = {}
+    for row, own in zip(rows, cells, strict=True):
+        if any(mark not in first and mark in "".join(own) for mark in ".,"):
+            for match in filter(None, map(_DECIMAL.fullmatch, own)):
+                first.setdefault(match[1], (row.line, match[0]))
+    if len(first) < 2:
+        return next(iter(first), ".")
+    (line, example), (later, token) = first.values()
+    cause = f"line {line} has {example}, so the decimal mark is in doubt"
+    remedy = "Write every number like 1234.5, with no mark between thousands."
+    raise VisemicError(0, cause, line=later, token=token, remedy=remedy)
 
 
 def _cells(row: Row, separator: str) -> list[str]:

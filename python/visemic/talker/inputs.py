@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.files import read_text
 from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
 from visemic.mouth.phones import Phone, without_gaps
 from visemic.report import SILENT, Reporter
@@ -40,12 +39,6 @@ def speech_of(
 ) -> Speech:
     phones = without_gaps(phones, duration) if phones else ()
     return Speech(name, phones[-1].end if phones else duration, phones, sound)
-
-
-def read_prompts(path: StrPath) -> dict[str, str]:
-    """Read lines of a name and its words."""
-    rows = [line.split(maxsplit=1) for line in read_text(path, 0).split("\n")]
-    return {row[0].removeprefix("*/"): row[1].strip() for row in rows if len(row) == 2}
 
 
 def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list[Speech]:
