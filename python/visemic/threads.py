@@ -1,10 +1,11 @@
-"""How many threads the kernels use."""
+"""How many threads the kernels use, and the other variable that they read."""
 
 import os
 
 from visemic.errors import VisemicError
 
 MAX_THREADS = 1024
+INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
 
 
 def thread_count() -> int:
@@ -18,3 +19,13 @@ def thread_count() -> int:
         remedy = f"Set it to a whole number from 1 to {MAX_THREADS}."
         raise VisemicError(19, "VISEMIC_THREADS is out of range", token=setting, remedy=remedy)
     return int(setting)
+
+
+def check_environment() -> None:
+    """Refuse a bad variable before any work, which a kernel would do only once it was reached."""
+    thread_count()
+    if (setting := os.environ.get("VISEMIC_SIMD")) and setting not in INSTRUCTION_SETS:
+        remedy = f"Use one of {', '.join(INSTRUCTION_SETS)}."
+        raise VisemicError(
+            19, "VISEMIC_SIMD names no instruction set", token=setting, remedy=remedy
+        )

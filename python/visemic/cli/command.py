@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 
 from visemic.cli.console import Console
 from visemic.errors import VisemicError
+from visemic.threads import check_environment
 
 _TYPE_NAMES = {int: "a whole number", float: "a number"}
 
@@ -53,7 +54,9 @@ class Command:
     def main(cls, arguments: list[str]) -> int:
         """Run the command, print any error, and return the exit status."""
         try:
+            check_environment()
             cls.parse_and_run(arguments)
+            sys.stdout.flush()
         except VisemicError as error:
             return cls.fail(error)
         except typer.TyperException as error:
@@ -61,8 +64,10 @@ class Command:
             return cls.fail(VisemicError(19, error.format_message().rstrip("."), remedy=remedy))
         except MemoryError:
             return cls.fail(VisemicError(5, "out of memory", remedy="Use smaller inputs."))
-        except KeyboardInterrupt:
-            return 130
+        except BrokenPipeError:
+            raise
+        except OSError as error:  # such as a full disk under standard output
+            return cls.fail(VisemicError(11, error.strerror or str(error), file=error.filename))
         return 0
 
     @classmethod

@@ -2,7 +2,9 @@
 
 import gc
 import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -70,6 +72,20 @@ def _overview() -> str:
     )
 
 
+def _stop(number: int, _: object) -> NoReturn:
+    """Treat a scheduler's SIGTERM like Ctrl-C, so that drafts are removed."""
+    raise KeyboardInterrupt(number)
+
+
+def _die_of(number: int) -> NoReturn:
+    """A shell ends its script only if the signal killed the command: status 130 is not enough."""
+    signal.signal(number, signal.SIG_DFL)
+    with suppress(OSError):
+        sys.stdout.flush()
+    signal.raise_signal(number)
+    os._exit(128 + number)
+
+
 def _run_and_exit(arguments: list[str]) -> NoReturn:
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     is_tool = bool(arguments) and arguments[0] in HTK_TOOLS
@@ -77,11 +93,13 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
         # The tools are short-lived and their kernels have threads of their own.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.disable()
+    signal.signal(signal.SIGTERM, _stop)
     try:
         status = run(arguments)
-        sys.stdout.flush()
     except BrokenPipeError:
         os._exit(141)
+    except KeyboardInterrupt as stop:
+        _die_of(stop.args[0] if stop.args else signal.SIGINT)
     sys.stderr.flush()
     if is_tool:
         os._exit(status)  # every output is closed, and tearing Python down is slow

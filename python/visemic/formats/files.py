@@ -12,8 +12,14 @@ from visemic.errors import StrPath, VisemicError
 Content = str | bytes | bytearray | memoryview
 
 
+def _check_name(path: str, number: int) -> None:
+    if "\0" in path:  # an escape in a name can make one
+        raise VisemicError(number, "a file's name holds a zero byte", token=ascii(path)[1:-1])
+
+
 def read_bytes(path: StrPath, number: int) -> bytes:
     """Read a whole file; `number` is HTK's error for a file of this sort that will not open."""
+    _check_name(os.fspath(path), number)
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -73,14 +79,24 @@ class Outputs:
     def __init__(self, number: int = 11) -> None:
         self._number = number
         self._drafts: dict[str, str] = {}
+        self._prefix = f".visemic-{os.urandom(6).hex()}"  # machines that share a disk share pids
 
-    def write(self, path: StrPath, content: Content | Iterable[Content]) -> None:
-        """Write one file, given whole or in pieces."""
+    def write(
+        self, path: StrPath, content: Content | Iterable[Content], *, durable: bool = False
+    ) -> None:
+        """Write one file, given whole or in pieces.
+
+        With `durable`, wait until it is on the disk. That is for a file that replaces its own
+        source, and so could not be made again after a power cut.
+        """
         pieces = [content] if isinstance(content, Content) else content
         try:
             with open(self._draft_of(os.fspath(path)), "wb") as file:
                 for piece in pieces:
                     file.write(encode(piece) if isinstance(piece, str) else piece)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
         except OSError as error:
             raise self._failure(path, error) from None
 
@@ -95,10 +111,11 @@ class Outputs:
     def _draft_of(self, path: str) -> str:
         if path in self._drafts:
             return self._drafts[path]
+        _check_name(path, self._number)
         if os.path.exists(path) and not os.path.isfile(path):
             return path  # a device or pipe, such as /dev/null, must not be replaced
         target = os.path.realpath(path) if os.path.islink(path) else path
-        name = f".visemic-{os.getpid()}-{id(self):x}-{len(self._drafts)}.part"
+        name = f"{self._prefix}-{len(self._drafts)}.part"
         return self._drafts.setdefault(target, os.path.join(os.path.dirname(target), name))
 
     def _failure(self, path: StrPath, error: OSError) -> VisemicError:
@@ -107,6 +124,14 @@ class Outputs:
         return VisemicError(self._number, cause, file=path, remedy=remedy)
 
     def _publish(self) -> None:
+        try:
+            self._rename_drafts()
+        except KeyboardInterrupt:  # stopping now would mix old files with new
+            self._drafts = {t: draft for t, draft in self._drafts.items() if os.path.exists(draft)}
+            self._rename_drafts()
+            raise
+
+    def _rename_drafts(self) -> None:
         for target, draft in list(self._drafts.items()):
             try:
                 with suppress(FileNotFoundError):

@@ -156,7 +156,8 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
         raise VisemicError(7011, cause, remedy="Rename one of them.")
     writer = MmfWriter(models, destination.style, sources)
     if destination.file is not None:
-        outputs.write(renamed(destination.file, destination.folder), writer.file())
+        path = renamed(destination.file, destination.folder)
+        outputs.write(path, writer.file(), durable=_is_source(path, models))
         return
     apart = np.zeros(len(writer.names), bool)
     for macro in np.flatnonzero(writer.is_model).tolist() if destination.keep_distinct else []:
@@ -169,7 +170,12 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
         paths = [renamed(destination.orphans, destination.folder)]
     for number, path in enumerate(paths):
         macros = np.flatnonzero((writer.files == number) & ~apart).tolist()
-        outputs.write(path, chain([writer.options], writer.definitions(macros)))
+        content = chain([writer.options], writer.definitions(macros))
+        outputs.write(path, content, durable=_is_source(path, models))
+
+
+def _is_source(path: str, models: ModelSet) -> bool:
+    return os.path.isfile(path) and os.path.realpath(path) in map(os.path.realpath, models.sources)
 
 
 def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> None:

@@ -34,10 +34,7 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
         item = next(items)
         while True:
             following = _Fetch(items)
-            try:
-                yield item
-            finally:
-                following.join()
+            yield item  # if the caller stops here, as on Ctrl-C, it does not wait for the thread
             item = following.result()
     except StopIteration:
         return

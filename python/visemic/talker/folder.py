@@ -65,6 +65,12 @@ def damaged(path: Path) -> VisemicError:
     return VisemicError(0, "the file is missing or damaged", file=path, remedy=remedy)
 
 
+def _check_replaceable(target: Path, marker: str) -> None:
+    if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
+        remedy = "Choose a new or empty folder."
+        raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
+
+
 @contextmanager
 def publishing(target: Path, marker: str = MANIFEST) -> Iterator[Path]:
     """Give a draft folder, which becomes `target` if the block succeeds.
@@ -72,15 +78,14 @@ def publishing(target: Path, marker: str = MANIFEST) -> Iterator[Path]:
     An existing folder is replaced only if it is empty or holds the file `marker`.
     """
     try:
-        if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
-            remedy = "Choose a new or empty folder."
-            raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
+        _check_replaceable(target, marker)
         place = target.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".visemic-", dir=place.parent) as scratch:
             draft, earlier = Path(scratch, "draft"), Path(scratch, "earlier")
             draft.mkdir()
             yield draft
+            _check_replaceable(target, marker)  # again: training may have taken hours
             try:
                 if place.exists():
                     place.rename(earlier)

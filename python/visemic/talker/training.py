@@ -37,6 +37,9 @@ def train(
     """
     changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
     plan = Plan.of(read_settings(settings) if settings else {}, changes)
+    if Path(corpus).resolve().is_relative_to(Path(output).resolve()):
+        cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
+        raise VisemicError(0, cause, file=output, remedy=remedy)
     with publishing(Path(output)) as folder:
         data, findings = _data(Corpus(corpus, reporter), list_file, valid, plan, reporter)
         method_named(plan.general.method).train(data, plan.settings, folder, reporter)

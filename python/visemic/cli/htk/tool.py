@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, ClassVar, TypeVar
 
@@ -82,7 +83,8 @@ class Tool(Command):
     @classmethod
     def fail(cls, error: VisemicError) -> int:
         number = error.number if error.number >= 100 else cls.error_base + error.number
-        sys.stdout.flush()
+        with suppress(OSError):  # that may be the very fault
+            sys.stdout.flush()
         print(f"  ERROR [+{number}]  {error}", file=sys.stderr)
         print(f" FATAL ERROR - Terminating program {cls.program}", file=sys.stderr)
         return number % 256 or 1
