@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from types import TracebackType
@@ -112,8 +113,13 @@ class Outputs:
         if path in self._drafts:
             return self._drafts[path]
         _check_name(path, self._number)
-        if os.path.exists(path) and not os.path.isfile(path):
-            return path  # a device or pipe, such as /dev/null, must not be replaced
+        try:
+            if not stat.S_ISREG(os.stat(path).st_mode):
+                return path  # a device or pipe, such as /dev/null, must not be replaced
+        except FileNotFoundError:
+            pass
+        except OSError as error:  # a name too long would otherwise fail halfway through publishing
+            raise self._failure(path, error) from None
         target = os.path.realpath(path) if os.path.islink(path) else path
         name = f"{self._prefix}-{len(self._drafts)}.part"
         return self._drafts.setdefault(target, os.path.join(os.path.dirname(target), name))

@@ -83,6 +83,9 @@ def _covariance(moments: Moments, stream: int, settings: Settings) -> Doubles:
     if (constant := np.flatnonzero(deviations < 1e-18) + 1).size:
         cause = f"in stream {stream + 1}, dimensions {constant.tolist()} never vary"
         raise VisemicError(2021, cause, remedy="Remove them, or set a minimum variance with -v.")
+    if (huge := np.flatnonzero(deviations > 1e18) + 1).size:
+        cause = f"in stream {stream + 1}, dimensions {huge.tolist()} vary by more than 1e18"
+        raise VisemicError(2021, cause, remedy="Look for damaged frames with HList.")
     if np.linalg.eigvalsh(covariance / np.outer(deviations, deviations))[0] < 1e-6:
         cause = f"in stream {stream + 1}, some dimensions depend on others"
         raise VisemicError(2021, cause, remedy="Remove them, or use diagonal covariances.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -105,6 +106,10 @@ class Pass:
         from visemic.formats.accumulators import merge_accumulator_files
 
         self.sums = merge_accumulator_files(paths, self.sets)
+        if absent := _gaps_in_numbering(paths):
+            self._reporter.notice(
+                f"no file was given for shards {listing(absent)}. Did they finish?"
+            )
         if not self.sums[0].frames or self.sums[0].frames != self.sums[-1].frames:
             remedy = "Give every file that the -p N runs wrote."
             raise VisemicError(7150, "accumulator files are missing", remedy=remedy)
@@ -167,6 +172,13 @@ class Pass:
         parts = training.parts.replace("t", "").replace("w", "")
         least = duration_models.LEAST_VARIANCE
         self._update(models, sums, UpdateOptions(parts, 0, training.apply_floor, 0, least))
+
+
+def _gaps_in_numbering(paths: Sequence[str]) -> list[str]:
+    """A shard that was killed leaves no file, so only its number can give it away."""
+    found = (re.fullmatch(r"HER(\d{1,6})(\.hmm)?\.acc", os.path.basename(path)) for path in paths)
+    given = {int(match[1]) for match in found if match}
+    return [str(shard) for shard in range(1, max(given, default=0)) if shard not in given]
 
 
 def statistics(models: ModelSet, sums: Accumulators) -> Statistics:
