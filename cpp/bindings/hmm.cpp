@@ -32,7 +32,9 @@ class Lattice {
  public:
   Lattice(py::handle models, py::handle options, py::handle accumulators, int threads,
           float undefined)
-      : mixtures_(view_model_set(models), threads, undefined), options_(lattice_options(options)) {
+      : mixtures_(view_model_set(models), threads, undefined,
+                  options.attr("temperature").cast<float>()),
+        options_(lattice_options(options)) {
     require(threads > 0, "threads must be positive");
     workspaces_.resize(threads);
     if (accumulators.is_none()) {

@@ -135,7 +135,8 @@ class Reader {
 };
 
 mmf::NamedSet named_set(py::handle models, const py::list& names, const Array<int32_t>& levels,
-                        const Array<int32_t>& rows, bool binary, bool hts, bool octal) {
+                        const Array<int32_t>& rows, bool binary, bool hts, bool octal,
+                        bool natural_order) {
   require(levels.size() == rows.size() && rows.size() == py::ssize_t(names.size()),
           "each name needs a level and a row");
   std::vector<mmf::Definition> macros;
@@ -143,7 +144,9 @@ mmf::NamedSet named_set(py::handle models, const py::list& names, const Array<in
     macros.push_back(
         {static_cast<mmf::Level>(levels.data()[i]), encoded(names[i]), rows.data()[i]});
   }
-  return {view_model_set(models), std::move(macros), {binary, hts, octal}};
+  return {view_model_set(models),
+          std::move(macros),
+          {binary, hts, octal, natural_order ? std::endian::native : std::endian::big}};
 }
 
 py::bytes options(const mmf::NamedSet& named, const py::object& set_id, const std::string& kinds) {

@@ -53,9 +53,15 @@ Component prepare(const ModelSet& set, int32_t gaussian, float* terms) {
   return {terms, constant, 0, width_of(set, gaussian), gaussian, kNone, is_full};
 }
 
+void anneal(Component& gaussian, std::span<float> terms, float temperature) {
+  gaussian.constant *= temperature;
+  for (float& term : terms.subspan(gaussian.is_full ? gaussian.width : 0))
+    term *= std::sqrt(temperature);
+}
+
 }  // namespace
 
-Mixtures::Mixtures(const ModelSet& set, int threads, float undefined)
+Mixtures::Mixtures(const ModelSet& set, int threads, float undefined, float temperature)
     : set_(set), undefined_(undefined), starts_{0}, stream_starts_(set.streams() + 1) {
   std::partial_sum(set.stream_widths.begin(), set.stream_widths.end(), stream_starts_.begin() + 1);
 
@@ -67,6 +73,9 @@ Mixtures::Mixtures(const ModelSet& set, int threads, float undefined)
   parallel_ranges(count, 4096, threads, [&](int64_t begin, int64_t end) {
     for (int64_t g = begin; g < end; ++g) {
       gaussians[g] = prepare(set, static_cast<int32_t>(g), terms_.data() + term_starts[g]);
+      if (temperature != 1)
+        anneal(gaussians[g], {&terms_[term_starts[g]], terms_.data() + term_starts[g + 1]},
+               temperature);
     }
   });
 
@@ -76,7 +85,7 @@ Mixtures::Mixtures(const ModelSet& set, int threads, float undefined)
       const int32_t gaussian = set.pdf_gaussians.values[i];
       if (gaussian == kNone || !(set.pdf_weights.values[i] > kMinMixtureWeight)) continue;
       Component& component = components_.emplace_back(gaussians[gaussian]);
-      component.log_weight = std::log(set.pdf_weights.values[i]);
+      component.log_weight = temperature * std::log(set.pdf_weights.values[i]);
       component.constant += component.log_weight;
       component.position = static_cast<int32_t>(i);
     }

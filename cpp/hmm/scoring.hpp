@@ -31,7 +31,8 @@ struct Frames {
 // The mixtures of a model set in the form that is scored. Constant, so threads share one.
 class Mixtures {
  public:
-  Mixtures(const ModelSet& set, int threads, float undefined = kUndefined);
+  // Each component's log(weight * density) is multiplied by `temperature`.
+  Mixtures(const ModelSet& set, int threads, float undefined = kUndefined, float temperature = 1);
 
   const ModelSet& set() const { return set_; }
   // The live components of a pdf.

@@ -81,7 +81,8 @@ class Updater {
     int unusable = 0;
     for (int d = 0; d < width; ++d) {
       const float value = std::max(static_cast<float>(covariance_[d]), floor[d]);
-      const bool is_usable = (value > kCollapsed * variance[d]) & (value <= FLT_MAX);
+      const bool is_usable =
+          ((floor[d] > 0) | (value > kCollapsed * variance[d])) & (value <= FLT_MAX);
       variance[d] = is_usable ? value : variance[d];
       unusable += !is_usable;
     }

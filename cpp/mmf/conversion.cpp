@@ -11,12 +11,19 @@ namespace visemic::mmf {
 namespace {
 
 constexpr size_t kRunsPerTask = 2048;
+constexpr float kNoVariance = 1e-20f, kRounding = 1e-2f;
 
-void read_binary(const char* bytes, std::span<float> values) {
+struct Task {
+  std::span<const Run> runs;
+  const File* file;
+  std::optional<Fault> fault;
+};
+
+void read_binary(const char* bytes, std::endian order, std::span<float> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     uint32_t word;
     std::memcpy(&word, bytes + 4 * i, 4);
-    values[i] = std::bit_cast<float>(big_endian(word));
+    values[i] = std::bit_cast<float>(in_order(order, word));
   }
 }
 
@@ -65,6 +72,12 @@ void check_transitions(std::span<const float> matrix, int size, const char* plac
   }
 }
 
+// HTS's recipes train without floors before clustering, so a state seen for one frame has a
+// variance of zero, give or take rounding.
+void lift_zeros(std::span<float> variances) {
+  for (float& value : variances) value = value > -kRounding && value <= 0 ? kNoVariance : value;
+}
+
 void check_range(const Run& run, std::span<const float> values) {
   const bool is_signed = run.level == kMean || run.level == kInverse;
   const bool positive = run.level == kVariance && !run.may_be_zero;
@@ -76,10 +89,12 @@ void check_range(const Run& run, std::span<const float> values) {
   throw Fault(kBadValues, "a value of <" + keyword + "> is " + fault, run.begin);
 }
 
-void convert(const Run& run, const char* end, std::span<float> row) {
+void convert(const Run& run, const File& file, std::span<float> row) {
+  const char* const end = file.bytes.data() + file.bytes.size();
   const int side = static_cast<int>(std::sqrt(row.size()));
   const auto given = run.level == kInverse ? row.first((row.size() + side) / 2) : row;
-  run.binary ? read_binary(run.begin, given) : read_text(run.begin, end, given);
+  run.binary ? read_binary(run.begin, file.order, given) : read_text(run.begin, end, given);
+  if (run.level == kVariance && !run.may_be_zero) lift_zeros(given);
   check_range(run, given);
   if (run.level == kTransitions) {
     check_transitions(row, side, run.begin);
@@ -93,12 +108,6 @@ void convert(const Run& run, const char* end, std::span<float> row) {
   }
 }
 
-struct Task {
-  std::span<const Run> runs;
-  const char* end;
-  std::optional<Fault> fault;
-};
-
 }  // namespace
 
 void convert_numbers(const Reader& reader, std::array<float*, kNumberLevels> arrays, int threads) {
@@ -106,7 +115,7 @@ void convert_numbers(const Reader& reader, std::array<float*, kNumberLevels> arr
   for (const File& file : reader.files) {
     for (size_t first = 0; first < file.runs.size(); first += kRunsPerTask) {
       const size_t count = std::min(kRunsPerTask, file.runs.size() - first);
-      tasks.push_back({{&file.runs[first], count}, file.bytes.data() + file.bytes.size(), {}});
+      tasks.push_back({{&file.runs[first], count}, &file, {}});
     }
   }
   // Each thread takes one stretch, so that no two of them wait for the same new page.
@@ -116,7 +125,7 @@ void convert_numbers(const Reader& reader, std::array<float*, kNumberLevels> arr
       try {
         for (const Run& run : task.runs) {
           float* const values = arrays[run.level] + reader.tables.number_starts[run.level][run.row];
-          convert(run, task.end, {values, values + reader.tables.length(run.level, run.row)});
+          convert(run, *task.file, {values, values + reader.tables.length(run.level, run.row)});
         }
       } catch (const Fault& fault) {
         task.fault = fault;

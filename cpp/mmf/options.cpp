@@ -16,6 +16,7 @@ void Reader::options() {
       widths = stream_values(1, kMaxSize, "a stream's width");
     } else if (token == Token::msd_info) {
       flags = stream_values(0, 1, "a multi-space flag");
+      hts_style = true;
     } else if (token == Token::vec_size) {
       size = in_.integer(1, kMaxSize, "the vector size");
     } else if (token == Token::diag_c || token == Token::full_c) {
@@ -53,7 +54,6 @@ void Reader::set_streams(std::vector<int32_t> widths, std::vector<int32_t> flags
   if (changed && !tables.state_weights.empty()) {
     throw Fault(kBadOptions, "the streams differ from those of the models read before", place);
   }
-  hts_style |= std::ranges::count(flags, 1) > 0;
   tables.stream_widths = std::move(widths);
   tables.multi_space = std::move(flags);
 }

@@ -42,7 +42,8 @@ class Printer {
     if (value > kMaxSize) throw Fault(kBadValues, "a size is over " + std::to_string(kMaxSize));
     char* const out = room(kPrintedRoom);
     if (style_.binary) {
-      const uint32_t word = big_endian(static_cast<uint32_t>(value) << (32 - 8 * binary_bytes));
+      const int shift = style_.order == std::endian::big ? 32 - 8 * binary_bytes : 0;
+      const uint32_t word = in_order(style_.order, static_cast<uint32_t>(value) << shift);
       std::memcpy(out, &word, 4);
       size_ += binary_bytes;
     } else {
@@ -65,7 +66,7 @@ class Printer {
     char* out = begin;
     if (style_.binary) {
       for (const float value : values) {
-        const uint32_t word = big_endian(std::bit_cast<uint32_t>(value));
+        const uint32_t word = in_order(style_.order, std::bit_cast<uint32_t>(value));
         std::memcpy(out, &word, 4);
         out += 4;
       }

@@ -40,6 +40,7 @@ std::vector<Definition> Reader::read(std::string_view bytes, const std::string& 
     }
   }
   hts_style |= in_.hts_codes();
+  files.back().order = in_.order();
   return found;
 }
 

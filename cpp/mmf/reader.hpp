@@ -52,6 +52,7 @@ struct Run {
 struct File {
   std::string_view bytes;
   std::vector<Run> runs;
+  std::endian order = std::endian::big;
 };
 
 class Reader {

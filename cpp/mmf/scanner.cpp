@@ -80,6 +80,7 @@ void Scanner::open(std::string_view bytes) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   cursor_ = bytes.data();
   end_ = cursor_ + bytes.size();
+  has_order_ = false;
   next();
 }
 
@@ -142,11 +143,20 @@ void Scanner::binary_keyword() {
   }
   if (hts_codes_ && code > kMsdInfoCode && code <= kLastMovedCode + 1) --code;
   token_ = static_cast<Token>(code);
+  if (token_ == Token::stream_info || token_ == Token::num_states) note_order();
   if (kKnownCodes[code]) return;
   for (const Refusal& refusal : kRefusals) {
     if (refusal.code == code) refuse(refusal, place_);
   }
   fail(kBadFormat, "binary keyword " + std::to_string(code) + " is unknown or not supported");
+}
+
+// NATURALWRITEORDER makes files little-endian. They begin with a count of streams or of states,
+// which is small, so the place of its zero byte shows the order.
+void Scanner::note_order() {
+  if (has_order_ || end_ - cursor_ < 2) return;
+  has_order_ = true;
+  order_ = cursor_[0] != 0 && cursor_[1] == 0 ? std::endian::little : std::endian::big;
 }
 
 const char* Scanner::take(int64_t bytes) {
@@ -160,7 +170,10 @@ int Scanner::integer(int lowest, int highest, const char* meaning, int binary_by
   const char* place = place_;
   if (binary_) {
     const char* const bytes = take(binary_bytes);
-    for (int i = 0; i < binary_bytes; ++i) value = value << 8 | static_cast<uint8_t>(bytes[i]);
+    for (int i = 0; i < binary_bytes; ++i) {
+      const int at = order_ == std::endian::big ? i : binary_bytes - 1 - i;
+      value = value << 8 | static_cast<uint8_t>(bytes[at]);
+    }
   } else {
     skip_spaces();
     place = cursor_;
@@ -180,7 +193,7 @@ float Scanner::number() {
   if (binary_) {
     uint32_t word;
     std::memcpy(&word, take(4), 4);
-    value = std::bit_cast<float>(big_endian(word));
+    value = std::bit_cast<float>(in_order(order_, word));
   } else if (const char* after;
              end_ - cursor_ >= kPrintedRoom && (after = parse_printed(cursor_, value))) {
     cursor_ = after;

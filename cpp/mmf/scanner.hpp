@@ -21,6 +21,7 @@ class Scanner {
   const std::string& word() const { return word_; }
   const char* place() const { return place_; }
   bool binary() const { return binary_; }
+  std::endian order() const { return order_; }
   bool hts_codes() const { return hts_codes_; }
 
   int integer(int lowest, int highest, const char* meaning, int binary_bytes = 2);
@@ -39,12 +40,14 @@ class Scanner {
   void skip_spaces();
   void text_keyword();
   void binary_keyword();
+  void note_order();
   const char* take(int64_t bytes);
 
   const char *cursor_ = nullptr, *end_ = nullptr, *place_ = nullptr;
   Token token_ = Token::end_of_file;
   char letter_ = 0;
-  bool binary_ = false, hts_codes_ = false;
+  bool binary_ = false, hts_codes_ = false, has_order_ = false;
+  std::endian order_ = std::endian::big;
   std::string word_, name_;
 };
 

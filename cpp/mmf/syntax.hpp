@@ -101,13 +101,15 @@ constexpr std::array<Token, kNumberLevels> kNumberKeywords = {
 struct Style {
   bool binary, hts;
   bool octal;  // whether names have escapes for bytes outside printable ASCII
+  std::endian order;
 };
 
 // Sizes and counts are 16-bit signed integers in binary files.
 constexpr int kMaxSize = 32767;
 
-inline uint32_t big_endian(uint32_t word) {
-  return std::endian::native == std::endian::big ? word : __builtin_bswap32(word);
+// Converts between this machine's byte order and `order`.
+inline uint32_t in_order(std::endian order, uint32_t word) {
+  return order == std::endian::native ? word : __builtin_bswap32(word);
 }
 
 // Something wrong with a file, or with a set that was to be written.

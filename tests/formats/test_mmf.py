@@ -9,7 +9,7 @@ from synthetic_models import random_models
 from visemic.arrays import Ragged
 from visemic.errors import UnsupportedError, VisemicError
 from visemic.formats.mmf import read_mmf
-from visemic.formats.mmf_writer import format_floors, format_mmf
+from visemic.formats.mmf_writer import MmfWriter, Style, format_floors, format_mmf
 from visemic.hmm.model_set import NONE, Macro
 
 ONE = """~o <VecSize> 2 <user>
@@ -224,7 +224,7 @@ def test_tied_mixtures_are_shared_gaussians(read, weights):
         ("-2.5", "1e39", 7031, 5, None),
         ("-2.5", "", 7050, 7, "<Variance>"),
         ("-2.5", "2 3", 7050, 6, "3"),
-        (".5 4.", "0 4", 7031, 7, None),
+        (".5 4.", "-1 4", 7031, 7, None),
         ("<Variance> 2\n .5 4.", "<InvCovar> 2\n 1 2 1", 7031, 7, None),
         ("<Variance> 2\n .5 4.", "~v nothing", 7035, 7, "~v nothing"),
         ("<Variance> 2\n .5 4.", "<Variance> 1 1", 7030, 7, "<Variance>"),
@@ -317,3 +317,24 @@ def test_users_files(shared):
     assert (models.means.values == np.array(means, float).astype(np.float32).ravel()).all()
     prototype = read_mmf(folder / "proto/french_proto")
     assert prototype.transition_matrix(0)[3].tolist() == pytest.approx([0, 0, 0, 0.7, 0.3])
+
+
+@pytest.mark.parametrize("text", [ONE, SHARED, MULTI_SPACE])
+def test_binary_files_are_read_in_either_byte_order(read, text):
+    models = read(text)
+    natural = b"".join(MmfWriter(models, Style(binary=True, natural_order=True)).file())
+    assert natural.startswith(b"~o\n") and struct.pack("=f", 0.5) in natural
+    assert b":\x05" + struct.pack("=h", models.streams) in natural
+    assert format_mmf(read(natural)) == format_mmf(read(format_mmf(models, binary=True)))
+
+
+def test_variances_that_collapsed_without_a_floor_are_read_as_next_to_nothing(read):
+    assert read(ONE.replace(".5 4.", "0 -1e-6")).variances[0].tolist() == pytest.approx(
+        [1e-20] * 2, rel=1e-6, abs=0
+    )
+
+
+def test_a_prototype_with_msdinfo_is_saved_in_the_dialect_of_hts(read):
+    plain = SHARED.replace("~w w\n<STREAM>", "<STREAM>")
+    assert not read(plain).hts_style
+    assert read(plain.replace("<VECSIZE>", "<MSDINFO> 2 0 0 <VECSIZE>")).hts_style

@@ -107,3 +107,9 @@ def test_users_files(shared, name, kind, shape):
     features = read_parameters(path)
     assert (str(features.kind), features.frames.shape) == (kind, shape)
     assert (features.frames.ravel() == np.fromfile(path, ">f4", offset=12)).all()
+
+
+def test_a_header_may_count_values_instead_of_frames(tmp_path):
+    frames = np.arange(15, dtype=">f4").reshape(5, 3)
+    (tmp_path / "f").write_bytes(struct.pack(">iihh", 15, 50000, 12, 9) + frames.tobytes())
+    assert read_parameters(tmp_path / "f").frames.tolist() == frames.tolist()

@@ -23,6 +23,7 @@ class NamedSet:
         binary: bool,
         hts: bool,
         octal: bool,
+        natural_order: bool,
     ) -> None: ...
     def options(self, set_id: str | None, kinds: str) -> bytes: ...
 

@@ -106,9 +106,14 @@ class Config:
             raise self[name].error(f"{name} is out of range", f"Use {low:g} to {high:g}.")
         return type(default)(value)
 
-    def refuse(self, name: str, feature: str) -> None:
-        """Stop if `name` is set to anything but false, since `feature` is not implemented."""
-        if name in self and self[name].value.upper() not in ("F", "FALSE", ""):
+    def differs(self, name: str, value: str) -> bool:
+        """Return whether `name` is set to anything but `value`. An empty one is false."""
+        text = self.text(name, value).upper()
+        return _BOOLEANS.get(text or "F", text) != _BOOLEANS.get(value or "F", value)
+
+    def refuse(self, name: str, feature: str, allowed: str = "F") -> None:
+        """Stop if `name` is set to anything but `allowed`, since `feature` is not implemented."""
+        if self.differs(name, allowed):
             setting = self[name]
             raise UnsupportedError(
                 1,

@@ -11,6 +11,7 @@ from visemic.formats.files import read_text
 from visemic.formats.strings import split
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"[01],\d+")
 _PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
 
@@ -30,6 +31,9 @@ def parse_pronunciation(fields: list[str]) -> Pronunciation:
             cause = "the output symbol has no end"
             raise VisemicError(8050, cause, token=fields[0], remedy=remedy)
         output, first = fields[0][1:-1], 1
+    if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
+        cause = "the probability has a decimal comma"
+        raise VisemicError(8050, cause, token=fields[first], remedy="Write it like 0.5.")
     if first < len(fields) and _NUMBER.fullmatch(fields[first]):
         probability = float(fields[first])
         if not 0 < probability <= 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import suppress
 from types import TracebackType
@@ -40,7 +41,9 @@ def encode(text: str) -> bytes:
 
 def read_text_bytes(path: StrPath, number: int) -> bytes:
     """Read a text file without decoding it, with every kind of line ending made a newline."""
-    data = read_bytes(path, number).removeprefix(b"\xef\xbb\xbf")
+    data = read_bytes(path, number).removeprefix(BOM_UTF8)
+    if not data.isascii():
+        data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left by joining files with cat
     if b"\0" in data:
         remedy = "Check that this is the right file, saved as UTF-8."
         raise VisemicError(number, "the file is binary or UTF-16", file=path, remedy=remedy)

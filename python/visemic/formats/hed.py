@@ -27,6 +27,7 @@ _KEYWORD = _token(r"[a-z]+")
 _MARK = _token(r"\S")
 _ANYTHING = _token(r"\S*")
 _PLAIN_PATTERN = re.compile(r"""(?!["'])[^\s,.(){}\\]+""")
+_TYPESET = re.compile(r"[\u201c-\u201e\xa0][^,}]*")
 _ITEM_EXAMPLE = "An item list is like {(a,b*).state[2-4].stream[1].mix[1].mean}."
 
 
@@ -115,6 +116,12 @@ class Scanner:
         if not body or not body[1].endswith("}"):
             expected = "a pattern followed by a comma or }" if body else "{"
             raise self.error(expected, 'Write it like QS "L_Lip" {p-*,b-*,m-*}.', 7230)
+        if typeset := _TYPESET.search(body[1]):
+            cause = "a pattern has a curly quote or a no-break space, and would match nothing"
+            remedy = "Type plain quotes and spaces."
+            raise VisemicError(
+                7230, cause, file=self.path, line=line, token=typeset[0], remedy=remedy
+            )
         return Question(name, tuple(map(unquote, _PATTERNS.findall(body[1]))), line)
 
     def item_list(self) -> ItemList:

@@ -19,7 +19,11 @@ TIMIT_PERIOD = 625
 _FAULTS = {
     "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
-    "comma": (6550, "a time holds a comma or semicolon", "Write it like 0 3100000 sil."),
+    "comma": (
+        6550,
+        "a time holds a comma, semicolon or no-break space",
+        "Write it like 0 3100000 sil.",
+    ),
     "time": (6550, "the time is too large", "Give times in units of 100 ns."),
     "levels": (6550, "the line has more than 32 levels", "Put each label on its own line."),
     "stop": (6551, "the entry above this one has no end", "End it with a full stop on a line."),

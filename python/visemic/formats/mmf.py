@@ -12,7 +12,7 @@ from visemic._kernels import mmf as kernels
 from visemic.arrays import Ragged
 from visemic.errors import StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import decode, read_bytes
-from visemic.hmm.model_set import MACRO_TYPES, Macro, ModelSet
+from visemic.hmm.model_set import MACRO_TYPES, NO_VARIANCE, Macro, ModelSet
 from visemic.report import SILENT, Reporter
 from visemic.signal.kinds import Kind
 from visemic.threads import thread_count
@@ -80,7 +80,13 @@ class MmfReader:
         models.state_pdfs = models.state_pdfs.reshape(-1, max(models.streams, 1))
         models.sources = self._sources
         _check_floors(models)
+        self._note_zero_variances(models)
         return models
+
+    def _note_zero_variances(self, models: ModelSet) -> None:
+        if zeros := int((models.variances.values == NO_VARIANCE).sum()):
+            text = f"{zeros} variances are zero: cluster or floor them before they are scored"
+            self._reporter.warn(7031, text)
 
     def _kind(self) -> str:
         kind = ""

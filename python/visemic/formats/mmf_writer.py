@@ -26,6 +26,8 @@ class Style(NamedTuple):
     """Write HTS's dialect even if the models were not read in it."""
     octal: bool = True
     """Write the bytes of names that are not ASCII as escapes."""
+    natural_order: bool = False
+    """Write binary numbers in this machine's byte order, not big-endian."""
 
 
 def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
@@ -81,6 +83,7 @@ class MmfWriter:
             style.binary,
             hts,
             style.octal,
+            style.natural_order,
         )
         kinds = f"<{models.kind}>{_covariance_kind(models, files['m'])}"
         self.options = self._named.options(models.set_id, kinds)

@@ -54,6 +54,11 @@ class Header(NamedTuple):
     def file_bytes(self) -> int:
         return HEADER_BYTES + self.rows * self.frame_bytes + 2 * self.kind.has("K")
 
+    def counting_values(self) -> Header:
+        """Merlin's writer counts values instead of frames, and HTK reads to the end of the file."""
+        rows, rest = divmod(self.rows, self.width)
+        return self if rest or self.holds_codes else self._replace(rows=rows)
+
 
 class Storage(NamedTuple):
     """How a file is written."""
@@ -104,8 +109,9 @@ def _parse_header(start: bytes, size: int, order: ByteOrder) -> Header:
     plausible = []
     for candidate in (order, "<" if order == ">" else ">"):
         if header := _plausible_header(start, candidate):
-            if header.file_bytes == size:
-                return header
+            for reading in (header, header.counting_values()):
+                if reading.file_bytes == size:
+                    return reading
             plausible.append(header)
     if name := _AUDIO_SIGNATURES.get(start[:4]):
         remedy = f"Set SOURCEFORMAT = {name}."

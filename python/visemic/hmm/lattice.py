@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from visemic._kernels import hmm as kernels
-from visemic.arrays import Doubles, Floats, Indices
+from visemic.arrays import Doubles, Floats, Indices, Ragged
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import ModelSet
 from visemic.threads import thread_count
@@ -58,6 +59,8 @@ class LatticeOptions(NamedTuple):
     choice_budget: int = 8 << 20
     """How many floats a thread may keep; longer utterances repeat the backward pass in parts."""
     undefined: float = UNDEFINED
+    temperature: float = 1.0
+    """For annealing, a factor on the log probability of each transition and mixture component."""
 
 
 class Utterance(NamedTuple):
@@ -89,6 +92,9 @@ class Lattice:
     ) -> None:
         self._models = models
         self._sums = sums
+        if options.temperature != 1:
+            annealed = models.transitions.values**options.temperature
+            models = replace(models, transitions=Ragged(annealed, models.transitions.starts))
         self._kernel = kernels.Lattice(models, options, sums, thread_count(), options.undefined)
 
     def run(self, batch: Sequence[Utterance]) -> list[Outcome]:

@@ -14,6 +14,9 @@ from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
 NONE = -1
 """The index of a part that is absent."""
 
+NO_VARIANCE = 1e-20
+"""Stands for zero when floors are turned off, so that clustering can pool the true statistics."""
+
 MACRO_TYPES = "uviwtmpsh"
 """HTK's letter for each level, parts before the wholes that use them."""
 

@@ -10,7 +10,7 @@ from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged
 from visemic.errors import VisemicError
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.model_set import NONE, ModelSet
+from visemic.hmm.model_set import NO_VARIANCE, NONE, ModelSet
 from visemic.report import SILENT, Reporter
 from visemic.threads import thread_count
 
@@ -73,7 +73,8 @@ def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float
             cause = f"varFloor{stream + 1} has {len(macro)} values, but its stream has {width}"
             raise VisemicError(7023, cause, remedy="Make the floors again with HCompV -f.")
         floor = np.full(width, options.min_variance) if macro is None else macro
-        rows.append(np.maximum(floor * options.apply_floor, options.least_variance))
+        floor = floor if options.apply_floor else np.full(width, NO_VARIANCE)
+        rows.append(np.maximum(floor, options.least_variance))
     return Ragged.from_rows(rows, np.float32)
 
 

@@ -25,7 +25,10 @@ class Settings(NamedTuple):
     update_means: bool = False
     min_variance: float = 0.0
     floor_scales: Sequence[float] = ()
-    """One factor, or one for each stream, by which the variances become the file vFloors."""
+    """One factor, or one for each stream, by which the variances become the file vFloors.
+
+    Any more are left over, since HTS's recipes use one setting for models with fewer streams too.
+    """
     label: str | None = None
     undefined: float = UNDEFINED
 
@@ -38,7 +41,7 @@ def compute_variances(
     reporter: Reporter = SILENT,
 ) -> None:
     """Set and save a prototype that came from `load_model`."""
-    if len(settings.floor_scales) not in (0, 1, model.streams):
+    if 1 < len(settings.floor_scales) < model.streams:
         cause = f"{len(settings.floor_scales)} floor factors do not fit {model.streams} streams"
         raise VisemicError(2019, cause, remedy="Correct VFLOORSCALESTR.")
     moments = _measure(model, data.for_models(model, 2050), settings)
@@ -53,7 +56,7 @@ def compute_variances(
     with Outputs(2011) as outputs:
         save_model(model, destination, outputs)
         if settings.floor_scales:
-            scales = np.broadcast_to(settings.floor_scales, model.streams)
+            scales = np.broadcast_to(settings.floor_scales[: model.streams], model.streams)
             floors = [scale * variance for scale, variance in zip(scales, variances, strict=True)]
             outputs.write(os.path.join(destination.folder or "", "vFloors"), format_floors(floors))
     reporter.trace(f"Output written to directory {destination.folder or 'current'}")

@@ -72,6 +72,7 @@ class Pass:
         settings, durations = self._settings, None
         if settings.durations:
             scores = duration_models.duration_scores(self.sets[1], settings.durations.limit)
+            scores[..., 1:3] *= settings.lattice.temperature
             durations = Durations(self.sets[1], scores)
         transcripts = Transcripts(data, self.models, durations, settings.confined)
         self.sums = [Accumulators(models) for models in self.sets]

@@ -82,7 +82,7 @@ def refine(
     previous = None
     for iteration in range(1, settings.iterations + 1):
         sums = _accumulate(model, segments, options, 2226)
-        update(model, sums, settings.update, reporter=reporter)
+        _update_live_components(model, sums, settings.update, reporter)
         average, used = sums.log_likelihood / sums.utterances, sums.utterances
         change = "" if previous is None else f"  change = {average - previous:10.5f}"
         reporter.trace(
@@ -99,6 +99,15 @@ def refine(
             durations = from_stays(model, sums, settings.update.min_variance)
             durations.macros["t"].clear()  # the file stands alone, to be joined with others
             outputs.write(settings.duration_file, MmfWriter(durations, destination.style).file())
+
+
+def _update_live_components(
+    model: ModelSet, sums: Accumulators, options: UpdateOptions, reporter: Reporter
+) -> None:
+    """In HRest, a component that only the weight floor keeps alive keeps its Gaussian too."""
+    update(model, sums, options._replace(weight_floor=0), reporter=reporter)
+    if options.weight_floor and "w" in options.parts:
+        update(model, sums, options._replace(parts="w"))
 
 
 def _segments(

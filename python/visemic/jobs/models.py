@@ -55,6 +55,7 @@ class Destination(NamedTuple):
             style=self.style._replace(
                 binary=self.style.binary or config.flag("SAVEBINARY", False),
                 octal=not config.flag("NONUMESCAPES", False),
+                natural_order=config.flag("NATURALWRITEORDER", False),
             ),
             keep_distinct=config.flag("KEEPDISTINCT", self.keep_distinct),
             orphans=config.text("ORPHANMACFILE", self.orphans),

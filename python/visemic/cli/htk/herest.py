@@ -24,7 +24,6 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
             ["-a", "-b", "-h", "-l", "-q", "-z", "-E", "-J", "-K", "-W", "-Y", "-Z"],
             "adaptation transforms",
         ),
-        "-k": "deterministic annealing",
         "-r": "single-pass retraining",
     }
 
@@ -42,6 +41,9 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
     duration_file: Annotated[
         str | None, Option("-g", metavar="FILE", help="Measure duration models into this file.")
     ] = None
+    temperature: Annotated[
+        float, Option("-k", metavar="F", help="Anneal: multiply log probabilities by F.")
+    ] = 1.0
     min_examples: Annotated[
         int, Option("-m", metavar="N", help="Copy models that have fewer examples.")
     ] = 3
@@ -86,6 +88,7 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
             widening_beams(*self.beam_values(beam)),
             self.within("-c", limit, 1),
             undefined=self.undefined,
+            temperature=self.within("-k", self.temperature, 1e-6, 1),
         )
         return Settings(
             lattice,

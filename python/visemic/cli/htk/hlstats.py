@@ -18,6 +18,7 @@ class HLStats(LabelFileOptions):
     """
 
     error_base: ClassVar[int] = 1300
+    refused: ClassVar[dict[str, str]] = {"-h": "sizing a hash table; tables here fit the data"}
 
     model_list: Annotated[str, Argument(metavar="LIST")]
     files: Annotated[list[str], Argument(metavar="LABELS...")]
@@ -29,9 +30,6 @@ class HLStats(LabelFileOptions):
     matrix_floor: Annotated[
         float, Option("-f", metavar="P", help="The least probability in a matrix bigram (0).")
     ] = 0.0
-    hash_size: Annotated[
-        int, Option("-h", metavar="N", help="HTK's table size; here tables fit the data.")
-    ] = 0
     covering_list: Annotated[
         str | None, Option("-l", metavar="FILE", help="List the labels that occur.")
     ] = None

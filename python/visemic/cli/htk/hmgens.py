@@ -22,7 +22,7 @@ class HMGenS(DurationModelOptions, LabelOptions):
     windows (WINFN) and the outputs (PDFSTRSIZE, PDFSTRORDER, PDFSTREXT).
 
     \b
-    HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
+    Example: HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
     """
 
     error_base = 9900

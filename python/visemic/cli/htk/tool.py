@@ -17,7 +17,7 @@ from visemic.cli.command import Command
 from visemic.cli.console import Console
 from visemic.errors import UnsupportedError, VisemicError
 from visemic.formats.config import Config
-from visemic.formats.config_names import FILTERS, likely_meaning
+from visemic.formats.config_names import FILTERS, FIXED, likely_meaning
 from visemic.formats.script import read_script
 
 N = TypeVar("N", int, float)
@@ -136,9 +136,19 @@ class Tool(Command):
                 options += [(word, v) for v in _values(word, shapes[word], pending)] or [(word,)]
         return options, operands
 
-    def _check_config(self) -> None:
+    def _refuse_unimplemented(self) -> None:
         for name in FILTERS:
             self.config.refuse(name, "piping files through a command")
+        for name, (value, feature, tool, changes_results) in FIXED.items():
+            if tool not in ("", self.program):
+                continue
+            if changes_results:
+                self.config.refuse(name, feature, value)
+            elif self.config.differs(name, value):
+                self.console.notice(f"{name} has no effect: {feature}.")
+
+    def _check_config(self) -> None:
+        self._refuse_unimplemented()
         if self.show_config:
             print(f"HTK Configuration Parameters[{len(self.config.settings)}]")
         for module, name, value, file, line in self.config.settings:

@@ -12,7 +12,7 @@ from visemic.arrays import Doubles, Indices, Ragged, indices
 from visemic.errors import VisemicError
 from visemic.hmm.editing.items import Items, split_by
 from visemic.hmm.editing.mixtures import Mixtures, add_diagonal_gaussians
-from visemic.hmm.editing.parts import Copier, add_macros, first_places, references
+from visemic.hmm.editing.parts import Copier, add_macros, first_places, named_rows, references
 from visemic.hmm.editing.tying import tie, tie_models
 from visemic.hmm.matching import Bits
 from visemic.hmm.model_set import NONE, ModelSet
@@ -217,10 +217,19 @@ def tie_leaves(
         items = Items("s", subject.state_places(models), subject.owners)
         rows = _leaf_states(models, pdfs, states[_first_members(leaves)]) if pooled else None
         _share(models, items, tree.leaves, leaves, rows)
+        _keep_outside_ties(models, states, items.rows(models), leaves)
     for column, stream in enumerate(tree.streams):
         items = Items("p", states * models.streams + stream - 1, subject.owners)
         names = [tree.leaf_macro(leaf, stream) for leaf in tree.leaves]
         _share(models, items, names, leaves, pdfs[:, column] if pooled else None)
+
+
+def _keep_outside_ties(models: ModelSet, old: Indices, new: Indices, leaves: Indices) -> None:
+    """A state alone in its leaf stays tied to models outside the tree, as sil's is to sp."""
+    alone = (np.bincount(leaves)[leaves] == 1) & named_rows(models, "s")[old]
+    for before, after in zip(old[alone], new[alone], strict=True):
+        users = references(models, "s")
+        users[users == before] = after
 
 
 def _first_members(leaves: Indices) -> Indices:
