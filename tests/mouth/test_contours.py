@@ -79,3 +79,13 @@ def test_real_lips_return_from_their_distances_with_little_loss(shared):
     distances, half = to_distances(lips, LipLayout(20, 20)), len(lips) // 2
     back = ShapeModel.regressed(distances[:half], lips[:half]).shapes(distances[half:])
     assert np.sqrt(2 * np.mean((back - lips[half:]) ** 2)) < 0.2
+
+
+def test_pressing_closes_lips_that_are_ajar_and_leaves_open_ones():
+    layout, gaps = LipLayout(4, 4), np.array([-1, 0.5, 1, 3.5, 6, 9])
+    ring = np.array([-50, 0, 0, -0.5, 50, 0, 0, 0.5])
+    lips = np.array([np.r_[ring, ring * np.tile([0.8, gap], 4)] for gap in gaps])
+    pressed = layout.pressed(lips, 0.01)
+    np.testing.assert_allclose(layout.opening(pressed), [0, 0, 0, 3, 6, 9], atol=1e-9)
+    np.testing.assert_array_equal(pressed[:, :8], lips[:, :8])
+    np.testing.assert_array_equal(layout.pressed(lips[1:], 0), lips[1:])

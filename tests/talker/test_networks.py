@@ -16,7 +16,7 @@ from visemic.mouth.contours import mouth_of
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
 from visemic.talker.deep import training as deep_training
-from visemic.talker.deep.senses import Reading
+from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.windows import STRIDE, THINNING, WINDOW, Head, gaussians
 from visemic.talker.inputs import speech_of
 from visemic.talker.synthetic import LAYOUT, make_corpus

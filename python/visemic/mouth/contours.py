@@ -80,6 +80,20 @@ class LipLayout(NamedTuple):
         result[:, lower] = np.maximum(lips[:, lower], meeting)
         return result
 
+    def pressed(self, lips: Doubles, nearest: float) -> Doubles:
+        """Close pose-free lips whose opening is under `nearest` times their width.
+
+        So that nothing jumps, wider openings are narrowed too, less and less up to six times that.
+        """
+        upper, lower = self._inner_heights()
+        opening = np.maximum(self.opening(lips), 1e-9)
+        kept = np.clip(1.2 * (1 - nearest * self.width(lips) / opening), 0, 1)[:, None]
+        moves = (lips[:, lower] - lips[:, upper]) / 2 * (1 - kept)
+        result = lips.copy()
+        result[:, upper] += moves
+        result[:, lower] -= moves
+        return result
+
     def _inner_heights(self) -> tuple[list[int], list[int]]:
         upper, lower = self.arcs()[2:]
         return [2 * point + 1 for point in upper], [2 * point + 1 for point in lower]

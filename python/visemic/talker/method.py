@@ -24,7 +24,7 @@ METHODS = {
 }
 """Each is a subclass of `Method`, imported only when it is used."""
 
-DEFAULT_METHOD = "triseme"
+DEFAULT_METHOD = "deep"
 
 S = TypeVar("S", bound=Section)
 

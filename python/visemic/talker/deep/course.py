@@ -11,17 +11,17 @@ from visemic.arrays import Floats, Indices
 from visemic.mouth.motion import frame_times
 from visemic.report import Reporter
 from visemic.talker.clips import Clip
-from visemic.talker.deep.examples import Example, Sampler, frame_shares
-from visemic.talker.deep.senses import RATE, Reading, Sense
+from visemic.talker.deep.examples import Example, Sampler, Sense, frame_shares
+from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import Apprentice
-from visemic.talker.deep.windows import THINNING
+from visemic.talker.deep.windows import RATE, THINNING
 from visemic.talker.method import TrainingData
 from visemic.talker.networks import held_out, with_dynamics
 from visemic.talker.preparation import Preparation, Preparing, prepare
 
-_STEPS_FOR_A_SECOND = 45
-"""Times the square root of the corpus's seconds."""
+_STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
+"""A corpus twelve times as long gets nearly six times the steps."""
 _WIDE_DELTA = [-0.5, *[0] * (2 * THINNING - 1), 0.5]
 """The delta window of the motion's frames, among the input's."""
 
@@ -46,7 +46,7 @@ class Course(NamedTuple):
         for part in preparation.targets(data.valid, preparing):
             features.append(with_dynamics(part, [[1], _WIDE_DELTA]))
         seconds = sum(clip.speech.duration for clip in clips)
-        steps = settings.steps or round(_STEPS_FOR_A_SECOND * seconds**0.5)
+        steps = settings.steps or round(_STEPS_FOR_A_SECOND * seconds**_GROWTH)
         return Course(
             [*clips, *data.valid],
             [(part / spread).astype(np.float32) for part in features],

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.mouth.motion import frame_times
-from visemic.talker.deep.senses import RATE, Sense
-from visemic.talker.deep.windows import OVERHANG, STRIDE, THINNING, WINDOW, in_steps
+from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, in_steps
 from visemic.talker.speech import Speech
 
 BATCH = 16
 _NEAR_SPEECH = 0.15
 _PAUSE_SHARE = 0.3
+
+
+class Sense(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def frames(self, speech: Speech) -> Floats:
+        """Return a row for each of `frame_times(speech.duration, RATE)`."""
+
+    def disturb(self, windows: Floats, random: np.random.Generator) -> None:
+        """Vary a batch of (windows, frames, width) in place, in ways that should not matter."""
+
+    def inputs(self, frames: Floats) -> Floats:
+        """Put frames on the network's scale, where zeros say nothing."""
 
 
 class Example(NamedTuple):

@@ -17,7 +17,9 @@ from visemic.mouth.visemes import ARB_TABLE
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.course import Course
-from visemic.talker.deep.senses import BANDS, Hearing, Reading, Sense
+from visemic.talker.deep.examples import Sense
+from visemic.talker.deep.hearing import BANDS, Hearing
+from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import Apprentice, train_together
 from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, gaussians
@@ -110,7 +112,10 @@ class Deep(Method[DeepSettings]):
             self._announce_new_phones(speech, reporter)
         means, variances = np.average(found, axis=0, weights=[c.say for c in committees])
         weights = mlpg(means * self.spread, variances * self.spread**2, DYNAMICS)
-        return Generated(self.preparation.mouth(weights), MOTION_RATE)
+        mouth, layout = self.preparation.mouth(weights), self.preparation.layout
+        return Generated(
+            layout.pressed(mouth, self.settings.press) if layout else mouth, MOTION_RATE
+        )
 
     def _gaussians(self, committee: _Committee, speech: Speech) -> tuple[Doubles, Doubles]:
         inputs = committee.sense.inputs(committee.sense.frames(speech))
@@ -147,8 +152,7 @@ def _readers(course: Course, reading: Reading, random: np.random.Generator) -> l
     settings = course.settings
     if not course.clips or not settings.phone_networks:
         return []
-    shorter = course._replace(
-        settings=settings.model_copy(update={"steps": -(-settings.steps // 3)})
-    )
+    changes = {"steps": -(-settings.steps // 2), "weight_decay": settings.weight_decay / 4}
+    shorter = course._replace(settings=settings.model_copy(update=changes))
     frames = [reading.frames(clip.speech) for clip in course.clips]
     return shorter.apprentices(reading, frames, random.spawn(settings.phone_networks))

@@ -91,6 +91,8 @@ class Apprentice:
 
 def train_together(apprentices: Sequence[Apprentice], reporter: Reporter) -> list[Network]:
     total = sum(apprentice.settings.steps for apprentice in apprentices)
+    # Once glibc has freed a block this large, it keeps each step's memory for the next.
+    np.empty(30 << 20, np.uint8)
     with ThreadPoolExecutor(thread_count()) as pool:
         try:
             futures = [pool.submit(apprentice.train) for apprentice in apprentices]

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles, Floats
+from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
-from visemic.talker.deep.senses import RATE
 
+RATE = 100
+"""Input frames a second."""
 WINDOW, STRIDE = 256, 4
 THINNING = 2
 """Input frames for each frame of motion."""
@@ -23,8 +24,8 @@ OVERHANG = 24
 DYNAMICS: list[list[float]] = [[1], [-0.5, 0, 0.5]]
 
 _VARIANCE_FLOOR = 0.03
-_HOP = 22
-"""Not a multiple of STRIDE, so that neighbouring windows group the frames differently."""
+_FEWEST_OPINIONS = 8
+"""How many windows cover each frame, among all the networks."""
 _AT_ONCE = 32
 _FADE = np.sin(np.pi * (np.arange(WINDOW // THINNING) + 0.5) * THINNING / WINDOW)[:, None] ** 2
 
@@ -54,19 +55,30 @@ def gaussians(networks: Sequence[Network], head: Head, inputs: Floats) -> tuple[
     A window's say fades to nothing at its ends, so there are no seams.
     """
     padded = np.pad(inputs, ((WINDOW, WINDOW), (0, 0)))
-    first, last = sorted((WINDOW - OVERHANG // 2, len(inputs) + OVERHANG // 2))
-    starts = np.arange(first - first % THINNING, last + _HOP // 2, _HOP)
     sums = np.zeros((len(padded) // THINNING + 1, 2 * head.features))
     says = np.zeros((len(sums), 1))
-    for group in np.split(starts, range(_AT_ONCE, len(starts), _AT_ONCE)):
-        steps = in_steps(padded[group[:, None] + np.arange(WINDOW)])
-        found = sum(_moments(network, head, steps) for network in networks) / len(networks)
-        for start, moments in zip(group // THINNING, np.asarray(found), strict=True):
-            sums[start : start + len(_FADE)] += moments * _FADE
-            says[start : start + len(_FADE)] += _FADE
+    for network, starts in zip(networks, _starts(len(inputs), len(networks)), strict=True):
+        for group in np.split(starts, range(_AT_ONCE, len(starts), _AT_ONCE)):
+            found = _moments(network, head, in_steps(padded[group[:, None] + np.arange(WINDOW)]))
+            for start, moments in zip(group // THINNING, found, strict=True):
+                sums[start : start + len(_FADE)] += moments * _FADE
+                says[start : start + len(_FADE)] += _FADE
     inside = slice(WINDOW // THINNING, WINDOW // THINNING + -(-len(inputs) // THINNING))
     means, variances = np.hsplit(sums[inside] / says[inside], 2)
     return means, variances
+
+
+def _starts(frames: int, networks: int) -> Offsets:
+    """Return a row of window starts for each network, counted from WINDOW before the first frame.
+
+    The networks' windows are staggered, and take turns in how they group frames into steps.
+    """
+    first, last = sorted((WINDOW - OVERHANG // 2, frames + OVERHANG // 2))
+    hop = WINDOW // max(3, _FEWEST_OPINIONS // networks)
+    each = -(-(last - first) // hop) + 1
+    steps = np.linspace(first, last, each * networks).astype(np.int64) // STRIDE
+    phases = np.indices((networks, each)).sum(axis=0) * THINNING % STRIDE
+    return np.asarray(steps.reshape(each, networks).T * STRIDE + phases)
 
 
 def _moments(network: Network, head: Head, steps: Floats) -> Floats:

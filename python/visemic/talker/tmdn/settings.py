@@ -7,6 +7,7 @@ from visemic.talker import preparation
 PAPER = preparation.PAPER | {
     "spacing": 1,
     "remove_gain": False,
+    "thinning": 8,
     "warm_up": 0,
     "iterations": 1000,
     "patience": 50,
@@ -31,7 +32,7 @@ class TmdnSettings(preparation.Preparing):
     """Those frames are this many apart."""
     remove_gain: bool = True
     """Whether each recording is first brought to the same loudness."""
-    thinning: int = Field(default=6, ge=1, le=100)
+    thinning: int = Field(default=4, ge=1, le=100)
     """Train on one frame in this many. Frames much closer than the footage's add little."""
     warm_up: int = Field(default=20, ge=0)
     """Passes of Adam over the frames, which give conjugate gradients a good start."""
@@ -41,7 +42,7 @@ class TmdnSettings(preparation.Preparing):
     """They stop after this many with no gain on the validation clips."""
     held_out: float = Field(default=0.05, ge=0, le=0.5)
     """Without --valid, this share of the clips is set aside to validate on."""
-    weight_decay: float = Field(default=60.0, ge=0)
+    weight_decay: float = Field(default=120.0, ge=0)
     """The precision of a Gaussian prior on every weight, beside the summed loss of the frames."""
     dynamics: float = Field(default=0.3, ge=0.001, le=1)
     """How much deltas and delta-deltas count beside the statics, in training and in MLPG."""
