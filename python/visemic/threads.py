@@ -15,7 +15,7 @@ def thread_count() -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if not setting.isdecimal() or not 1 <= int(setting) <= MAX_THREADS:
+    if not setting.isdecimal() or len(setting) > 9 or not 1 <= int(setting) <= MAX_THREADS:
         remedy = f"Set it to a whole number from 1 to {MAX_THREADS}."
         raise VisemicError(19, "VISEMIC_THREADS is out of range", token=setting, remedy=remedy)
     return int(setting)

@@ -12,6 +12,7 @@ from visemic.formats.strings import split
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[01],\d+")
+_DECIMAL_COMMA = re.compile(r"[01]?,\d+")
 _PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
 
@@ -34,6 +35,9 @@ def parse_pronunciation(fields: list[str]) -> Pronunciation:
     if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
         cause = "the probability has a decimal comma"
         raise VisemicError(8050, cause, token=fields[first], remedy="Write it like 0.5.")
+    if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
+        cause, remedy = "a probability has a decimal comma", "Write it like 0.5."
+        raise VisemicError(8050, cause, token=fields[first], remedy=remedy)
     if first < len(fields) and _NUMBER.fullmatch(fields[first]):
         probability = float(fields[first])
         if not 0 < probability <= 1:

@@ -32,7 +32,8 @@ _FAULTS = {
 _PLAIN_NAME = re.compile(r"(?![-+.\d/])[!#-&(-\[\]-~]+")
 _PLAIN_NAMES = re.compile(rf"(?:{_PLAIN_NAME.pattern}\n)++")
 _NOT_A_BARE_NAME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*[,;].*")
-_MLF_HEADER = re.compile(rb"\s*#!MLF!#", re.IGNORECASE)
+_MLF_HEADER = re.compile(rb"#!MLF!#", re.IGNORECASE)
+_HEADER_REACH = 2000
 
 
 class LabelText(NamedTuple):
@@ -78,7 +79,8 @@ USUAL_QUOTING = Quoting()
 
 
 def is_mlf(text: bytes) -> bool:
-    return _MLF_HEADER.match(text) is not None
+    """Whether it is meant as one. A title above the header must not make it a label file."""
+    return _MLF_HEADER.search(text, 0, _HEADER_REACH) is not None
 
 
 def text_error(fault: kernel.TextError, file: StrPath, lines_before: int) -> VisemicError:

@@ -1,6 +1,7 @@
 """Master label files: many utterances' labels in one file, each under a pattern."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 
@@ -11,7 +12,6 @@ from visemic.formats.labels import (
     USUAL_QUOTING,
     LabelText,
     Quoting,
-    is_mlf,
     parse_labels,
     read_label_text,
     text_error,
@@ -24,6 +24,7 @@ from visemic.report import SILENT, Reporter
 from visemic.threads import thread_count
 
 MLF_HEADER = b"#!MLF!#\n"
+_STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#")
 _ENTRIES_IN_A_PIECE = 512
 
 
@@ -32,7 +33,7 @@ def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[Labe
 
     With `bare`, the pattern `*/name` is shortened to `name`, as HTK names such an entry.
     """
-    if not is_mlf(text):
+    if not _STARTS_AS_AN_MLF.match(text):
         remedy = "Make #!MLF!# its first line."
         raise VisemicError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
     try:

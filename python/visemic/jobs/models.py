@@ -115,9 +115,11 @@ def _read_own_files(reader: MmfReader, names: list[str], files: ModelFiles) -> N
     paths = {name: renamed(name + suffix, files.folder or "") for name in names}
     if missing := [name for name, path in paths.items() if not os.path.isfile(path)]:
         described = listing(with_near_matches(missing, list(reader.macros["h"])))
+        mmfs = f" ({listing(list(files.mmfs))})" if files.mmfs else ""
+        example = paths[missing[0]]
         raise VisemicError(
             7010,
-            f"listed models are in no MMF, nor in a file like {paths[missing[0]]}: {described}",
+            f"listed models are in no MMF{mmfs}, nor in a file like {example}: {described}",
             file=files.model_list,
             remedy="Load their definitions, or take them off the list.",
         )

@@ -75,6 +75,8 @@ def announce(findings: Sequence[Finding], reporter: Reporter) -> None:
             groups.setdefault((action, kind), []).append(name)
     for (action, kind), names in sorted(groups.items()):
         reporter.notice(f"{action} ({kind}): {listing(names, 20)}")
+    if causes := [finding.detail for finding in findings if finding.kind == "unreadable"]:
+        reporter.notice(causes[0] + " visemic check explains the others." * (len(causes) > 1))
 
 
 def nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:

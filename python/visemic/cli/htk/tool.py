@@ -104,7 +104,9 @@ class Tool(Command):
             if not operands and "-S" not in flags:
                 return
         if "-S" in flags:
-            operands += read_script(flags["-S"])
+            operands += (listed := read_script(flags["-S"]))
+            if not listed:
+                Console(cls.program).notice(f"{flags['-S']} is empty")
         words = [word for option in options for word in option]
         if tool := cls.parse(declared, [*words, "--", *operands]):
             assert isinstance(tool, Tool)
