@@ -76,6 +76,7 @@ def test_live_link_face_over_midnight_with_a_repeat_and_a_lost_face(tmp_path):
     [
         ("Time (ms),jaw\n0,1\n40,2\n120,3", {}),
         ("\ufeffTimestamp;jaw;note\r\n0;1;hello\r\n0,04;2;\r\n\r\n0,12;3;", {}),
+        ("time,Blend Shape Count,jaw,unused\n0,2,1,\n0.04,2,2,\n0.12,2,3,", {}),
         (",time,jaw\n0,0,1\n1,0.04,2\n2,0.12,3", {}),
         (
             "jaw\tclock\n1\t1700000000000\n2\t1700000000040\n3\t1700000000120",

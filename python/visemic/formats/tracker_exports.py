@@ -13,11 +13,12 @@ from visemic.formats.clocks import Clock, is_clock
 from visemic.formats.patterns import matches
 from visemic.formats.points import check_times, own_spelling
 from visemic.formats.tables import Row, Table
+from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
 
-_BOOKKEEPING = frozenset(["blendshapecount", "face_id", "confidence", "success"])
+_BOOKKEEPING = frozenset(["blendshapecount", "faceid", "confidence", "success"])
 _LEAST_CONFIDENCE = 0.5
 
 Columns = dict[str, Doubles]
@@ -58,7 +59,7 @@ def _from_table(table: Table, reading: Reading, reporter: Reporter) -> Motion:
     numbers = table.numbers(lambda name: False)
     times = clock.of_table(table, numbers, reporter)
     numbers.pop(clock.column or "", None)
-    channels = _channels(numbers, reading.channels)
+    channels = _channels(_without_empty(numbers, reporter), reading.channels)
     values = np.column_stack(list(channels.values()))
     values[~np.isfinite(values) | _lost(numbers, len(times))[:, None]] = np.nan
     new = np.diff(times.round(5), prepend=-np.inf) != 0
@@ -69,7 +70,7 @@ def _from_table(table: Table, reading: Reading, reporter: Reporter) -> Motion:
 
 
 def _named(table: Table, time_column: str | None) -> Table:
-    names = [name.lower() if name.lower() in _BOOKKEEPING else name for name in table.names]
+    names = [key if (key := channel_key(name)) in _BOOKKEEPING else name for name in table.names]
     names = [name if name == time_column else own_spelling(name) for name in names]
     if not names[0]:
         names[0] = "frame index"  # as pandas writes its row numbers
@@ -93,7 +94,7 @@ def _padded(table: Table) -> Table:
 
 
 def _one_face(table: Table, face: int | None) -> Table:
-    faces = table.texts("face_id") if "face_id" in table.names else ["0"] * len(table.rows)
+    faces = table.texts("faceid") if "faceid" in table.names else ["0"] * len(table.rows)
     known = sorted(set(faces))
     if face is None and len(known) == 1:
         return table
@@ -105,10 +106,17 @@ def _one_face(table: Table, face: int | None) -> Table:
     )
 
 
+def _without_empty(numbers: Columns, reporter: Reporter) -> Columns:
+    """A channel that was never recorded would make every frame count as lost."""
+    if empty := [name for name, values in numbers.items() if not np.isfinite(values).any()]:
+        reporter.notice(f"left out the empty columns {listing(empty, 10)}")
+    return {name: values for name, values in numbers.items() if name not in empty}
+
+
 def _lost(numbers: Columns, count: int) -> Mask:
     lost = np.zeros(count, bool)
     for name in {"success", "confidence", "blendshapecount"} & set(numbers):
-        lost |= ~(numbers[name] >= _LEAST_CONFIDENCE)  # the other two are 0 or at least 1
+        lost |= numbers[name] < _LEAST_CONFIDENCE  # the other two are 0 or at least 1
     return lost
 
 
