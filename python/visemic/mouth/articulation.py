@@ -11,6 +11,7 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
+from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
@@ -65,13 +66,6 @@ def articulate(motion: Motion, phones: Sequence[Phone], times: Doubles) -> Artic
     opened = free * np.maximum(opening * (1 - 0.45 * rounding**2), 0.2 * rounding) + 0.1 * tuck
     poses = _poses(opening, np.maximum(rounding, narrowing), times)
     return Articulation(opened, rounded.clip(0, 1), spread.clip(0, 1), press, tuck, shares, poses)
-
-
-def channel_key(name: str) -> str:
-    """Make the spellings of a blendshape equal: `MouthSmileLeft`, `mouthSmile_L`."""
-    key = name.lower()
-    key = key[:-2] + {"_l": "left", "_r": "right"}.get(key[-2:], key[-2:])
-    return key.replace("_", "").replace(" ", "")
 
 
 def ease(position: Doubles) -> Doubles:

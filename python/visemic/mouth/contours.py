@@ -11,6 +11,7 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
+from visemic.mouth.channels import unrelated_to_speech
 from visemic.mouth.motion import Motion
 
 TEETH = ("teeth_upper", "teeth_lower")
@@ -113,9 +114,14 @@ def _layout_of(columns: tuple[str, ...]) -> LipLayout | None:
 
 
 def mouth_of(motion: Motion) -> Motion:
-    """Return the lips alone, without head pose. Channels that are not lips stay as they are."""
+    """Return the lips alone, without head pose.
+
+    Without lips, return all the channels, but with the eyes, brows and head at 0: a blink or a nod
+    is larger than most of speech, and would swamp it.
+    """
     layout = LipLayout.of(motion.columns)
     if layout is None:
-        return motion
+        resting = np.isin(motion.columns, unrelated_to_speech(motion.columns))
+        return motion._replace(values=np.where(resting, 0.0, motion.values))
     lips = motion.select(layout.columns)
     return lips._replace(values=layout.without_pose(lips.values))

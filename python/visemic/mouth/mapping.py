@@ -13,8 +13,8 @@ from visemic.mouth.articulation import (
     TUCKED,
     Articulation,
     articulate,
-    channel_key,
 )
+from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import SILENCE, Phone, plain_name

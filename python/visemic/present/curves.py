@@ -7,7 +7,7 @@ import numpy as np
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.formats.points import format_points
-from visemic.mouth.articulation import channel_key
+from visemic.mouth.channels import channel_key
 from visemic.mouth.motion import Animation, Motion
 from visemic.present.options import Options, times_of
 

@@ -11,7 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, listing
+from visemic.mouth.channels import unrelated_to_speech
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import without_gaps
@@ -90,6 +91,7 @@ def clean(
     settings = settings or Cleaning()
     cases, findings = _read(corpus, names, needs, reporter)
     _check_columns(cases)
+    findings += _resting_channels(_usable(cases))
     findings += _remove_shared_offset(_usable(cases), settings.smallest_shared_offset)
     for case in _usable(cases):
         _check_lost_frames(case, settings.longest_gap)
@@ -152,6 +154,11 @@ def _check_columns(cases: list[_Case]) -> None:
         others = [name for name, ok in zip(case.points.columns, seen, strict=True) if ok]
         case.points = case.points.select(list(dict.fromkeys([*case.mouth.columns, *others])))
         case.points.values[~case.mouth.tracked] = np.nan
+
+
+def _resting_channels(cases: list[_Case]) -> list[Finding]:
+    names = unrelated_to_speech(cases[0].mouth.columns) if cases else []
+    return [Finding("(all)", "eyes and head", listing(names, 3), "held at 0")] if names else []
 
 
 def _remove_shared_offset(cases: list[_Case], smallest: float) -> list[Finding]:

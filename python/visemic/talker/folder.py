@@ -29,6 +29,8 @@ class Manifest(BaseModel):
     seconds: float
     columns: tuple[str, ...]
     clips: tuple[str, ...]
+    limits: dict[str, tuple[float, float]] = {}
+    """The range of each channel in training, unless they are lip contours."""
 
     @staticmethod
     def read(folder: Path) -> Manifest:

@@ -56,6 +56,9 @@ class Talker(NamedTuple):
         motion = made.at(frame_times(speech.duration + 1 / fps, fps))
         if layout := LipLayout.of(motion.columns):
             motion = motion._replace(values=layout.kept_apart(motion.values))
+        for name, channel in zip(motion.columns, motion.values.T, strict=True):
+            if name in self.manifest.limits:  # a rig breaks on weights below 0 or above 1
+                channel[:] = channel.clip(*self.manifest.limits[name])
         sound = None if speech.start else speech.sound
         return Animation(speech.name, motion, speech.phones or phones, sound)
 

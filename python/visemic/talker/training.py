@@ -9,6 +9,7 @@ import numpy as np
 from visemic import __version__
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import write_file
+from visemic.mouth.contours import LipLayout
 from visemic.report import SILENT, Reporter
 from visemic.talker.cleaning import KEPT, LEFT_OUT, Cleaned, Finding, clean
 from visemic.talker.corpus import Corpus
@@ -94,4 +95,10 @@ def _manifest(data: TrainingData, plan: Plan) -> Manifest:
         seconds=round(sum(clip.speech.duration for clip in data.clips), 2),
         columns=data.columns,
         clips=tuple(clip.speech.name for clip in data.clips),
+        limits={} if LipLayout.of(data.columns) else _ranges(data),
     )
+
+
+def _ranges(data: TrainingData) -> dict[str, tuple[float, float]]:
+    channels = np.concatenate([clip.mouth.values for clip in data.clips]).T
+    return {name: (v.min(), v.max()) for name, v in zip(data.columns, channels, strict=True)}
