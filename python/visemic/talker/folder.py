@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -57,9 +56,12 @@ def read_arrays(path: Path, *names: str) -> list[Doubles]:
     """Read arrays that `np.savez` wrote. Pickles are refused."""
     try:
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
-            return [archive[name] for name in names]
-    except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
+            arrays = [archive[name] for name in names]
+    except Exception:  # zipfile and NumPy raise a dozen kinds, and MemoryError for a false size
         raise damaged(path) from None
+    if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in arrays):
+        raise damaged(path)
+    return arrays
 
 
 def damaged(path: Path) -> VisemicError:

@@ -64,5 +64,5 @@ def format_settings(general: General, sections: Mapping[str, Section]) -> str:
 def read_settings(path: StrPath) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path, 0))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise VisemicError(0, f"this is not TOML: {error}", file=path) from None

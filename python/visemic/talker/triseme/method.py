@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from visemic.arrays import Doubles
+from visemic.errors import VisemicError
 from visemic.formats.files import read_text, write_file
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.generation import Generator, Output, Script
@@ -16,6 +17,7 @@ from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import ARB_TABLE, trisemes
 from visemic.report import Reporter
 from visemic.talker.coding import CODING, Coding
+from visemic.talker.folder import damaged
 from visemic.talker.hed_scripts import lines, read_question_file
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.speech import Speech
@@ -65,6 +67,8 @@ class Triseme(Method[TrisemeSettings]):
         self.coding = Coding.read(folder / CODING)
         self.rate = self.coding.rate
         self.known = read_text(folder / "visemes.list", 0).split()
+        if not self.known:
+            raise damaged(folder / "visemes.list")
         self._announced = set[str]()
 
     @cached_property
@@ -85,6 +89,9 @@ class Triseme(Method[TrisemeSettings]):
         announce_stand_ins(self.table, set(visemes) - self._announced, self.known, reporter)
         self._announced.update(visemes)
         names = trisemes([self.table.stand_in(viseme, self.known) for viseme in visemes])
+        if missing := [name for name in names if name not in self.models.logical]:
+            cause = f"its lists of models and visemes disagree about {missing[0]}"
+            raise VisemicError(0, cause, file=self.folder, remedy="Copy or train the talker again.")
         return [self.models.logical[name] for name in names]
 
     def trajectory(self, speech: Speech, reporter: Reporter) -> Doubles:
