@@ -1,6 +1,5 @@
 """A command is a class whose fields are its typer options, so that groups of them can be shared."""
 
-import math
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,8 @@ from visemic.cli.console import Console
 from visemic.errors import VisemicError
 from visemic.threads import check_environment
 
+_LARGEST_FLOAT = 3e38
+"""Models and scores are single precision."""
 _TYPE_NAMES = {int: "a whole number", float: "a number"}
 
 
@@ -24,7 +25,7 @@ def _converted(annotation: Any, value: Any, label: str) -> Any:
         return [_converted(get_args(annotation)[0], item, label) for item in value]
     try:
         result = annotation(value)
-        if annotation is float and not math.isfinite(result):
+        if annotation is float and not abs(result) <= _LARGEST_FLOAT:
             raise ValueError(value)
     except ValueError:
         expected = _TYPE_NAMES.get(annotation) or f"one of {', '.join(map(str, annotation))}"
