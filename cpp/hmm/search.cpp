@@ -21,6 +21,18 @@ constexpr int64_t kLargeGraph = 10'000;
 // Which way a path goes cannot be predicted, so these choices must not become branches.
 int32_t choose(bool first, int32_t a, int32_t b) { return b ^ ((a ^ b) & -int32_t{first}); }
 
+double choose(bool first, double a, double b) {
+  const auto x = std::bit_cast<int64_t>(a), y = std::bit_cast<int64_t>(b);
+  return std::bit_cast<double>(y ^ ((x ^ y) & -int64_t{first}));
+}
+
+uint64_t bit(int32_t node, bool set = true) { return uint64_t{set} << (node & 63); }
+
+template <class Task>
+void for_each_bit(size_t word, uint64_t bits, Task&& task) {
+  for (; bits; bits &= bits - 1) task(static_cast<int32_t>(word * 64 + std::countr_zero(bits)));
+}
+
 }  // namespace
 
 Search::Search(const Mixtures& mixtures)
@@ -68,6 +80,7 @@ SearchResult Search::attempt(Frames frames, Pruning pruning, bool states) {
     paths_.make_room(marks_in_a_frame, histories);
     states ? take_frame<true>(pruning) : take_frame<false>(pruning);
     ++frame_;
+    apply_beam();
     cross_links();
   }
   SearchResult result;
@@ -88,24 +101,18 @@ void Search::reset() {
   tokens_.assign(graph_->tokens, {});
   node_states_.assign(graph_->nodes.size(), {});
   active_.assign(graph_->nodes.size() / 64 + 1, 0);
+  leaving_ = active_;
   paths_.clear();
   frame_ = 0;
   steps_ = 0;
   threshold_ = word_threshold_ = kLowestScore;
   node_states_[graph_->start].entry.score = 0;
-  active_[graph_->start / 64] |= uint64_t{1} << (graph_->start % 64);
+  leaving_[graph_->start / 64] = bit(graph_->start);
 }
 
-// Takes nodes in order, including those that the task itself makes active further on.
 template <class Task>
 void Search::for_each_active(Task&& task) {
-  for (size_t word = 0; word < active_.size(); ++word) {
-    for (uint64_t left = active_[word]; left;) {
-      const int bit = std::countr_zero(left);
-      task(static_cast<int32_t>(word * 64 + bit));
-      left = active_[word] & (~uint64_t{1} << bit);
-    }
-  }
+  for (size_t word = 0; word < active_.size(); ++word) for_each_bit(word, active_[word], task);
 }
 
 template <class Task>
@@ -113,7 +120,7 @@ void Search::for_each_token(Task&& task) {
   for_each_active([&](int32_t index) {
     const Node& node = graph_->nodes[index];
     if (node_states_[index].entry.score > kImpossible) task(node_states_[index].entry);
-    for (int state = 0; node.topology && state < node.topology->states; ++state) {
+    for (int state = 0; state < node.topology->states; ++state) {
       if (Token& token = tokens_[node.first_token + state]; token.score > kImpossible) task(token);
     }
   });
@@ -121,14 +128,13 @@ void Search::for_each_token(Task&& task) {
 
 void Search::begin_block(Frames frames) {
   scorer_.load(frames, frame_);
-  ++block_;
+  has_rows_.assign(active_.size(), 0);
   for (const int32_t state : scored_) row_of_state_[state] = kNone;
   scored_.clear();
 }
 
 void Search::score_model(int32_t index) {
   const Node& node = graph_->nodes[index];
-  node_states_[index].block = block_;
   for (Token* token = &tokens_[node.first_token];
        const int32_t state : set_.model_states[node.model]) {
     int32_t& row = row_of_state_[state];
@@ -145,16 +151,17 @@ void Search::score_model(int32_t index) {
 template <bool kStates>
 void Search::take_frame(Pruning pruning) {
   double best = kImpossible, best_word = kImpossible;
+  for (size_t word = 0; word < active_.size(); ++word) {
+    for_each_bit(word, active_[word] & ~has_rows_[word], [&](int32_t index) { score_model(index); });
+    has_rows_[word] |= active_[word];
+  }
   for_each_active([&](int32_t index) {
     const Node& node = graph_->nodes[index];
     NodeState& state = node_states_[index];
-    if (state.block != block_) score_model(index);
-    state.best =
-        node.topology->chain.empty() ? step_any<kStates>(index) : step_chain<kStates>(index);
+    node.topology->chain.empty() ? step_any<kStates>(index) : step_chain<kStates>(index);
     state.entry.score = kImpossible;
     best = std::max(best, state.best);
-    if (pruning.word_beam > 0 && node.may_end_word)
-      best_word = std::max(best_word, exit_token(node).score);
+    if (pruning.word_beam > 0 && node.may_end_word) best_word = std::max(best_word, state.exit);
     ++steps_;
   });
   threshold_ = std::max(pruning.beam > 0 ? best - pruning.beam : kImpossible, kLowestScore);
@@ -162,7 +169,7 @@ void Search::take_frame(Pruning pruning) {
 }
 
 template <bool kStates>
-double Search::step_chain(int32_t index) {
+void Search::step_chain(int32_t index) {
   const Node& node = graph_->nodes[index];
   const float* const emissions = rows_.data() + frame_ % kBlockFrames;
   const double threshold = threshold_;
@@ -170,7 +177,7 @@ double Search::step_chain(int32_t index) {
   int32_t mark_count = paths_.size();
   Token before = node_states_[index].entry;
   Token* token = &tokens_[node.first_token];
-  double best = kImpossible;
+  double best = kImpossible, last = kImpossible;
   for (int32_t state = 0; const auto& step : node.topology->chain) {
     const Token old = *token;
     const double arrive = before.score + step.arrive, stay = old.score + step.stay;
@@ -182,16 +189,18 @@ double Search::step_chain(int32_t index) {
       mark_count += arrives & alive;
     }
     token->history = choose(arrives, before.history, old.history);
-    token->score = alive ? score + emissions[old.row] : kImpossible;
-    best = std::max(best, token++->score);
+    token->score = last = choose(alive, score + emissions[old.row], kImpossible);
+    best = std::max(best, last);
+    ++token;
     before = old;
   }
   if constexpr (kStates) paths_.resize(mark_count);
-  return best;
+  node_states_[index].best = best;
+  node_states_[index].exit = last + node.topology->exits[0].score;
 }
 
 template <bool kStates>
-double Search::step_any(int32_t index) {
+void Search::step_any(int32_t index) {
   const Node& node = graph_->nodes[index];
   const int states = node.topology->states;
   Token* const tokens = &tokens_[node.first_token];
@@ -217,7 +226,8 @@ double Search::step_any(int32_t index) {
     token.score = score + rows_[token.row + frame_ % kBlockFrames];
     best = std::max(best, token.score);
   }
-  return best;
+  node_states_[index].best = best;
+  node_states_[index].exit = exit_token(node).score;
 }
 
 Search::Token Search::exit_token(const Node& node) const {
@@ -230,44 +240,64 @@ Search::Token Search::exit_token(const Node& node) const {
   return best;
 }
 
+// Sorts the models without a branch first, then deals with each sort.
+void Search::apply_beam() {
+  for (size_t word = 0; word < active_.size(); ++word) {
+    uint64_t dead = 0, leaving = 0;
+    for_each_bit(word, active_[word], [&](int32_t index) {
+      dead |= bit(index, node_states_[index].best < threshold_);
+      leaving |= bit(index, node_states_[index].exit > threshold_);
+    });
+    for_each_bit(word, dead, [&](int32_t index) { deactivate(index); });
+    leaving_[word] = leaving;
+  }
+}
+
+// Takes nodes in order, including those further on that a token reaches and can cross in no time.
 void Search::cross_links() {
   final_ = {};
-  for_each_active([&](int32_t index) {
-    const Node& node = graph_->nodes[index];
-    NodeState& state = node_states_[index];
-    Token token = state.entry;
-    if (!node.topology) {
-      deactivate(index);
-      if (node.model == GraphPlan::kWordEnd && token.score < word_threshold_) return;
-      token.score += node.score;
-      if (index == graph_->end) final_ = token;
-    } else if (std::max(state.best, token.score) < threshold_) {
-      return deactivate(index);
-    } else {
-      token.score += node.topology->skip;
-      if (const Token exit = exit_token(node); exit.score >= token.score) token = exit;
+  for (size_t word = 0; word < leaving_.size(); ++word) {
+    while (const uint64_t left = leaving_[word]) {
+      leaving_[word] = left & (left - 1);
+      leave(static_cast<int32_t>(word * 64 + std::countr_zero(left)));
     }
-    if (token.score > threshold_) pass_on(index, token);
-  });
+  }
+}
+
+void Search::leave(int32_t index) {
+  const Node& node = graph_->nodes[index];
+  Token token = node_states_[index].entry;
+  if (node.topology) {
+    token.score += node.topology->skip;
+    if (const Token exit = exit_token(node); exit.score >= token.score) token = exit;
+  } else {
+    node_states_[index].entry.score = kImpossible;
+    if (node.model == GraphPlan::kWordEnd && token.score < word_threshold_) return;
+    token.score += node.score;
+    if (index == graph_->end) final_ = token;
+  }
+  if (token.score > threshold_) pass_on(index, token);
 }
 
 void Search::pass_on(int32_t index, Token token) {
   const int32_t history = paths_.add({token.score, token.history, index, kNone, frame_});
-  for (const auto& link : graph_->links_from(graph_->nodes[index])) {
+  const double threshold = threshold_;
+  for (const auto link : graph_->links_from(graph_->nodes[index])) {
     const double score = token.score + link.score;
     Token& entry = node_states_[link.target].entry;
-    if (score > std::max(entry.score, threshold_)) {
+    if (score > std::max(entry.score, threshold)) {
       entry = {score, history};
-      active_[link.target / 64] |= uint64_t{1} << (link.target % 64);
+      active_[link.target >> 6] |= bit(link.target, link.to_model);
+      leaving_[link.target >> 6] |= bit(link.target, link.takes_no_time);
     }
   }
 }
 
 void Search::deactivate(int32_t index) {
   const Node& node = graph_->nodes[index];
-  active_[index / 64] &= ~(uint64_t{1} << (index % 64));
+  active_[index / 64] &= ~bit(index);
   node_states_[index].entry.score = node_states_[index].best = kImpossible;
-  for (int state = 0; node.topology && state < node.topology->states; ++state) {
+  for (int state = 0; state < node.topology->states; ++state) {
     tokens_[node.first_token + state].score = kImpossible;
   }
 }

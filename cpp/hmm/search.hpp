@@ -58,8 +58,7 @@ class Search {
   };
   struct NodeState {
     Token entry;
-    double best = kImpossible;
-    int64_t block = -1;  // the one its rows are for
+    double best = kImpossible, exit = kImpossible;  // of its states' tokens, and of leaving them
   };
 
   SearchResult attempt(Frames frames, Pruning pruning, bool states);
@@ -69,11 +68,13 @@ class Search {
   template <bool kStates>
   void take_frame(Pruning pruning);
   template <bool kStates>
-  double step_chain(int32_t index);
+  void step_chain(int32_t index);
   template <bool kStates>
-  double step_any(int32_t index);
+  void step_any(int32_t index);
   Token exit_token(const Node& node) const;
+  void apply_beam();
   void cross_links();
+  void leave(int32_t index);
   void pass_on(int32_t index, Token token);
   void deactivate(int32_t index);
   void limit_models(int64_t most);
@@ -88,12 +89,14 @@ class Search {
   const SearchGraph* graph_ = nullptr;
   std::vector<Token> tokens_, scratch_;
   std::vector<NodeState> node_states_;
-  std::vector<uint64_t> active_;
+  // Sets of nodes: the models that hold tokens; those whose rows are for this block; and the nodes
+  // that a token is about to leave.
+  std::vector<uint64_t> active_, has_rows_, leaving_;
   std::vector<double> bests_;
   PathTree paths_;
   Token final_;
   int32_t frame_ = 0;
-  int64_t block_ = 0, steps_ = 0;
+  int64_t steps_ = 0;
   double threshold_ = 0, word_threshold_ = 0;
   // The states scored in this block, their rows, and each state's row (or kNone).
   std::vector<int32_t> scored_, row_of_state_;

@@ -49,8 +49,7 @@ bool takes_no_time(const SearchGraph::Node& node) {
 std::vector<int32_t> crossing_order(const SearchGraph& graph) {
   const auto count = static_cast<int32_t>(graph.nodes.size());
   std::vector<int32_t> waiting(count), order;
-  for (const auto& link : graph.links)
-    waiting[link.target] += takes_no_time(graph.nodes[link.target]);
+  for (const auto& link : graph.links) waiting[link.target] += link.takes_no_time;
   for (int32_t node = 0; node < count; ++node) {
     if (waiting[node] == 0) order.push_back(node);
   }
@@ -83,8 +82,9 @@ void add_links(const GraphPlan& plan, SearchGraph& graph) {
   }
   graph.links.resize(plan.sources.size());
   for (size_t i = 0; i < plan.sources.size(); ++i) {
+    const auto& target = graph.nodes[plan.targets[i]];
     graph.links[graph.nodes[plan.sources[i]].last_link++] = {
-        plan.targets[i], static_cast<float>(plan.link_scores[i])};
+        plan.targets[i], static_cast<float>(plan.link_scores[i]), target.topology != nullptr, takes_no_time(target)};
   }
 }
 
@@ -122,7 +122,7 @@ Topology::Topology(std::span<const float> matrix, int emitting)
     if (score(state, states) > kImpossible) exits.push_back({state, score(state, states)});
     chain.push_back({score(state - 1, state), score(state, state)});
   }
-  if (!is_chain) chain.clear();
+  if (!is_chain || exits.size() != 1 || exits[0].from != states - 1) chain.clear();
 }
 
 SearchGraph::SearchGraph(const GraphPlan& plan, const ModelSet& set,

@@ -30,7 +30,8 @@ struct Topology {
   std::vector<std::vector<Arc>> arcs_into;  // for each emitting state
   std::vector<Arc> exits;                   // from emitting states
   double skip;                              // from entry to exit: a tee model's
-  // Filled if each state is reached only from itself and the one before.
+  // Filled if each state is reached only from itself and the one before, and only the last
+  // leads out.
   std::vector<ChainStep> chain;
   int64_t fewest_frames;
 };
@@ -56,6 +57,7 @@ struct SearchGraph {
   struct Link {
     int32_t target;
     float score;
+    bool to_model, takes_no_time;  // of the target
   };
   struct Node {
     const Topology* topology;  // null without a model

@@ -17,9 +17,10 @@ Fields = dict[str, str]
 
 # A quote that is never closed is part of the word, as in HTK's own W='em.
 _FIELD = re.compile(rf"(\w+)=((?:{QUOTED})(?!\S)|(?:\\.|\S)+)|(\S+)", re.ASCII)
-# The closing block of arcs as HBuild and HParse write it, which is read all at once.
-_ARC = r"J=\d{1,9} ++S=\d{1,9} ++E=\d{1,9} *+"
-_USUAL_ARCS = re.compile(rf"(?:{_ARC}l=-?\d{{1,15}}\.\d++ *+\n)++|(?:{_ARC}\n)++", re.ASCII)
+# The closing block of arcs as HBuild, HParse and most scripts write it, which is read all at once.
+_ARC = r"J=\d{1,9}[ \t]++S=\d{1,9}[ \t]++E=\d{1,9}[ \t]*+"
+_SCORE = r"(?<=[ \t])l=-?\d{1,15}+(?:\.\d++)?+(?:e-\d++)?+[ \t]*+"
+_USUAL_ARCS = re.compile(rf"(?:{_ARC}{_SCORE}\n)++|(?:{_ARC}\n)++", re.ASCII)
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
 _SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
 
