@@ -84,29 +84,42 @@ labels::ColumnsView view_table(py::handle table, const labels::PackedSpellings& 
   return columns;
 }
 
-py::list format(py::handle table, const Texts& spellings, const Texts& headings,
-                std::string_view ending, int64_t group, int threads) {
-  const labels::PackedSpellings packed(spellings);
-  const auto columns = view_table(table, packed);
-  const int64_t count = std::ssize(columns.text_alternatives) - 1;
-  require(std::ssize(headings) == count && group > 0, "expected a heading for each file");
-  std::vector<std::vector<uint8_t>> pieces((count + group - 1) / group);
-  unlocked([&] {
-    parallel_ranges(count, group, threads, [&](int64_t first, int64_t last) {
-      thread_local std::string piece;
-      piece.clear();
-      for (int64_t text = first; text < last; ++text) {
-        piece += headings[text];
-        labels::format(columns, text, piece);
-        piece += ending;
-      }
-      pieces[first / group].assign(piece.begin(), piece.end());
+// Formats a few files at a time into the same buffers, since fresh memory is slow to touch.
+class Formatter {
+ public:
+  Formatter(py::handle table, const Texts& spellings, std::string ending)
+      : spellings_(spellings),
+        columns_(view_table(table, spellings_)),
+        ending_(std::move(ending)) {}
+
+  py::list format(int64_t first, const Texts& headings, int64_t group, int threads) {
+    const int64_t count = std::ssize(headings);
+    require(first >= 0 && first + count < std::ssize(columns_.text_alternatives) && group > 0,
+            "there are more headings than files");
+    pieces_.resize((count + group - 1) / group);
+    unlocked([&] {
+      parallel_ranges(count, group, threads, [&](int64_t begin, int64_t end) {
+        std::string piece = std::move(pieces_[begin / group]);  // neighbours share a cache line
+        piece.clear();
+        for (int64_t text = begin; text < end; ++text) {
+          piece += headings[text];
+          labels::format(columns_, first + text, piece);
+          piece += ending_;
+        }
+        pieces_[begin / group] = std::move(piece);
+      });
     });
-  });
-  py::list result;
-  for (auto& piece : pieces) result.append(py::memoryview(to_array(std::move(piece))));
-  return result;
-}
+    py::list views;
+    for (const std::string& piece : pieces_) views.append(py::memoryview::from_memory(piece));
+    return views;
+  }
+
+ private:
+  labels::PackedSpellings spellings_;
+  labels::ColumnsView columns_;
+  std::string ending_;
+  std::vector<std::string> pieces_;
+};
 
 py::tuple split_fields(std::string_view text, bool raw) {
   auto fields = unlocked([&] { return labels::split_fields(text, raw); });
@@ -178,7 +191,9 @@ PYBIND11_MODULE(labels, module) {
   });
   module.def("index_mlf", index_mlf);
   module.def("parse", parse);
-  module.def("format", format);
+  py::class_<Formatter>(module, "Formatter")
+      .def(py::init<py::handle, const Texts&, std::string>(), py::keep_alive<1, 2>())
+      .def("format", &Formatter::format);
   module.def("split_fields", split_fields);
   module.def("number_contexts", number_contexts);
   module.def("take_rows", take_rows);

@@ -152,7 +152,8 @@ template <bool kStates>
 void Search::take_frame(Pruning pruning) {
   double best = kImpossible, best_word = kImpossible;
   for (size_t word = 0; word < active_.size(); ++word) {
-    for_each_bit(word, active_[word] & ~has_rows_[word], [&](int32_t index) { score_model(index); });
+    for_each_bit(word, active_[word] & ~has_rows_[word],
+                 [&](int32_t index) { score_model(index); });
     has_rows_[word] |= active_[word];
   }
   for_each_active([&](int32_t index) {

@@ -84,7 +84,8 @@ void add_links(const GraphPlan& plan, SearchGraph& graph) {
   for (size_t i = 0; i < plan.sources.size(); ++i) {
     const auto& target = graph.nodes[plan.targets[i]];
     graph.links[graph.nodes[plan.sources[i]].last_link++] = {
-        plan.targets[i], static_cast<float>(plan.link_scores[i]), target.topology != nullptr, takes_no_time(target)};
+        plan.targets[i], static_cast<float>(plan.link_scores[i]), target.topology != nullptr,
+        takes_no_time(target)};
   }
 }
 

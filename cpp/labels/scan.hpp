@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -53,15 +55,18 @@ class Spellings {
  public:
   std::vector<std::string_view> all;
 
-  int32_t id(std::string_view spelling) {
-    if (2 * all.size() >= slots_.size()) grow();
-    const uint64_t key = key_of(spelling);
-    Slot& slot = slot_of(key, spelling);
-    if (slot.id < 0) {
-      slot = {key, static_cast<int32_t>(all.size())};
-      all.push_back(spelling);
-    }
-    return slot.id;
+  Spellings() { grow(); }
+
+  int32_t id(std::string_view spelling) { return id(spelling, key_of(spelling)); }
+
+  // Faster, for a spelling whose start is followed by at least eight bytes that may be read.
+  int32_t padded_id(std::string_view spelling) {
+    if (spelling.size() > kLongestShort || std::endian::native != std::endian::little)
+      return id(spelling);
+    uint64_t word;
+    std::memcpy(&word, spelling.data(), 8);
+    const uint64_t end = uint64_t{1} << 8 * spelling.size();
+    return id(spelling, (word & (end - 1)) | end);
   }
 
  private:
@@ -79,8 +84,20 @@ class Spellings {
       return std::hash<std::string_view>{}(spelling) | uint64_t{1} << 63;
     }
     uint64_t key = 1;
-    for (const char c : spelling) key = key << 8 | static_cast<uint8_t>(c);
+    for (size_t i = spelling.size(); i-- > 0;) key = key << 8 | static_cast<uint8_t>(spelling[i]);
     return key;
+  }
+
+  int32_t id(std::string_view spelling, uint64_t key) {
+    Slot& slot = slot_of(key, spelling);
+    return slot.id >= 0 ? slot.id : add(slot, spelling, key);
+  }
+
+  [[gnu::noinline]] int32_t add(Slot& slot, std::string_view spelling, uint64_t key) {
+    slot = {key, static_cast<int32_t>(all.size())};
+    all.push_back(spelling);
+    if (2 * all.size() >= slots_.size()) grow();
+    return static_cast<int32_t>(all.size() - 1);
   }
 
   Slot& slot_of(uint64_t key, std::string_view spelling) {

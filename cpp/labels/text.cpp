@@ -107,7 +107,8 @@ class Parser {
     const size_t first = rows();
     has_decimal_time_ = false;
     for (line_ = 0; !text.empty(); ++line_) {
-      if (read_lone_name(text)) continue;
+      text = read_lone_names(text);
+      if (text.empty()) break;
       const auto line = trimmed(take_line(text));
       if (line == "///") {
         out_.alternative_rows.push_back(rows());
@@ -121,15 +122,20 @@ class Parser {
   }
 
   // The commonest line holds only a name that cannot be a number and needs no unquoting.
-  bool read_lone_name(std::string_view& text) {
-    if (text[0] <= '9') return false;
-    size_t end = 0;
-    while (end < text.size() && text[end] > ' ') ++end;
-    if (end == text.size() || text[end] != '\n') return false;
-    out_.levels[0].ids.push_back(spellings_.id({text.data(), end}));
-    ++rows_;
-    text.remove_prefix(end + 1);
-    return true;
+  // Returns the text after a run of them.
+  std::string_view read_lone_names(std::string_view text) {
+    std::vector<int32_t>& ids = out_.levels[0].ids;
+    while (!text.empty() && text[0] > '9') {
+      size_t end = 1;
+      while (end < text.size() && text[end] > ' ') ++end;
+      if (end == text.size() || text[end] != '\n') break;
+      const std::string_view name(text.data(), end);
+      ids.push_back(text.size() >= 8 ? spellings_.padded_id(name) : spellings_.id(name));
+      text.remove_prefix(end + 1);
+    }
+    line_ += ids.size() - rows_;
+    rows_ = ids.size();
+    return text;
   }
 
   void read_row(const std::string_view whole) {

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from visemic.errors import VisemicError
 from visemic.formats.labels import LabelText, format_labels, parse_labels, read_labels
+from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Auxiliary, Label
 from visemic.report import Reporter
@@ -70,3 +71,13 @@ def test_users_files(shared):
         read = read_labels(folder / f"{name}.lab")
         assert [label.name for label in read] == [row[-1] for row in rows]
         assert [label.end for label in read] == [int(r[1]) if r[1:] else None for r in rows]
+
+
+def test_thousands_of_files_come_back_from_an_mlf(tmp_path):
+    names = ["a", "seven_7", "eight__8", "a_much_longer_name"]
+    labels = {
+        f"*/{n}.lab": [Label(f"{name}{n % 700 or ''}") for name in names[: n % 5]]
+        for n in range(9000)
+    }
+    write_mlf(tmp_path / "all.mlf", labels)
+    assert read_mlf(tmp_path / "all.mlf") == labels

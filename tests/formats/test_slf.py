@@ -52,3 +52,10 @@ def test_bad_networks(read, text, number):
     with pytest.raises(VisemicError) as caught:
         read(text)
     assert caught.value.number == number
+
+
+@pytest.mark.parametrize("score", ["-4", "-4.0", "-40e-1", "-4.", "-0.4E1"])
+@pytest.mark.parametrize("space", [" ", "\t"])
+def test_arcs_as_scripts_write_them(read, score, space):
+    text = f"N=2 L=1\nI=0 W=a\nI=1 W=b\nJ=0 S=0 E=1 l={score}\n".replace(" ", space)
+    assert sentences(read(text)) == {"a b": -4}

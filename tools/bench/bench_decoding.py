@@ -1,14 +1,19 @@
-"""HVite: forced alignment and a phone loop."""
+"""HVite: forced alignment, a phone loop, and a synthetic back-off bigram."""
 
+import random
+import subprocess
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from harness import Bench, Job, Result
-from visemic.formats.mlf import read_mlf
+from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.formats.slf import write_network
+from visemic.hmm.labels import Label
 from visemic.hmm.network import word_loop
 
 LOOP_SENTENCES = 150
+BIGRAM_WORDS, BIGRAM_SENTENCES = 3000, 40
 SAME_FILES = 0.99
 """Single precision settles a rare near tie the other way."""
 
@@ -21,8 +26,8 @@ def _same_labels(theirs: Path, ours: Path) -> bool:
     return same >= SAME_FILES * len(want) > 0
 
 
-def _hvite(title: str, flags: str, reach: float, aim: float | None) -> Job:
-    command = f"HVite {flags} -H {{models}}/mono8.mmf -i {{out}}/out.mlf phones.dict mono.list"
+def _hvite(title: str, flags: str, reach: float, aim: float | None, words: str = "phones") -> Job:
+    command = f"HVite {flags} -H {{models}}/mono8.mmf -i {{out}}/out.mlf {words}.dict mono.list"
     return Job(f"HVite, {title}", command, reach, aim, _same_labels)
 
 
@@ -30,7 +35,37 @@ JOBS = [
     _hvite("forced alignment", "-a -m -I mono.mlf -S train.scp", 10, 25),
     _hvite("state alignment, beam 1000", "-a -f -m -t 1000 -I mono.mlf -S train.scp", 3, None),
     _hvite(f"phone loop, {LOOP_SENTENCES} sentences", "-w loop.net -S loop.scp", 10, 25),
+    _hvite(
+        f"{BIGRAM_WORDS}-word bigram, beam 250",
+        "-t 250 -s 10 -w words.net -S words.scp",
+        3,
+        None,
+        "words",
+    ),
 ]
+
+
+def _write_bigram(work: Path, phones: list[str]) -> None:
+    """No two words sound alike, since either is right when their scores are equal."""
+    draw, sounds = random.Random(1), set[str]()
+    while len(sounds) < BIGRAM_WORDS:
+        sounds.add(" ".join(draw.choices(phones, k=draw.randint(3, 8))))
+    words = {f"w{n:04}": sound for n, sound in enumerate(sorted(sounds))}
+    entries = {"!ENTER": "sil", "!EXIT": "sil"} | words
+    ranked = draw.sample(list(words), len(words))
+    zipf = list(accumulate(1 / n for n in range(1, len(words) + 1)))
+    said = {
+        f"*/{n}.lab": [*map(Label, draw.choices(ranked, cum_weights=zipf, k=10))]
+        for n in range(20_000)
+    }
+    write_mlf(work / "words.mlf", said)
+    (work / "words.dict").write_text("".join(f"{w} {p}\n" for w, p in entries.items()))
+    (work / "words.list").write_text("\n".join([*entries, ""]))
+    for command in (
+        "HLStats -o -b words.bigram words.list words.mlf",
+        "HBuild -n words.bigram words.list words.net",
+    ):
+        subprocess.run(command.split(), cwd=work, check=True)
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
@@ -39,5 +74,7 @@ def results(bench: Bench) -> Iterator[Result | None]:
     (bench.work / "phones.dict").write_text("".join(f"{phone} {phone}\n" for phone in phones))
     (bench.work / "loop.scp").write_text("".join(files[:LOOP_SENTENCES]))
     write_network(bench.work / "loop.net", word_loop(phones))
+    (bench.work / "words.scp").write_text("".join(files[:BIGRAM_SENTENCES]))
+    _write_bigram(bench.work, [phone for phone in phones if phone != "sil"])
     for job in JOBS:
         yield bench.measure(job)

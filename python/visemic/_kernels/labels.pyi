@@ -14,15 +14,12 @@ def parse(
 ) -> tuple[list[str], list[Indices], list[Floats], Doubles, Doubles, Offsets, Offsets, list[int]]:
     """Return the fields of a `LabelTable`, then the indices of the texts timed in seconds."""
 
-def format(
-    table: LabelTable,
-    spellings: list[bytes],
-    headings: list[bytes],
-    ending: bytes,
-    group: int,
-    threads: int,
-) -> list[memoryview]:
-    """Write each file between its heading and `ending`, with `group` files in each piece."""
+class Formatter:
+    def __init__(self, table: LabelTable, spellings: list[bytes], ending: bytes) -> None: ...
+    def format(
+        self, first: int, headings: list[bytes], group: int, threads: int
+    ) -> list[memoryview]:
+        """A file for each heading, `group` to a piece. The views last until the next call."""
 
 def split_fields(text: bytes, raw: bool) -> tuple[list[str], Indices, Offsets]:
     """Return the distinct spellings, each field's index into them, and each line's first field."""

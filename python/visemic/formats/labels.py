@@ -1,7 +1,7 @@
 """Label files: lines of `[start [end]] name [score] {name [score]}`; `///` parts alternatives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from visemic._kernels import labels as kernel
@@ -16,6 +16,7 @@ from visemic.threads import thread_count
 SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
 TIMIT_PERIOD = 625
 
+_FILES_AT_ONCE = 4096
 _FAULTS = {
     "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
@@ -143,11 +144,19 @@ def read_labels(path: StrPath, reporter: Reporter = SILENT) -> list[Label]:
     return parse_labels([read_label_text(path)], reporter=reporter).transcriptions()[0][0]
 
 
-def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> list[memoryview]:
-    """Return the text of each file in the table."""
-    spellings = quoting.spellings(table.names)
-    headings = [b""] * (len(table.file_alternatives) - 1)
-    return kernel.format(table, spellings, headings, b"", 1, thread_count())
+def format_pieces(
+    table: LabelTable, quoting: Quoting, headings: list[bytes], ending: bytes, files_in_a_piece: int
+) -> Iterator[bytes]:
+    """Yield the text of the table's files, each between its heading and `ending`."""
+    formatter = kernel.Formatter(table, quoting.spellings(table.names), ending)
+    for first in range(0, len(headings), _FILES_AT_ONCE):
+        some = headings[first : first + _FILES_AT_ONCE]
+        yield from map(bytes, formatter.format(first, some, files_in_a_piece, thread_count()))
+
+
+def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> Iterator[bytes]:
+    """Yield the text of each file in the table."""
+    return format_pieces(table, quoting, [b""] * (len(table.file_alternatives) - 1), b"", 1)
 
 
 def write_labels(path: StrPath, labels: list[Label]) -> None:

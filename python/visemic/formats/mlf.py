@@ -12,6 +12,7 @@ from visemic.formats.labels import (
     USUAL_QUOTING,
     LabelText,
     Quoting,
+    format_pieces,
     parse_labels,
     read_label_text,
     text_error,
@@ -21,11 +22,10 @@ from visemic.formats.strings import quote, unescape, unquote
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Label
 from visemic.report import SILENT, Reporter
-from visemic.threads import thread_count
 
 MLF_HEADER = b"#!MLF!#\n"
 _STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#")
-_ENTRIES_IN_A_PIECE = 512
+_ENTRIES_IN_A_PIECE = 128
 
 
 def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[LabelText], list[str]]:
@@ -121,13 +121,12 @@ def read_mlf(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Label
 
 def format_entries(
     patterns: Sequence[str], table: LabelTable, quoting: Quoting = USUAL_QUOTING
-) -> list[memoryview]:
+) -> Iterator[bytes]:
     """Return, in pieces, the part of an MLF that holds the table's files."""
     if any(map("".join(patterns).__contains__, '"\\\r\n')):
         patterns = [quote(pattern, '"')[1:-1] for pattern in patterns]
     headings = encode("".join([f'"{pattern}"\n' for pattern in patterns])).splitlines(True)
-    spellings = quoting.spellings(table.names)
-    return kernel.format(table, spellings, headings, b".\n", _ENTRIES_IN_A_PIECE, thread_count())
+    return format_pieces(table, quoting, headings, b".\n", _ENTRIES_IN_A_PIECE)
 
 
 def write_mlf(path: StrPath, labels: Mapping[str, list[Label]]) -> None:

@@ -166,7 +166,7 @@ def _expanded(network: Network, uses: dict[int, Network]) -> Network:
 def read_network(path: StrPath) -> Network:
     text, parts = read_text(path, 8210), dict[str, Network]()
     reader = _Reader(parts, text.count("\n") + 1)
-    arcs_start = text.rfind("\nJ=0 ") + 1
+    arcs_start = max(text.rfind(f"\nJ=0{space}") for space in " \t") + 1
     for number, match in enumerate(re.finditer(r".*\n?", text), 1):
         if match.start() == arcs_start and reader.read_all_arcs(text[arcs_start:]):
             break

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from visemic.errors import VisemicError
@@ -107,13 +107,16 @@ class Expansion:
     def _link_onwards(
         self, source: int, arcs: list[tuple[int, float]], left: str, rights: list[str]
     ) -> None:
+        entrances, firsts, scale = self._entrances, self._firsts, self._scales.grammar
+        targets, scores = [], []
         for node, score in arcs:
             for right in rights:
-                if right in self._firsts[node]:
-                    key = (node, left, right)
-                    if key not in self._entrances:
-                        self._entrances[key] = self._entrance(*key)
-                    self._link(source, [self._entrances[key]], score * self._scales.grammar)
+                if right in firsts[node]:
+                    if (target := entrances.get(key := (node, left, right))) is None:
+                        target = entrances[key] = self._entrance(*key)
+                    targets.append(target)
+                    scores.append(score * scale)
+        self._link(source, targets, scores)
 
     def _entrance(self, node: int, left: str, first: str) -> int:
         """Make the way into a word node for paths on which `left` is followed by `first`."""
@@ -172,7 +175,7 @@ class Expansion:
         self.sources += range(first, last)
         self.targets += range(first + 1, last + 1)
         self.link_scores += [0.0] * (last - first)
-        self._link(last, successors)
+        self._link(last, successors, [0.0] * len(successors))
         return [first]
 
     def _node(self, model: int, score: float = 0.0) -> int:
@@ -180,8 +183,7 @@ class Expansion:
         self.scores.append(score)
         return len(self.models) - 1
 
-    def _link(self, source: int, targets: Iterable[int], score: float = 0.0) -> None:
-        for target in targets:
-            self.sources.append(source)
-            self.targets.append(target)
-            self.link_scores.append(score)
+    def _link(self, source: int, targets: list[int], scores: list[float]) -> None:
+        self.sources += [source] * len(targets)
+        self.targets += targets
+        self.link_scores += scores

@@ -97,7 +97,7 @@ class LabelTable(NamedTuple):
         unseen = np.ones(len(self.names), bool)
         while done < len(ids):
             block = ids[done : done + _BLOCK]
-            new = list(dict.fromkeys(block[unseen[block]].tolist()))
+            new = list(dict.fromkeys(block[unseen.take(block)].tolist()))
             unseen[new] = False
             order += new
             done += len(block)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from visemic.errors import StrPath, UnsupportedError, VisemicError, listing
@@ -174,7 +174,7 @@ class LabelWriter:
         self.target = target
         self.quoting = Quoting(mark, octal=not config.flag("NONUMESCAPES", False))
         self.outputs = outputs
-        self.mlf_pieces = [memoryview(MLF_HEADER)]
+        self.mlf_parts: list[Iterable[bytes]] = [[MLF_HEADER]]
 
     def name_for(self, data_name: str) -> str:
         return renamed(data_name, self.target.folder, self.target.extension)
@@ -198,9 +198,10 @@ class LabelWriter:
 
     def add_table(self, data_names: Sequence[str], table: LabelTable) -> None:
         folder, extension = self.target.folder, self.target.extension
-        names = [renamed(name, folder, extension) for name in data_names]
+        ending = (f".{extension}",) if folder is None else ()
+        names = [n if n.endswith(ending) else renamed(n, folder, extension) for n in data_names]
         if self.target.mlf is not None:
-            self.mlf_pieces += format_entries(names, table, self.quoting)
+            self.mlf_parts.append(format_entries(names, table, self.quoting))
             return
         for name, text in zip(names, format_labels(table, self.quoting), strict=True):
             self.outputs.write(name, text)
@@ -213,4 +214,4 @@ def writing_labels(target: LabelTarget, config: Config | None = None) -> Iterato
         writer = LabelWriter(target, config or Config(), outputs)
         yield writer
         if target.mlf is not None:
-            outputs.write(target.mlf, writer.mlf_pieces)
+            outputs.write(target.mlf, chain.from_iterable(writer.mlf_parts))
