@@ -11,7 +11,6 @@ from visemic.formats.files import read_text
 from visemic.formats.strings import split
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_DECIMAL_COMMA = re.compile(r"[01],\d+")
 _DECIMAL_COMMA = re.compile(r"[01]?,\d+")
 _PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
@@ -32,9 +31,6 @@ def parse_pronunciation(fields: list[str]) -> Pronunciation:
             cause = "the output symbol has no end"
             raise VisemicError(8050, cause, token=fields[0], remedy=remedy)
         output, first = fields[0][1:-1], 1
-    if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
-        cause = "the probability has a decimal comma"
-        raise VisemicError(8050, cause, token=fields[first], remedy="Write it like 0.5.")
     if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
         cause, remedy = "a probability has a decimal comma", "Write it like 0.5."
         raise VisemicError(8050, cause, token=fields[first], remedy=remedy)

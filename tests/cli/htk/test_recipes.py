@@ -124,7 +124,7 @@ def test_hlstats_refuses_a_hash_size(cli):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"dict": "A 0,5 a"}, "dict, line 1, at '0,5': the probability has a decimal comma"),
+        ({"dict": "A 0,5 a"}, "dict, line 1, at '0,5': a probability has a decimal comma"),
         ({"u": "0\xa0100\xa0A"}, "no-break space"),
     ],
 )
