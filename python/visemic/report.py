@@ -26,4 +26,15 @@ class Reporter:
         """How far a long step has come."""
 
 
+class Traces(Reporter):
+    """Keeps traces for another process to report."""
+
+    def __init__(self, tracing: bool) -> None:
+        self.tracing, self.lines = tracing, list[str]()
+
+    def trace(self, text: str) -> None:
+        if self.tracing:
+            self.lines.append(text)
+
+
 SILENT = Reporter()

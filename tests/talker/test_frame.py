@@ -81,7 +81,7 @@ def test_a_failure_leaves_the_earlier_talker_whole(talker, synthetic_corpus, cha
     with pytest.raises(VisemicError, match=message):
         train(synthetic_corpus, talker.folder, **{"method": "still"} | changes)
     assert load(talker.folder).method.settings.gain == 1
-    assert list(talker.folder.parent.iterdir()) == [talker.folder]
+    assert sorted(path.name for path in talker.folder.parent.iterdir()) == ["talker", "talker.work"]
 
 
 def test_a_folder_of_other_files_is_never_replaced(corpus):

@@ -52,7 +52,7 @@ def results(bench: Bench) -> Iterator[Result]:
             theirs = _run_recipe(talker, copy, bench.peers["hts"])
             agrees = _same_motion(_inputs(bench, "valid", method), copy, talker)
             yield Result(f"{title}: same steps", "HTS", theirs, ours, alone, 5, None, agrees)
-            flags = ["--list", clips, "--method", method, "--preset", preset]
+            flags = ["--list", clips, "--method", method, "--preset", preset, "--fresh"]
             whole = _times(bench, ["visemic", "train", bench.corpus, *flags])
             yield Result(f"{title}: all of visemic train", "HTS", theirs, *whole, 0, None, agrees)
         yield _animating(bench, f"{title}: animating", method, talker)
@@ -63,7 +63,7 @@ def _train(corpus: Path, clips: Path, method: str, preset: str, talker: Path) ->
     settings = {"method": method, "preset": preset} | (
         {"keep_features": True} if method == "hmm" else {}
     )
-    visemic.train(corpus, talker, list_file=clips, reporter=watch, **settings)
+    visemic.train(corpus, talker, list_file=clips, fresh=True, reporter=watch, **settings)
     return watch.times[-1] - watch.times[0]
 
 

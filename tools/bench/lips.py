@@ -102,7 +102,7 @@ class Run:
     def talker(self, row: Row) -> Path:
         folder = self.work / f"{row.method}-{row.preset}-{row.training_list}"
         if folder not in self.training_seconds:
-            options = ["--method", row.method, "--preset", row.preset]
+            options = ["--method", row.method, "--preset", row.preset, "--fresh"]
             options += ["--list", self.list_file(row.training_list)]
             options += ["--valid", self.list_file("valid")] if row.method in NETWORKS else []
             self.training_seconds[folder] = self.visemic("train", folder, self.corpus, *options)

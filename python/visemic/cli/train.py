@@ -11,11 +11,23 @@ from visemic.errors import VisemicError
 from visemic.talker.method import DEFAULT_METHOD, METHODS
 from visemic.talker.training import train
 
-_ARGUMENTS = ("corpus", "output", "list_file", "valid", "settings", "reporter")
+_ARGUMENTS = (
+    "corpus",
+    "output",
+    "list_file",
+    "valid",
+    "settings",
+    "scheduler",
+    "fresh",
+    "reporter",
+)
 
 
 class Train(Command):
     """Learn how one face's lips move. Faulty clips are mended or left out, with a notice.
+
+    Finished stages stay in the folder TALKER.work, so that a training that was stopped, or has new
+    questions or settings, does only what remains. That folder may be deleted between trainings.
 
     Example: visemic train corpus -o anna --method triseme --preset paper --set threshold=20
     """
@@ -49,6 +61,12 @@ class Train(Command):
     ] = False
     seed: Annotated[int | None, Option("--seed", metavar="N", help="By default 0.")] = None
 
+    scheduler: Annotated[
+        str | None,
+        Option("--scheduler", metavar="ADDRESS", help="Share the work among Dask's workers."),
+    ] = None
+    fresh: Annotated[bool, Option("--fresh", help="Reuse no stage of an earlier training.")] = False
+
     def run(self) -> None:
         flags = {name: getattr(self, name) for name in ("method", "preset", "seed", "questions")}
         changes = dict(map(_change, self.changes or []))
@@ -60,6 +78,8 @@ class Train(Command):
             list_file=self.list_file,
             valid=self.valid,
             settings=self.settings,
+            scheduler=self.scheduler,
+            fresh=self.fresh,
             reporter=self.console,
             **changes,
         ).manifest

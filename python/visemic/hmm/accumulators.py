@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Ragged, starts_of
@@ -60,6 +62,11 @@ class Accumulators:
     @property
     def size(self) -> int:
         return sum(map(len, self.arrays()))
+
+    def __add__(self, other: Accumulators) -> Accumulators:
+        total = copy.deepcopy(self)
+        total.merge(np.concatenate(other.arrays()))
+        return total
 
     def merge(self, values: Doubles) -> None:
         """Add another shard's `arrays`, joined end to end."""

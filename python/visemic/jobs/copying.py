@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from visemic.jobs.sources import require_present
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
 from visemic.signal.kinds import WAVEFORM
+
+if TYPE_CHECKING:
+    from visemic.jobs.cluster import Cluster
 
 
 class Copy(NamedTuple):
@@ -103,7 +107,13 @@ class Copier(NamedTuple):
     selection: Selection | None = None
     labelling: Labelling | None = None
 
-    def run(self, copies: Sequence[Copy], reporter: Reporter = SILENT, processes: int = 1) -> None:
+    def run(
+        self,
+        copies: Sequence[Copy],
+        reporter: Reporter = SILENT,
+        processes: int = 1,
+        cluster: Cluster | None = None,
+    ) -> None:
         """Make the copies, forking if `processes` is over 1. Targets appear only if all succeed.
 
         The exception is a source that is an earlier copy's target, which has to appear first.
@@ -115,8 +125,12 @@ class Copier(NamedTuple):
             with Outputs(1014) as outputs:
                 for copy in stage:
                     outputs.reserve(copy.target)
-                task = partial(self._write_target, labels, outputs)
-                with forked_map(task, stage, processes) as made:
+                task = partial(self._replace(labelling=None)._write_target, labels, outputs)
+                with (
+                    nullcontext(cluster.map_small(task, stage))
+                    if cluster
+                    else forked_map(task, stage, processes)
+                ) as made:
                     for done, (copy, kept) in enumerate(zip(stage, made, strict=True), 1):
                         reporter.trace(f"{copy} ")
                         reporter.progress("Copying", done, len(stage))

@@ -58,9 +58,11 @@ class Transcripts:
             ends = self.table.ends if len(self.table.ends) else np.full(len(self.models), -1)
             self._refuse(ends < 0, 6550, "the label has no end time", "Add times, or remove -e.")
 
-    def align(self, lattice: Lattice, reporter: Reporter) -> Iterator[Aligned]:
-        """Yield each file that can be aligned; then name the others, or fail if that is all."""
-        failures, done, total = list[str](), 0, len(self._data.files)
+    def attempt(
+        self, lattice: Lattice, failures: list[str], reporter: Reporter
+    ) -> Iterator[Aligned]:
+        """Yield each file that can be aligned, and add the others to `failures`."""
+        done, total = 0, len(self._data.files)
         bounds = self.table.alternative_rows.tolist()
         for batch in self._data.loader.batches(self._data.files):
             work = []
@@ -77,7 +79,6 @@ class Transcripts:
                     failures.append(f"{file.name} ({_reason(outcome, len(features.frames))})")
             done += len(batch)
             reporter.progress("aligning", done, total)
-        _report(failures, total, reporter)
 
     def _utterance(self, rows: slice, features: Features) -> Utterance:
         ends = durations = None
@@ -134,7 +135,7 @@ def _reason(outcome: Outcome, frames: int) -> str:
     return f"no path fits: at least {outcome.frames_needed} frames needed, {frames} present"
 
 
-def _report(failures: list[str], total: int, reporter: Reporter) -> None:
+def report_failures(failures: list[str], total: int, reporter: Reporter) -> None:
     if len(failures) == total:
         remedy = "Check that the labels belong to these files and the frame rate suits the models."
         raise VisemicError(7324, f"no file could be aligned: {listing(failures)}", remedy=remedy)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,10 +21,13 @@ from visemic.hmm.duration_models import DurationLimit
 from visemic.hmm.lattice import NO_LIMIT, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.update import UpdateOptions, update
-from visemic.jobs.embedded import Durations, Transcripts
+from visemic.jobs.embedded import Durations, Transcripts, report_failures
 from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
 from visemic.jobs.training_data import TrainingData
-from visemic.report import SILENT, Reporter
+from visemic.report import SILENT, Reporter, Traces
+
+if TYPE_CHECKING:
+    from visemic.jobs.cluster import Cluster
 
 
 class DurationTraining(NamedTuple):
@@ -53,6 +57,16 @@ class Settings(NamedTuple):
     """-g: duration models measured under the input HMMs."""
 
 
+class _Shard(NamedTuple):
+    sums: list[Accumulators]
+    failures: list[str]
+    traces: list[str]
+
+    def merged(self, other: _Shard) -> _Shard:
+        sums = [mine + theirs for mine, theirs in zip(self.sums, other.sums, strict=True)]
+        return _Shard(sums, self.failures + other.failures, self.traces + other.traces)
+
+
 class Pass:
     """The models of one pass. `sums` holds the HMMs' accumulators, then any duration models'."""
 
@@ -68,17 +82,43 @@ class Pass:
         size = self.models.vector_size
         reporter.trace(f"{logical} Logical/{physical} Physical Models Loaded, VecSize={size}")
 
-    def accumulate(self, data: TrainingData) -> None:
+    def accumulate(self, data: TrainingData, cluster: Cluster | None = None) -> None:
+        failures = self._share_out(data, cluster) if cluster else self._add_up(data)
+        report_failures(failures, len(data.files), self._reporter)
+
+    def _share_out(self, data: TrainingData, cluster: Cluster) -> list[str]:
+        self._transcripts(data)  # so that every fault in the labels is named, and at once
+        theirs = copy.copy(self)
+        theirs._reporter = Traces(self._reporter.tracing)
+        shards = map(data.only, cluster.shards(data.files))
+        self.sums, failures, traces = cluster.merged(theirs._shard, shards, _Shard.merged)
+        for text in traces:
+            self._reporter.trace(text)
+        return failures
+
+    def _shard(self, data: TrainingData) -> _Shard:
+        """A worker runs this on its own copy of the pass."""
+        self._reporter = traces = Traces(self._reporter.tracing)
+        failures = self._add_up(data)
+        return _Shard(self.sums, failures, traces.lines)
+
+    def _transcripts(self, data: TrainingData) -> Transcripts:
         settings, durations = self._settings, None
         if settings.durations:
             scores = duration_models.duration_scores(self.sets[1], settings.durations.limit)
             scores[..., 1:3] *= settings.lattice.temperature
             durations = Durations(self.sets[1], scores)
-        transcripts = Transcripts(data, self.models, durations, settings.confined)
+        return Transcripts(data, self.models, durations, settings.confined)
+
+    def _add_up(self, data: TrainingData) -> list[str]:
+        """Make the sums, and return the files that could not be aligned."""
+        settings, transcripts, failures = self._settings, self._transcripts(data), list[str]()
+        durations = settings.durations
         self.sums = [Accumulators(models) for models in self.sets]
         gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
         lattice = Lattice(self.models, settings.lattice, self.sums[0])
-        for file, rows, frames, _, outcome in transcripts.align(lattice, self._reporter):
+        aligned = transcripts.attempt(lattice, failures, self._reporter)
+        for file, rows, frames, _, outcome in aligned:
             if self._reporter.tracing:
                 self._reporter.trace(
                     f" Processing Data: {os.path.basename(file.name)};"
@@ -93,11 +133,12 @@ class Pass:
                 )
         if settings.duration_file and not durations:
             self._count_stays(transcripts)
+        return failures
 
     def _count_stays(self, transcripts: Transcripts) -> None:
         """Durations are measured with no posterior dropped, which takes a pass of its own."""
         options = self._settings.lattice._replace(posterior_limit=NO_LIMIT, count_stays=True)
-        for aligned in transcripts.align(Lattice(self.models, options), SILENT):
+        for aligned in transcripts.attempt(Lattice(self.models, options), [], SILENT):
             assert aligned.outcome.stays is not None
             rows = transcripts.models[aligned.rows]
             self.sums[0].count_stays(self.models, rows, aligned.outcome.stays)
@@ -187,16 +228,3 @@ def statistics(models: ModelSet, sums: Accumulators) -> Statistics:
     states = models.model_states.take(rows)
     occupancies = Ragged(sums.states[states.values], states.starts)
     return Statistics(list(models.macros["h"]), sums.examples[rows].astype(np.int64), occupancies)
-
-
-def reestimate(
-    files: ModelFiles,
-    data: TrainingData,
-    destination: Destination,
-    settings: Settings,
-    reporter: Reporter = SILENT,
-) -> float:
-    """Run a whole pass, and return the average log probability per frame under the old models."""
-    training = Pass(files, settings, reporter)
-    training.accumulate(data)
-    return training.finish(destination)

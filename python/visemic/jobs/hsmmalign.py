@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,15 @@ from visemic.hmm.duration_models import DurationLimit, duration_scores
 from visemic.hmm.labels import Auxiliary, Label
 from visemic.hmm.lattice import UNDEFINED, Beam, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
-from visemic.jobs.embedded import Aligned, Durations, Transcripts
+from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.labels import LabelWriter
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Reporter
+
+if TYPE_CHECKING:
+    from visemic.jobs.cluster import Cluster
+
+Labelled = tuple[str, list[Label]]
 
 
 class Settings(NamedTuple):
@@ -27,26 +32,55 @@ class Settings(NamedTuple):
     undefined: float = UNDEFINED
 
 
-def align(
-    models: ModelSet,
-    durations: ModelSet,
-    data: TrainingData,
-    writer: LabelWriter,
-    settings: Settings,
-    reporter: Reporter = SILENT,
-) -> None:
-    """Write labels for each file. The models' transitions are replaced."""
-    sizes = np.sqrt(models.transitions.lengths).round().astype(int)
-    models.transitions = Ragged.from_rows([np.eye(size, k=1) for size in sizes], np.float32)
-    scores = duration_scores(durations, DurationLimit(np.inf))
-    scores[..., 1:3] *= settings.duration_weight
-    timing = Durations(durations, scores, scores_last_state=False)
-    transcripts = Transcripts(data, models, timing, settings.confined)
-    names = transcripts.table.row_names()
-    options = LatticeOptions(settings.beams, best_only=True, undefined=settings.undefined)
-    for aligned in transcripts.align(Lattice(models, options), reporter):
-        reporter.trace(f" Processing Data: {aligned.file.name}")
-        writer.add(aligned.file.name, _labels(aligned, names[aligned.rows], settings.by_state))
+class Aligner:
+    def __init__(self, models: ModelSet, durations: ModelSet, settings: Settings) -> None:
+        """The models' transitions are replaced."""
+        sizes = np.sqrt(models.transitions.lengths).round().astype(int)
+        models.transitions = Ragged.from_rows([np.eye(size, k=1) for size in sizes], np.float32)
+        scores = duration_scores(durations, DurationLimit(np.inf))
+        scores[..., 1:3] *= settings.duration_weight
+        self._timing = Durations(durations, scores, scores_last_state=False)
+        self._models, self._settings = models, settings
+
+    def run(
+        self,
+        data: TrainingData,
+        writer: LabelWriter,
+        reporter: Reporter = SILENT,
+        cluster: Cluster | None = None,
+    ) -> None:
+        """Write labels for each file."""
+        transcripts, failures = self._transcripts(data), list[str]()
+        if cluster:
+            found = self._shared_out(data, failures, cluster)
+        else:
+            found = self._labelled(transcripts, failures, reporter)
+        for name, labels in found:
+            reporter.trace(f" Processing Data: {name}")
+            writer.add(name, labels)
+        report_failures(failures, len(data.files), reporter)
+
+    def _transcripts(self, data: TrainingData) -> Transcripts:
+        return Transcripts(data, self._models, self._timing, self._settings.confined)
+
+    def _labelled(
+        self, transcripts: Transcripts, failures: list[str], reporter: Reporter
+    ) -> Iterator[Labelled]:
+        settings, names = self._settings, transcripts.table.row_names()
+        options = LatticeOptions(settings.beams, best_only=True, undefined=settings.undefined)
+        for aligned in transcripts.attempt(Lattice(self._models, options), failures, reporter):
+            yield aligned.file.name, _labels(aligned, names[aligned.rows], settings.by_state)
+
+    def _shared_out(
+        self, data: TrainingData, failures: list[str], cluster: Cluster
+    ) -> Iterator[Labelled]:
+        for found, failed in cluster.map(self._shard, map(data.only, cluster.shards(data.files))):
+            failures += failed
+            yield from found
+
+    def _shard(self, data: TrainingData) -> tuple[list[Labelled], list[str]]:
+        failures = list[str]()
+        return list(self._labelled(self._transcripts(data), failures, SILENT)), failures
 
 
 def _labels(aligned: Aligned, names: list[str], by_state: bool) -> list[Label]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -56,6 +57,15 @@ class LabelSource:
         self._reporter = reporter
         self._index = MlfIndex(files.mlfs)
         self._last: tuple[list[str], LabelTable] | None = None
+        self._held: dict[str, LabelText] = {}
+
+    def only(self, data_names: Sequence[str]) -> LabelSource:
+        """Return a source that holds just these files' labels, to send to another process."""
+        source = copy.copy(self)
+        source._index, source._last, source._reporter = MlfIndex([]), None, SILENT
+        names = map(self.label_name, data_names)
+        source._held = dict(zip(names, self.find_all(data_names), strict=True))
+        return source
 
     def labels(self, data_name: str) -> list[Label]:
         """Return the first alternative."""
@@ -86,7 +96,7 @@ class LabelSource:
         return renamed(data_name, self.files.folder, self.files.extension)
 
     def find(self, label_name: str) -> LabelText | None:
-        found = self._index.find(label_name)
+        found = self._held.get(label_name) or self._index.find(label_name)
         return found or (read_label_text(label_name) if os.path.exists(label_name) else None)
 
     def find_all(self, data_names: Iterable[str]) -> list[LabelText]:

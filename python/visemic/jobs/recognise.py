@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
@@ -12,24 +13,44 @@ from visemic.formats.dictionary import Dictionary
 from visemic.formats.files import renamed
 from visemic.formats.script import DataFile
 from visemic.formats.slf import read_network
-from visemic.hmm.decoding import Decoder, Failure, Graph, Hypothesis, streams_in_use
+from visemic.hmm.decoding import (
+    Decoder,
+    DecoderSettings,
+    Failure,
+    Graph,
+    Hypothesis,
+    streams_in_use,
+)
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.lexicon import ContextRules
+from visemic.hmm.model_set import ModelSet
 from visemic.hmm.network import Network
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.read_ahead import read_ahead
-from visemic.report import SILENT, Reporter
+from visemic.report import SILENT, Reporter, Traces
+
+if TYPE_CHECKING:
+    from visemic.jobs.cluster import Cluster
 
 WRONG_DATA = 3231
 
 
 class Task(NamedTuple):
     files: Sequence[DataFile]
-    graph_for: Callable[[int], Graph]
-    """Makes the graph for a file, given its place in `files`."""
+    sources: Sequence[list[str] | str]
+    """For each file, its words or the path of its network."""
     aligning: bool = False
+
+
+class _Found(NamedTuple):
+    """What came of a batch of files."""
+
+    names: list[str]
+    table: LabelTable
+    failures: list[str]
+    as_words: int
 
 
 def context_rules(config: Config) -> ContextRules:
@@ -53,6 +74,7 @@ class Recogniser:
         self._decoder = decoder
         self._dictionary = dictionary
         self._reporter = reporter
+        self._last_network: dict[str, Graph] = {}
 
     def alignment(
         self, files: Sequence[DataFile], labels: LabelSource, boundary: str | None = None
@@ -70,44 +92,42 @@ class Recogniser:
             self._decoder.lexicon.entries(word)
         self._decoder.lexicon.check()
         self._reporter.trace("Label file will be used to align each file")
-        return Task(files, lambda place: self._decoder.sentence(sentences[place]), aligning=True)
+        return Task(files, sentences, aligning=True)
 
     def recognition(self, files: Sequence[DataFile], path: str) -> Task:
         """-w FILE: one network for every file."""
         network, trace = read_network(path), self._reporter.trace
         trace(f"Read lattice with {len(network.words)} nodes / {len(network.sources)} arcs")
-        graph = self._graph(network, path)
+        graph = self._network(network, path)
         trace(f"Created network with {len(graph.models)} nodes / {graph.links} links")
-        return Task(files, lambda _: graph)
+        return Task(files, [path] * len(files))
 
     def own_networks(self, files: Sequence[DataFile], folder: str | None, extension: str) -> Task:
         """-w alone: each file has a network named after it."""
         paths = [renamed(file.name, folder, extension) for file in files]
         self._reporter.trace("New network will be used for each file")
-        return Task(files, lambda i: self._graph(read_network(paths[i]), paths[i]), aligning=True)
+        return Task(files, paths, aligning=True)
 
     def run(
-        self, task: Task, loader: FeatureLoader, form: LabelFormat, writer: LabelWriter
+        self,
+        task: Task,
+        loader: FeatureLoader,
+        form: LabelFormat,
+        writer: LabelWriter,
+        cluster: Cluster | None = None,
     ) -> None:
         """Write the labels of each file that has a path. It is an error if none has."""
-        models = self._decoder.models
-        names = {macro.row: name for name, macro in models.macros["h"].items()}
-        transcriber = Transcriber(
-            [names.get(row, "") for row in range(len(models.model_states))], form
-        )
         failures, as_words, done = [], 0, 0
-        for batch, results in read_ahead(self._decoded(task, loader, form.states)):
-            found = []
-            for (file, features), best in zip(batch, results, strict=True):
-                self._trace(task, file, best)
-                if isinstance(best, Failure):
-                    failures.append(f"\n  {file.name}: {best}")
-                else:
-                    found.append((file.name, [transcriber.labels(best, features.period)]))
-                    as_words += transcriber.lacks_models(best)
-            if found:
-                writer.add_table([name for name, _ in found], LabelTable.of([t for _, t in found]))
-            done += len(batch)
+        for found in (
+            self._shared_out(task, loader, form, cluster)
+            if cluster
+            else self._found(task, loader, form)
+        ):
+            if found.names:
+                writer.add_table(found.names, found.table)
+            failures += found.failures
+            as_words += found.as_words
+            done += len(found.names) + len(found.failures)
             self._reporter.progress("Decoding", done, len(task.files))
         if len(failures) == done:
             raise VisemicError(3230, "no file has a path through its network:" + "".join(failures))
@@ -120,12 +140,47 @@ class Recogniser:
                 f"{len(failures)} of {done} files are left out:" + "".join(failures)
             )
 
-    def _graph(self, network: Network, path: str) -> Graph:
+    def _found(self, task: Task, loader: FeatureLoader, form: LabelFormat) -> Iterator[_Found]:
+        models = self._decoder.models
+        by_row = {macro.row: name for name, macro in models.macros["h"].items()}
+        transcriber = Transcriber(
+            [by_row.get(row, "") for row in range(len(models.model_states))], form
+        )
+        for batch, results in read_ahead(self._decoded(task, loader, form.states)):
+            names, labels, failures, as_words = [], [], [], 0
+            for (file, features), best in zip(batch, results, strict=True):
+                self._trace(task, file, best)
+                if isinstance(best, Failure):
+                    failures.append(f"\n  {file.name}: {best}")
+                else:
+                    names.append(file.name)
+                    labels.append([transcriber.labels(best, features.period)])
+                    as_words += transcriber.lacks_models(best)
+            yield _Found(names, LabelTable.of(labels), failures, as_words)
+
+    def _shared_out(
+        self, task: Task, loader: FeatureLoader, form: LabelFormat, cluster: Cluster
+    ) -> Iterator[_Found]:
+        decoding = self._decoder.models, self._dictionary, self._decoder.settings
+        work = partial(_decode_shard, decoding, loader, form, self._reporter.tracing)
+        shards = zip(cluster.shards(task.files), cluster.shards(task.sources), strict=True)
+        for found, traces in cluster.map(work, (Task(*shard, task.aligning) for shard in shards)):
+            for text in traces:
+                self._reporter.trace(text)
+            yield from found
+
+    def _graph(self, source: list[str] | str) -> Graph:
+        if not isinstance(source, str):
+            return self._decoder.sentence(source)
+        return self._last_network.get(source) or self._network(read_network(source), source)
+
+    def _network(self, network: Network, path: str) -> Graph:
         try:
             self._dictionary.require(word for word in network.words if word is not None)
-            return self._decoder.network(network)
+            self._last_network = {path: self._decoder.network(network)}
         except VisemicError as error:
             raise error.located(path) from None
+        return self._last_network[path]
 
     def _decoded(
         self, task: Task, loader: FeatureLoader, states: bool
@@ -137,7 +192,7 @@ class Recogniser:
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
         done = 0
         for batch in self._fitted(loader, task.files[0]).batches(task.files):
-            yield batch, [task.graph_for(place) for place in range(done, done + len(batch))]
+            yield batch, list(map(self._graph, task.sources[done : done + len(batch)]))
             done += len(batch)
 
     def _fitted(self, loader: FeatureLoader, sample: DataFile) -> FeatureLoader:
@@ -164,3 +219,16 @@ class Recogniser:
             f"{average:.4f} [Ac={acoustic:.1f} LM={grammar:.1f}] "
             f"(Act={best.active_models:.1f})"
         )
+
+
+def _decode_shard(
+    decoding: tuple[ModelSet, Dictionary, DecoderSettings],
+    loader: FeatureLoader,
+    form: LabelFormat,
+    tracing: bool,
+    task: Task,
+) -> tuple[list[_Found], list[str]]:
+    """A decoder holds kernels, so each worker makes its own."""
+    traces = Traces(tracing)
+    recogniser = Recogniser(Decoder(*decoding), decoding[1], traces)
+    return list(recogniser._found(task, loader, form)), traces.lines

@@ -28,6 +28,11 @@ class TrainingData(NamedTuple):
         loader = self.loader.for_models(models.kind, models.stream_widths, mismatch_number)
         return self._replace(loader=loader)
 
+    def only(self, files: Sequence[DataFile]) -> TrainingData:
+        """Return a shard that is small enough to send to another process."""
+        labels = self.labels.only([file.name for file in files])
+        return TrainingData(files, self.loader.keeping(0), labels)
+
     def segments(self, label: str | None) -> Iterator[Floats]:
         """Yield the frames under each occurrence of a label, or else each whole file.
 

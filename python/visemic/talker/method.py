@@ -15,6 +15,7 @@ from visemic.report import Reporter
 from visemic.talker.clips import Clip
 from visemic.talker.settings import Section
 from visemic.talker.speech import Speech
+from visemic.talker.work import Work
 
 METHODS = {
     "triseme": "visemic.talker.triseme.method:Triseme",
@@ -39,6 +40,8 @@ class TrainingData(NamedTuple):
     """That of the footage."""
     seed: int
     corpus: Path
+    work: Work = Work()
+    """Remembers finished stages. The corpus is read only if `clips` or `valid` is used."""
 
 
 class Generated(NamedTuple):
@@ -73,7 +76,7 @@ class Method(ABC, Generic[S]):
     @classmethod
     @abstractmethod
     def train(cls, data: TrainingData, settings: S, folder: Path, reporter: Reporter) -> None:
-        """Write the models into `folder`, without pickles. It is renamed afterwards."""
+        """Write the models into `folder`, without pickles. It is copied afterwards."""
 
     @abstractmethod
     def generate(self, speech: Speech, reporter: Reporter) -> Generated: ...

@@ -49,7 +49,7 @@ def pack(
         ends = frame_ends(phones, RATE, len(features[name]), LEAST_FRAMES)
         labels[f"*/{name}.lab"] = frame_labels([phone.name for phone in phones], ends, RATE)
     make_folder(folder)
-    write_features(features, RATE, folder)
+    write_features(features.items(), RATE, folder)
     write_mlf(folder / "phones.mlf", labels)
     write_file(folder / "visemes.led", _replacements(table, spoken, known))
     coding.write(folder / CODING)

@@ -1,6 +1,6 @@
 """Clips as the files that HTK's tools train on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.formats.files import Outputs, make_folder
 from visemic.formats.parameters import encode_parameters
-from visemic.formats.script import DataFile
 from visemic.hmm.labels import UNITS_PER_SECOND, Label
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
@@ -21,17 +20,17 @@ def period_of(rate: float) -> int:
 
 
 def write_features(
-    features: Mapping[str, Doubles | Floats], rate: float, folder: Path
-) -> list[DataFile]:
+    features: Iterable[tuple[str, Doubles | Floats]], rate: float, folder: Path
+) -> None:
     """Write `features/NAME.htk` of kind USER, and a script file with paths relative to `folder`."""
     make_folder(folder / "features")
-    paths = [f"features/{name}.htk" for name in features]
+    paths = []
     with Outputs() as outputs:
-        for path, frames in zip(paths, features.values(), strict=True):
+        for name, frames in features:
+            paths.append(f"features/{name}.htk")
             content = Features(frames.astype(np.float32), period_of(rate), Kind.parse("USER"))
-            outputs.write(folder / path, encode_parameters(content))
+            outputs.write(folder / paths[-1], encode_parameters(content))
         outputs.write(folder / SCRIPT, "".join(f'"{path}"\n' for path in paths))
-    return [DataFile(str(folder / path), str(folder / path)) for path in paths]
 
 
 def frame_labels(names: Sequence[str], ends: Offsets, rate: float) -> list[Label]:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from visemic.arrays import Doubles, Floats, Offsets
+from visemic.arrays import Offsets
 from visemic.formats.config import Config
 from visemic.formats.files import make_folder, read_text, write_file
 from visemic.formats.mlf import write_mlf
 from visemic.formats.mmf_writer import Style
+from visemic.formats.script import DataFile, read_script
 from visemic.hmm.editing.tree_clustering import TreeRules
 from visemic.hmm.lattice import LatticeOptions, widening_beams
 from visemic.jobs import hcompv, herest
@@ -24,7 +25,8 @@ from visemic.jobs.models import Destination, ModelFiles, load_model
 from visemic.jobs.training_data import TrainingData
 from visemic.report import Reporter
 from visemic.talker.hed_scripts import flat_models, lines
-from visemic.talker.parameter_files import SCRIPT, frame_labels, write_features
+from visemic.talker.parameter_files import SCRIPT, frame_labels
+from visemic.talker.work import Work
 
 MMF, TIED_LIST, QUESTIONS = "models.mmf", "tied.list", "questions.hed"
 RECIPE, STATISTICS = "recipe.sh", "statistics"
@@ -49,14 +51,29 @@ class _Notices(Reporter):
             self._reporter.notice(text)
 
 
+def write_labels(
+    folder: Path, units: str, transcripts: Mapping[str, Transcript], rate: float
+) -> list[str]:
+    """Write UNITS.mlf and UNITS.list, and return the distinct names."""
+    labels = {f"*/{name}.lab": frame_labels(*both, rate) for name, both in transcripts.items()}
+    write_mlf(folder / f"{units}.mlf", labels)
+    names = sorted({name for names, _ in transcripts.values() for name in names})
+    write_file(folder / f"{units}.list", lines(names))
+    return names
+
+
 class Recipe:
-    """Each stage starts from the last one's models. `units` names UNITS.mlf and UNITS.list."""
+    """Each stage starts from the last one's models. `units` names UNITS.mlf and UNITS.list.
+
+    An earlier stage of `work` must have written those, and the features. A stage is skipped if it
+    has been run with the same commands and scripts, so each setting must show in one of them.
+    """
 
     def __init__(
-        self, folder: Path, stages: Sequence[str], reporter: Reporter, hts: bool = False
+        self, folder: Path, stages: Sequence[str], work: Work, reporter: Reporter, hts: bool = False
     ) -> None:
         """With `hts`, models are saved in HTS's binary form, and a tree may serve many phones."""
-        self._folder, self._stages, self._done = folder, stages, 0
+        self._folder, self._stages, self._done, self._work = folder, stages, 0, work
         self._reporter, self._notices = reporter, _Notices(reporter)
         self._style = Style(binary=hts, hts=hts)
         self._labels: dict[str, LabelSource] = {}
@@ -66,58 +83,63 @@ class Recipe:
         write_file(self._path(name), text)
         return self._path(name)
 
-    def write_features(
-        self, features: Mapping[str, Doubles | Floats], rate: float, config: str = ""
-    ) -> None:
-        self._files = write_features(features, rate, self._folder)
-        path = self.write("config", f"{config}APPLYVFLOOR = T\n")
-        self._loader = FeatureLoader(Config.read([path])).keeping(_KEPT_BYTES)
+    def names(self, units: str) -> list[str]:
+        return read_text(self._path(f"{units}.list"), 0).split()
 
-    def write_labels(
-        self, units: str, transcripts: Mapping[str, Transcript], rate: float
-    ) -> list[str]:
-        """Return the distinct names."""
-        labels = {f"*/{name}.lab": frame_labels(*both, rate) for name, both in transcripts.items()}
-        write_mlf(self._path(f"{units}.mlf"), labels)
-        self._labels[units] = LabelSource(LabelFiles([self._path(f"{units}.mlf")]))
-        names = sorted({name for names, _ in transcripts.values() for name in names})
-        self.write(f"{units}.list", lines(names))
-        return names
+    def load_features(self, config: str = "") -> int:
+        """Return how many values a frame has once `config` is applied."""
+        self._config = f"{config}APPLYVFLOOR = T\n"
+        config_file = self.write("config", self._config)
+        self._loader = FeatureLoader(Config.read([config_file])).keeping(_KEPT_BYTES)
+        paths = map(self._path, read_script(self._path(SCRIPT)))
+        self._files = [DataFile(path, path) for path in paths]
+        return int(self._loader.load(self._files[0]).frames.shape[1])
 
     def flat_start(self, units: str, prototype: str, floor: float) -> None:
         """Give each model the prototype's shape and the data's global mean and variance."""
-        stage = self._next_stage()
-        model = load_model(self.write("proto", prototype))
-        settings = hcompv.Settings(True, _LEAST_VARIANCE, [floor])
-        hcompv.compute_variances(model, self._data(units), Destination(self._path(stage)), settings)
+        stage = self._stages[self._done]
+
+        def run(_: Reporter) -> None:
+            model = load_model(self.write("proto", prototype))
+            settings = hcompv.Settings(True, _LEAST_VARIANCE, [floor])
+            destination = Destination(self._path(stage))
+            hcompv.compute_variances(model, self._data(units), destination, settings)
+            self.write(f"{stage}/{MMF}", flat_models(self._folder / stage, self.names(units)))
+
         flags = f"-m -v {_decimal(_LEAST_VARIANCE)} -f {_decimal(floor)}"
-        self._note(f"HCompV {flags} -C config -S {SCRIPT} -M {stage} proto")
-        names = read_text(self._path(f"{units}.list"), 0).split()
-        self.write(f"{stage}/{MMF}", flat_models(self._folder / stage, names))
-        self._note(
+        commands = [
+            f"HCompV {flags} -C config -S {SCRIPT} -M {stage} proto",
             f"{{ sed '/^~h/,$d' {stage}/proto; cat {stage}/vFloors; while read -r name; do\n"
             f"""  echo "~h \\"$name\\""; sed '1,/^~h/d' {stage}/proto\n"""
-            f"done < {units}.list; }} > {stage}/{MMF}"
-        )
+            f"done < {units}.list; }} > {stage}/{MMF}",
+        ]
+        self._run_stage(run, commands, prototype)
 
     def reestimate(
         self, units: str, passes: int, *, confined: bool, beam: float = 0, statistics: bool = False
     ) -> None:
         """With `confined`, models keep within their labels' times."""
-        source, stage, data = self._last_mmf(), self._next_stage(), self._data(units)
+        stage = self._stages[self._done]
+        sources = [self._last_mmf(), *[f"{stage}/{MMF}"] * (passes - 1)]
         settings = herest.Settings(
             LatticeOptions(widening_beams(beam, beam, 4 * beam)),
             min_examples=1,
             confined=confined,
             statistics_file=self._path(STATISTICS) if statistics else None,
         )
+
+        def run(reporter: Reporter) -> None:
+            for source in sources:
+                training = herest.Pass(self._models(units, source), settings, reporter)
+                training.accumulate(self._data(units), self._work.cluster)
+                training.finish(self._destination(stage))
+
         flags = " -e" * confined + f" -t {beam} {beam} {4 * beam}" * bool(beam)
         flags += f" -s {STATISTICS}" * statistics + f" -m 1 -I {units}.mlf -S {SCRIPT}"
-        for _ in range(passes):
-            models = self._models(units, source)
-            herest.reestimate(models, data, self._destination(stage), settings, self._notices)
-            self._note(f"HERest{flags} {self._model_flags(source, stage)} {units}.list")
-            source = self._last_mmf()
+        commands = [
+            f"HERest{flags} {self._model_flags(mmf, stage)} {units}.list" for mmf in sources
+        ]
+        self._run_stage(run, commands)
 
     def edit(
         self, name: str, units: str, script: Callable[[str], str], mdl_factor: float | None = None
@@ -126,16 +148,20 @@ class Recipe:
 
         With `mdl_factor`, trees stop growing by description length.
         """
-        source, stage = self._last_mmf(), self._next_stage()
+        source, stage = self._last_mmf(), self._stages[self._done]
         rules = TreeRules(use_stream_weights=False, mdl_factor=mdl_factor)
         settings = EditSettings(rules, use_patterns=self._style.hts, hts_style=self._style.hts)
-        path = self.write(name, script(str(self._folder)))
-        models = self._models(units, source)
-        edit_models(path, models, self._destination(stage), settings, self._notices)
-        self.write(name, script(""))  # the folder will move, so the copy kept has relative paths
+
+        def run(reporter: Reporter) -> None:
+            path = self.write(name, script(str(self._folder)))
+            models = self._models(units, source)
+            edit_models(path, models, self._destination(stage), settings, reporter)
+            self.write(name, script(""))  # the talker is a copy, so it needs relative paths
+
         flags = " -i" + " -p" * self._style.hts
         flags += "" if mdl_factor is None else f" -m -a {_decimal(mdl_factor)}"
-        self._note(f"HHEd{flags} {self._model_flags(source, stage)} {name} {units}.list")
+        command = f"HHEd{flags} {self._model_flags(source, stage)} {name} {units}.list"
+        self._run_stage(run, [command], script(""))
 
     def finish(self) -> None:
         self.write(RECIPE, lines(self._commands))
@@ -144,10 +170,9 @@ class Recipe:
     def _path(self, *names: str) -> str:
         return str(self._folder.joinpath(*names))
 
-    def _note(self, command: str) -> None:
-        self._commands.append(command)
-
     def _data(self, units: str) -> TrainingData:
+        if units not in self._labels:
+            self._labels[units] = LabelSource(LabelFiles([self._path(f"{units}.mlf")]))
         return TrainingData(self._files, self._loader, self._labels[units])
 
     def _last_mmf(self) -> str:
@@ -162,12 +187,19 @@ class Recipe:
     def _model_flags(self, mmf: str, stage: str) -> str:
         return "-B " * self._style.binary + f"-C config -H {mmf} -M {stage}"
 
-    def _next_stage(self) -> str:
-        self._reporter.progress("Training", self._done, len(self._stages))
+    def _run_stage(
+        self, run: Callable[[Reporter], None], commands: list[str], script: str = ""
+    ) -> None:
         stage = self._stages[self._done]
-        make_folder(self._path(stage))
+
+        def make(reporter: Reporter) -> None:
+            make_folder(self._path(stage))
+            run(reporter)
+
+        self._reporter.progress("Training", self._done, len(self._stages))
+        self._work.stage(stage, (commands, script, self._config), make, self._notices)
+        self._commands += commands
         self._done += 1
-        return stage
 
 
 def _decimal(value: float) -> str:

@@ -1,6 +1,7 @@
 """From a corpus to a talker's folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 from visemic import __version__
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import write_file
+from visemic.jobs.scheduling import cluster_at
 from visemic.mouth.contours import LipLayout
 from visemic.report import SILENT, Reporter
 from visemic.talker.cleaning import KEPT, LEFT_OUT, Cleaned, Finding, clean
+from visemic.talker.clips import Clip
 from visemic.talker.corpus import Corpus
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest, publishing
 from visemic.talker.method import TrainingData, method_named
@@ -19,6 +22,7 @@ from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
 from visemic.talker.survey import format_findings
 from visemic.talker.talker import Talker, load
+from visemic.talker.work import ResumableWork, versions, work_folder, working_in
 
 
 def train(
@@ -28,6 +32,8 @@ def train(
     list_file: StrPath | None = None,
     valid: StrPath | None = None,
     settings: StrPath | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
     reporter: Reporter = SILENT,
     **changes: Any,
 ) -> Talker:
@@ -35,37 +41,89 @@ def train(
 
     `settings` is a TOML file such as a talker holds. Further keywords override single settings:
     `train("corpus", "anna", method="triseme", preset="paper", seed=1, threshold=20)`.
+
+    Finished stages stay in the folder `OUTPUT.work`, and are reused unless `fresh` is set.
+    `scheduler` is the address of a Dask scheduler, whose workers share the work.
     """
     changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
     plan = Plan.of(read_settings(settings) if settings else {}, changes)
     if Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
         raise VisemicError(0, cause, file=output, remedy=remedy)
-    with publishing(Path(output)) as folder:
-        data, findings = _data(Corpus(corpus, reporter), list_file, valid, plan, reporter)
-        method_named(plan.general.method).train(data, plan.settings, folder, reporter)
-        write_file(folder / SETTINGS, plan.toml())
-        write_file(folder / FINDINGS, format_findings(findings))
-        write_file(folder / MANIFEST, _manifest(data, plan).model_dump_json(indent=1) + "\n")
+    reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan)
+    with (
+        publishing(Path(output)) as draft,
+        cluster_at(scheduler, reporter) as cluster,
+        working_in(work_folder(output), cluster, fresh) as work,
+    ):
+        data = reading.data(work, reporter)
+        method_named(plan.general.method).train(data, plan.settings, work.folder, reporter)
+        write_file(work.folder / SETTINGS, plan.toml())
+        work.copy_to(draft)
+    if work.reused:
+        reporter.notice(f"unchanged since the last training: {listing(work.reused)}")
     return load(output)
 
 
-def _data(
-    corpus: Corpus, list_file: StrPath | None, valid: StrPath | None, plan: Plan, reporter: Reporter
-) -> tuple[TrainingData, list[Finding]]:
-    held_out = corpus.names(valid) if valid else []
-    names = sorted(set(corpus.names(list_file)) - set(held_out))
-    needs = method_named(plan.general.method).trains_on
-    cleaned = clean(corpus, names + held_out, needs, plan.cleaning, reporter)
-    announce(cleaned.findings, reporter)
-    for_validation = set(held_out)
-    clips = [clip for clip in cleaned.clips if clip.recording not in for_validation]
-    if not clips:
-        raise nothing_usable(corpus, cleaned)
-    rate = round(1 / float(np.median([clip.mouth.period for clip in clips])), 2)
-    checks = [clip for clip in cleaned.clips if clip.recording in for_validation]
-    columns, seed = clips[0].mouth.columns, plan.general.seed
-    return TrainingData(clips, checks, columns, rate, seed, corpus.folder), cleaned.findings
+class _Reading:
+    """The first stage. Its files describe the clips, which are not themselves kept."""
+
+    def __init__(
+        self, corpus: Corpus, list_file: StrPath | None, valid: StrPath | None, plan: Plan
+    ) -> None:
+        self._corpus, self._plan = corpus, plan
+        self._held_out = corpus.names(valid) if valid else []
+        self._names = sorted(set(corpus.names(list_file)) - set(self._held_out))
+        self._cleaned: Cleaned | None = None
+
+    def data(self, work: ResumableWork, reporter: Reporter) -> TrainingData:
+        corpus, (general, cleaning, _) = self._corpus, self._plan
+        paths = dict.fromkeys(path for part in corpus.paths.values() for path in part.values())
+        inputs = (
+            versions(paths),
+            self._names,
+            self._held_out,
+            cleaning,
+            general.method,
+            general.seed,
+        )
+        work.stage("corpus", inputs, partial(self._describe, work.folder), reporter)
+        made = Manifest.read(work.folder)
+        clips, checks = (_Deferred(partial(self._clips, held, reporter)) for held in (False, True))
+        return TrainingData(
+            clips, checks, made.columns, made.frame_rate, general.seed, corpus.folder, work
+        )
+
+    def _describe(self, folder: Path, reporter: Reporter) -> None:
+        cleaned = self._clean(reporter)
+        announce(cleaned.findings, reporter)
+        if not (clips := self._clips(False, reporter)):
+            raise nothing_usable(self._corpus, cleaned)
+        manifest = _manifest(clips, self._plan.general.method)
+        write_file(folder / FINDINGS, format_findings(cleaned.findings))
+        write_file(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+
+    def _clean(self, reporter: Reporter) -> Cleaned:
+        if self._cleaned is None:
+            names, (general, cleaning, _) = self._names + self._held_out, self._plan
+            needs = method_named(general.method).trains_on
+            self._cleaned = clean(self._corpus, names, needs, cleaning, reporter)
+        return self._cleaned
+
+    def _clips(self, held_out: bool, reporter: Reporter) -> list[Clip]:
+        names = set(self._held_out if held_out else self._names)
+        return [clip for clip in self._clean(reporter).clips if clip.recording in names]
+
+
+class _Deferred(Sequence[Clip]):
+    def __init__(self, read: Callable[[], list[Clip]]) -> None:
+        self._read = cache(read)
+
+    def __len__(self) -> int:
+        return len(self._read())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._read()[index]
 
 
 def announce(findings: Sequence[Finding], reporter: Reporter) -> None:
@@ -86,19 +144,20 @@ def nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:
     return VisemicError(0, cause, file=corpus.folder, remedy="visemic check lists every fault.")
 
 
-def _manifest(data: TrainingData, plan: Plan) -> Manifest:
+def _manifest(clips: Sequence[Clip], method: str) -> Manifest:
     return Manifest(
         format=FORMAT,
         made_by=f"visemic {__version__}",
-        method=plan.general.method,
-        frame_rate=data.frame_rate,
-        seconds=round(sum(clip.speech.duration for clip in data.clips), 2),
-        columns=data.columns,
-        clips=tuple(clip.speech.name for clip in data.clips),
-        limits={} if LipLayout.of(data.columns) else _ranges(data),
+        method=method,
+        frame_rate=round(1 / float(np.median([clip.mouth.period for clip in clips])), 2),
+        seconds=round(sum(clip.speech.duration for clip in clips), 2),
+        columns=clips[0].mouth.columns,
+        clips=tuple(clip.speech.name for clip in clips),
+        limits={} if LipLayout.of(clips[0].mouth.columns) else _ranges(clips),
     )
 
 
-def _ranges(data: TrainingData) -> dict[str, tuple[float, float]]:
-    channels = np.concatenate([clip.mouth.values for clip in data.clips]).T
-    return {name: (v.min(), v.max()) for name, v in zip(data.columns, channels, strict=True)}
+def _ranges(clips: Sequence[Clip]) -> dict[str, tuple[float, float]]:
+    channels = np.concatenate([clip.mouth.values for clip in clips]).T
+    columns = clips[0].mouth.columns
+    return {name: (v.min(), v.max()) for name, v in zip(columns, channels, strict=True)}

@@ -1,19 +1,22 @@
 """HCopy."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Option
 
+from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.errors import VisemicError
 from visemic.jobs.copying import Copier, Labelling, TargetFormat, parse_copies
 from visemic.jobs.excerpts import LabelRange, Occurrence, Selection, Times
 from visemic.jobs.labels import LabelFiles, LabelTarget, writing_labels
+from visemic.jobs.scheduling import cluster_at
 from visemic.threads import thread_count
 
 
-class HCopy(DataOptions, LabelOptions):
+class HCopy(DataOptions, LabelOptions, ClusterOptions):
     """Copy data files, coding them as TARGETKIND and cutting or joining them on the way.
 
     Times are in units of 100 ns. Any flag about labels makes HCopy copy the labels too.
@@ -66,16 +69,16 @@ class HCopy(DataOptions, LabelOptions):
         copies = parse_copies(self.files)
         target_format = TargetFormat.configured(self.config, self.target_format)
         copier = Copier(self.feature_loader, target_format, self._selection())
-        if not self._uses_labels():
-            copier.run(copies, self.console, thread_count())
-            return
-        extension = self.label_files.extension
-        target = LabelTarget(
-            self.output_mlf, self.output_folder, extension, self.target_label_format
-        )
-        with writing_labels(target, self.config) as writer:
-            labelling = Labelling(self.label_source, writer)
-            copier._replace(labelling=labelling).run(copies, self.console, thread_count())
+        with ExitStack() as stack:
+            if self._uses_labels():
+                extension = self.label_files.extension
+                target = LabelTarget(
+                    self.output_mlf, self.output_folder, extension, self.target_label_format
+                )
+                writer = stack.enter_context(writing_labels(target, self.config))
+                copier = copier._replace(labelling=Labelling(self.label_source, writer))
+            cluster = stack.enter_context(cluster_at(self.scheduler, self.console))
+            copier.run(copies, self.console, thread_count(), cluster)
 
     @property
     def label_files(self) -> LabelFiles:

@@ -2,15 +2,17 @@ from typing import Annotated, ClassVar
 
 from typer import Argument, Option
 
+from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.training_options import LabelledDataOptions, UpdateFlags
 from visemic.errors import VisemicError
 from visemic.hmm.duration_models import DurationLimit
 from visemic.hmm.lattice import LatticeOptions, widening_beams
 from visemic.jobs.herest import DurationTraining, Pass, Settings
+from visemic.jobs.scheduling import cluster_at
 
 
-class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
+class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOptions):
     """Re-estimate a set of models from whole utterances: one pass of Baum-Welch.
 
     With -N or -n the models are HSMMs, and the list of duration models follows hmmList.
@@ -70,9 +72,12 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags):
         durations = self._durations(files)
         training = Pass(self.model_files(self.model_list), self._settings(durations), self.console)
         if self.shard == 0:
+            if self.scheduler:
+                raise VisemicError(19, "-p 0 has no work for --scheduler", remedy="Leave it out.")
             training.merge(files)
         else:
-            training.accumulate(self.training_data(files))
+            with cluster_at(self.scheduler, self.console) as cluster:
+                training.accumulate(self.training_data(files), cluster)
         if self.shard:
             training.save_shard(self.within("-p", self.shard, 0), self.output_folder)
             return

@@ -2,15 +2,17 @@ from typing import Annotated, ClassVar
 
 from typer import Argument, Option
 
+from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.training_options import LabelledDataOptions
 from visemic.hmm.lattice import Beam, widening
-from visemic.jobs.hsmmalign import Settings, align
+from visemic.jobs.hsmmalign import Aligner, Settings
 from visemic.jobs.labels import LabelTarget, writing_labels
 from visemic.jobs.models import load_models
+from visemic.jobs.scheduling import cluster_at
 
 
-class HSMMAlign(LabelledDataOptions, DurationModelOptions):
+class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):
     """Find the times of phones or states, using duration models.
 
     Example: HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m out list list
@@ -55,5 +57,9 @@ class HSMMAlign(LabelledDataOptions, DurationModelOptions):
         models = load_models(self.model_files(self.model_list), self.console)
         durations = load_models(self.duration_files(self.duration_list), self.console)
         target = LabelTarget(None, self.output_folder, self.output_extension)
-        with writing_labels(target, self.config) as writer:
-            align(models, durations, self.training_data(self.files), writer, settings, self.console)
+        aligner, data = Aligner(models, durations, settings), self.training_data(self.files)
+        with (
+            writing_labels(target, self.config) as writer,
+            cluster_at(self.scheduler, self.console) as cluster,
+        ):
+            aligner.run(data, writer, self.console, cluster)

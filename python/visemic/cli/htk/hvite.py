@@ -3,6 +3,7 @@ from typing import Annotated, ClassVar
 
 from typer import Argument, Option
 
+from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import ModelOptions
@@ -15,11 +16,12 @@ from visemic.hmm.transcription import FORMAT_LETTERS, LabelFormat
 from visemic.jobs.labels import LabelTarget, writing_labels
 from visemic.jobs.models import load_models
 from visemic.jobs.recognise import Recogniser, Task, context_rules
+from visemic.jobs.scheduling import cluster_at
 
 OWN_NETWORKS = ""
 
 
-class HVite(ModelOptions, LabelOptions, DataOptions):
+class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
     """Align data files with their words (-a), or recognise them with a word network (-w).
 
     Example: HVite -a -m -b sil -H hmmdefs -I words.mlf -i aligned.mlf -S train.scp dict phones
@@ -106,8 +108,11 @@ class HVite(ModelOptions, LabelOptions, DataOptions):
         target = LabelTarget(
             self.output_mlf, self.output_folder, self.output_extension, self.output_format
         )
-        with writing_labels(target, self.config) as writer:
-            recogniser.run(self.task(recogniser), self.feature_loader, form, writer)
+        with (
+            writing_labels(target, self.config) as writer,
+            cluster_at(self.scheduler, self.console) as cluster,
+        ):
+            recogniser.run(self.task(recogniser), self.feature_loader, form, writer, cluster)
 
     def task(self, recogniser: Recogniser) -> Task:
         files = [DataFile.parse(name) for name in self.data]

@@ -1,12 +1,12 @@
 """Training an hmm talker, and animating with it."""
 
-import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from visemic.arrays import Doubles, Floats
+from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text, write_file
 from visemic.hmm.timing import UNTIMED
@@ -16,19 +16,20 @@ from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.hed_scripts import read_question_file
+from visemic.talker.hmm.data import write_data
 from visemic.talker.hmm.layout import DICTIONARY, stage_names
 from visemic.talker.hmm.listening import Heard, Listener
 from visemic.talker.hmm.models import Triphones
-from visemic.talker.hmm.phones import model_name, phone_name, question_file
+from visemic.talker.hmm.phones import phone_name
 from visemic.talker.hmm.pronouncing import Pronouncer
-from visemic.talker.hmm.settings import PAPER, HmmSettings
+from visemic.talker.hmm.settings import AFTER_FEATURES, PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
-from visemic.talker.hmm.streams import LIP_WINDOWS, audio_stream, lip_stream
+from visemic.talker.hmm.streams import LIP_WINDOWS, audio_stream
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.preparation import Preparation, Prepared, prepare
-from visemic.talker.recipe import Transcript
+from visemic.talker.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.triseme.units import frame_ends, with_silence_edges
+from visemic.talker.work import settings_but
 
 
 class Hmm(Method[HmmSettings]):
@@ -45,18 +46,12 @@ class Hmm(Method[HmmSettings]):
         if settings.dictionary or (data.corpus / DICTIONARY).is_file():
             text = read_text(settings.dictionary or data.corpus / DICTIONARY, 0)
             write_file(folder / DICTIONARY, text)
-        with one_blas_thread():
-            prepared = prepare(data.clips, settings, reporter)
-            features = _features(prepared, settings, reporter)
-        prepared.preparation.save(folder)
-        transcripts = {
-            clip.speech.name: _transcript(clip.speech, settings) for clip in prepared.clips
-        }
-        known = {name for names, _ in transcripts.values() for name in names}
-        stages = Stages(folder, settings, questions or question_file(known), reporter)
-        stages.run(features, len(prepared.preparation.scale) * len(LIP_WINDOWS), transcripts)
+        inputs = settings_but(settings, AFTER_FEATURES)
+        data.work.stage("features", inputs, partial(write_data, data, settings, folder), reporter)
+        lip_width = len(Preparation.load(folder, data.columns).scale) * len(LIP_WINDOWS)
+        Stages(folder, settings, questions, data.work, reporter).run(lip_width)
         if not settings.keep_features:
-            shutil.rmtree(folder / "features")
+            data.work.private.add("features")
 
     def __init__(self, folder: Path, settings: HmmSettings, columns: tuple[str, ...]) -> None:
         super().__init__(folder, settings, columns)
@@ -107,19 +102,3 @@ class Hmm(Method[HmmSettings]):
             found = [state_ends for phone, state_ends in heard if phone not in by_rule]
             ends[[phone.name not in by_rule for phone in phones]] = np.reshape(found, (-1, states))
         return self._triphones.lips(triphones([phone.name for phone in phones]), ends)
-
-
-def _features(prepared: Prepared, settings: HmmSettings, reporter: Reporter) -> dict[str, Floats]:
-    features = {}
-    for clip, weights in zip(prepared.clips, prepared.targets, strict=True):
-        streams = audio_stream(clip.speech, settings), lip_stream(weights)
-        features[clip.speech.name] = np.hstack(streams)
-        reporter.progress("Analysing audio", len(features), len(prepared.clips))
-    return features
-
-
-def _transcript(speech: Speech, settings: HmmSettings) -> Transcript:
-    phones = with_silence_edges(speech.phones, settings.silence_edge)
-    frames = len(frame_times(speech.duration, settings.rate))
-    ends = frame_ends(phones, settings.rate, frames, settings.states)
-    return [model_name(phone.name) for phone in phones], ends

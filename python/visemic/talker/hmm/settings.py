@@ -52,6 +52,13 @@ class HmmSettings(preparation.Preparing):
     """Scales generated motion about the mean shape, to make up for what averaging takes away."""
 
 
+AFTER_FEATURES = (
+    "questions dictionary audio_mixtures lip_mixtures lip_weight follow_labels passes"
+    " variance_floor audio_penalty lip_penalty least_occupancy keep_features"
+    " grammar_scale beam gain"
+).split()
+"""The settings on which features and labels do not depend."""
+
 PAPER = preparation.PAPER | {
     "cepstra": "mel-cepstra",
     "delta_reach": 1,

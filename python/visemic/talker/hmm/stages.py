@@ -1,44 +1,35 @@
 """From a flat start to tied two-stream triphones with mixtures."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
-from visemic.arrays import Floats
-from visemic.formats.bigram import format_arpa
-from visemic.hmm.bigram import BigramCounts, backoff_bigram
-from visemic.hmm.names import Context
-from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
 from visemic.talker import hed_scripts
 from visemic.talker.hed_scripts import lines, located
-from visemic.talker.hmm.layout import BIGRAM, TREES, mixture_steps, stage_names
+from visemic.talker.hmm.layout import TREES, mixture_steps, stage_names
+from visemic.talker.hmm.phones import question_file
 from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import AUDIO, LIPS
-from visemic.talker.recipe import QUESTIONS, STATISTICS, Recipe, Transcript
+from visemic.talker.recipe import QUESTIONS, STATISTICS, Recipe
+from visemic.talker.work import Work
 
 _BEAM = 1500
 
 
 class Stages:
     def __init__(
-        self, folder: Path, settings: HmmSettings, questions: str, reporter: Reporter
+        self, folder: Path, settings: HmmSettings, questions: str, work: Work, reporter: Reporter
     ) -> None:
-        self._settings, self._questions = settings, questions
-        self._recipe = Recipe(folder, stage_names(settings), reporter, hts=True)
+        """With no `questions`, the trees ask those about English phones."""
+        self._settings = settings
+        self._recipe = Recipe(folder, stage_names(settings), work, reporter, hts=True)
+        self._questions = questions or question_file(self._recipe.names("phones"))
 
-    def run(
-        self,
-        features: Mapping[str, Floats],
-        lip_width: int,
-        transcripts: Mapping[str, Transcript],
-    ) -> None:
+    def run(self, lip_width: int) -> None:
         recipe, settings = self._recipe, self._settings
         recipe.write(QUESTIONS, self._questions)
-        recipe.write_features(features, settings.rate)
-        phones = self._write_labels(transcripts)
-        widths = [next(iter(features.values())).shape[1] - lip_width, lip_width]
+        phones = recipe.names("phones")
+        widths = [recipe.load_features() - lip_width, lip_width]
         weights = [1, settings.lip_weight]
         prototype = hed_scripts.prototype("USER", widths, weights, settings.states)
         recipe.flat_start("phones", prototype, settings.variance_floor)
@@ -53,15 +44,6 @@ class Stages:
             self._reestimate()
         recipe.edit("complete.hed", "triphones", partial(hed_scripts.completing, TREES))
         recipe.finish()
-
-    def _write_labels(self, transcripts: Mapping[str, Transcript]) -> list[str]:
-        recipe, rate = self._recipe, self._settings.rate
-        sentences = [names for names, _ in transcripts.values()]
-        recipe.write(BIGRAM, format_arpa(backoff_bigram(BigramCounts.of(sentences))))
-        recipe.write("all.list", lines(_likely_triphones(sentences)))
-        in_context = {name: (triphones(names), ends) for name, (names, ends) in transcripts.items()}
-        recipe.write_labels("triphones", in_context, rate)
-        return recipe.write_labels("phones", transcripts, rate)
 
     def _reestimate(self, statistics: bool = False) -> None:
         passes, confined = self._settings.passes, self._settings.follow_labels
@@ -88,18 +70,3 @@ class Stages:
             for stream, size in enumerate(sizes, 1)
             if size > 1
         )
-
-
-def _likely_triphones(sentences: Sequence[Sequence[str]]) -> list[str]:
-    """List the phones, and each triphone whose two pairs both occur.
-
-    The recogniser takes a bare phone where the bigram backs off, which keeps its network small.
-    """
-    lefts: dict[str, set[str]] = {}
-    rights: dict[str, set[str]] = {}
-    for first, second in {pair for names in sentences for pair in pairwise(["", *names, ""])}:
-        rights.setdefault(first, set()).add(second)
-        lefts.setdefault(second, set()).add(first)
-    phones = lefts.keys() - {""}
-    joined = {str(Context(a, b, c)) for b in phones for a in lefts[b] for c in rights[b]}
-    return sorted(phones | joined)

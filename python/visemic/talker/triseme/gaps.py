@@ -19,7 +19,8 @@ from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Recording
 from visemic.talker.inputs import speech_of
 from visemic.talker.talker import Talker
-from visemic.talker.triseme.method import SEEN, Triseme
+from visemic.talker.triseme.method import Triseme
+from visemic.talker.triseme.settings import SEEN
 from visemic.talker.triseme.units import frame_ends
 
 _ANCHORS = 25

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
-from visemic.formats.files import read_text, write_file
+from visemic.formats.files import read_text
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.generation import Generator, Output, Script
 from visemic.hmm.model_set import ModelSet
@@ -14,18 +14,14 @@ from visemic.hmm.timing import state_sequence
 from visemic.jobs.models import ModelFiles, load_models
 from visemic.mouth.motion import frame_times, without_ripple
 from visemic.mouth.phones import Phone
-from visemic.mouth.visemes import ARB_TABLE, trisemes
+from visemic.mouth.visemes import trisemes
 from visemic.report import Reporter
 from visemic.talker.coding import CODING, Coding
 from visemic.talker.folder import damaged
-from visemic.talker.hed_scripts import lines, read_question_file
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.speech import Speech
-from visemic.talker.triseme.questions import question_file
-from visemic.talker.triseme.settings import PAPER, TrisemeSettings
+from visemic.talker.triseme.settings import PAPER, TABLE, TrisemeSettings
 from visemic.talker.triseme.units import announce_stand_ins, frame_ends, with_silence_edges
-
-TABLE, SEEN = "visemes.txt", "seen.list"
 
 
 class Triseme(Method[TrisemeSettings]):
@@ -37,29 +33,9 @@ class Triseme(Method[TrisemeSettings]):
     def train(
         cls, data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter
     ) -> None:
-        from visemic.talker.recipe import QUESTIONS
-        from visemic.talker.triseme.stages import Stages
+        from visemic.talker.triseme.stages import train
 
-        table = read_visemes(settings.visemes or ARB_TABLE)
-        spoken = [[phone.name for phone in clip.speech.phones] for clip in data.clips]
-        known = set(table.visemes(name for names in spoken for name in names))
-        announce_stand_ins(table, table.stand_ins, known, reporter)
-        write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
-        questions = settings.questions and read_question_file(settings.questions)
-        write_file(folder / QUESTIONS, questions or question_file(table, known))
-        seen = {name for names in spoken for name in trisemes(table.visemes(names))}
-        write_file(folder / SEEN, lines(sorted(seen)))
-
-        rate = data.frame_rate * (settings.upsampling or max(1, round(100 / data.frame_rate)))
-        coding = Coding.learn(data.clips, rate, settings.components)
-        coding.write(folder / CODING)
-        features, transcripts = {}, {}
-        for clip in data.clips:
-            features[clip.speech.name] = frames = coding.frames(clip)
-            phones = with_silence_edges(clip.speech.phones, settings.silence_edge)
-            ends = frame_ends(phones, rate, len(frames), settings.states)
-            transcripts[clip.speech.name] = table.visemes(phone.name for phone in phones), ends
-        Stages(folder, settings, reporter).run(features, transcripts, rate)
+        train(data, settings, folder, reporter)
 
     def __init__(self, folder: Path, settings: TrisemeSettings, columns: tuple[str, ...]) -> None:
         super().__init__(folder, settings, columns)

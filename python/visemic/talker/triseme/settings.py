@@ -6,6 +6,8 @@ from pydantic import Field
 
 from visemic.talker.settings import Section
 
+TABLE, SEEN = "visemes.txt", "seen.list"
+
 WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [0.25, 0, -0.5, 0, 0.25]]
 """The static window, then HTK's regression windows with a half-width of 1."""
 
@@ -47,6 +49,12 @@ class TrisemeSettings(Section):
     def windows(self) -> list[list[float]]:
         return WINDOWS[: 2 + self.accelerations]
 
+
+AFTER_FEATURES = (
+    "questions accelerations follow_labels alignment_weight passes variance_floor threshold"
+    " least_occupancy smooth fill"
+).split()
+"""The settings on which features and labels do not depend."""
 
 PAPER = {
     "components": 0,

@@ -1,0 +1,217 @@
+"""The folder in which a talker is made, which lets the next training skip what has not changed.
+
+    anna.work/talker/    the files of this run so far
+    anna.work/shelf/     those of earlier runs, until a stage takes them back
+    anna.work/records/   for each stage: its key, its notices, and its files' sizes and times
+
+A stage's key is a digest of its own inputs and of every stage's before it.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import io
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import write_file
+from visemic.report import Reporter
+from visemic.talker.blas import one_blas_thread
+from visemic.talker.folder import read_arrays
+from visemic.talker.settings import Section
+
+if TYPE_CHECKING:
+    from visemic.jobs.cluster import Cluster
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Arrays = Sequence[NDArray[Any]]
+
+LOCK = "visemic.lock"
+_PARTS = ("talker", "shelf", "records")
+
+
+class Work:
+    """Where a method's steps run. This one remembers none of them."""
+
+    def __init__(self, cluster: Cluster | None = None) -> None:
+        self.cluster = cluster
+        self.private = set[str]()
+        """Files and folders that only training needs, which stay out of the talker."""
+
+    def stage(
+        self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
+    ) -> None:
+        """Run `make`, unless its files are there from a run with the same `repr(inputs)`.
+
+        It may read what earlier stages wrote, and add new names to the folder but change none.
+        """
+        make(reporter)
+
+    def recall(self, name: str, inputs: object) -> Arrays | None:
+        """Return what `keep` was given with the same inputs, after the same stages."""
+        return None
+
+    def keep(self, name: str, inputs: object, arrays: Arrays) -> None:
+        """Remember arrays that are not files of the talker."""
+
+    def analyse(
+        self, task: Callable[[Item], Result], items: Sequence[Item], step: str, reporter: Reporter
+    ) -> Iterator[Result]:
+        """Give `map(task, items)`, from the cluster if there is one, and show its progress."""
+        task = partial(_on_one_thread, task)
+        results = self.cluster.map_small(task, items) if self.cluster else map(task, items)
+        for done, result in enumerate(results, 1):
+            reporter.progress(step, done, len(items))
+            yield result
+
+
+class ResumableWork(Work):
+    """Made by `working_in`."""
+
+    def __init__(self, place: Path, cluster: Cluster | None) -> None:
+        super().__init__(cluster)
+        self.folder, self._shelf, self._records = (place / name for name in _PARTS)
+        self.reused: list[str] = []
+        self._key = _digest(_program())
+        for name in _PARTS:
+            (place / name).mkdir(exist_ok=True)
+        for name in os.listdir(self.folder):
+            _remove(self._shelf / name)
+            os.rename(self.folder / name, self._shelf / name)
+
+    def stage(
+        self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
+    ) -> None:
+        record = self.recall(name, inputs)
+        notices, files, stamp = json.loads(str(record[0])) if record else ([], [], None)
+        if stamp == _digest(_stamps(self._shelf, files)):
+            for file in files:
+                os.rename(self._shelf / file, self.folder / file)
+            for notice in notices:
+                reporter.notice(notice)
+            self.reused.append(name)
+        else:
+            _remove(self._record(name))
+            before, noting = set(os.listdir(self.folder)), _Noting(reporter)
+            make(noting)
+            files = sorted(set(os.listdir(self.folder)) - before)
+            stamp = _digest(_stamps(self.folder, files))
+            self.keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp]))])
+        self._key = _digest(self._key, name, inputs)
+
+    def recall(self, name: str, inputs: object) -> Arrays | None:
+        try:
+            key, count = read_arrays(self._record(name), "key", "count")
+            if str(key) != _digest(self._key, inputs):
+                return None
+            return read_arrays(self._record(name), *(f"arr_{i}" for i in range(int(count))))
+        except VisemicError:
+            return None
+
+    def keep(self, name: str, inputs: object, arrays: Arrays) -> None:
+        content = io.BytesIO()
+        np.savez(content, *arrays, key=_digest(self._key, inputs), count=len(arrays))
+        write_file(self._record(name), content.getbuffer())
+
+    def copy_to(self, folder: Path) -> None:
+        """Copy the finished talker, and drop the files that no stage took back."""
+        _remove(self._shelf)
+        shutil.copytree(self.folder, folder, ignore=lambda *_: self.private, dirs_exist_ok=True)
+
+    def _record(self, name: str) -> Path:
+        return self._records / f"{name}.npz"
+
+
+class _Noting(Reporter):
+    """Keeps a stage's notices, to say again whenever it is skipped."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter, self.notices = reporter, list[str]()
+
+    def notice(self, text: str) -> None:
+        self.notices.append(text)
+        self._reporter.notice(text)
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        self._reporter.progress(step, done, total)
+
+
+def work_folder(talker: StrPath) -> Path:
+    return Path(f"{Path(talker).resolve()}.work")
+
+
+@contextmanager
+def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[ResumableWork]:
+    """Hold the folder against other trainings. With `fresh`, forget what it holds."""
+    if place.exists() and not (place / LOCK).is_file() and (place.is_file() or os.listdir(place)):
+        cause = "training needs this name for its work, and other files have it"
+        raise VisemicError(0, cause, file=place, remedy="Move them, or rename the talker.")
+    place.mkdir(exist_ok=True)
+    with open(place / LOCK, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            cause, remedy = "another training is running", "Wait for it, or rename this talker."
+            raise VisemicError(0, cause, file=place, remedy=remedy) from None
+        for name in _PARTS if fresh else ():
+            _remove(place / name)
+        yield ResumableWork(place, cluster)
+
+
+def versions(paths: Iterable[StrPath]) -> list[tuple[str, int, int, int]]:
+    """Describe files so that any change to one shows, even if its old time is put back."""
+    found = ((os.path.abspath(path), os.stat(path)) for path in paths if os.path.isfile(path))
+    return [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found]
+
+
+def settings_but(settings: Section, later: Iterable[str] = ()) -> object:
+    """Return as a stage's inputs every setting but those named, and any file that one names."""
+    values = settings.model_dump(exclude=set(later))
+    return values, versions(value for value in values.values() if isinstance(value, str))
+
+
+def _on_one_thread(task: Callable[[Item], Result], item: Item) -> Result:
+    with one_blas_thread():
+        return task(item)
+
+
+def _program() -> object:
+    """The package's own files stand for its version, so that an edited checkout counts as new."""
+    import scipy
+
+    files = Path(__file__).parents[1].rglob("*.*")
+    own = versions(sorted(str(path) for path in files if path.suffix != ".pyc"))
+    return own, np.__version__, scipy.__version__, os.environ.get("VISEMIC_SIMD")
+
+
+def _stamps(folder: Path, names: Iterable[str]) -> list[object]:
+    stamps: list[object] = []
+    for name in names:
+        if (path := folder / name).is_dir():
+            stamps += _stamps(path, sorted(os.listdir(path)))
+        elif path.exists():
+            stamps.append((name, (status := path.stat()).st_size, status.st_mtime_ns))
+    return stamps
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
