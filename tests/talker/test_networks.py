@@ -120,7 +120,7 @@ def test_the_seed_decides_the_talker_and_threads_do_not(
 ):
     def weights(seed, threads):
         monkeypatch.setenv("VISEMIC_THREADS", str(threads))
-        talker = trained(synthetic_corpus, tmp_path, method, seed=seed, **TINY[method])
+        talker = trained(synthetic_corpus, tmp_path, method, seed=seed, fresh=True, **TINY[method])
         return [path.read_bytes() for path in sorted(talker.folder.glob("*.npz"))]
 
     assert weights(1, 1) == weights(1, 3) != weights(2, 3)

@@ -20,6 +20,7 @@ from visemic.talker.triseme import settings as triseme
 QUICK = {
     "triseme": {"passes": 1},
     "hmm": {"passes": 1, "components": 3, "rate": 100, "audio_mixtures": 2},
+    "tmdn": {"components": 3, "hidden": 4, "warm_up": 1, "iterations": 2, "thinning": 20},
 }
 TRISEME = (
     "corpus features 1-flat 2-visemes 3-cloned 4-trisemes 5-tied 6-retrained 7-complete".split()
@@ -84,6 +85,7 @@ def assert_as_if_fresh(train, *method, **changes):
         ("triseme", ("Training", 4), "4-trisemes"),
         ("hmm", ("Analysing audio", 3), "corpus"),
         ("hmm", ("Training", 5), "05-audio-tied"),
+        ("tmdn", ("Training the network", 1), "sound"),
     ],
 )
 def test_training_resumes_after_ctrl_c(train, method, stop, last):
@@ -91,6 +93,17 @@ def test_training_resumes_after_ctrl_c(train, method, stop, last):
         train(method, stop=stop)
     assert not Path("anna").exists()
     assert assert_as_if_fresh(train, method)[-1] == last
+
+
+def test_a_search_resumes_from_its_last_network(train, monkeypatch):
+    grid = {"hidden": (3, 4), "mixtures": (1, 2), "context": (1,)}
+    monkeypatch.setattr("visemic.talker.tmdn.training.GRID", grid)
+    with pytest.raises(KeyboardInterrupt):
+        train("tmdn", search=True, stop=("Training network 3 of 4", 1))
+    assert assert_as_if_fresh(train, "tmdn", search=True)[2:] == ["network-3-1-1", "network-3-2-1"]
+    assert assert_as_if_fresh(train, "tmdn", hidden=3, context=1)[2:] == ["network-3-1-1"]
+    assert assert_as_if_fresh(train, "tmdn", weight_decay=1) == ["corpus", "sound"]
+    assert assert_as_if_fresh(train, "tmdn", remove_gain=False) == ["corpus"]
 
 
 def test_a_kill_within_a_stage_leaves_the_earlier_talker_and_the_finished_stages(train, corpus):

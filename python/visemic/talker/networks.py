@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, indices
 from visemic.mdn.network import Architecture, Network
+from visemic.report import Reporter
 from visemic.talker.clips import Clip
 from visemic.talker.folder import damaged, read_arrays
+from visemic.talker.speech import Speech
+from visemic.talker.work import Work
 
 
 def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -> set[str]:
@@ -18,6 +21,20 @@ def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -
     recordings = sorted({clip.recording for clip in clips})
     count = min(int(np.ceil(share * len(recordings))), len(recordings) - 1)
     return {recordings[i] for i in random.permutation(len(recordings))[:count]}
+
+
+def analysed(
+    task: Callable[[Speech], Floats],
+    clips: Sequence[Clip],
+    inputs: object,
+    work: Work,
+    reporter: Reporter,
+) -> list[Floats]:
+    """Return `task`'s frames for each clip. `inputs` are the settings that it reads."""
+    speeches = [clip.speech for clip in clips]
+    inputs = [speech.name for speech in speeches], inputs
+    frames = work.analyse(task, speeches, "Analysing the sound", reporter)
+    return list(work.results({"sound": inputs}, lambda _: [("sound", list(frames))])[0])
 
 
 def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:

@@ -15,7 +15,7 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Arrays = Sequence[NDArray[Any]]
+Making = Callable[[list[str]], Iterable[tuple[str, Arrays]]]
 
 LOCK = "visemic.lock"
 _PARTS = ("talker", "shelf", "records")
@@ -59,12 +60,13 @@ class Work:
         """
         make(reporter)
 
-    def recall(self, name: str, inputs: object) -> Arrays | None:
-        """Return what `keep` was given with the same inputs, after the same stages."""
-        return None
+    def results(self, inputs: Mapping[str, object], make: Making) -> list[Arrays]:
+        """Return arrays for each of several independent steps, given their inputs by name.
 
-    def keep(self, name: str, inputs: object, arrays: Arrays) -> None:
-        """Remember arrays that are not files of the talker."""
+        `make` is given the names of those that remain, and yields each as it is finished.
+        """
+        made = dict(make(list(inputs)))
+        return [made[name] for name in inputs]
 
     def analyse(
         self, task: Callable[[Item], Result], items: Sequence[Item], step: str, reporter: Reporter
@@ -94,7 +96,7 @@ class ResumableWork(Work):
     def stage(
         self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
     ) -> None:
-        record = self.recall(name, inputs)
+        record = self._recall(name, inputs)
         notices, files, stamp = json.loads(str(record[0])) if record else ([], [], None)
         if stamp == _digest(_stamps(self._shelf, files)):
             for file in files:
@@ -108,10 +110,19 @@ class ResumableWork(Work):
             make(noting)
             files = sorted(set(os.listdir(self.folder)) - before)
             stamp = _digest(_stamps(self.folder, files))
-            self.keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp]))])
+            self._keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp]))])
         self._key = _digest(self._key, name, inputs)
 
-    def recall(self, name: str, inputs: object) -> Arrays | None:
+    def results(self, inputs: Mapping[str, object], make: Making) -> list[Arrays]:
+        found = {name: kept for name in inputs if (kept := self._recall(name, inputs[name]))}
+        self.reused += found
+        if remaining := [name for name in inputs if name not in found]:
+            for name, arrays in make(remaining):
+                self._keep(name, inputs[name], arrays)
+                found[name] = arrays
+        return [found[name] for name in inputs]
+
+    def _recall(self, name: str, inputs: object) -> Arrays | None:
         try:
             key, count = read_arrays(self._record(name), "key", "count")
             if str(key) != _digest(self._key, inputs):
@@ -120,7 +131,7 @@ class ResumableWork(Work):
         except VisemicError:
             return None
 
-    def keep(self, name: str, inputs: object, arrays: Arrays) -> None:
+    def _keep(self, name: str, inputs: object, arrays: Arrays) -> None:
         content = io.BytesIO()
         np.savez(content, *arrays, key=_digest(self._key, inputs), count=len(arrays))
         write_file(self._record(name), content.getbuffer())

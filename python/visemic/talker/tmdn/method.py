@@ -1,6 +1,6 @@
 """Training a tmdn talker, and generating with it."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,13 @@ from visemic.formats.files import write_file
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import held_out
+from visemic.talker.networks import analysed, held_out
 from visemic.talker.preparation import Preparation, prepare
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.inverter import Inverter, cepstra_of
-from visemic.talker.tmdn.settings import PAPER, TmdnSettings
+from visemic.talker.tmdn.settings import AFTER_FEATURES, PAPER, TmdnSettings
 from visemic.talker.tmdn.training import HEADER, Fitter, Utterance
-from visemic.threads import thread_count
+from visemic.talker.work import settings_but
 
 NETWORK, TRIALS = "network.npz", "trials.tsv"
 
@@ -33,9 +33,9 @@ class Tmdn(Method[TmdnSettings]):
         preparation.save(folder)
         points = len(data.columns) // 2 if preparation.layout else len(data.columns)
         scale = preparation.scale / np.sqrt(points)
-        with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-            fitter = Fitter(training, validation or training, scale, data.seed, pool, reporter)
-            trials = list(fitter.trials(settings))
+        fitter = Fitter(training, validation or training, scale, data.seed)
+        with one_blas_thread():
+            trials = fitter.trials(settings, data.work, reporter)
         trials.sort(key=lambda trial: trial.error)
         trials[0].inverter.save(folder / NETWORK)
         table = "\n".join([HEADER, *(trial.row() for trial in trials)])
@@ -66,8 +66,8 @@ def _utterances(
         aside = held_out(clips, settings.held_out, np.random.default_rng(data.seed))
     training: list[Utterance] = []
     validation: list[Utterance] = []
-    for done, (clip, weights) in enumerate(zip(clips, targets, strict=True), 1):
-        utterance = Utterance(cepstra_of(clip.speech, settings), weights)
+    task, inputs = partial(cepstra_of, settings=settings), settings_but(settings, AFTER_FEATURES)
+    cepstra = analysed(task, clips, inputs, data.work, reporter)
+    for clip, utterance in zip(clips, map(Utterance, cepstra, targets), strict=True):
         (validation if clip.recording in aside else training).append(utterance)
-        reporter.progress("Analysing the sound", done, len(clips))
     return preparation, training, validation

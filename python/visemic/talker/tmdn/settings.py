@@ -20,6 +20,12 @@ PAPER = preparation.PAPER | {
 GRID = {"hidden": (80, 100, 200), "mixtures": (1, 2, 4), "context": (1, 5, 10)}
 """The networks that the paper compared."""
 
+AFTER_FEATURES = (
+    "hidden mixtures context spacing thinning warm_up iterations patience held_out weight_decay"
+    " dynamics by_size search"
+).split()
+"""The settings on which the mel-cepstra do not depend."""
+
 
 class TmdnSettings(preparation.Preparing):
     hidden: int = Field(default=200, ge=1, le=4096)

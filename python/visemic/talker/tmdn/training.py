@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
@@ -15,11 +15,14 @@ from visemic.mdn.adam import Adam
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Architecture, Network
 from visemic.mdn.scg import scaled_conjugate_gradients
-from visemic.report import Reporter
+from visemic.report import SILENT, Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.networks import with_dynamics
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
 from visemic.talker.tmdn.objective import Frames, Objective
 from visemic.talker.tmdn.settings import GRID, TmdnSettings
+from visemic.talker.work import Arrays, Work, settings_but
+from visemic.threads import thread_count
 
 _ADAM_BATCH, _ADAM_RATE = 256, 3e-3
 
@@ -54,24 +57,44 @@ class Fitter(NamedTuple):
     scale: Doubles
     """How far one unit of each weight moves a point of the shape, on average."""
     seed: int
-    pool: Executor
-    reporter: Reporter
 
-    def trials(self, settings: TmdnSettings) -> Iterator[Trial]:
+    def trials(self, settings: TmdnSettings, work: Work, reporter: Reporter) -> list[Trial]:
         """Train the one network of the settings, or every network of the paper's grid."""
-        if not settings.search:
-            yield self._trial(settings, "Training the network")
-            return
-        grid = list(product(*GRID.values()))
-        for number, values in enumerate(grid, 1):
-            changed = settings.model_copy(update=dict(zip(GRID, values, strict=True)))
-            yield self._trial(changed, f"Training network {number} of {len(grid)}")
+        grid = [dict(zip(GRID, values, strict=True)) for values in product(*GRID.values())]
+        changed = [settings.model_copy(update=values) for values in grid]
+        choices = {
+            f"network-{each.hidden}-{each.mixtures}-{each.context}": each
+            for each in (changed if settings.search else [settings])
+        }
+        inputs = {name: settings_but(each, ["search"]) for name, each in choices.items()}
+        fits = work.results(inputs, partial(self._fit_each, choices, work, reporter))
+        return list(map(partial(self._trial, self._scaling()), choices.values(), fits))
 
-    def _trial(self, settings: TmdnSettings, title: str) -> Trial:
+    def _fit_each(
+        self, choices: dict[str, TmdnSettings], work: Work, reporter: Reporter, names: list[str]
+    ) -> Iterator[tuple[str, Arrays]]:
+        if work.cluster:
+            fits = work.cluster.map(self._fit, [choices[name] for name in names])
+            for done, name in enumerate(names, 1):
+                yield name, next(fits)
+                reporter.progress("Training networks", done, len(names))
+            return
+        for done, name in enumerate(names, len(choices) - len(names) + 1):
+            which = f"network {done} of {len(choices)}" if len(choices) > 1 else "the network"
+            yield name, self._fit(choices[name], f"Training {which}", reporter)
+
+    def _fit(self, settings: TmdnSettings, title: str = "", reporter: Reporter = SILENT) -> Arrays:
+        """Return the best weights, the iteration that gave them, and their loss."""
+        with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
+            return self._descend(settings, pool, partial(reporter.progress, title))
+
+    def _descend(
+        self, settings: TmdnSettings, pool: Executor, progress: Callable[[int, int], None]
+    ) -> Arrays:
         scaling = self._scaling()
         training = _frames(self.training, scaling, settings)
         validation = _frames(self.validation, scaling, settings)
-        objective = self._objective(settings, training.total)
+        objective = self._objective(settings, training.total, pool)
         best = _warmed_up(objective, training, settings.warm_up, np.random.default_rng(self.seed))
         least, kept = objective.loss(validation, best), 0
         path = scaled_conjugate_gradients(partial(objective.gradient, training), best)
@@ -80,18 +103,24 @@ class Fitter(NamedTuple):
                 least, kept, best = loss, done, weights
             if done - kept >= settings.patience:
                 break
-            self.reporter.progress(title, done, settings.iterations)
-        self.reporter.progress(title, 1, 1)
-        inverter = Inverter(Network(objective.architecture, best), scaling, settings)
-        return Trial(inverter, kept, least, self._error(inverter))
+            progress(done, settings.iterations)
+        progress(1, 1)
+        return best, np.array(kept), np.array(least)
 
-    def _objective(self, settings: TmdnSettings, frames: int) -> Objective:
+    def _trial(self, scaling: Scaling, settings: TmdnSettings, fit: Arrays) -> Trial:
+        weights, iterations, loss = fit
+        inverter = Inverter(Network(self._shape(settings)[0], weights), scaling, settings)
+        return Trial(inverter, int(iterations), float(loss), self._error(inverter))
+
+    def _shape(self, settings: TmdnSettings) -> tuple[Architecture, MixtureDensity]:
+        density = MixtureDensity(settings.mixtures, len(WINDOWS) * len(self.scale))
+        return Architecture(settings.context * CEPSTRA, settings.hidden, density.size), density
+
+    def _objective(self, settings: TmdnSettings, frames: int, pool: Executor) -> Objective:
         sizes = self.scale if settings.by_size else np.ones_like(self.scale)
         emphasis = np.outer(window_weights(settings), sizes).ravel().astype(np.float32)
-        density = MixtureDensity(settings.mixtures, len(emphasis))
-        shape = Architecture(settings.context * CEPSTRA, settings.hidden, density.size)
         decay = settings.weight_decay / frames
-        return Objective(shape, density, emphasis / emphasis.mean(), decay, self.pool)
+        return Objective(*self._shape(settings), emphasis / emphasis.mean(), decay, pool)
 
     def _scaling(self) -> Scaling:
         cepstra = np.concatenate([utterance.cepstra for utterance in self.training], dtype=float)
