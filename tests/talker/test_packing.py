@@ -36,7 +36,7 @@ def test_upper_case_phones_are_not_mistaken_for_visemes(corpus, cli):
     assert [label.name for label in read_mlf("a.mlf")["*/a.lab"]] == list("BDCOCZ")
 
 
-def test_the_recipe_generates_held_out_sentences(corpus, tmp_path):
+def test_the_recipe_generates_held_out_sentences_and_resumes(corpus, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     if not shutil.which("HMGenS", path=path):
         pytest.skip("the commands are not installed")
@@ -44,7 +44,19 @@ def test_the_recipe_generates_held_out_sentences(corpus, tmp_path):
     (corpus / "lists/train-small.txt").write_text("".join(f"s{i:03d}\n" for i in range(23)))
     (corpus / "lists/test.txt").write_bytes(b"s023\r\n")
     command = ["sh", RECIPE, corpus, tmp_path / "out here"]
-    subprocess.run(command, check=True, env=os.environ | {"PATH": path})
+
+    def skipped_steps(**variables):
+        environment = os.environ | {"PATH": path} | variables
+        return subprocess.check_output(command, env=environment, text=True).count(": unchanged")
+
+    assert skipped_steps() == 0
+    first = (tmp_path / "out here/points/s023.csv").read_bytes()
+    (tmp_path / "bad.qs").write_text("QS")
+    with pytest.raises(subprocess.CalledProcessError):
+        skipped_steps(QUESTIONS=str(tmp_path / "bad.qs"))
+    (tmp_path / "out here/points/s023.csv").write_text("cut short")
+    assert skipped_steps() == 5  # the trees were never finished, and the result is damaged
+    assert (tmp_path / "out here/points/s023.csv").read_bytes() == first
     recorded = mouth_of(read_points(corpus / "points/s023.csv"))
     made = read_points(tmp_path / "out here/points/s023.csv").at(recorded.times)
     assert np.corrcoef(LAYOUT.opening(made.values), LAYOUT.opening(recorded.values))[0, 1] > 0.8
