@@ -155,7 +155,11 @@ def test_a_workers_error_is_the_tools_own(both_ways):
 
 
 @pytest.mark.parametrize(
-    "choices", [{"method": "tmdn", "search": True, "warm_up": 1, "iterations": 1, "thinning": 20}]
+    "choices",
+    [
+        {"method": "tmdn", "search": True, "warm_up": 1, "iterations": 1, "thinning": 20},
+        {"method": "deep", "hidden": 4, "dilations": [1], "steps": 2},
+    ],
 )
 def test_networks_are_the_same(cluster, local, tmp_path, monkeypatch, choices):
     grid = {"hidden": (3, 5), "mixtures": (1, 2), "context": (1,)}

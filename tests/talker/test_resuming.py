@@ -14,6 +14,7 @@ import visemic
 from visemic.errors import VisemicError
 from visemic.report import Reporter
 from visemic.talker import work
+from visemic.talker.deep import training as deep
 from visemic.talker.hmm import settings as hmm
 from visemic.talker.triseme import settings as triseme
 
@@ -21,6 +22,7 @@ QUICK = {
     "triseme": {"passes": 1},
     "hmm": {"passes": 1, "components": 3, "rate": 100, "audio_mixtures": 2},
     "tmdn": {"components": 3, "hidden": 4, "warm_up": 1, "iterations": 2, "thinning": 20},
+    "deep": {"components": 3, "hidden": 4, "dilations": [1], "steps": 2, "phone_networks": 1},
 }
 TRISEME = (
     "corpus features 1-flat 2-visemes 3-cloned 4-trisemes 5-tied 6-retrained 7-complete".split()
@@ -104,6 +106,21 @@ def test_a_search_resumes_from_its_last_network(train, monkeypatch):
     assert assert_as_if_fresh(train, "tmdn", hidden=3, context=1)[2:] == ["network-3-1-1"]
     assert assert_as_if_fresh(train, "tmdn", weight_decay=1) == ["corpus", "sound"]
     assert assert_as_if_fresh(train, "tmdn", remove_gain=False) == ["corpus"]
+
+
+def test_deep_resumes_from_its_finished_networks(train, monkeypatch):
+    def failing(apprentices, name, trained=deep._trained):
+        if name == "network-3":
+            raise MemoryError
+        return trained(apprentices, name)
+
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setenv("VISEMIC_THREADS", "1")
+        patch.setattr(deep, "_trained", failing)
+        train("deep")
+    assert assert_as_if_fresh(train, "deep") == ["corpus", "sound", "network-1", "network-2"]
+    assert assert_as_if_fresh(train, "deep", dropout=0.5) == ["corpus", "sound"]
+    assert train("deep", dropout=0.5, seed=1).reused == []
 
 
 def test_a_kill_within_a_stage_leaves_the_earlier_talker_and_the_finished_stages(train, corpus):

@@ -13,7 +13,7 @@ from visemic.report import Reporter
 from visemic.talker.clips import Clip
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.speech import Speech
-from visemic.talker.work import Work
+from visemic.talker.work import Finished, Work
 
 
 def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -> set[str]:
@@ -33,8 +33,11 @@ def analysed(
     """Return `task`'s frames for each clip. `inputs` are the settings that it reads."""
     speeches = [clip.speech for clip in clips]
     inputs = [speech.name for speech in speeches], inputs
-    frames = work.analyse(task, speeches, "Analysing the sound", reporter)
-    return list(work.results({"sound": inputs}, lambda _: [("sound", list(frames))])[0])
+
+    def make(_: list[str]) -> Finished:
+        yield "sound", list(work.analyse(task, speeches, "Analysing the sound", reporter))
+
+    return list(work.results({"sound": inputs}, make)[0])
 
 
 def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:

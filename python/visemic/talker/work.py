@@ -15,8 +15,8 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Arrays = Sequence[NDArray[Any]]
-Making = Callable[[list[str]], Iterable[tuple[str, Arrays]]]
+Finished = Generator[tuple[str, Arrays], None, None]
+Making = Callable[[list[str]], Finished]
 
 LOCK = "visemic.lock"
 _PARTS = ("talker", "shelf", "records")
@@ -117,9 +118,10 @@ class ResumableWork(Work):
         found = {name: kept for name in inputs if (kept := self._recall(name, inputs[name]))}
         self.reused += found
         if remaining := [name for name in inputs if name not in found]:
-            for name, arrays in make(remaining):
-                self._keep(name, inputs[name], arrays)
-                found[name] = arrays
+            with closing(make(remaining)) as made:  # so that a failure here stops its threads
+                for name, arrays in made:
+                    self._keep(name, inputs[name], arrays)
+                    found[name] = arrays
         return [found[name] for name in inputs]
 
     def _recall(self, name: str, inputs: object) -> Arrays | None:

@@ -25,9 +25,10 @@ from visemic.talker.deep.training import Apprentice, train_together
 from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, gaussians
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import load_network, save_network
+from visemic.talker.networks import analysed, load_network, save_network
 from visemic.talker.preparation import Preparation
 from visemic.talker.speech import Speech
+from visemic.talker.work import Work, settings_but
 
 INDEX, TABLE = "deep.npz", "visemes.txt"
 _PHONE_SAY = 0.3
@@ -55,14 +56,16 @@ class Deep(Method[DeepSettings]):
         course = Course.of(data, settings, reporter)
         course.preparation.save(folder)
         for_audio, for_phones = np.random.default_rng(data.seed).spawn(2)
-        hearing, listeners = _listeners(course.having("sound"), reading, for_audio, reporter)
+        heard = course.having("sound")
+        hearing, listeners = _listeners(heard, reading, for_audio, data.work, reporter)
         readers = _readers(course.having("phones"), reading, for_phones)
         if not listeners and not readers:
             cause = "there is nothing to learn from"
             remedy = "audio_networks need clips in audio/, and phone_networks clips in phones/."
             raise VisemicError(0, cause, file=data.corpus, remedy=remedy)
+        inputs = settings_but(settings)
         with one_blas_thread():
-            networks = train_together(listeners + readers, reporter)
+            networks = train_together(listeners + readers, inputs, data.work, reporter)
         paths = _paths(folder, "audio", len(listeners)) + _paths(folder, "phones", len(readers))
         for path, network in zip(paths, networks, strict=True):
             save_network(path, network)
@@ -133,15 +136,12 @@ def _paths(folder: Path, kind: str, count: int) -> list[Path]:
 
 
 def _listeners(
-    course: Course, reading: Reading, random: np.random.Generator, reporter: Reporter
+    course: Course, reading: Reading, random: np.random.Generator, work: Work, reporter: Reporter
 ) -> tuple[Hearing, list[Apprentice]]:
     settings = course.settings
     if not course.clips or not settings.audio_networks:
         return Hearing(np.zeros(BANDS, np.float32)), []
-    powers = []
-    for done, clip in enumerate(course.clips, 1):
-        powers.append(Hearing.frames(clip.speech))
-        reporter.progress("Analysing the sound", done, len(course.clips))
+    powers = analysed(Hearing.frames, course.clips, None, work, reporter)
     hearing = Hearing.fitted(powers[: course.training_count], settings.disturbed)
     named = reading if reading.names and settings.phone_task else None
     randoms = random.spawn(settings.audio_networks)

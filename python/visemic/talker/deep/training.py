@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import partial
 
 import numpy as np
@@ -14,9 +14,11 @@ from visemic.mdn.adam import Trainer
 from visemic.mdn.density import cross_entropy
 from visemic.mdn.network import Architecture, Network
 from visemic.report import Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.examples import Batch, Example, Sampler
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
+from visemic.talker.work import Arrays, Finished, Work
 from visemic.threads import thread_count
 
 _WARM_UP, _COOLING_SHARE = 30, 0.7
@@ -89,20 +91,47 @@ class Apprentice:
         return float(example.shares[::THINNING] @ (errors**2).sum(axis=1))
 
 
-def train_together(apprentices: Sequence[Apprentice], reporter: Reporter) -> list[Network]:
-    total = sum(apprentice.settings.steps for apprentice in apprentices)
+def train_together(
+    apprentices: Sequence[Apprentice], inputs: object, work: Work, reporter: Reporter
+) -> list[Network]:
+    """Networks that an earlier run finished, with the same `inputs`, are not trained again."""
+    named = {f"network-{number}": each for number, each in enumerate(apprentices, 1)}
+
+    def make(names: list[str]) -> Finished:
+        remaining = {name: named[name] for name in names}
+        if work.cluster:
+            yield from zip(
+                names, work.cluster.map(partial(_trained, remaining), names), strict=True
+            )
+        else:
+            yield from _on_threads(remaining, reporter)
+
+    return [
+        Network(Architecture._make([*sizes.tolist(), tuple(dilations.tolist())]), weights)
+        for sizes, dilations, weights in work.results(dict.fromkeys(named, inputs), make)
+    ]
+
+
+def _trained(apprentices: Mapping[str, Apprentice], name: str) -> Arrays:
     # Once glibc has freed a block this large, it keeps each step's memory for the next.
     np.empty(30 << 20, np.uint8)
+    with one_blas_thread():
+        network = apprentices[name].train()
+    *sizes, dilations = network.architecture
+    return np.array(sizes), np.array(dilations), network.weights
+
+
+def _on_threads(named: Mapping[str, Apprentice], reporter: Reporter) -> Finished:
+    apprentices = named.values()
+    total = sum(apprentice.settings.steps for apprentice in apprentices)
     with ThreadPoolExecutor(thread_count()) as pool:
         try:
-            futures = [pool.submit(apprentice.train) for apprentice in apprentices]
-            while True:
-                finished, running = wait(futures, 0.2, FIRST_EXCEPTION)
+            running = {pool.submit(_trained, named, name): name for name in named}
+            while running:
+                finished, _ = wait(running, 0.2, FIRST_COMPLETED)
+                for future in [future for future in running if future in finished]:
+                    yield running.pop(future), future.result()
                 reporter.progress("Training", sum(a.done for a in apprentices), total)
-                for future in finished:
-                    future.result()
-                if not running:
-                    return [future.result() for future in futures]
         finally:
             for apprentice in apprentices:  # after an error or Ctrl-C, the pool must not wait
                 apprentice.stopped = True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import islice, product
@@ -21,7 +21,7 @@ from visemic.talker.networks import with_dynamics
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
 from visemic.talker.tmdn.objective import Frames, Objective
 from visemic.talker.tmdn.settings import GRID, TmdnSettings
-from visemic.talker.work import Arrays, Work, settings_but
+from visemic.talker.work import Arrays, Finished, Work, settings_but
 from visemic.threads import thread_count
 
 _ADAM_BATCH, _ADAM_RATE = 256, 3e-3
@@ -72,7 +72,7 @@ class Fitter(NamedTuple):
 
     def _fit_each(
         self, choices: dict[str, TmdnSettings], work: Work, reporter: Reporter, names: list[str]
-    ) -> Iterator[tuple[str, Arrays]]:
+    ) -> Finished:
         if work.cluster:
             fits = work.cluster.map(self._fit, [choices[name] for name in names])
             for done, name in enumerate(names, 1):
