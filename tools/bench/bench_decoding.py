@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from harness import Bench, Job, Result
+from visemic.formats.dictionary import Dictionary, read_dictionary
 from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.formats.slf import write_network
 from visemic.hmm.labels import Label
@@ -45,14 +46,17 @@ JOBS = [
 ]
 
 
-def _write_bigram(work: Path, phones: list[str]) -> None:
-    """No two words sound alike, since either is right when their scores are equal."""
-    draw, sounds = random.Random(1), set[str]()
+def _write_bigram(work: Path, real: Dictionary, phones: list[str]) -> None:
+    """The corpus's own words are the commonest, or HTK would find no path for many files.
+
+    No two words sound alike, since either is right when their scores are equal.
+    """
+    draw = random.Random(1)
+    sounds = dict.fromkeys(" ".join(ways[0].phones) for ways in real.values())
     while len(sounds) < BIGRAM_WORDS:
-        sounds.add(" ".join(draw.choices(phones, k=draw.randint(3, 8))))
-    words = {f"w{n:04}": sound for n, sound in enumerate(sorted(sounds))}
-    entries = {"!ENTER": "sil", "!EXIT": "sil"} | words
-    ranked = draw.sample(list(words), len(words))
+        sounds[" ".join(draw.choices(phones, k=draw.randint(3, 8)))] = None
+    words = {f"w{n:04}": sound for n, sound in enumerate(sounds)}
+    entries, ranked = {"!ENTER": "sil", "!EXIT": "sil"} | words, list(words)
     zipf = list(accumulate(1 / n for n in range(1, len(words) + 1)))
     said = {
         f"*/{n}.lab": [*map(Label, draw.choices(ranked, cum_weights=zipf, k=10))]
@@ -75,6 +79,7 @@ def results(bench: Bench) -> Iterator[Result | None]:
     (bench.work / "loop.scp").write_text("".join(files[:LOOP_SENTENCES]))
     write_network(bench.work / "loop.net", word_loop(phones))
     (bench.work / "words.scp").write_text("".join(files[:BIGRAM_SENTENCES]))
-    _write_bigram(bench.work, [phone for phone in phones if phone != "sil"])
+    real = read_dictionary(bench.corpus / "dict")
+    _write_bigram(bench.work, real, [phone for phone in phones if phone != "sil"])
     for job in JOBS:
         yield bench.measure(job)
