@@ -129,7 +129,11 @@ def format_entries(
     return format_pieces(table, quoting, headings, b".\n", _ENTRIES_IN_A_PIECE)
 
 
-def write_mlf(path: StrPath, labels: Mapping[str, list[Label]]) -> None:
-    """Write each sequence of labels under its pattern, such as `*/name.lab`."""
+def format_mlf(labels: Mapping[str, list[Label]]) -> list[bytes | memoryview]:
+    """Put each sequence of labels under its pattern, such as `*/name.lab`."""
     table = LabelTable.of([[sequence] for sequence in labels.values()])
-    write_file(path, [MLF_HEADER, *format_entries(list(labels), table)], 6511)
+    return [MLF_HEADER, *format_entries(list(labels), table)]
+
+
+def write_mlf(path: StrPath, labels: Mapping[str, list[Label]]) -> None:
+    write_file(path, format_mlf(labels), 6511)

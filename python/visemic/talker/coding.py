@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,9 +51,11 @@ class Coding(NamedTuple):
         way_back = ShapeModel(mean, basis)
         return Coding(tuple(map(str, columns)), way_back, bool(by_distances), float(rate))
 
-    def write(self, path: Path) -> None:
+    def archive(self) -> bytes:
+        """Return the file that `read` takes."""
         values = (self.columns, *self.way_back, self.by_distances, self.rate)
-        np.savez(path, **dict[str, Any](zip(_ARRAYS, values, strict=True)))
+        np.savez(file := io.BytesIO(), **dict[str, Any](zip(_ARRAYS, values, strict=True)))
+        return file.getvalue()
 
     @property
     def size(self) -> int:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import make_folder, read_text, write_file
-from visemic.formats.mlf import write_mlf
+from visemic.formats.files import Outputs, read_text
+from visemic.formats.mlf import format_mlf
 from visemic.formats.strings import quote
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.contours import LipLayout
@@ -18,7 +18,7 @@ from visemic.report import SILENT, Reporter
 from visemic.talker.cleaning import clean
 from visemic.talker.coding import CODING, Coding
 from visemic.talker.corpus import Corpus
-from visemic.talker.parameter_files import frame_labels, write_features
+from visemic.talker.parameter_files import add_features, frame_labels
 from visemic.talker.training import announce, nothing_usable
 from visemic.talker.triseme.units import announce_stand_ins, frame_ends
 
@@ -48,11 +48,11 @@ def pack(
         features[name] = coding.frames(clip)
         ends = frame_ends(phones, RATE, len(features[name]), LEAST_FRAMES)
         labels[f"*/{name}.lab"] = frame_labels([phone.name for phone in phones], ends, RATE)
-    make_folder(folder)
-    write_features(features.items(), RATE, folder)
-    write_mlf(folder / "phones.mlf", labels)
-    write_file(folder / "visemes.led", _replacements(table, spoken, known))
-    coding.write(folder / CODING)
+    with Outputs() as outputs:
+        add_features(features.items(), RATE, folder, outputs)
+        outputs.write(folder / "phones.mlf", format_mlf(labels))
+        outputs.write(folder / "visemes.led", _replacements(table, spoken, known))
+        outputs.write(folder / CODING, coding.archive())
     return coding
 
 

@@ -14,23 +14,27 @@ from visemic.signal.kinds import Kind
 
 SCRIPT = "train.scp"
 
+NamedFrames = Iterable[tuple[str, Doubles | Floats]]
+
 
 def period_of(rate: float) -> int:
     return round(UNITS_PER_SECOND / rate)
 
 
-def write_features(
-    features: Iterable[tuple[str, Doubles | Floats]], rate: float, folder: Path
-) -> None:
+def write_features(features: NamedFrames, rate: float, folder: Path) -> None:
+    with Outputs() as outputs:
+        add_features(features, rate, folder, outputs)
+
+
+def add_features(features: NamedFrames, rate: float, folder: Path, outputs: Outputs) -> None:
     """Write `features/NAME.htk` of kind USER, and a script file with paths relative to `folder`."""
     make_folder(folder / "features")
     paths = []
-    with Outputs() as outputs:
-        for name, frames in features:
-            paths.append(f"features/{name}.htk")
-            content = Features(frames.astype(np.float32), period_of(rate), Kind.parse("USER"))
-            outputs.write(folder / paths[-1], encode_parameters(content))
-        outputs.write(folder / SCRIPT, "".join(f'"{path}"\n' for path in paths))
+    for name, frames in features:
+        paths.append(f"features/{name}.htk")
+        content = Features(frames.astype(np.float32), period_of(rate), Kind.parse("USER"))
+        outputs.write(folder / paths[-1], encode_parameters(content))
+    outputs.write(folder / SCRIPT, "".join(f'"{path}"\n' for path in paths))
 
 
 def frame_labels(names: Sequence[str], ends: Offsets, rate: float) -> list[Label]:

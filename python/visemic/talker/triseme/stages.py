@@ -59,7 +59,7 @@ def _write_data(
 
     rate = data.frame_rate * (settings.upsampling or max(1, round(100 / data.frame_rate)))
     coding = Coding.learn(data.clips, rate, settings.components)
-    coding.write(folder / CODING)
+    write_file(folder / CODING, coding.archive())
     write_features(((clip.speech.name, coding.frames(clip)) for clip in data.clips), rate, folder)
     transcripts = {}
     for speech in (clip.speech for clip in data.clips):
