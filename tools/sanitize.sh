@@ -1,0 +1,38 @@
+#!/bin/sh
+# Builds the kernels with GCC's sanitizers and runs tests on them. It needs Linux, and a Python
+# that has the dev extra, pybind11, cmake and ninja.
+#
+#   tools/sanitize.sh address [PYTEST ARGUMENTS]   AddressSanitizer, UBSan and checked containers
+#   tools/sanitize.sh thread [PYTEST ARGUMENTS]    ThreadSanitizer, on four threads
+#
+# VISEMIC_FUZZ=N makes the fuzz tests N times as long, and VISEMIC_FUZZ_SEED gives them new inputs.
+set -eu
+cd "$(dirname "$0")/.."
+
+case ${1:-} in
+  address) sanitizers=address,undefined runtime=libasan.so flags=-D_GLIBCXX_ASSERTIONS ;;
+  thread) sanitizers=thread runtime=libtsan.so flags= ;;
+  *) echo "Usage: $0 address|thread [PYTEST ARGUMENTS]" >&2 && exit 2 ;;
+esac
+build=$PWD/build/$1
+shift
+[ $# -gt 0 ] || set -- tests/faults/test_damaged_files.py tests/faults/test_kernel_arguments.py \
+  tests/faults/test_threads.py tests/hmm tests/formats tests/signal
+
+cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+  -DVISEMIC_SANITIZE=$sanitizers -DCMAKE_CXX_FLAGS=$flags \
+  -DPython_EXECUTABLE="$(command -v python)" -Dpybind11_DIR="$(python -m pybind11 --cmakedir)"
+cmake --build "$build"
+rm -rf "$build/package"
+mkdir "$build/package"
+cp -R python/visemic "$build/package"
+cp "$build"/*.so "$build/package/visemic/_kernels"
+
+# Python itself is not instrumented, so the runtime must be loaded first, and with it the C++
+# library, whose exceptions it intercepts. NumPy's BLAS threads would only add false reports.
+python=$(python -c 'import sys; print(sys.executable)')
+LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+  TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1 \
+  PYTHONMALLOC=malloc PYTHONPATH="$build/package" OPENBLAS_NUM_THREADS=1 VISEMIC_THREADS=4 \
+  exec "$python" -m pytest --capture=sys "$@"
