@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,12 @@ def instruction_set(request, monkeypatch):
     """Run a test with each instruction set, or the best below it that this processor has."""
     monkeypatch.setenv("VISEMIC_SIMD", request.param)
     return request.param
+
+
+@pytest.fixture
+def no_extras(monkeypatch):
+    for package in ("av", "pocketsphinx"):
+        monkeypatch.setitem(sys.modules, package, None)
 
 
 @dataclass

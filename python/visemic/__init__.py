@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {
+    "align": "visemic.talker.voices.labelling",
     "check": "visemic.talker.survey",
     "evaluate": "visemic.present.evaluation",
     "import_points": "visemic.talker.footage.importing",
@@ -16,7 +17,7 @@ _MODULES = {
     "track": "visemic.present.tracked_corpus",
     "train": "visemic.talker.training",
 }
-__all__ = ["check", "evaluate", "import_points", "load", "mlpg", "save", "track", "train"]
+__all__ = ["align", "check", "evaluate", "import_points", "load", "mlpg", "save", "track", "train"]
 
 if TYPE_CHECKING:
     from visemic.hmm.mlpg import mlpg
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from visemic.talker.survey import check
     from visemic.talker.talker import load
     from visemic.talker.training import train
+    from visemic.talker.voices.labelling import align
 else:
 
     def __getattr__(name):

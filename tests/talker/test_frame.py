@@ -124,8 +124,8 @@ def test_the_command_writes_a_file_or_a_folder(talker, synthetic_corpus, cli, tm
     for arguments, message in [
         ([*sounds, "-o", "two.csv", *flags], "cannot go in one file"),
         ([sounds[0], "-o", "one.xyz", *flags], "no such format"),
-        ([sounds[0], "-o", "x.csv", *flags[:2]], "needs phones"),
-        ([sounds[0], "-o", "x.csv", "--text", "hi", *flags], "cannot use text"),
+        ([sounds[0], "-o", "x.csv", "--voice", "own", *flags], "learnt from audio"),
+        ([sounds[0], "-o", "x.csv", "--text", "hi", *flags], "both labels and text"),
         ([sounds[0], sounds[0], "-o", "x", *flags], "several inputs are named s000"),
     ]:
         assert message in cli("animate", *arguments).err

@@ -177,8 +177,8 @@ def test_deep_learns_from_whatever_the_corpus_has(unseen, tmp_path, lacking, ref
     corpus = shutil.copytree(unseen, tmp_path / "corpus", ignore=shutil.ignore_patterns(lacking))
     talker = trained(corpus, tmp_path, "deep", steps=3)
     assert np.isfinite(talker.animate(unseen / usable).motion.values).all()
-    with pytest.raises(VisemicError, match="learnt only from"):
-        talker.animate(unseen / refused)
+    with pytest.raises(VisemicError, match=r"learnt from audio|needs audio"):
+        talker.animate(unseen / refused, voice="own" if lacking == "audio" else None)
     with pytest.raises(VisemicError, match="nothing to learn from"):
         trained(corpus, tmp_path, "deep", **{f"{usable[:5]}_networks": 0})
 

@@ -8,28 +8,42 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
-from visemic.formats.prompts import read_prompts
 from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
 from visemic.present.exports import FORMATS, format_for, save, save_all
 from visemic.present.options import Options
-from visemic.talker.inputs import read_inputs, with_prompts
+from visemic.talker.inputs import read_inputs, with_text
 from visemic.talker.speech import Speech
 from visemic.talker.talker import load
 
 
 class Animate(Command):
-    """Generate lip motion for audio or label files.
+    """Generate lip motion for audio, English text, or the timings of phones or words.
 
-    Example: visemic animate speech.wav --labels speech.lab --talker anna -o speech.html
+    Example: visemic animate speech.wav --text "What is said in it" -o speech.html
     """
 
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Audio or label files.")]
+    inputs: Annotated[
+        list[Path] | None, Argument(metavar="[INPUT]...", help="Audio, label or timing files.")
+    ] = None
     output: Annotated[
         Path,
         Option("-o", "--output", metavar="OUT", help="A folder, or for one input a file."),
     ]
-    talker: Annotated[Path, Option("--talker", metavar="TALKER", help="Made by visemic train.")]
+    talker: Annotated[
+        Path | None,
+        Option(
+            "--talker", metavar="TALKER", help="Made by visemic train; by default the built-in one."
+        ),
+    ] = None
+    voice: Annotated[
+        str | None,
+        Option(
+            "--voice",
+            metavar="own|any",
+            help="Who listens: the talker, by default if it can, or PocketSphinx.",
+        ),
+    ] = None
     format: Annotated[
         str | None,
         Option(
@@ -43,10 +57,14 @@ class Animate(Command):
         Option("--labels", metavar="DIR", help="The audio's phones: a folder, MLF or label file."),
     ] = None
     text: Annotated[
-        str | None, Option("--text", metavar="TEXT", help="The words of the one input.")
+        str | None,
+        Option("--text", metavar="TEXT", help="The words of the one input, or words alone."),
     ] = None
     prompts: Annotated[
         Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")
+    ] = None
+    dictionary: Annotated[
+        Path | None, Option("--dict", metavar="FILE", help="Your own pronunciations.")
     ] = None
     fps: Annotated[
         float | None, Option("--fps", metavar="N", help="By default the footage's or the format's.")
@@ -79,15 +97,21 @@ class Animate(Command):
             raise VisemicError(0, cause, file=self.output, remedy="Name a folder, and --format.")
 
     def _speeches(self) -> list[Speech]:
-        speeches = read_inputs(self.inputs, self.labels, self.console)
-        if self.text is None:
-            return with_prompts(speeches, read_prompts(self.prompts)) if self.prompts else speeches
-        if len(speeches) != 1 or self.prompts:
-            raise VisemicError(0, "--text goes with one input", remedy="Use --prompts for more.")
-        return [speeches[0]._replace(text=self.text)]
+        speeches = read_inputs(self.inputs or [], self.labels, self.console)
+        if speeches := with_text(speeches, self.text, self.prompts):
+            return speeches
+        raise VisemicError(
+            0, "there is nothing to animate", remedy="Give audio, timings or --text."
+        )
 
     def _animations(self, speeches: list[Speech]) -> Iterator[Animation]:
         talker = load(self.talker)
         for done, speech in enumerate(speeches, 1):
-            yield talker.animate(speech, fps=self.fps, reporter=self.console)
+            yield talker.animate(
+                speech,
+                voice=self.voice,
+                dictionary=self.dictionary,
+                fps=self.fps,
+                reporter=self.console,
+            )
             self.console.progress("Animating", done, len(speeches))

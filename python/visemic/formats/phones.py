@@ -1,4 +1,4 @@
-"""Timed phones from HTK and TIMIT label files, MLFs and Praat TextGrids."""
+"""Timed phones from HTK and TIMIT label files, MLFs, Praat TextGrids and timing files."""
 
 from pathlib import Path, PurePosixPath
 
@@ -7,6 +7,7 @@ from visemic.formats.labels import parse_labels, read_label_text
 from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
 from visemic.formats.textgrid import read_interval_tiers
+from visemic.formats.timings import TIMING_EXTENSIONS, read_timings
 from visemic.hmm.labels import UNITS_PER_SECOND, Label
 from visemic.mouth.phones import SILENCE, Phone
 from visemic.report import SILENT, Reporter
@@ -22,6 +23,8 @@ def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Ph
     try:
         if extension == ".textgrid":
             return {name: _checked(name, _read_textgrid(path))}
+        if extension in TIMING_EXTENSIONS:
+            return {name: _checked(name, read_timings(path))}
         if extension == ".mlf":
             entries = [(_stem(p), labels) for p, labels in read_mlf(path, reporter).items()]
         else:

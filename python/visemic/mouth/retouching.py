@@ -1,17 +1,26 @@
 """Lips for showing: the generated contours, with contacts completed and rounding restored."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.mouth.articulation import articulate
+from visemic.mouth.articulation import PRESSED, articulate, ease
 from visemic.mouth.contours import LipLayout, mouth_of
-from visemic.mouth.motion import Animation, interpolate
+from visemic.mouth.motion import Animation, Motion, interpolate
+from visemic.mouth.phones import SILENCE, Phone, plain_name
 
-_TUCKED_GAP, _ROUNDED_GAP = 0.045, 0.12
+_HISSED = frozenset("s z sh zh ch jh th dh".split())
+"""The teeth are together for these, and are drawn so only if the lips are near."""
+_TUCKED_GAP, _ROUNDED_GAP, _HISSED_GAP = 0.045, 0.12, 0.1
 _ROUNDED_OUTER, _ROUNDED_INNER = 0.74, 0.36
 """All in usual widths of the mouth."""
 _TUCKED_LIP = 0.18
 """The part of the lower lip that f hides."""
+_PARTING = 0.08
+"""The seconds in which a closure gives way to the generated motion."""
+_SETTLING = 0.2
+"""The seconds on each side of speech in which the lips are left to prepare and relax."""
 
 
 def retouched(animation: Animation) -> Animation:
@@ -26,6 +35,8 @@ def retouched(animation: Animation) -> Animation:
     gap = layout.opening(lips)
     wanted = gap * (1 - said.press - said.rest - said.tuck) + said.tuck * _TUCKED_GAP * usual
     wanted += rounding * (_ROUNDED_GAP * usual - gap).clip(0)
+    hissing = sum(share for name, share in said.shares.items() if name in _HISSED)
+    wanted -= hissing * (wanted - _HISSED_GAP * usual).clip(0)
     _set_gap(lips, layout, wanted)
     x, y = lips[:, 0::2], lips[:, 1::2]
     _narrow(x[:, : layout.outer], _ROUNDED_OUTER * usual, rounding)
@@ -37,6 +48,37 @@ def retouched(animation: Animation) -> Animation:
     for arc, share in ((inner_top, -0.4), (inner_bottom, 0.6)):
         y[:, arc] += rounding[:, None] * (share * wanted[:, None] * oval - y[:, arc])
     return animation._replace(motion=motion._replace(values=lips))
+
+
+def with_closures(motion: Motion, phones: Sequence[Phone]) -> Motion:
+    """Shut evenly sampled, pose-free lips on p, b and m, and once they have settled in a pause."""
+    layout = LipLayout.of(motion.columns)
+    if layout is None:
+        return motion
+    lips, times = motion.values.copy(), motion.times
+    gap, kept = layout.opening(lips), np.ones(len(times))
+    for first, last in _closed_spans(phones, times, gap):
+        near = slice(*np.searchsorted(times, [first - _PARTING, last + _PARTING]))
+        kept[near] *= ease(np.maximum(first - times[near], times[near] - last) / _PARTING)
+    _set_gap(lips, layout, gap * kept)
+    return motion._replace(values=lips)
+
+
+def _closed_spans(
+    phones: Sequence[Phone], times: Doubles, gap: Doubles
+) -> Iterator[tuple[float, float]]:
+    """A p, b or m shuts the frame on which the lips already come closest."""
+    for number, (name, start, end) in enumerate(phones):
+        if plain_name(name) in PRESSED:
+            first = min(int(np.searchsorted(times, start - _PARTING / 4)), len(times) - 1)
+            last = max(int(np.searchsorted(times, end)), first + 1)
+            closest = float(times[first + gap[first:last].argmin()])
+            yield closest, closest
+        elif plain_name(name) == SILENCE:
+            start = start + _SETTLING if number else -np.inf
+            end = end - _SETTLING if number < len(phones) - 1 else np.inf
+            if start <= end:
+                yield min(start, times[-1]), end
 
 
 def _narrow(x: Doubles, width: float, strength: Doubles) -> None:

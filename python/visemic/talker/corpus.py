@@ -31,11 +31,16 @@ class Recording(NamedTuple):
 class PhoneFiles:
     """The labels in a folder, or in one file, by utterance."""
 
-    def __init__(self, place: Path, reporter: Reporter = SILENT) -> None:
+    def __init__(
+        self,
+        place: Path,
+        reporter: Reporter = SILENT,
+        extensions: Collection[str] = PHONE_EXTENSIONS,
+    ) -> None:
         self._reporter = reporter
         self._from_mlfs: dict[str, list[Phone]] = {}
         self.paths: dict[str, Path] = {}
-        for path in [place] if place.is_file() else _files(place, PHONE_EXTENSIONS):
+        for path in [place] if place.is_file() else _files(place, extensions):
             is_mlf = path.suffix.lower() == ".mlf"
             entries = read_phones(path, reporter) if is_mlf else {}
             self._from_mlfs |= entries
@@ -49,11 +54,10 @@ class PhoneFiles:
 class Corpus:
     def __init__(self, folder: StrPath, reporter: Reporter = SILENT) -> None:
         self.folder = Path(folder)
-        mlf = self.folder / "phones.mlf"
-        self.phones = PhoneFiles(mlf if mlf.is_file() else self.folder / "phones", reporter)
+        self.phones = phone_files(self.folder, reporter)
         self.paths = {
             "points": _by_name(_files(self.folder / "points", [".csv"])),
-            "audio": _by_name(_files(self.folder / "audio", AUDIO_EXTENSIONS)),
+            "audio": audio_files(self.folder),
             "phones": self.phones.paths,
         }
         if not self.paths["points"]:
@@ -88,6 +92,15 @@ class Corpus:
             sound,
             sound_duration(sound) if sound else None,
         )
+
+
+def audio_files(corpus: Path) -> dict[str, Path]:
+    return _by_name(_files(corpus / "audio", AUDIO_EXTENSIONS))
+
+
+def phone_files(corpus: Path, reporter: Reporter) -> PhoneFiles:
+    mlf = corpus / "phones.mlf"
+    return PhoneFiles(mlf if mlf.is_file() else corpus / "phones", reporter)
 
 
 def _files(folder: Path, extensions: Collection[str]) -> list[Path]:

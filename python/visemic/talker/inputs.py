@@ -6,10 +6,14 @@ from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
+from visemic.formats.prompts import read_prompts
+from visemic.formats.timings import TIMING_EXTENSIONS
 from visemic.mouth.phones import Phone, without_gaps
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import PhoneFiles
 from visemic.talker.speech import Speech, sound_duration
+
+_LABELS = PHONE_EXTENSIONS + TIMING_EXTENSIONS
 
 
 def read_inputs(
@@ -17,7 +21,7 @@ def read_inputs(
 ) -> list[Speech]:
     """Read audio and label files. `labels` is a folder or file with the audio files' phones."""
     files = [Path(path) for path in paths]
-    sounds = [path for path in files if path.suffix.lower() not in PHONE_EXTENSIONS]
+    sounds = [path for path in files if path.suffix.lower() not in _LABELS]
     if labels and not sounds:
         raise VisemicError(0, "--labels goes with audio inputs", remedy="Leave it out.")
     durations = {path: sound_duration(path) for path in sounds}
@@ -48,8 +52,22 @@ def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list
     return [speech._replace(text=prompts[speech.name]) for speech in speeches]
 
 
+def with_text(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
+    """Add the words of --text or --prompts. Without inputs, they are the utterances."""
+    if text is not None and (len(speeches) > 1 or prompts):
+        raise VisemicError(0, "--text goes with one input", remedy="Use --prompts for more.")
+    if text is not None:
+        return [(speeches[0] if speeches else Speech("speech", 0))._replace(text=text)]
+    if not prompts:
+        return speeches
+    words = read_prompts(prompts)
+    return with_prompts(speeches or [Speech(name, 0) for name in words], words)
+
+
 def _phones_of(sounds: list[Path], labels: Path, reporter: Reporter) -> dict[Path, list[Phone]]:
     found = PhoneFiles(labels, reporter)
+    if not found.paths:
+        found = PhoneFiles(labels, reporter, TIMING_EXTENSIONS)
     if labels.is_file() and len(sounds) == len(found.paths) == 1:
         return {sounds[0]: found.read(*found.paths)}
     if missing := [path.stem for path in sounds if path.stem not in found.paths]:

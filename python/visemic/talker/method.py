@@ -73,6 +73,11 @@ class Method(ABC, Generic[S]):
         self.settings = settings
         self.columns = columns
 
+    @property
+    def takes(self) -> frozenset[str]:
+        """Those of `animates` that this talker has learnt to use."""
+        return self.animates
+
     @classmethod
     @abstractmethod
     def train(cls, data: TrainingData, settings: S, folder: Path, reporter: Reporter) -> None:

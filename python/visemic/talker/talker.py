@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,44 +13,61 @@ from visemic.errors import StrPath, VisemicError
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.phones import Phone
+from visemic.mouth.retouching import with_closures
 from visemic.report import SILENT, Reporter
 from visemic.talker.folder import SETTINGS, Manifest
 from visemic.talker.inputs import read_inputs, speech_of
 from visemic.talker.method import Method, method_named
 from visemic.talker.plan import Plan
+from visemic.talker.routes import choose_route
 from visemic.talker.settings import read_settings
 from visemic.talker.speech import Speech
+from visemic.talker.stand_ins import played, read_stand_ins
+
+if TYPE_CHECKING:
+    from visemic.talker.voices.transcriber import Transcriber
 
 MAX_FPS = 1000
+SHIPPED = Path(__file__).with_name("grid")
 
 Source = StrPath | Speech | Sequence[tuple[str, float, float]]
 
 
-class Talker(NamedTuple):
-    folder: Path
-    manifest: Manifest
-    method: Method[Any]
+class Talker:
+    def __init__(self, folder: Path, manifest: Manifest, method: Method[Any]) -> None:
+        self.folder, self.manifest, self.method = folder, manifest, method
+        self._stand_ins = read_stand_ins(folder)
+        self._transcribers: dict[StrPath | None, Transcriber] = {}
 
     def animate(
         self,
-        source: Source,
+        source: Source | None = None,
         *,
         labels: StrPath | None = None,
         text: str | None = None,
+        voice: str | None = None,
+        dictionary: StrPath | None = None,
         fps: float | None = None,
         reporter: Reporter = SILENT,
     ) -> Animation:
-        """Animate an audio file, a label file, or a list of (phone, start, end) in seconds.
+        """Animate audio, a label or timing file, a list of (phone, start, end), or `text` alone.
 
-        `labels` holds an audio file's phones, and `text` its words. The frame rate is that of the
-        training footage unless `fps` is given.
+        `labels` holds an audio file's phones, and `text` its words. With `voice="own"` the talker's
+        own models listen to the audio; with "any" PocketSphinx does, using any pronunciations in
+        `dictionary`. The frame rate is that of the training footage unless `fps` is given.
         """
         check_fps(fps)
         speech = _speech(source, labels, reporter)
-        speech = speech._replace(text=text or speech.text)
-        self._check_usable(speech)
-        values, rate, phones = self.method.generate(speech, reporter)
-        made = Motion(self.manifest.columns, np.arange(len(values)) / rate, values)
+        speech = speech._replace(text=speech.text if text is None else text)
+        route = choose_route(speech, self.method.takes, voice or self._usual_voice)
+        readings = [speech.phones]
+        if route.transcribes:
+            readings = [*self._transcriber(dictionary).readings(speech, reporter)]
+            speech = speech._replace(duration=readings[0][-1].end, phones=readings[0], text=None)
+        elif dictionary:
+            raise VisemicError(0, "--dict goes with --voice any", remedy="Give both, or neither.")
+        given = speech if route.listens else speech._replace(sound=None)
+        made, phones = self._generated(given, readings, reporter)
         fps = fps or self.manifest.frame_rate
         # The last frame falls on or after the end, so that the motion covers all the speech.
         motion = made.at(frame_times(speech.duration + 1 / fps, fps))
@@ -59,18 +76,31 @@ class Talker(NamedTuple):
         for name, channel in zip(motion.columns, motion.values.T, strict=True):
             if name in self.manifest.limits:  # a rig breaks on weights below 0 or above 1
                 channel[:] = channel.clip(*self.manifest.limits[name])
+        if route.transcribes and not route.listens:
+            motion = with_closures(motion, speech.phones)
         sound = None if speech.start else speech.sound
         return Animation(speech.name, motion, speech.phones or phones, sound)
 
-    def _check_usable(self, speech: Speech) -> None:
-        parts = {"audio": speech.sound, "phones": speech.phones, "text": speech.text}
-        usable, method = self.method.animates, self.manifest.method
-        if speech.text and "text" not in usable:
-            raise VisemicError(0, f"a {method} talker cannot use text", remedy="Leave it out.")
-        if not any(parts[part] for part in usable):
-            cause = f"a {method} talker needs {' or '.join(sorted(usable))} for {speech.name}"
-            remedy = "Give a label file, or --labels." if "phones" in usable else "Give audio."
-            raise VisemicError(0, cause, remedy=remedy)
+    def _generated(
+        self, speech: Speech, readings: Sequence[Sequence[Phone]], reporter: Reporter
+    ) -> tuple[Motion, Sequence[Phone]]:
+        """Average the motions of the readings, so that the lips hedge where they differ."""
+        versions = (speech._replace(phones=played(p, self._stand_ins)) for p in readings)
+        results = (self.method.generate(version, reporter) for version in versions)
+        first, rate, phones = next(results)
+        values = sum((result.values for result in results), first) / len(readings)
+        return Motion(self.manifest.columns, np.arange(len(values)) / rate, values), phones
+
+    @property
+    def _usual_voice(self) -> str | None:
+        return "any" if self.folder == SHIPPED else None
+
+    def _transcriber(self, dictionary: StrPath | None) -> Transcriber:
+        from visemic.talker.voices.transcriber import Transcriber
+
+        if dictionary not in self._transcribers:
+            self._transcribers[dictionary] = Transcriber(dictionary)
+        return self._transcribers[dictionary]
 
 
 def check_fps(fps: float | None) -> None:
@@ -78,9 +108,9 @@ def check_fps(fps: float | None) -> None:
         raise VisemicError(0, f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
 
 
-def load(path: StrPath) -> Talker:
-    """Open a talker's folder."""
-    folder = Path(path)
+def load(path: StrPath | None = None) -> Talker:
+    """Open a talker's folder, or the talker that comes with visemic."""
+    folder = SHIPPED if path is None else Path(path)
     manifest = Manifest.read(folder)
     try:
         plan = Plan.of(read_settings(folder / SETTINGS), {"method": manifest.method})
@@ -90,7 +120,9 @@ def load(path: StrPath) -> Talker:
     return Talker(folder, manifest, method)
 
 
-def _speech(source: Source, labels: StrPath | None, reporter: Reporter) -> Speech:
+def _speech(source: Source | None, labels: StrPath | None, reporter: Reporter) -> Speech:
+    if source is None:
+        return Speech("speech", 0)
     if isinstance(source, Speech):
         return source
     if not isinstance(source, str | PathLike):

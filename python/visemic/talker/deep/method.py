@@ -91,6 +91,11 @@ class Deep(Method[DeepSettings]):
         self.readers = self._committee("phones", counts[1], self.reading, _PHONE_SAY)
         self._announced = set[str]()
 
+    @property
+    def takes(self) -> frozenset[str]:
+        committees = {"audio": self.listeners, "phones": self.readers}
+        return frozenset(part for part, committee in committees.items() if committee.networks)
+
     def _committee(self, kind: str, count: int, sense: Sense, say: float) -> _Committee:
         networks = []
         for path in _paths(self.folder, kind, count):

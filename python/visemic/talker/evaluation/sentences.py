@@ -76,7 +76,7 @@ def contenders_of(
     present = {part for part, paths in corpus.paths.items() if paths}
     contenders = []
     for label, talker in zip(_labels([talker.folder for talker in loaded]), loaded, strict=True):
-        taken = [name for name, parts in INPUTS.items() if talker.method.animates >= set(parts)]
+        taken = [name for name, parts in INPUTS.items() if talker.method.takes >= set(parts)]
         chosen = [name for name in taken if name in inputs]
         chosen = chosen or [max(taken, key=lambda name: present >= set(INPUTS[name]))]
         for name in chosen:

@@ -1,0 +1,1 @@
+"""From English text, or a synthesiser's timings, to phones."""

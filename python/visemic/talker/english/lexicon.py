@@ -1,0 +1,128 @@
+"""From text to words with pronunciations."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.formats.dictionary import read_dictionary
+from visemic.formats.files import read_text
+from visemic.formats.sphinx import model_folder
+from visemic.mouth.phones import SILENCE, plain_name
+from visemic.report import SILENT, Reporter
+from visemic.talker.english.numbers import NUMBER, read_aloud
+from visemic.talker.english.phones import SECONDS
+from visemic.talker.english.spelling import Phones, guess
+
+_SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "=": "equals", "@": "at", "°": "degrees"}
+_TITLES = {"mr": "mister", "mrs": "missus", "ms": "ms", "dr": "doctor", "prof": "professor"}
+_PAUSES = dict.fromkeys(",;:—)", 0.25) | dict.fromkeys(".!?", 0.5)
+_PLAIN = {"’": "'", "‘": "'", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l"}  # noqa: RUF001
+_PLAIN |= {letter.upper(): plain for letter, plain in _PLAIN.items() if len(letter.upper()) == 1}
+_ASIDE = re.compile(r"\[[^][]*\]")
+_PIECE = re.compile(
+    rf"{NUMBER.pattern}|(?P<letters>[a-z]+(?:'[a-z]+)*)|[{''.join(_SYMBOLS)}]", NUMBER.flags
+)
+_EDGES = "\"'“”«»()*_-" + "".join(_PAUSES)
+_LONGEST_INITIALS = 3
+
+
+class Word(NamedTuple):
+    spelling: str
+    ways: Sequence[Phones]
+    """Its pronunciations, the usual one first."""
+    pause: float = 0
+    """The seconds of silence that the punctuation after it asks for."""
+
+
+class Lexicon:
+    """PocketSphinx's CMU dictionary, under the user's own, which is in HTK's format."""
+
+    def __init__(self, dictionary: StrPath | None = None) -> None:
+        self._own = _read_own(dictionary) if dictionary else {}
+        self._announced = set[str]()
+
+    def words(self, text: str, reporter: Reporter = SILENT) -> list[Word]:
+        """Split text into words. The user is told once of each guess."""
+        words: list[Word] = []
+        guesses: dict[str, str] = {}
+        for token in _plain(_ASIDE.sub(" ", text)).split():
+            bare = token.strip(_EDGES)
+            if bare.lower() in _TITLES and not self._own.get(bare.lower()):
+                token = bare = _TITLES[bare.lower()]
+            if ways := self._ways(bare):
+                words.append(Word(bare.lower(), ways))
+            else:
+                words += self._pieces(token, guesses)
+            marks = token[len(token.rstrip(_EDGES)) :]
+            if words and (pause := max((_PAUSES.get(mark, 0) for mark in marks), default=0)):
+                words[-1] = words[-1]._replace(pause=pause)
+        if new := [f"{k} as {v}" for k, v in guesses.items() if k not in self._announced]:
+            reporter.notice(f"not in the dictionary, so guessed: {listing(new)}")
+            self._announced.update(guesses)
+        return words
+
+    def _pieces(self, token: str, guesses: dict[str, str]) -> Iterator[Word]:
+        if any(letter.isalnum() and not letter.isascii() for letter in token):
+            remedy = "Spell it in Latin letters, or add it to a dictionary and give --dict."
+            raise VisemicError(0, "cannot guess how this word sounds", token=token, remedy=remedy)
+        for piece in _PIECE.finditer(token):
+            if piece["letters"]:
+                yield self._word(piece[0], guesses)
+            elif piece[0] in _SYMBOLS:
+                yield self._word(_SYMBOLS[piece[0]], guesses)
+            else:
+                spoken = read_aloud(piece)
+                guesses[piece[0]] = f'"{" ".join(spoken)}"'
+                yield from (self._word(word, {}) for word in spoken)
+
+    def _word(self, written: str, guesses: dict[str, str]) -> Word:
+        spelling = written.lower()
+        if ways := self._ways(spelling):
+            return Word(spelling, ways)
+        is_initials = written.isupper() and len(written) <= _LONGEST_INITIALS
+        if is_initials or not re.search("[aeiouy]", spelling):
+            # The last pronunciation of "a" is the letter's name.
+            phones = tuple(p for c in spelling if c != "'" for p in _cmu_ways(c)[-1])
+        else:
+            phones = guess(spelling, lambda part: next(iter(self._ways(part)), ()))
+        guesses[written] = f"/{' '.join(phones)}/"
+        return Word(spelling, [phones])
+
+    def _ways(self, word: str) -> list[Phones]:
+        return self._own.get(word.lower()) or _cmu_ways(word.lower())
+
+
+def _plain(text: str) -> str:
+    """Drop accents, and spell out ligatures."""
+    parts = unicodedata.normalize("NFKD", text)
+    return "".join(_PLAIN.get(c, c) for c in parts if not unicodedata.combining(c))
+
+
+def _cmu_ways(word: str) -> list[Phones]:
+    entries, ways = _cmu_entries(), list[Phones]()
+    while found := entries.get(f"{word}({len(ways) + 1})" if ways else word):
+        ways.append(tuple(found.lower().split()))
+    return ways
+
+
+@cache
+def _cmu_entries() -> Mapping[str, str]:
+    lines = read_text(model_folder() / "cmudict-en-us.dict", 0).splitlines()
+    return dict(line.split(" ", 1) for line in lines)
+
+
+def _read_own(path: StrPath) -> dict[str, list[Phones]]:
+    own: dict[str, list[Phones]] = {}
+    for word, ways in read_dictionary(path).items():
+        for way in ways:
+            if phones := tuple(p for p in map(plain_name, way.phones) if p != SILENCE):
+                own.setdefault(re.sub(r"\(\d+\)$", "", _plain(word).lower()), []).append(phones)
+    used = {phone for ways in own.values() for phones in ways for phone in phones}
+    if unknown := sorted(used - SECONDS.keys()):
+        cause = f"these are not phones of the CMU dictionary: {listing(unknown)}"
+        remedy = f"Use {' '.join(sorted(SECONDS))}."
+        raise VisemicError(0, cause, file=path, remedy=remedy)
+    return own

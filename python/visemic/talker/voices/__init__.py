@@ -1,0 +1,1 @@
+"""Finding the phones in anyone's English speech, with PocketSphinx."""
