@@ -1,7 +1,9 @@
 """What all the HTK tools share."""
 
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -51,3 +53,15 @@ def test_a_misspelt_setting_gets_a_hint_and_a_filter_is_refused(cli):
     )
     Path("b.cfg").write_text("HPARMFILTER = 'gunzip -c $'\n")
     assert "HPARMFILTER (piping" in cli("HERest", "-C", "b.cfg", "list").err
+
+
+@pytest.mark.parametrize("tool", HTK_TOOLS)
+def test_the_manual_lists_every_flag(tool):
+    page = (Path(__file__).parents[3] / "docs/htk-tools.md").read_text()
+    supported, refused = re.search(rf"\| \[{tool}\]\S+ \|(.*)\|(.*)\|", page).groups()
+    command = getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool)
+    declared = {option for parameter in command.declared().params for option in parameter.opts}
+    common = {f"-{letter}" for letter in "ACDSTVQ"}
+    listed = set(supported.strip("` ").split())
+    assert listed - common == {option for option in declared if option[0] == "-"} - common
+    assert set(" ".join(re.findall("`(.*?)`", refused)).split()) == set(command.refused)
