@@ -48,7 +48,7 @@ def test_each_text_file_of_each_tool(tool, command):
         for name, change in (HARMLESS | DOUBTFUL).items():
             path.write_bytes(change(text).encode("utf-8", "surrogateescape"))
             result, found = outcome(tool, command)
-            is_named = re.search(f"{path.name}|Exported|no source has", result.err + result.out)
+            is_named = re.search(f"{path.name}|Exported", result.err + result.out)
             is_named = is_named or (command[:8], path.name, name) == ONE_MORE_LABEL
             if found != clean and not (name in DOUBTFUL and is_named):
                 wrong.append(f"{path}, {name}: {result.err}")

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
-from visemic.formats.files import read_text
+from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import split
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[01]?,\d+")
+_CELLS = re.compile(rb"\s*+([A-Za-z][\w']*+[;,](?:[A-Za-z]|\d\.)[\w.;, ]*+)$", re.MULTILINE)
 _PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
 
@@ -100,5 +101,14 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
             raise error.located(self.path, index + 1) from None
 
 
+def read_dictionary_bytes(path: StrPath, number: int) -> bytes:
+    """Refuse a spreadsheet's cells, which would pass for words that have no phones."""
+    data = read_text_bytes(path, number)
+    if match := _CELLS.match(data):
+        cause, remedy = "the fields are separated by semicolons or commas", "Use spaces or tabs."
+        raise VisemicError(8050, cause, file=path, token=decode(match[1]), remedy=remedy)
+    return data
+
+
 def read_dictionary(path: StrPath) -> Dictionary:
-    return Dictionary(read_text(path, 8010), path)
+    return Dictionary(decode(read_dictionary_bytes(path, 8010)), path)

@@ -14,8 +14,8 @@ from visemic._kernels import labels as kernel
 from visemic.arrays import Ragged, indices, starts_of
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.columns import joined, looked_up, printed
-from visemic.formats.dictionary import parse_pronunciation, read_dictionary
-from visemic.formats.files import Outputs, read_text_bytes
+from visemic.formats.dictionary import parse_pronunciation, read_dictionary, read_dictionary_bytes
+from visemic.formats.files import Outputs
 from visemic.formats.line_commands import LineCommand
 from visemic.formats.strings import escape, unquote
 from visemic.hmm import label_edits as edits
@@ -101,7 +101,7 @@ def _script(name: str, settings: MergeSettings, reporter: Reporter = SILENT) -> 
 
 
 def _read(path: str, raw: bool, header_lines: int, settings: MergeSettings) -> Entries:
-    spellings, ids, starts = kernel.split_fields(read_text_bytes(path, 1410), raw)
+    spellings, ids, starts = kernel.split_fields(read_dictionary_bytes(path, 1410), raw)
     lines = np.flatnonzero(np.diff(starts))
     is_comment = np.array([spelling[0] in settings.comment_marks for spelling in spellings], bool)
     lines = lines[~is_comment[ids[starts[lines]]] & (lines >= header_lines)]
