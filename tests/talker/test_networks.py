@@ -9,16 +9,20 @@ import soundfile
 
 import visemic
 from visemic.errors import VisemicError
-from visemic.formats.points import read_points
+from visemic.formats.points import read_points, write_points
 from visemic.formats.visemes import read_visemes
 from visemic.mdn.network import Architecture, Network
 from visemic.mouth.contours import mouth_of
+from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
+from visemic.talker.clips import Clip
 from visemic.talker.deep import training as deep_training
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.windows import STRIDE, THINNING, WINDOW, Head, gaussians
 from visemic.talker.inputs import speech_of
+from visemic.talker.networks import divided, training_shares
+from visemic.talker.speech import Speech
 from visemic.talker.synthetic import LAYOUT, make_corpus
 from visemic.talker.tmdn import training as tmdn_training
 
@@ -218,3 +222,39 @@ def test_damaged_arrays_are_refused(talkers, tmp_path, method, file, array):
     np.savez(folder / file, **arrays | {array: arrays[array][1:]})
     with pytest.raises(VisemicError, match="damaged"):
         visemic.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("count", "valid", "share", "lost"),
+    [
+        (100, (), 0.02, [1, 1]),
+        (2, (), 0.02, [0.1]),
+        (1, (), 0.2, [0.3]),
+        (9, (), 0, []),
+        (3, ["1"], 0.5, [1]),
+    ],
+)
+def test_validation_takes_whole_clips_or_the_end_of_a_long_take(count, valid, share, lost):
+    clips = [Clip(str(i), Speech(str(i), 60), None, None) for i in range(count)]
+    shares = training_shares(clips, valid, share, np.random.default_rng(0))
+    rows = tmdn_training.Utterance(np.arange(100), np.arange(100))
+    training, validation = divided([rows] * count, shares)
+    assert [len(part.weights) / 100 for part in validation] == lost
+    assert all(part.cepstra[-1] == 99 for part in validation)
+    assert sum(len(part.weights) for part in training + validation) == 100 * count
+
+
+@BOTH_METHODS
+def test_one_take_of_named_channels_is_enough(unseen, tmp_path, method):
+    corpus = shutil.copytree(
+        unseen, tmp_path / "corpus", ignore=shutil.ignore_patterns("s00[1-3]*")
+    )
+    lips = mouth_of(read_points(corpus / "points/s000.csv"))
+    jaw = LAYOUT.opening(lips.values) / 20
+    channels = Motion(("jawOpen", "still"), lips.times, np.column_stack([jaw, 0 * jaw]))
+    write_points(corpus / "points/s000.csv", channels)
+    few = {"tmdn": {}, "deep": {"steps": 40, "audio_networks": 1, "phone_networks": 0}}
+    talker = trained(corpus, tmp_path, method, **few[method])
+    made = talker.animate(corpus / "audio/s000.wav").motion.at(lips.times).values
+    assert np.corrcoef(made[:, 0], jaw)[0, 1] > 0.8
+    np.testing.assert_allclose(made[:, 1], 0, atol=1e-9)

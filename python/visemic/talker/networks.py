@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,12 +16,43 @@ from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.speech import Speech
 from visemic.talker.work import Finished, Work
 
+Rows = TypeVar("Rows", bound=tuple[Any, ...])
 
-def held_out(clips: Sequence[Clip], share: float, random: np.random.Generator) -> set[str]:
-    """Choose recordings to validate on: at least one if `share` is not 0, but never all."""
+_AFFORDABLE = 0.05
+
+
+def training_shares(
+    clips: Sequence[Clip], valid: Collection[str], share: float, random: np.random.Generator
+) -> list[float]:
+    """Return how much of each clip, from its start, to train on. The rest is to validate on.
+
+    That is the recordings in `valid`, or failing those `share` of them all, drawn at random. Where
+    takes are so few that this would cost far more than `share`, they give up only their ends.
+    """
+    if valid:
+        return [float(clip.recording not in valid) for clip in clips]
     recordings = sorted({clip.recording for clip in clips})
-    count = min(int(np.ceil(share * len(recordings))), len(recordings) - 1)
-    return {recordings[i] for i in random.permutation(len(recordings))[:count]}
+    drawn = random.permutation(len(recordings))[: int(np.ceil(share * len(recordings)))]
+    chosen = {recordings[i] for i in drawn}
+    spare = max(1.5 * share, _AFFORDABLE) * sum(clip.speech.duration for clip in clips)
+    shares = []
+    for clip in clips:
+        taken = min(clip.speech.duration, spare) if clip.recording in chosen else 0
+        shares.append(1 - taken / clip.speech.duration)
+        spare -= taken
+    return shares
+
+
+def divided(clips: Sequence[Rows], shares: Sequence[float]) -> tuple[list[Rows], list[Rows]]:
+    """Cut clips into parts to train and to validate on. Each is a tuple of arrays of frames."""
+    training: list[Rows] = []
+    validation: list[Rows] = []
+    for clip, share in zip(clips, shares, strict=True):
+        cut = round(share * len(clip[0]))
+        for parts, rows in (training, slice(cut)), (validation, slice(cut, None)):
+            if len(clip[0][rows]):
+                parts.append(type(clip)(*(array[rows] for array in clip)))
+    return training, validation
 
 
 def analysed(

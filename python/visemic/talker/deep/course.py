@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,13 @@ from visemic.arrays import Floats, Indices
 from visemic.mouth.motion import frame_times
 from visemic.report import Reporter
 from visemic.talker.clips import Clip
-from visemic.talker.deep.examples import Example, Sampler, Sense, frame_shares
+from visemic.talker.deep.examples import Example, Sense, Task, frame_shares
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import Apprentice
 from visemic.talker.deep.windows import RATE, THINNING
 from visemic.talker.method import TrainingData
-from visemic.talker.networks import held_out, with_dynamics
+from visemic.talker.networks import divided, training_shares, with_dynamics
 from visemic.talker.preparation import Preparation, Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
@@ -78,18 +78,16 @@ class Course(NamedTuple):
     ) -> list[Apprentice]:
         """Make one for each generator. `named` has the phones of the second task."""
         examples = [
-            Example(clip.recording, cues, targets, frame_shares(clip.speech), _phones(clip, named))
+            Example(cues, targets, frame_shares(clip.speech), _phones(clip, named))
             for clip, cues, targets in zip(self.clips, frames, self.targets, strict=True)
         ]
-        sampler = Sampler(examples, sense, len(named.names) if named else 0, self.settings.stretch)
         sizes = self.spread * np.tile(self.preparation.scale, 2).astype(np.float32)
-        return [
-            Apprentice(sampler, self._aside(random), sizes, self.settings, random)
-            for random in randoms
-        ]
-
-    def _aside(self, random: np.random.Generator) -> Collection[str]:
-        return self.valid or held_out(self.clips, self.settings.held_out, random)
+        apprentices = []
+        for random in randoms:
+            shares = training_shares(self.clips, self.valid, self.settings.held_out, random)
+            task = Task(*divided(examples, shares), sense, len(named.names) if named else 0)
+            apprentices.append(Apprentice(task, sizes, self.settings, random))
+        return apprentices
 
 
 def _phones(clip: Clip, named: Reading | None) -> Indices:

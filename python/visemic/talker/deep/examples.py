@@ -12,7 +12,7 @@ from visemic.mouth.motion import frame_times
 from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, in_steps
 from visemic.talker.speech import Speech
 
-BATCH = 16
+BATCH, _RUN_ON_WINDOWS = 16, 3
 _NEAR_SPEECH = 0.15
 _PAUSE_SHARE = 0.3
 
@@ -34,7 +34,6 @@ class Sense(Protocol):
 class Example(NamedTuple):
     """One clip, with a row of each array for every frame."""
 
-    recording: str
     frames: Floats
     targets: Floats
     """Shape weights, then their deltas, all with a deviation of 1."""
@@ -64,16 +63,32 @@ def frame_shares(speech: Speech) -> Floats:
     return shares
 
 
-class Sampler(NamedTuple):
+def _run_together(examples: Sequence[Example]) -> Example:
+    """Join clips without their pauses, lest a network learn that speech comes in short bursts."""
+    spoken = [[part[example.shares == 1] for part in example] for example in examples]
+    return Example(*map(np.concatenate, zip(*spoken, strict=True)))
+
+
+class Task(NamedTuple):
     examples: Sequence[Example]
+    validation: Sequence[Example]
     sense: Sense
     classes: int
-    stretch: float
+    """How many phones the second task tells apart; 0 if there is no such task."""
+
+
+class Sampler:
+    def __init__(self, task: Task, stretch: float) -> None:
+        self.examples, _, self.sense, self.classes = task
+        self.stretch, self.run_on = stretch, _run_together(task.examples)
 
     def batch(self, random: np.random.Generator) -> Batch:
         lengths = np.array([len(example.frames) for example in self.examples])
         chosen = random.choice(len(lengths), BATCH, p=lengths / lengths.sum())
-        windows = [self._window(self.examples[i], random) for i in chosen]
+        examples = [self.examples[i] for i in chosen]
+        if len(self.run_on.frames) >= WINDOW:
+            examples[:_RUN_ON_WINDOWS] = [self.run_on] * _RUN_ON_WINDOWS
+        windows = [self._window(example, random) for example in examples]
         frames, targets, shares, phones = map(np.stack, zip(*windows, strict=True))
         self.sense.disturb(frames, random)
         inputs = self.sense.inputs(frames)

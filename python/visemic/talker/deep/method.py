@@ -31,7 +31,7 @@ from visemic.talker.speech import Speech
 from visemic.talker.work import Work, settings_but
 
 INDEX, TABLE = "deep.npz", "visemes.txt"
-_PHONE_SAY = 0.3
+_PHONE_SAY = 0.15
 """The phone networks' weight beside the audio networks' 1, when there are both."""
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import partial
 
@@ -15,7 +15,7 @@ from visemic.mdn.density import cross_entropy
 from visemic.mdn.network import Architecture, Network
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
-from visemic.talker.deep.examples import Batch, Example, Sampler
+from visemic.talker.deep.examples import Batch, Example, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
 from visemic.talker.work import Arrays, Finished, Work
@@ -33,16 +33,9 @@ class Apprentice:
     """One network in training. `spread` is how far each target moves the mouth."""
 
     def __init__(
-        self,
-        sampler: Sampler,
-        aside: Collection[str],
-        spread: Floats,
-        settings: DeepSettings,
-        random: np.random.Generator,
+        self, task: Task, spread: Floats, settings: DeepSettings, random: np.random.Generator
     ) -> None:
-        self.validation = [example for example in sampler.examples if example.recording in aside]
-        training = [example for example in sampler.examples if example.recording not in aside]
-        self.sampler = sampler._replace(examples=training)
+        self.task = task
         self.settings, self.random, self.head = settings, random, Head(len(spread))
         self.sizes = spread[: len(spread) // 2]
         # Large components matter most, but are also the easiest: hence the square root.
@@ -52,12 +45,13 @@ class Apprentice:
 
     def train(self) -> Network:
         settings, steps = self.settings, self.settings.steps
-        inputs, outputs = self.sampler.sense.width * STRIDE, self.head.size + self.sampler.classes
+        inputs, outputs = self.task.sense.width * STRIDE, self.head.size + self.task.classes
         shape = Architecture(inputs, settings.hidden, outputs, tuple(settings.dilations))
         network = kept = Network.initial(shape, self.random)
         trainer, least = Trainer(network, settings.weight_decay, settings.orthogonal), np.inf
+        sampler = Sampler(self.task, settings.stretch)
         while self.done < steps and not self.stopped:
-            batch = self.sampler.batch(self.random)
+            batch = sampler.batch(self.random)
             loss = partial(self.loss, batch)
             value, gradient = network.gradient(batch.inputs, loss, settings.dropout, self.random)
             if not np.isfinite(value):
@@ -65,7 +59,7 @@ class Apprentice:
             share = min((self.done + 1) / _WARM_UP, 1, (1 - self.done / steps) / _COOLING_SHARE)
             trainer.step(gradient, settings.learning_rate * share)
             self.done += 1
-            if self.validation and (steps - self.done) % -(-steps // _CHECKS) == 0:
+            if self.task.validation and (steps - self.done) % -(-steps // _CHECKS) == 0:
                 error = self._error(network)
                 if error * _CLEARLY_BETTER <= least:
                     kept, least = Network(shape, network.weights.copy()), min(least, error)
@@ -77,16 +71,16 @@ class Apprentice:
         value, gradient = self.head.density.loss(
             motion, targets, batch.shares.ravel(), self.emphasis
         )
-        if not self.sampler.classes:
+        if not self.task.classes:
             return value, gradient
         naming, to_names = cross_entropy(names, batch.phones * self.settings.phone_task)
         return value + naming, np.concatenate([gradient, to_names], axis=2)
 
     def _error(self, network: Network) -> float:
-        return sum(self._squared_error(network, example) for example in self.validation)
+        return sum(self._squared_error(network, example) for example in self.task.validation)
 
     def _squared_error(self, network: Network, example: Example) -> float:
-        means, _ = gaussians([network], self.head, self.sampler.sense.inputs(example.frames))
+        means, _ = gaussians([network], self.head, self.task.sense.inputs(example.frames))
         errors = (means - example.targets[::THINNING])[:, : len(self.sizes)] * self.sizes
         return float(example.shares[::THINNING] @ (errors**2).sum(axis=1))
 

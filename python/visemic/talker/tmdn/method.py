@@ -9,7 +9,7 @@ from visemic.formats.files import write_file
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import analysed, held_out
+from visemic.talker.networks import analysed, divided, training_shares
 from visemic.talker.preparation import Preparation, prepare
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.inverter import Inverter, cepstra_of
@@ -59,15 +59,9 @@ def _utterances(
     data: TrainingData, settings: TmdnSettings, reporter: Reporter
 ) -> tuple[Preparation, list[Utterance], list[Utterance]]:
     preparation, clips, targets = prepare(data.clips, settings, reporter)
-    if data.valid:
-        aside = {clip.recording for clip in data.valid}
-        clips, targets = [*clips, *data.valid], targets + preparation.targets(data.valid, settings)
-    else:
-        aside = held_out(clips, settings.held_out, np.random.default_rng(data.seed))
-    training: list[Utterance] = []
-    validation: list[Utterance] = []
+    clips, targets = [*clips, *data.valid], targets + preparation.targets(data.valid, settings)
     task, inputs = partial(cepstra_of, settings=settings), settings_but(settings, AFTER_FEATURES)
-    cepstra = analysed(task, clips, inputs, data.work, reporter)
-    for clip, utterance in zip(clips, map(Utterance, cepstra, targets), strict=True):
-        (validation if clip.recording in aside else training).append(utterance)
-    return preparation, training, validation
+    utterances = list(map(Utterance, analysed(task, clips, inputs, data.work, reporter), targets))
+    valid = {clip.recording for clip in data.valid}
+    shares = training_shares(clips, valid, settings.held_out, np.random.default_rng(data.seed))
+    return preparation, *divided(utterances, shares)
