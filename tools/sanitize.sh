@@ -10,14 +10,16 @@ set -eu
 cd "$(dirname "$0")/.."
 
 case ${1:-} in
-  address) sanitizers=address,undefined runtime=libasan.so flags=-D_GLIBCXX_ASSERTIONS ;;
-  thread) sanitizers=thread runtime=libtsan.so flags= ;;
+  address)
+    sanitizers=address,undefined runtime=libasan.so flags=-D_GLIBCXX_ASSERTIONS
+    tests="tests/faults/test_damaged_files.py tests/faults/test_kernel_arguments.py
+      tests/faults/test_bad_data.py tests/hmm tests/formats tests/signal" ;;
+  thread) sanitizers=thread runtime=libtsan.so flags= tests=tests/faults/test_threads.py ;;
   *) echo "Usage: $0 address|thread [PYTEST ARGUMENTS]" >&2 && exit 2 ;;
 esac
 build=$PWD/build/$1
 shift
-[ $# -gt 0 ] || set -- tests/faults/test_damaged_files.py tests/faults/test_kernel_arguments.py \
-  tests/faults/test_threads.py tests/hmm tests/formats tests/signal
+[ $# -gt 0 ] || set -- $tests
 
 cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DVISEMIC_SANITIZE=$sanitizers -DCMAKE_CXX_FLAGS=$flags \

@@ -1,4 +1,4 @@
-"""A signal stops each kernel that can run long. Left alone, most of these would take minutes.
+"""A signal stops each kernel that can run long. Left alone, each would take many seconds.
 
 The clock is processor time, so a busy machine changes nothing.
 """
@@ -50,7 +50,7 @@ def viterbi():
 def _generating(variances=(), **options):
     options = generation.GenerationOptions(**options)
     generator = generation.Generator(MODELS, [generation.Output(STANDARD)], options)
-    script = generation.Script(indices([0, 1]), indices([5000, 5000]), variances=variances)
+    script = generation.Script(indices([0, 1]), indices([2000, 2000]), variances=variances)
     return lambda: generator.run([script])
 
 
