@@ -17,7 +17,7 @@ _ROUNDED_OUTER, _ROUNDED_INNER = 0.74, 0.36
 """All in usual widths of the mouth."""
 _TUCKED_LIP = 0.18
 """The part of the lower lip that f hides."""
-_PARTING = 0.08
+_PARTING = 0.05
 """The seconds in which a closure gives way to the generated motion."""
 _SETTLING = 0.2
 """The seconds on each side of speech in which the lips are left to prepare and relax."""
@@ -70,7 +70,7 @@ def _closed_spans(
     """A p, b or m shuts the frame on which the lips already come closest."""
     for number, (name, start, end) in enumerate(phones):
         if plain_name(name) in PRESSED:
-            first = min(int(np.searchsorted(times, start - _PARTING / 4)), len(times) - 1)
+            first = min(int(np.searchsorted(times, start - _PARTING / 3)), len(times) - 1)
             last = max(int(np.searchsorted(times, end)), first + 1)
             closest = float(times[first + gap[first:last].argmin()])
             yield closest, closest

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Floats
+from visemic.arrays import Floats, Offsets
 from visemic.formats.sphinx import (
     GAUSSIANS,
     LOG_STEP,
@@ -24,8 +24,10 @@ from visemic.formats.sphinx import (
     read_model,
 )
 
-_ACOUSTIC_SCALE = 0.3
+_ACOUSTIC_SCALE = 0.25
 """Frames overlap, so their evidence is discounted."""
+_DELTA_SCALE = 0.85
+"""Damped deltas suit clipped and synthetic speech better."""
 _BLOCK, _MARGIN = 500, 40
 _RAREST = 1e-5
 _SIDES = ("left", "left", "right")
@@ -51,6 +53,11 @@ class PhoneLoop(NamedTuple):
             blocks.append(self.occupancies(scores)[lead : lead + _BLOCK].sum(axis=(1, 3)))
         return np.concatenate(blocks)
 
+    def fit(self, cepstra: Floats, frames: Offsets) -> float:
+        """Return the mean log density of some frames, each under its best Gaussian."""
+        static = _features(cepstra)[0, frames]
+        return float((_powers(static) @ self.terms[0]).max(axis=1).mean())
+
     def occupancies(self, scores: Floats) -> Floats:
         """Run forward-backward over likelihoods of shape (frames, states, phones, neighbours)."""
         result, leaving = np.empty_like(scores), 1 - self.staying
@@ -74,8 +81,7 @@ class PhoneLoop(NamedTuple):
         return np.asarray(result / result.sum(axis=(1, 2, 3), keepdims=True))
 
     def _scores(self, features: Floats) -> Floats:
-        count, ones = len(self.phones), np.ones_like(features[..., :1])
-        logs = np.concatenate([features, features**2, ones], axis=-1) @ self.terms
+        count, logs = len(self.phones), _powers(features) @ self.terms
         logs -= logs.max(axis=-1, keepdims=True)
         densities = np.exp(logs.clip(-20, out=logs), out=logs)
         mixed = (
@@ -107,8 +113,12 @@ def _features(cepstra: Floats) -> Floats:
     """Return the three streams that the model was trained on."""
     centred = cepstra - cepstra.mean(axis=0)
     padded = np.pad(centred, ((3, 3), (0, 0)), "edge")
-    deltas = padded[4:] - padded[:-4]
+    deltas = _DELTA_SCALE * (padded[4:] - padded[:-4])
     return np.stack([centred, deltas[1:-1], deltas[2:] - deltas[:-2]])
+
+
+def _powers(features: Floats) -> Floats:
+    return np.concatenate([features, features**2, np.ones_like(features[..., :1])], axis=-1)
 
 
 def _phone_language(phones: list[str]) -> tuple[Floats, Floats]:

@@ -12,14 +12,16 @@ from visemic.mouth.motion import interpolate
 from visemic.mouth.phones import SILENCE, Phone, without_gaps
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.speech import Speech
-from visemic.talker.voices.phone_loop import english_loop
-from visemic.talker.voices.sphinx import FRAME_RATE, cepstra, phone_name, prepared
+from visemic.talker.voices.phone_loop import PhoneLoop, english_loop
+from visemic.talker.voices.sphinx import FRAME_RATE, SAMPLE_RATE, front_end, phone_name, prepared
 
-_CLOSURE_ODDS = 20
+_CLOSURE_ODDS = 10
 """A missed p, b or m shows far more than a false one, so the lips close on less evidence."""
 _SHORTEST_FRAMES, _SHORTEST_SOUND = 2, 0.1
 _RIVALS, _DOUBT, _WHIM_FRAMES = 8, 2.5, 20
 """Rivals add noise of deviation `_DOUBT` to the log probabilities, drawn every `_WHIM_FRAMES`."""
+_WARPS = (0.94, 1.0, 1.06, 1.12, 1.17)
+_TRIAL_SAMPLES, _VOWEL_RANGE = 10 * SAMPLE_RATE, 15
 _NOISES = frozenset("p t k b d g f v th dh hh".split())
 """What clicks and breaths are heard as."""
 
@@ -62,10 +64,22 @@ class Hearing(NamedTuple):
 def hear(speech: Speech) -> Hearing:
     if speech.duration < _SHORTEST_SOUND:
         return Hearing(np.ones((0, 1)), [SILENCE], speech.duration)
-    frames = cepstra(prepared(speech))[: int(speech.duration * FRAME_RATE)]
     with one_blas_thread():
         loop = english_loop()
+        frames = _warped_cepstra(prepared(speech), loop)[: int(speech.duration * FRAME_RATE)]
         return Hearing(loop.posteriors(frames), list(map(phone_name, loop.phones)), speech.duration)
+
+
+def _warped_cepstra(samples: Floats, loop: PhoneLoop) -> Floats:
+    """Allow for the length of the vocal tract, judged by the vowels of the loudest stretch."""
+    stretches = np.array_split(samples, -(-len(samples) // _TRIAL_SAMPLES))
+    stretch = max(stretches, key=lambda part: float(part.var()))
+    with front_end() as cepstra:
+        trials = {warp: cepstra(stretch, warp) for warp in _WARPS}
+        levels = trials[_WARPS[1]][:, 0]
+        vowels = np.flatnonzero(levels > np.percentile(levels, 95) - _VOWEL_RANGE)[::2]
+        warp = max(trials, key=lambda warp: loop.fit(trials[warp], vowels))
+        return cepstra(samples, warp) if len(stretches) > 1 else trials[warp]
 
 
 def _without_noises(phones: list[Phone]) -> list[Phone]:

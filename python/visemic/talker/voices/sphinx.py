@@ -1,6 +1,8 @@
 """Driving PocketSphinx's decoder."""
 
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +43,24 @@ def decode(decoder: Any, samples: Floats) -> None:
     decoder.end_utt()
 
 
-def cepstra(samples: Floats) -> Floats:
-    """Return the decoder's own features, which it gives out only through a log."""
+@contextmanager
+def front_end() -> Iterator[Callable[[Floats, float], Floats]]:
+    """Give a function from samples and a warp of the filters' frequencies to cepstra.
+
+    The decoder gives its features out only through a log.
+    """
     with tempfile.TemporaryDirectory() as folder:
         decoder = new_decoder(mfclogdir=folder, ds=100)  # it must search, but may skip frames
         decoder.set_align_text("<sil>")
-        decode(decoder, samples)
-        return read_cepstra(next(Path(folder).iterdir()))
+        edges = {name: decoder.config[name] for name in ("lowerf", "upperf")}
+
+        def cepstra(samples: Floats, warp: float) -> Floats:
+            for name, hertz in edges.items():  # its own warp_params leave these where they are
+                decoder.config[name] = hertz * warp
+            decode(decoder, samples)
+            return read_cepstra(max(Path(folder).iterdir()))
+
+        yield cepstra
 
 
 def phone_name(name: str) -> str:
