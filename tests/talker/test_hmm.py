@@ -106,8 +106,8 @@ def test_a_transcript_is_aligned_choosing_among_pronunciations(talker, new, tmp_
         reader.animate(new / "audio/s000.wav", text="two " * 20)
 
 
-def test_a_transcript_needs_a_dictionary(talker, new):
-    with pytest.raises(VisemicError, match="no pronouncing dictionary"):
+def test_without_a_dictionary_a_transcript_goes_to_pocketsphinx(talker, new, no_extras):
+    with pytest.raises(VisemicError, match=r"visemic\[pocketsphinx\]"):
         talker.animate(new / "audio/s000.wav", text="one")
 
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from visemic.cli.command import Command
+from visemic.cli.word_options import WordOptions
 from visemic.errors import VisemicError
 from visemic.talker.voices.labelling import align
 
 
-class Align(Command):
+class Align(WordOptions):
     """Make timed phone and word labels from English audio and plain transcripts.
 
     The words of audio/NAME.wav are in audio/NAME.txt, or in the corpus's prompts.txt. A corpus's
@@ -25,15 +25,6 @@ class Align(Command):
     output: Annotated[
         Path | None,
         Option("-o", "--output", metavar="DIR", help="Gets phones/ and words/; by default CORPUS."),
-    ] = None
-    text: Annotated[
-        str | None, Option("--text", metavar="TEXT", help="The words of the one input.")
-    ] = None
-    prompts: Annotated[
-        Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")
-    ] = None
-    dictionary: Annotated[
-        Path | None, Option("--dict", metavar="FILE", help="Your own pronunciations.")
     ] = None
     recognise: Annotated[
         bool, Option("--recognise", help="Do without transcripts, and less accurately.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from visemic.cli.command import Command
+from visemic.cli.word_options import WordOptions
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
@@ -17,7 +17,7 @@ from visemic.talker.speech import Speech
 from visemic.talker.talker import load
 
 
-class Animate(Command):
+class Animate(WordOptions):
     """Generate lip motion for audio, English text, or the timings of phones or words.
 
     Example: visemic animate speech.wav --text "What is said in it" -o speech.html
@@ -55,16 +55,6 @@ class Animate(Command):
     labels: Annotated[
         Path | None,
         Option("--labels", metavar="DIR", help="The audio's phones: a folder, MLF or label file."),
-    ] = None
-    text: Annotated[
-        str | None,
-        Option("--text", metavar="TEXT", help="The words of the one input, or words alone."),
-    ] = None
-    prompts: Annotated[
-        Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")
-    ] = None
-    dictionary: Annotated[
-        Path | None, Option("--dict", metavar="FILE", help="Your own pronunciations.")
     ] = None
     fps: Annotated[
         float | None, Option("--fps", metavar="N", help="By default the footage's or the format's.")

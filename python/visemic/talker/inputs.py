@@ -25,13 +25,16 @@ def read_inputs(
     if labels and not sounds:
         raise VisemicError(0, "--labels goes with audio inputs", remedy="Leave it out.")
     durations = {path: sound_duration(path) for path in sounds}
-    phones = _phones_of(sounds, Path(labels), reporter) if labels else {}
+    labelled = _labels_of(sounds, Path(labels), reporter) if labels else {}
     speeches = []
     for path in files:
         if path in durations:
-            speeches.append(speech_of(path.stem, phones.get(path, ()), path, durations[path]))
+            source, phones = labelled.get(path, (path, []))
+            found = [speech_of(path.stem, phones, path, durations[path])]
         else:
-            speeches += [speech_of(*entry) for entry in read_phones(path, reporter).items()]
+            source, found = path, [speech_of(*e) for e in read_phones(path, reporter).items()]
+        from_timings = source.suffix.lower() in TIMING_EXTENSIONS
+        speeches += [speech._replace(from_timings=from_timings) for speech in found]
     if repeated := [name for name, n in Counter(s.name for s in speeches).items() if n > 1]:
         remedy = "Give each once; to pair audio with its phones, use --labels."
         raise VisemicError(0, f"several inputs are named {listing(repeated)}", remedy=remedy)
@@ -64,13 +67,16 @@ def with_text(speeches: list[Speech], text: str | None, prompts: StrPath | None)
     return with_prompts(speeches or [Speech(name, 0) for name in words], words)
 
 
-def _phones_of(sounds: list[Path], labels: Path, reporter: Reporter) -> dict[Path, list[Phone]]:
+def _labels_of(
+    sounds: list[Path], labels: Path, reporter: Reporter
+) -> dict[Path, tuple[Path, list[Phone]]]:
+    """Return each sound's label file and its phones."""
     found = PhoneFiles(labels, reporter)
     if not found.paths:
         found = PhoneFiles(labels, reporter, TIMING_EXTENSIONS)
     if labels.is_file() and len(sounds) == len(found.paths) == 1:
-        return {sounds[0]: found.read(*found.paths)}
+        return {sounds[0]: (labels, found.read(*found.paths))}
     if missing := [path.stem for path in sounds if path.stem not in found.paths]:
         cause, remedy = f"there are no labels for {listing(missing)}", "Name them like the audio."
         raise VisemicError(0, cause, file=labels, remedy=remedy)
-    return {path: found.read(path.stem) for path in sounds}
+    return {path: (found.paths[path.stem], found.read(path.stem)) for path in sounds}

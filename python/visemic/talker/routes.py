@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from visemic.errors import VisemicError
-from visemic.talker.english.timing import look_like_words
 from visemic.talker.speech import Speech
 
 VOICES = ("own", "any")
@@ -22,7 +21,7 @@ def choose_route(speech: Speech, takes: Collection[str], voice: str | None) -> R
     _check(speech, takes, voice)
     listens = bool(speech.sound) and "audio" in takes and voice != "any"
     if speech.phones:
-        transcribes = voice == "any" or ("phones" in takes and look_like_words(speech.phones))
+        transcribes = voice == "any" or speech.from_timings
     else:
         transcribes = not listens or (speech.text is not None and "text" not in takes)
     if (transcribes or not listens) and "phones" not in takes:

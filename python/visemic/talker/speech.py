@@ -25,6 +25,8 @@ class Speech(NamedTuple):
     text: str | None = None
     start: float = 0.0
     """Where in the sound file time 0 lies. It is not 0 in a clip that cleaning has cut."""
+    from_timings: bool = False
+    """`phones` are a synthesiser's labels, which may be words or IPA."""
 
     def samples(self, rate: int) -> Floats:
         """Read this stretch of the sound as one channel at `rate` Hz; full scale is 32768."""

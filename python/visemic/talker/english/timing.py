@@ -32,13 +32,6 @@ def spoken(words: Sequence[Word]) -> list[Phone]:
     return without_gaps(phones, phones[-1].end + _LEAD_OUT)
 
 
-def look_like_words(labels: Sequence[Phone]) -> bool:
-    """Whether labels are plainly not the phones of any alphabet, which have a letter or two."""
-    names = [label.name.strip(".,!?") for label in labels if not label.silent]
-    long = [name for name in names if len(name) > 2 and name.isascii() and name.isalpha()]
-    return len({name for name in long if not is_arpabet(name)}) > len(set(names)) / 3
-
-
 def english_phones(labels: Sequence[Phone], lexicon: Lexicon, reporter: Reporter) -> list[Phone]:
     """Convert timed labels, which are ARPAbet phones, IPA phones or words, to ARPAbet."""
     end = labels[-1].end

@@ -60,6 +60,10 @@ class Hmm(Method[HmmSettings]):
         self._listener = Listener(folder, self._triphones, settings)
         self._pronouncer = Pronouncer(self._triphones.phones, folder / DICTIONARY)
 
+    @property
+    def takes(self) -> frozenset[str]:
+        return self.animates if (self.folder / DICTIONARY).is_file() else self.animates - {"text"}
+
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
         with one_blas_thread():
             heard = self._listen(speech, reporter) if speech.sound else None

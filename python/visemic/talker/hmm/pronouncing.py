@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from visemic.errors import VisemicError
 from visemic.formats.dictionary import Dictionary, Pronunciation, read_dictionary
 from visemic.mouth.phones import SILENCE
 from visemic.report import Reporter
@@ -50,7 +49,4 @@ class Pronouncer:
 
     @cached_property
     def _dictionary(self) -> Dictionary:
-        if not self._path.is_file():
-            remedy = f"Save one in HTK's format as {self._path}, or leave the text out."
-            raise VisemicError(0, "the talker has no pronouncing dictionary", remedy=remedy)
         return read_dictionary(self._path)
