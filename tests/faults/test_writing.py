@@ -143,6 +143,20 @@ def test_a_name_too_long_publishes_nothing(tool):
     assert not list(Path("out").iterdir())
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "HVite -H hmm -w net -l out dict list 0.fea other/0.fea",
+        "HLEd -l out none 0.lab other/0.lab",
+        "unpack 0.lip other/0.lip --coding talker/coding.npz -o out",
+    ],
+)
+def test_one_result_does_not_silently_replace_another(tool, command):
+    os.symlink(".", "other")
+    result = tool(command)
+    assert result.status and "out/0." in result.err and not results()
+
+
 def test_training_never_replaces_its_own_corpus(tool):
     shutil.move("corpus", "talker")
     before = results("talker")

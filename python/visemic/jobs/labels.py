@@ -184,6 +184,7 @@ class LabelWriter:
         self.target = target
         self.quoting = Quoting(mark, octal=not config.flag("NONUMESCAPES", False))
         self.outputs = outputs
+        self._sources: dict[str, str] = {}
         self.mlf_parts: list[Iterable[bytes]] = [[MLF_HEADER]]
 
     def name_for(self, data_name: str) -> str:
@@ -213,7 +214,11 @@ class LabelWriter:
         if self.target.mlf is not None:
             self.mlf_parts.append(format_entries(names, table, self.quoting))
             return
-        for name, text in zip(names, format_labels(table, self.quoting), strict=True):
+        texts = format_labels(table, self.quoting)
+        for name, source, text in zip(names, data_names, texts, strict=True):
+            if (earlier := self._sources.setdefault(name, source)) != source:
+                cause = f"the labels of both {earlier} and {source} would be written here"
+                raise VisemicError(6511, cause, file=name, remedy="Rename one, or write an MLF.")
             self.outputs.write(name, text)
 
 

@@ -171,4 +171,7 @@ def save_all(
         for animation in animations:
             content = found.content(animation, options)
             make_folder(folder)
-            outputs.write(Path(folder, Path(animation.name).name + found.extension), content)
+            path = Path(folder, Path(animation.name).name + found.extension)
+            if outputs.draft(str(path)):
+                raise VisemicError(0, "two inputs have this name", file=path, remedy="Rename one.")
+            outputs.write(path, content)
