@@ -47,7 +47,8 @@ def train(
     """
     changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
     plan = Plan.of(read_settings(settings) if settings else {}, changes)
-    if Path(corpus).resolve().is_relative_to(Path(output).resolve()):
+    is_talker = Path(output, MANIFEST).is_file()
+    if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
         raise VisemicError(0, cause, file=output, remedy=remedy)
     reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan)
