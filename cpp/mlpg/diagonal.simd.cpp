@@ -48,8 +48,10 @@ class Sweep {
         factors_(fronts_ + groups_ * size()) {
     for (int i = 0; i < groups_ * size(); ++i) fronts_[i] = broadcast(i % size() < 2 ? 1.0 : 0.0);
     for (int w = 0; w < kWindows; ++w) {
-      for (int i = 0; i < kLength * kLength; ++i) {
-        products_[w * kLength * kLength + i] = tap(w, i / kLength) * tap(w, i % kLength);
+      for (int i = 0; i < kLength; ++i) {
+        for (int j = 0; j < kLength; ++j) {
+          products_[(w * kLength + i) * kLength + j] = tap(w, i) * tap(w, j);
+        }
       }
     }
   }

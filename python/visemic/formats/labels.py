@@ -9,8 +9,9 @@ from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.strings import quote, unquote
 from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import UNITS_PER_SECOND, Label, Transcription
+from visemic.hmm.labels import Label, Transcription
 from visemic.report import SILENT, Reporter
+from visemic.signal.features import TICKS_PER_SECOND
 from visemic.threads import thread_count
 
 SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
@@ -120,7 +121,7 @@ def _from_esps(source: LabelText) -> bytes:
     rewritten = [b""] * (lines.index("#") + 1)
     for line in lines[len(rewritten) :]:
         if match := re.fullmatch(r"(\d{1,9}(?:\.\d*)?)\s+-?\d+\s+(\S+)", line):
-            end = round(float(match[1]) * UNITS_PER_SECOND)
+            end = round(float(match[1]) * TICKS_PER_SECOND)
             rewritten.append(b"%d %d %s" % (start, end, USUAL_QUOTING.spelling(match[2])))
             start = end
         elif line:

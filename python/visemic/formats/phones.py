@@ -8,9 +8,10 @@ from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
 from visemic.formats.textgrid import read_interval_tiers
 from visemic.formats.timings import TIMING_EXTENSIONS, read_timings
-from visemic.hmm.labels import UNITS_PER_SECOND, Label
+from visemic.hmm.labels import Label
 from visemic.mouth.phones import SILENCE, Phone
 from visemic.report import SILENT, Reporter
+from visemic.signal.features import TICKS_PER_SECOND
 
 PHONE_EXTENSIONS = (".lab", ".rec", ".phn", ".textgrid", ".mlf")
 _OVERLAP = 0.011  # rounding in aligners' output
@@ -43,7 +44,7 @@ def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Ph
 
 def to_labels(phones: list[Phone]) -> list[Label]:
     return [
-        Label(name, round(start * UNITS_PER_SECOND), round(end * UNITS_PER_SECOND))
+        Label(name, round(start * TICKS_PER_SECOND), round(end * TICKS_PER_SECOND))
         for name, start, end in phones
     ]
 
@@ -59,7 +60,7 @@ def _timed(name: str, labels: list[Label]) -> list[Phone]:
             cause, remedy = f"a phone of {name} has no times", "Write START END PHONE on each line."
             raise VisemicError(0, cause, token=label.name, remedy=remedy)
         phones.append(
-            Phone(label.name, label.start / UNITS_PER_SECOND, label.end / UNITS_PER_SECOND)
+            Phone(label.name, label.start / TICKS_PER_SECOND, label.end / TICKS_PER_SECOND)
         )
     return phones
 

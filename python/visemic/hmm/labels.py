@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-UNITS_PER_SECOND = 10_000_000
-
 
 class Auxiliary(NamedTuple):
     """A label of a higher level, such as the word that starts at a phone."""

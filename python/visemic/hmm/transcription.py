@@ -8,8 +8,9 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from visemic.hmm.decoding import Hypothesis, ModelSpan, WordSpan
-from visemic.hmm.labels import UNITS_PER_SECOND, Auxiliary, Label
+from visemic.hmm.labels import Auxiliary, Label
 from visemic.hmm.names import base_phone
+from visemic.signal.features import TICKS_PER_SECOND
 
 FORMAT_LETTERS = "NCSTWMX"
 
@@ -113,5 +114,5 @@ def _score_before_a_state(spans: list[ModelSpan]) -> float:
 
 def _times_within(word: WordSpan, rows: list[_Row], period: float) -> list[float]:
     """HTK adds up single-precision seconds, so a label of over a second may end 100 ns off."""
-    seconds = array("f", [row[1] * period / UNITS_PER_SECOND for row in rows])
-    return list(accumulate([s * UNITS_PER_SECOND for s in seconds], initial=word.start * period))
+    seconds = array("f", [row[1] * period / TICKS_PER_SECOND for row in rows])
+    return list(accumulate([s * TICKS_PER_SECOND for s in seconds], initial=word.start * period))

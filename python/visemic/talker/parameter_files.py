@@ -8,8 +8,8 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.formats.files import Outputs, make_folder
 from visemic.formats.parameters import encode_parameters
-from visemic.hmm.labels import UNITS_PER_SECOND, Label
-from visemic.signal.features import Features
+from visemic.hmm.labels import Label
+from visemic.signal.features import TICKS_PER_SECOND, Features
 from visemic.signal.kinds import Kind
 
 SCRIPT = "train.scp"
@@ -18,7 +18,7 @@ NamedFrames = Iterable[tuple[str, Doubles | Floats]]
 
 
 def period_of(rate: float) -> int:
-    return round(UNITS_PER_SECOND / rate)
+    return round(TICKS_PER_SECOND / rate)
 
 
 def write_features(features: NamedFrames, rate: float, folder: Path) -> None:
