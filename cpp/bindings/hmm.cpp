@@ -69,7 +69,7 @@ class Lattice {
       stays = py::array_t<double>({result.stays.size(), size_t{3}}, &result.stays[0].count);
     }
     return py::make_tuple(result.is_aligned, result.is_too_large, result.log_likelihood,
-                          result.frames_needed, stays);
+                          result.frames_needed, stays, result.forced_beam);
   }
 
   Mixtures mixtures_;

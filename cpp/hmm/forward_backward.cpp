@@ -3,6 +3,12 @@
 #include "support/require.hpp"
 
 namespace visemic {
+namespace {
+
+// For an HSMM lattice that outgrows its limit. The widest that fits is used.
+constexpr double kWidthsToFit[] = {8000, 2000, 500, 125};
+
+}  // namespace
 
 void forward_backward(const Utterance& utterance, const LatticeOptions& options,
                       Workspace& workspace, Posteriors& result) {
@@ -11,7 +17,7 @@ void forward_backward(const Utterance& utterance, const LatticeOptions& options,
           "each state of the transcription needs a duration");
   result.is_aligned = result.is_too_large = false;
   result.frames_needed = chain.shortest_path();
-  result.log_likelihood = 0;
+  result.log_likelihood = result.forced_beam = 0;
   result.runs.clear();
   result.weights.clear();
   result.transitions.clear();
@@ -23,7 +29,13 @@ void forward_backward(const Utterance& utterance, const LatticeOptions& options,
   const auto run = utterance.durations.empty() ? run_markov : run_semi_markov;
   for (const Beam beam : options.beams) {
     result.is_aligned = run({utterance, options, chain, band, beam, workspace}, result);
-    if (result.is_aligned || result.is_too_large) return;
+    if (result.is_aligned || result.is_too_large) break;
+  }
+  for (const double width : kWidthsToFit) {
+    if (!result.is_too_large) return;
+    result.is_too_large = false;
+    result.is_aligned = run({utterance, options, chain, band, Beam{width}, workspace}, result);
+    result.forced_beam = width;
   }
 }
 

@@ -26,6 +26,7 @@ struct StayMoments {
 struct Posteriors {
   bool is_aligned = false;
   bool is_too_large = false;  // an HSMM lattice outgrew its limit
+  double forced_beam = 0;     // the width that made it fit, if one was needed
   int64_t frames_needed = 0;  // by the shortest path
   double log_likelihood = 0;
   std::vector<Run> runs;  // in order of block, so any one node's are in order of time

@@ -26,15 +26,23 @@ class Reporter:
         """How far a long step has come."""
 
 
-class Traces(Reporter):
-    """Keeps traces for another process to report."""
+class Recorder(Reporter):
+    """Keeps traces and notices, for another process to report."""
 
     def __init__(self, tracing: bool) -> None:
-        self.tracing, self.lines = tracing, list[str]()
+        self.tracing, self.messages = tracing, list[tuple[str, str]]()
 
     def trace(self, text: str) -> None:
         if self.tracing:
-            self.lines.append(text)
+            self.messages.append(("trace", text))
+
+    def notice(self, text: str) -> None:
+        self.messages.append(("notice", text))
+
+
+def replay(messages: list[tuple[str, str]], reporter: Reporter) -> None:
+    for kind, text in messages:
+        getattr(reporter, kind)(text)
 
 
 SILENT = Reporter()

@@ -82,6 +82,8 @@ class Outcome(NamedTuple):
     frames_needed: int
     stays: Doubles | None
     """For each state of the transcription, the sums of 1, d and d^2 over its stays of d frames."""
+    forced_beam: float = 0
+    """The width that an HSMM lattice was pruned to, if it did not fit as asked."""
 
 
 class Lattice:

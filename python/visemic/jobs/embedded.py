@@ -73,6 +73,9 @@ class Transcripts:
                     failures.append(f"{file.name} (it has no labels)")
             outcomes = lattice.run([self._utterance(rows, features) for _, rows, features in work])
             for (file, rows, features), outcome in zip(work, outcomes, strict=True):
+                if outcome.is_aligned and outcome.forced_beam:
+                    beam = f"a beam of {outcome.forced_beam:g}"
+                    reporter.notice(f"{file.name} is long, so it was searched with {beam}")
                 if outcome.is_aligned:
                     yield Aligned(file, rows, len(features.frames), features.period, outcome)
                 else:
@@ -128,8 +131,8 @@ class Transcripts:
 
 
 def _reason(outcome: Outcome, frames: int) -> str:
-    if outcome.is_too_large:
-        return f"{frames} frames are too many without a narrower beam or -e"
+    if outcome.is_too_large or outcome.forced_beam:
+        return f"no beam that fits {frames} frames in memory leaves a path; try -e, or cut the file"
     if frames < outcome.frames_needed:
         return f"{outcome.frames_needed} frames needed, {frames} present"
     return f"no path fits: at least {outcome.frames_needed} frames needed, {frames} present"

@@ -24,7 +24,7 @@ from visemic.hmm.update import UpdateOptions, update
 from visemic.jobs.embedded import Durations, Transcripts, report_failures
 from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
 from visemic.jobs.training_data import TrainingData
-from visemic.report import SILENT, Reporter, Traces
+from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
     from visemic.jobs.cluster import Cluster
@@ -60,11 +60,11 @@ class Settings(NamedTuple):
 class _Shard(NamedTuple):
     sums: list[Accumulators]
     failures: list[str]
-    traces: list[str]
+    messages: list[tuple[str, str]]
 
     def merged(self, other: _Shard) -> _Shard:
         sums = [mine + theirs for mine, theirs in zip(self.sums, other.sums, strict=True)]
-        return _Shard(sums, self.failures + other.failures, self.traces + other.traces)
+        return _Shard(sums, self.failures + other.failures, self.messages + other.messages)
 
 
 class Pass:
@@ -89,18 +89,17 @@ class Pass:
     def _share_out(self, data: TrainingData, cluster: Cluster) -> list[str]:
         self._transcripts(data)  # so that every fault in the labels is named, and at once
         theirs = copy.copy(self)
-        theirs._reporter = Traces(self._reporter.tracing)
+        theirs._reporter = Recorder(self._reporter.tracing)
         shards = map(data.only, cluster.shards(data.files))
-        self.sums, failures, traces = cluster.merged(theirs._shard, shards, _Shard.merged)
-        for text in traces:
-            self._reporter.trace(text)
+        self.sums, failures, messages = cluster.merged(theirs._shard, shards, _Shard.merged)
+        replay(messages, self._reporter)
         return failures
 
     def _shard(self, data: TrainingData) -> _Shard:
         """A worker runs this on its own copy of the pass."""
-        self._reporter = traces = Traces(self._reporter.tracing)
+        self._reporter = recorder = Recorder(self._reporter.tracing)
         failures = self._add_up(data)
-        return _Shard(self.sums, failures, traces.lines)
+        return _Shard(self.sums, failures, recorder.messages)
 
     def _transcripts(self, data: TrainingData) -> Transcripts:
         settings, durations = self._settings, None

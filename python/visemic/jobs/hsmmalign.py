@@ -16,7 +16,7 @@ from visemic.hmm.model_set import ModelSet
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.labels import LabelWriter
 from visemic.jobs.training_data import TrainingData
-from visemic.report import SILENT, Reporter
+from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
     from visemic.jobs.cluster import Cluster
@@ -52,7 +52,7 @@ class Aligner:
         """Write labels for each file."""
         transcripts, failures = self._transcripts(data), list[str]()
         if cluster:
-            found = self._shared_out(data, failures, cluster)
+            found = self._shared_out(data, failures, reporter, cluster)
         else:
             found = self._labelled(transcripts, failures, reporter)
         for name, labels in found:
@@ -72,15 +72,17 @@ class Aligner:
             yield aligned.file.name, _labels(aligned, names[aligned.rows], settings.by_state)
 
     def _shared_out(
-        self, data: TrainingData, failures: list[str], cluster: Cluster
+        self, data: TrainingData, failures: list[str], reporter: Reporter, cluster: Cluster
     ) -> Iterator[Labelled]:
-        for found, failed in cluster.map(self._shard, map(data.only, cluster.shards(data.files))):
+        shards = map(data.only, cluster.shards(data.files))
+        for found, failed, recorder in cluster.map(self._shard, shards):
+            replay(recorder.messages, reporter)
             failures += failed
             yield from found
 
-    def _shard(self, data: TrainingData) -> tuple[list[Labelled], list[str]]:
-        failures = list[str]()
-        return list(self._labelled(self._transcripts(data), failures, SILENT)), failures
+    def _shard(self, data: TrainingData) -> tuple[list[Labelled], list[str], Recorder]:
+        failures, recorder = list[str](), Recorder(tracing=False)
+        return list(self._labelled(self._transcripts(data), failures, recorder)), failures, recorder
 
 
 def _labels(aligned: Aligned, names: list[str], by_state: bool) -> list[Label]:

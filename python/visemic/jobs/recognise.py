@@ -29,7 +29,7 @@ from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.read_ahead import read_ahead
-from visemic.report import SILENT, Reporter, Traces
+from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
     from visemic.jobs.cluster import Cluster
@@ -164,9 +164,8 @@ class Recogniser:
         decoding = self._decoder.models, self._dictionary, self._decoder.settings
         work = partial(_decode_shard, decoding, loader, form, self._reporter.tracing)
         shards = zip(cluster.shards(task.files), cluster.shards(task.sources), strict=True)
-        for found, traces in cluster.map(work, (Task(*shard, task.aligning) for shard in shards)):
-            for text in traces:
-                self._reporter.trace(text)
+        for found, messages in cluster.map(work, (Task(*shard, task.aligning) for shard in shards)):
+            replay(messages, self._reporter)
             yield from found
 
     def _graph(self, source: list[str] | str) -> Graph:
@@ -227,8 +226,8 @@ def _decode_shard(
     form: LabelFormat,
     tracing: bool,
     task: Task,
-) -> tuple[list[_Found], list[str]]:
+) -> tuple[list[_Found], list[tuple[str, str]]]:
     """A decoder holds kernels, so each worker makes its own."""
-    traces = Traces(tracing)
-    recogniser = Recogniser(Decoder(*decoding), decoding[1], traces)
-    return list(recogniser._found(task, loader, form)), traces.lines
+    recorder = Recorder(tracing)
+    recogniser = Recogniser(Decoder(*decoding), decoding[1], recorder)
+    return list(recogniser._found(task, loader, form)), recorder.messages

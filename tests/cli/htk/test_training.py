@@ -188,3 +188,18 @@ def test_hsmmalign_finds_the_boundaries(cli, truth):
     assert cli("HSMMAlign", "-t", 6, "-S", "all.scp", *models).status == 0
     for number in range(12):
         assert Path(f"out/{number}.lab").read_text() == Path(f"{number}.lab").read_text()
+
+
+def test_an_hsmm_lattice_that_does_not_fit_is_pruned(cli, truth):
+    """20,000 frames of 2,400 states are three times the limit."""
+    rng = np.random.default_rng(1)
+    order = np.tile([0, 1, 2], 400)
+    parts = [sample(truth, [model], rng, stay=8) for model in order]
+    write_frames("long.fea", np.concatenate(parts))
+    Path("long.lab").write_text("".join(f"{'abc'[model]}\n" for model in order))
+    cli(*HEREST, "-g", "dur.mmf", "-S", "all.scp", "plain")
+    models = ["-H", "start.mmf", "-N", "dur.mmf", "plain", "plain"]
+    result = cli("HSMMAlign", "-m", "out", *models, "long.fea")
+    assert "long.fea is long, so it was searched with a beam of 8000" in result.err
+    ends = np.loadtxt("out/long.lab", usecols=1) / PERIOD
+    assert np.mean(ends == np.cumsum([len(part) for part in parts])) > 0.95
