@@ -65,7 +65,8 @@ class Accumulators:
 
     def __add__(self, other: Accumulators) -> Accumulators:
         total = copy.deepcopy(self)
-        total.merge(np.concatenate(other.arrays()))
+        for mine, theirs in zip(total.arrays(), other.arrays(), strict=True):
+            mine += theirs
         return total
 
     def merge(self, values: Doubles) -> None:

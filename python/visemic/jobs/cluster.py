@@ -12,7 +12,7 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
-from functools import partial, reduce
+from functools import partial
 from itertools import chain, pairwise
 from threading import Lock
 from typing import Any, TypeVar
@@ -32,7 +32,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_SHARDS = 400
-_MERGED_AT_ONCE = 4
 _WORKING_FOLDER = Lock()
 
 
@@ -65,12 +64,12 @@ class Cluster:
         items: Iterable[Item],
         merge: Callable[[Result, Result], Result],
     ) -> Result:
-        """Merge `map`'s results on the workers, in a fixed order. `merge` must change none."""
+        """Merge `map`'s results on the workers, in fixed pairs. `merge` must change neither."""
         # Merging comes first, so that large results do not pile up.
-        submit = partial(self._client.submit, _merge, merge, pure=False, priority=1)
-        level, step = self._submit(task, items), _MERGED_AT_ONCE
+        submit = partial(self._client.submit, merge, pure=False, priority=1)
+        level = self._submit(task, items)
         while len(level) > 1:
-            level = [submit(*level[start : start + step]) for start in range(0, len(level), step)]
+            level = [*map(submit, level[::2], level[1::2]), *level[len(level) // 2 * 2 :]]
         result: Result = level[0].result()
         return result
 
@@ -122,7 +121,3 @@ def _run(item: bytes, task: bytes, folder: str, version: str) -> Any:
 
 def _each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [task(item) for item in items]
-
-
-def _merge(merge: Callable[[Result, Result], Result], *results: Result) -> Result:
-    return reduce(merge, results)
