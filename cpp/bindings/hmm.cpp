@@ -37,6 +37,7 @@ class Lattice {
         options_(lattice_options(options)) {
     require(threads > 0, "threads must be positive");
     workspaces_.resize(threads);
+    options_.prune_to_fit = true;
     if (accumulators.is_none()) {
       options_.sharing = Sharing::none;
     } else {

@@ -32,7 +32,7 @@ void forward_backward(const Utterance& utterance, const LatticeOptions& options,
     if (result.is_aligned || result.is_too_large) break;
   }
   for (const double width : kWidthsToFit) {
-    if (!result.is_too_large) return;
+    if (!result.is_too_large || !options.prune_to_fit) return;
     result.is_too_large = false;
     result.is_aligned = run({utterance, options, chain, band, Beam{width}, workspace}, result);
     result.forced_beam = width;

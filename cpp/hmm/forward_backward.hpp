@@ -38,6 +38,8 @@ struct LatticeOptions {
   bool count_stays = false;
   // An HMM keeps at most this many choices, and past that repeats the backward pass in parts.
   int64_t choice_budget = 8 << 20;
+  // An HSMM lattice that outgrows its limit is tried again with narrower beams.
+  bool prune_to_fit = false;
 };
 
 // Memory that a thread keeps from one utterance to the next.
