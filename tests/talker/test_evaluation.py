@@ -17,6 +17,7 @@ from visemic.talker.corpus import Corpus
 from visemic.talker.evaluation.intervals import Estimate, resamplings
 from visemic.talker.method import Generated
 from visemic.talker.synthetic import LAYOUT
+from visemic.talker.talker import Talker
 from visemic.talker.triseme.gaps import fill_unseen
 
 HELD_OUT = [f"s{number:03d}" for number in range(18, 24)]
@@ -47,7 +48,7 @@ def values(scores):
 class Mimic:
     """A method that gives back the tracked motion, changed, and notes what it was given."""
 
-    animates = frozenset(["audio", "phones"])
+    takes = frozenset(["audio", "phones"])
 
     def __init__(self, corpus, change):
         self.corpus, self.change, self.given = corpus, change, set()
@@ -59,7 +60,7 @@ class Mimic:
 
 
 def mimic(talker, corpus, name, change=lambda lips: lips):
-    return talker._replace(folder=talker.folder.parent / name, method=Mimic(corpus, change))
+    return Talker(talker.folder.parent / name, talker.manifest, Mimic(corpus, change))
 
 
 def assert_equal_to_the_scorer(shared, talker, corpus, list_file, folder):
