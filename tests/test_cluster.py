@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -102,11 +103,11 @@ def both_ways(cli, cluster, local, tmp_path, monkeypatch):
 
     def run(tool, *arguments):
         outcomes = []
-        for number, flags in enumerate([[], ["--scheduler", cluster.address]]):
+        for flags in ([], ["--scheduler", cluster.address]):
             (out := tmp_path / "out").mkdir()
             result = cli(tool, *flags, "-T", 1, *(str(a).format(out=out) for a in arguments))
             outcomes.append((result, files_in(out)))
-            out.rename(tmp_path / f"{tool}{number}")
+            shutil.rmtree(out)
         assert outcomes[0] == outcomes[1]
         return outcomes[0]
 
@@ -117,9 +118,10 @@ DATA = ["-S", "train.scp", "-I", "phones.mlf", "-H", "02-phones/models.mmf"]
 
 
 def test_the_tools_give_the_same_files_and_messages(both_ways, cli, tmp_path):
-    durations, words = tmp_path / "dur.mmf", tmp_path / "dict"
+    durations, words, loop = (tmp_path / name for name in ("dur.mmf", "dict", "loop"))
     words.write_text("".join(f"{p} {p}\n" for p in Path("phones.list").read_text().split()))
     assert cli("HERest", *DATA, "-g", durations, "-M", tmp_path, "phones.list").status == 0
+    assert cli("HBuild", "phones.list", loop).status == 0
     hsmm = [*DATA, "-N", durations, "-e", "phones.list", "phones.list"]
     short = "s000.htk=features/s000.htk[0,3]"  # too short to align
     pairs = [word for n in range(10) for word in (f"features/s00{n}.htk", f"{{out}}/{n}")]
@@ -142,6 +144,7 @@ def test_the_tools_give_the_same_files_and_messages(both_ways, cli, tmp_path):
         ),
         (["HSMMAlign", "-f", "-m", "{out}", *hsmm, short], 10),
         (["HVite", "-a", "-f", *DATA, "-i", "{out}/a.mlf", words, "phones.list", short], 1),
+        (["HVite", "-w", loop, *DATA, "-l", "{out}", words, "phones.list"], 10),
         (["HCopy", "-s", 1e6, *pairs], 10),
     ]:
         result, files = both_ways(*command)
