@@ -10,7 +10,7 @@ from visemic.talker.synthetic import LAYOUT
 CHANNELS = ("EyeBlinkLeft", "JawOpen", "MouthPucker", "TongueOut", "HeadYaw")
 QUICK = {
     "tmdn": {"hidden": 20, "iterations": 10, "warm_up": 5},
-    "deep": {"hidden": 16, "steps": 40, "audio_networks": 1, "phone_networks": 0},
+    "deep": {"hidden": 16, "steps": 120, "audio_networks": 1, "phone_networks": 0},
 }
 
 
