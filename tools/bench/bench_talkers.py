@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -44,12 +45,13 @@ def results(bench: Bench) -> Iterator[Result]:
         if bench.only not in (title := f"{method} talker, {preset} preset"):
             continue
         talker, clips = bench.work / f"{method}-{preset}", bench.corpus / "lists/train.txt"
+        train = partial(_train, bench.corpus, clips, method, preset, talker)
         with patch.dict(os.environ, ONE_THREAD):
-            alone = _train(bench.corpus, clips, method, preset, talker)
-        ours = _train(bench.corpus, clips, method, preset, talker)
+            alone = bench.best_of(train)
+        ours = bench.best_of(train)
         if "hts" in bench.peers:
             copy = bench.work / f"{method}-{preset}-hts"
-            theirs = _run_recipe(talker, copy, bench.peers["hts"])
+            theirs = bench.best_of(partial(_run_recipe, talker, copy, bench.peers["hts"]))
             agrees = _same_motion(_inputs(bench, "valid", method), copy, talker)
             yield Result(f"{title}: same steps", "HTS", theirs, ours, alone, 5, None, agrees)
             flags = ["--list", clips, "--method", method, "--preset", preset, "--fresh"]

@@ -73,13 +73,20 @@ class Bench(NamedTuple):
         words = shlex.split(command.format(out=out, models=dialect or program))
         if program in self.peers:
             words[0] = str(self.peers[program] / words[0])
-        times: list[float] = []
-        while len(times) < self.repeats and min(times, default=0) < SLOW_SECONDS:
+
+        def once() -> float:
             shutil.rmtree(self.work / out, ignore_errors=True)
             (self.work / out).mkdir(parents=True)
             with (self.work / f"{out}.log").open("wb") as log:
-                start = time.perf_counter()
                 environment = os.environ | (env or {})
+                start = time.perf_counter()
                 subprocess.run(words, cwd=self.work, env=environment, stdout=log, check=True)
-                times.append(time.perf_counter() - start)
+                return time.perf_counter() - start
+
+        return self.best_of(once)
+
+    def best_of(self, timed: Callable[[], float]) -> float:
+        times = [timed()]
+        while len(times) < self.repeats and min(times) < SLOW_SECONDS:
+            times.append(timed())
         return min(times)

@@ -15,6 +15,7 @@ QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _STRING = re.compile(rf"""{QUOTED}|(?:\\.|[^\s\\])+|\\""", re.ASCII)
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7][0-7])|(.))", re.DOTALL)
 _NEEDS_CARE = re.compile(r"""[^\t\n -~]|["'\\]""")
+_PLAIN = re.compile(r"[!#-&(-\[\]-~]+")  # printable ASCII but for space, quotes and backslash
 _UNPRINTABLE = re.compile(rb"[^ -~]")
 
 
@@ -48,6 +49,8 @@ def quote(name: str, mark: str = "", *, octal: bool = True) -> str:
 
     With `octal`, bytes outside printable ASCII are written as escapes.
     """
+    if _PLAIN.fullmatch(name):
+        return f"{mark}{name}{mark}"
     if not mark and (not name or name[0] in "'\"" or " " in name):
         mark = "'" if name.startswith('"') else '"'
     if _NEEDS_CARE.search(name) or not name.isprintable():

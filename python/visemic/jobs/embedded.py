@@ -48,6 +48,7 @@ class Transcripts:
         self._data = data.for_models(models, 7350)
         self._durations = durations
         self._confined = confined
+        self._ends: dict[float, Indices] = {}
         self.table = data.labels.table_of(file.name for file in data.files)
         self.models = self._models_of(models, "model")
         self._check_tee_models(models)
@@ -86,11 +87,16 @@ class Transcripts:
     def _utterance(self, rows: slice, features: Features) -> Utterance:
         ends = durations = None
         if self._confined:
-            ends = indices(np.minimum(self.table.ends[rows] / features.period + 0.5, 2**30))
+            ends = self._end_frames(features.period)[rows]
         if self._durations:
             durations = self._durations.scores[self.duration_models[rows]].reshape(-1, 4)
             durations[-1, 1:3] *= self._durations.scores_last_state
         return Utterance(features.frames, self.models[rows], ends, durations)
+
+    def _end_frames(self, period: float) -> Indices:
+        if period not in self._ends:
+            self._ends[period] = indices(np.minimum(self.table.ends / period + 0.5, 2**30))
+        return self._ends[period]
 
     def _models_of(self, models: ModelSet, what: str) -> Indices:
         rows = indices([models.logical.get(name, NONE) for name in self.table.names])
