@@ -31,4 +31,6 @@ def results(bench: Bench) -> Iterator[Result]:
             theirs, ours = (
                 bench.best_time(each, "visemic") for each in (numpy, command.format(first=first))
             )
-            yield Result(title, "import numpy", theirs, ours, ours, 1 / 2, 1 / 1.3, True)
+            one_thread = {"VISEMIC_THREADS": "1"}
+            alone = bench.best_time(command.format(first=first), "visemic", env=one_thread)
+            yield Result(title, "import numpy", theirs, ours, alone, 1 / 2, 1 / 1.3, True)
