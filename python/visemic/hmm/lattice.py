@@ -95,7 +95,7 @@ class Lattice:
         self._models = models
         self._sums = sums
         if options.temperature != 1:
-            annealed = models.transitions.values**options.temperature
+            annealed = (models.transitions.values**options.temperature).astype(np.float32)
             models = replace(models, transitions=Ragged(annealed, models.transitions.starts))
         self._kernel = kernels.Lattice(models, options, sums, thread_count(), options.undefined)
 
