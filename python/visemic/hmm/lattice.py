@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Floats, Indices, Ragged
 from visemic.hmm.accumulators import Accumulators
