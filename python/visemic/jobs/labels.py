@@ -187,9 +187,6 @@ class LabelWriter:
         self._sources: dict[str, str] = {}
         self.mlf_parts: list[Iterable[bytes]] = [[MLF_HEADER]]
 
-    def name_for(self, data_name: str) -> str:
-        return renamed(data_name, self.target.folder, self.target.extension)
-
     def add(self, data_name: str, *alternatives: list[Label]) -> None:
         """Write the labels of one data file: usually one sequence."""
         transcription: Transcription = list(alternatives)
