@@ -107,6 +107,12 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
     sys.exit(status)
 
 
+# CPython maps its frames 16 KB at a time, and unmaps a block as soon as it is empty. When a loop in
+# NumPy's import happens to call across such an edge, that costs 35 ms. One large frame at the
+# bottom of the stack gets a block with room for all the others.
+_run_and_exit.__code__ = _run_and_exit.__code__.replace(co_stacksize=1 << 14)
+
+
 def visemic() -> NoReturn:
     _run_and_exit(sys.argv[1:])
 
