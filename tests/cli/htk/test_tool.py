@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from visemic.cli.htk.grammar import Grammar
 from visemic.cli.main import HTK_TOOLS
 
 
@@ -23,8 +24,8 @@ def test_alone_a_tool_shows_its_flags_and_an_example(cli, tool):
 def test_a_tool_starts_without_slow_imports(tool):
     program = f"import sys, visemic.cli.main as m; m.run(['{tool}', 'x', 'y']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "typer" in loaded.stdout.split()
-    assert not {"scipy", "pydantic", "rich", "matplotlib"} & set(loaded.stdout.split())
+    assert "visemic.cli.htk.tool" in loaded.stdout.split()
+    assert not {"scipy", "pydantic", "rich", "matplotlib", "typer"} & set(loaded.stdout.split())
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,7 @@ def test_a_tool_starts_without_slow_imports(tool):
         (["-m", "few", "list"], "[+5021]  at 'few': -m needs a whole number"),
         (["-v", "nan", "list"], "[+5021]  at 'nan': -v needs a number"),
         (["-m", "1"], "[+2319]  hmmList is missing"),
+        (["-t", "250", "150", "list"], "[+2319]  -t needs one number or three"),
         (["-S", "absent", "list"], "[+5010]  absent: cannot read"),
     ],
 )
@@ -60,8 +62,8 @@ def test_the_manual_lists_every_flag(tool):
     page = (Path(__file__).parents[3] / "docs/htk-tools.md").read_text()
     supported, refused = re.search(rf"\| \[{tool}\]\S+ \|(.*)\|(.*)\|", page).groups()
     command = getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool)
-    declared = {option for parameter in command.declared().params for option in parameter.opts}
-    common = {f"-{letter}" for letter in "ACDSTVQ"}
+    declared = set(Grammar(command).options)
+    common = {f"-{letter}" for letter in "ACDSTVQ"} | {"--help"}
     listed = set(supported.strip("` ").split())
-    assert listed - common == {option for option in declared if option[0] == "-"} - common
+    assert listed - common == declared - common
     assert set(" ".join(re.findall("`(.*?)`", refused)).split()) == set(command.refused)

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
-
+from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.tool import Tool
 
 

@@ -1,7 +1,6 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import OneModelOptions
 from visemic.formats.config_vectors import number_vector
 from visemic.jobs.hcompv import Settings, compute_variances

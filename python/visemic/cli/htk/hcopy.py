@@ -3,10 +3,9 @@
 from contextlib import ExitStack
 from typing import Annotated
 
-from typer import Argument, Option
-
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.errors import VisemicError
 from visemic.jobs.copying import Copier, Labelling, TargetFormat, parse_copies
@@ -27,9 +26,7 @@ class HCopy(DataOptions, LabelOptions, ClusterOptions):
     error_base = 1000
     refused = {"-t": "wrapping the lines of the trace"}  # noqa: RUF012
 
-    files: Annotated[
-        list[str], Argument(metavar="FILE", help="SOURCE [+ SOURCE...] TARGET, repeated.")
-    ]
+    files: Annotated[list[str], Argument(metavar="SOURCE [+ SOURCE...] TARGET ...")]
     level: Annotated[
         int, Option("-a", metavar="N", help="The level of labels that -n and -x use (1).")
     ] = 1

@@ -1,14 +1,13 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
-from visemic.cli.htk.tool import Tool
+from visemic.cli.htk.grammar import Argument, Option
+from visemic.cli.htk.tool import ScriptTool
 from visemic.errors import VisemicError
 from visemic.jobs.edit_dictionary import GRAMMAR
 from visemic.jobs.merge_dictionaries import MergeOutputs, MergeSettings, merge_dictionaries
 
 
-class HDMan(Tool):
+class HDMan(ScriptTool):
     """Merge and edit pronouncing dictionaries. They need not be sorted.
 
     Example: HDMan -m -w words -n phones -g edit.ded dict main.dict extra.dict

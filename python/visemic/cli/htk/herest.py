@@ -1,9 +1,8 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions, UpdateFlags
 from visemic.errors import VisemicError
 from visemic.hmm.duration_models import DurationLimit
@@ -44,10 +43,10 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOpti
         str | None, Option("-g", metavar="FILE", help="Measure duration models into this file.")
     ] = None
     temperature: Annotated[
-        float, Option("-k", metavar="F", help="Anneal: multiply log probabilities by F.")
+        float, Option("-k", metavar="F", help="Anneal: multiply log probabilities by F (1).")
     ] = 1.0
     min_examples: Annotated[
-        int, Option("-m", metavar="N", help="Copy models that have fewer examples.")
+        int, Option("-m", metavar="N", help="Copy models that have fewer examples (3).")
     ] = 3
     new_extension: Annotated[
         str | None, Option("-o", metavar="EXT", help="Extension of files under KEEPDISTINCT.")

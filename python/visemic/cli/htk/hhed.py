@@ -1,24 +1,25 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.model_options import ModelOptions, SaveOptions
+from visemic.cli.htk.tool import ScriptTool
 from visemic.errors import VisemicError
 from visemic.formats.edit_script import command_summary
 from visemic.jobs.edit_models import EditSettings, edit_models
 
 
-class HHEd(ModelOptions, SaveOptions):
+class HHEd(ModelOptions, SaveOptions, ScriptTool):
     """Edit a model set: clone, tie, cluster and split. -Q lists a script's commands.
 
     Example: HHEd -H hmm9/hmmdefs -M hmm10 tree.hed triphones
     """
 
     error_base = 2600
+    command_summary = command_summary()
     refused: ClassVar[dict[str, str]] = {"-q": "clustering under a reference tree"}
 
-    edit_script: Annotated[str | None, Argument(metavar="SCRIPT", show_default=False)] = None
-    model_list: Annotated[str | None, Argument(metavar="LIST", show_default=False)] = None
+    edit_script: Annotated[str, Argument(metavar="SCRIPT")]
+    model_list: Annotated[str, Argument(metavar="LIST")]
     mdl_factor: Annotated[
         float | None, Option("-a", metavar="F", help="Scale the threshold that -m gives.")
     ] = None
@@ -42,16 +43,8 @@ class HHEd(ModelOptions, SaveOptions):
         str | None, Option("-w", metavar="FILE", help="Write everything to one file.")
     ] = None
     drop_aliases: Annotated[bool, Option("-z", help="Use physical names only.")] = False
-    show_commands: Annotated[bool, Option("-Q", help="List the commands.")] = False
 
     def run(self) -> None:
-        if self.show_commands:
-            print(command_summary())
-            return
-        if self.edit_script is None or self.model_list is None:
-            raise VisemicError(
-                19, "expected an edit script and a model list", remedy="Run HHEd alone for help."
-            )
         destination = self.destination()._replace(file=self.output_file, extension=self.extension)
         files = self.model_files(self.model_list)
         edit_models(self.edit_script, files, destination, self._settings(), self.console)

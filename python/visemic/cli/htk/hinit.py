@@ -1,7 +1,6 @@
 from typing import Annotated, ClassVar
 
-from typer import Option
-
+from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.isolated_options import IsolatedOptions
 from visemic.jobs.isolated import initialise
 

@@ -1,13 +1,13 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelFileOptions
+from visemic.cli.htk.tool import ScriptTool
 from visemic.jobs.edit_labels import GRAMMAR, EditSettings, edit_label_files
 from visemic.jobs.labels import LabelTarget, writing_labels
 
 
-class HLEd(LabelFileOptions):
+class HLEd(LabelFileOptions, ScriptTool):
     """Edit label files and MLFs with a script.
 
     Example: HLEd -l '*' -d dict -i phones.mlf expand.led words.mlf

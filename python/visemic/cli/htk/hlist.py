@@ -3,9 +3,8 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Option
-
 from visemic.cli.htk.data_options import DataOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.errors import VisemicError
 from visemic.formats.script import DataFile
 from visemic.jobs.listing import ListingSettings, list_file

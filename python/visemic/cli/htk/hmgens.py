@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from visemic.cli.htk.duration_options import DurationModelOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.errors import VisemicError
 from visemic.hmm.generation import GenerationOptions, Hidden

@@ -1,7 +1,6 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.tool import Tool
 from visemic.formats.slf import write_network
 from visemic.jobs.networks import parse_grammar

@@ -1,7 +1,6 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.errors import VisemicError
 from visemic.formats.dictionary import read_dictionary

@@ -1,9 +1,8 @@
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions
 from visemic.hmm.lattice import Beam, widening
 from visemic.jobs.hsmmalign import Aligner, Settings
@@ -36,13 +35,15 @@ class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):
     output_folder: Annotated[
         str | None, Option("-m", metavar="DIR", help="Write the label files here.")
     ] = None
-    output_extension: Annotated[str, Option("-r", metavar="EXT", help="Their extension.")] = "lab"
+    output_extension: Annotated[str, Option("-r", metavar="EXT", help="Their extension (lab).")] = (
+        "lab"
+    )
     beam: Annotated[
         list[float] | None,
         Option("-t", metavar="N [STEP LIMIT]", help="Keep N states at a frame; more on failure."),
     ] = None
     duration_weight: Annotated[
-        float, Option("-w", metavar="F", help="The weight of the duration scores.")
+        float, Option("-w", metavar="F", help="The weight of the duration scores (1).")
     ] = 1.0
 
     def run(self) -> None:

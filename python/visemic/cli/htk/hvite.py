@@ -1,12 +1,12 @@
 from functools import cached_property
 from typing import Annotated, ClassVar
 
-from typer import Argument, Option
-
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import ModelOptions
+from visemic.cli.htk.tool import Tool
 from visemic.errors import VisemicError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
@@ -89,11 +89,11 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
     ] = None
 
     @classmethod
-    def parse_and_run(cls, arguments: list[str]) -> None:
+    def parse(cls, arguments: list[str]) -> Tool | None:
         for place, word in reversed(list(enumerate(arguments[:-1], 1))):
             if word == "-w" and arguments[place].startswith("-"):
                 arguments = [*arguments[:place], OWN_NETWORKS, *arguments[place:]]
-        super().parse_and_run(arguments)
+        return super().parse(arguments)
 
     def run(self) -> None:
         if self.align and self.network is not None:

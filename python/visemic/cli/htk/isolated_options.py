@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
+from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import OneModelOptions, UpdateFlags
 from visemic.jobs.isolated import Settings
 
@@ -12,10 +11,10 @@ class IsolatedOptions(OneModelOptions, UpdateFlags):
     model: Annotated[str, Argument(metavar="hmmFile")]
     files: Annotated[list[str] | None, Argument(metavar="dataFiles")] = None
     epsilon: Annotated[
-        float, Option("-e", metavar="F", help="Stop when the likelihood changes by less.")
+        float, Option("-e", metavar="F", help="Stop when the likelihood changes by less (1e-4).")
     ] = 1e-4
-    iterations: Annotated[int, Option("-i", metavar="N", help="The most iterations.")] = 20
-    min_segments: Annotated[int, Option("-m", metavar="N", help="The fewest segments.")] = 3
+    iterations: Annotated[int, Option("-i", metavar="N", help="The most iterations (20).")] = 20
+    min_segments: Annotated[int, Option("-m", metavar="N", help="The fewest segments (3).")] = 3
 
     def settings(self, default_floor: float) -> Settings:
         return Settings(

@@ -3,8 +3,7 @@
 from functools import cached_property
 from typing import Annotated
 
-from typer import Option
-
+from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.tool import Tool
 from visemic.jobs.labels import LabelFiles, LabelSource
 

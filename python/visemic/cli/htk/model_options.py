@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
-
+from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.tool import Tool
 from visemic.errors import UnsupportedError
 from visemic.formats.mmf_writer import Style

@@ -1,43 +1,32 @@
-"""What every HTK tool shares: its standard flags, its argument grammar and its error format."""
+"""What every HTK tool shares: its standard flags, its configuration and its error format."""
 
 import math
 import os
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, ClassVar, TypeVar
 
-from typer import Option
-from typer.core import TyperCommand
-
 from visemic import __version__
-from visemic.cli.command import Command
 from visemic.cli.console import Console
-from visemic.errors import UnsupportedError, VisemicError
+from visemic.cli.htk.grammar import Grammar, Option
+from visemic.cli.program import Program
+from visemic.errors import VisemicError
 from visemic.formats.config import Config
 from visemic.formats.config_names import FILTERS, FIXED, likely_meaning
 from visemic.formats.script import read_script
 
 N = TypeVar("N", int, float)
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
-
-class Tool(Command):
-    """An HTK tool.
-
-    A flag that takes several values is a list with a word for each value in its metavar. Those in
-    brackets, as in "f [i l]", are optional and are taken only if they are numbers.
-    """
-
+class Tool(Program):
     error_base: ClassVar[int]
     """The hundreds of the tool's own error numbers, such as 2300."""
     refused: ClassVar[dict[str, str]] = {}
     """HTK's flags that are not implemented, with what each is for."""
-    command_summary: ClassVar[str] = ""
-    """What -Q prints, in a tool that runs edit scripts."""
+    command_summary: ClassVar[str]
+    """What -Q prints, in a ScriptTool."""
 
     echo: Annotated[bool, Option("-A", help="Print the command line.")] = False
     configs: Annotated[
@@ -51,9 +40,9 @@ class Tool(Command):
         str | None, Option("-T", metavar="N", help="Report progress unless N is 0.")
     ] = None
     show_version: Annotated[bool, Option("-V", help="Print the version.")] = False
+    show_help: Annotated[bool, Option("--help", help="Print this.")] = False
 
     def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
         cls.program = cls.__name__
 
     @cached_property
@@ -90,53 +79,26 @@ class Tool(Command):
         return number % 256 or 1
 
     @classmethod
-    def parse_and_run(cls, arguments: list[str]) -> None:
-        if cls.command_summary and "-Q" in arguments:
-            print(cls.command_summary)
-            return
-        declared = cls.declared()
-        options, operands = cls._separated(declared, arguments or ["--help"])
-        flags = {option[0]: option[-1] for option in options}
+    def parse(cls, arguments: list[str]) -> "Tool | None":
+        grammar = Grammar(cls)
+        flags, operands = grammar.split(arguments or ["--help"], cls.refused)
         if "-A" in flags:
             print(cls.program, *arguments, "\n")
         if "-V" in flags:
             print(f"{cls.program} (visemic) {__version__}")
-            if not operands and "-S" not in flags:
-                return
+        if "--help" in flags or "-Q" in flags:
+            print(cls.command_summary if "-Q" in flags else grammar.help())
+            return None
         if "-S" in flags:
-            operands += (listed := read_script(flags["-S"]))
+            operands += (listed := read_script(flags["-S"][-1]))
             if not listed:
-                Console(cls.program).notice(f"{flags['-S']} is empty")
-        words = [word for option in options for word in option]
-        if tool := cls.parse(declared, [*words, "--", *operands]):
-            assert isinstance(tool, Tool)
-            tool._check_config()
-            try:
-                tool.run()
-            finally:
-                tool.console.clear()
-
-    @classmethod
-    def _separated(
-        cls, declared: TyperCommand, arguments: list[str]
-    ) -> tuple[list[tuple[str, ...]], list[str]]:
-        """Split arguments into flags with at most one value each, and the rest."""
-        shapes = {p.opts[0]: (p.metavar or "").split() for p in declared.params}
-        shapes["--help"] = []
-        pending, options, operands = arguments[::-1], list[tuple[str, ...]](), []
-        while pending:
-            word = pending.pop()
-            if word in cls.refused:
-                cause = f"{word} ({cls.refused[word]}) is not supported"
-                raise UnsupportedError(1, cause, remedy="Leave the flag out.")
-            if not word.startswith("-") or _NUMBER.fullmatch(word):
-                operands.append(word)
-            elif word not in shapes:
-                remedy = f"Run {cls.program} alone to list its flags."
-                raise VisemicError(19, "there is no such flag", token=word, remedy=remedy)
-            else:
-                options += [(word, v) for v in _values(word, shapes[word], pending)] or [(word,)]
-        return options, operands
+                Console(cls.program).notice(f"{flags['-S'][-1]} is empty")
+        elif "-V" in flags and not operands:
+            return None
+        tool = cls()
+        vars(tool).update(grammar.fields(flags, operands))
+        tool._check_config()
+        return tool
 
     def _refuse_unimplemented(self) -> None:
         for name in FILTERS:
@@ -160,13 +122,7 @@ class Tool(Command):
                 self.console.notice(f"{file}, line {line}: {name} is ignored. Is it {meant}?")
 
 
-def _values(flag: str, shape: list[str], pending: list[str]) -> Iterator[str]:
-    """Take a flag's values from the end of `pending`."""
-    optional = False
-    for word in shape:
-        optional = optional or word.startswith("[")
-        if optional and not (pending and _NUMBER.fullmatch(pending[-1])):
-            return
-        if not pending:
-            raise VisemicError(19, f"{flag} needs {' '.join(shape)} after it")
-        yield pending.pop()
+class ScriptTool(Tool):
+    """A tool that runs edit scripts."""
+
+    show_commands: Annotated[bool, Option("-Q", help="List the script's commands.")] = False

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from visemic.cli.htk.data_options import DataOptions
+from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import MmfOptions, SaveOptions
 from visemic.errors import UnsupportedError, VisemicError
@@ -54,7 +53,11 @@ class OneModelOptions(LabelledDataOptions, MmfOptions, SaveOptions):
 class UpdateFlags(SaveOptions):
     parts: Annotated[
         str,
-        Option("-u", metavar="tmvw", help="Update transitions, means, variances, mixture weights."),
+        Option(
+            "-u",
+            metavar="tmvw",
+            help="Update transitions, means, variances, mixture weights (all).",
+        ),
     ] = "tmvw"
     min_variance: Annotated[
         float | None,

@@ -1,0 +1,115 @@
+"""HTK's command lines: flags that take none, one or several values, and then operands.
+
+No parser library has flags like `-t f [i l]`, and loading one would be a fifth of a tool's start.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+
+from visemic.cli.program import Program, converted, required_type
+from visemic.errors import UnsupportedError, VisemicError
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+class Option(NamedTuple):
+    flag: str
+    help: str
+    metavar: str = ""
+    """A word for each value. Those in brackets, as in "f [i l]", are taken only if numbers."""
+
+    def values(self, pending: list[str]) -> Iterator[str]:
+        """Take this flag's values from the end of `pending`."""
+        optional = False
+        for word in self.metavar.split():
+            optional = optional or word.startswith("[")
+            if optional and not (pending and _NUMBER.fullmatch(pending[-1])):
+                return
+            if not pending:
+                raise VisemicError(19, f"{self.flag} needs {self.metavar} after it")
+            yield pending.pop()
+
+
+class Argument(NamedTuple):
+    metavar: str
+
+
+class Grammar:
+    """The command line of a class whose fields are annotated with an Option or an Argument.
+
+    A field that is a list gathers every use of its flag, or all the remaining operands.
+    """
+
+    def __init__(self, tool: type[Program]) -> None:
+        self._tool = tool
+        self._types: dict[str, Any] = {}
+        self.options: dict[str, tuple[str, Option]] = {}
+        self._arguments: dict[str, Argument] = {}
+        for name, hint in get_type_hints(tool, include_extras=True).items():
+            match get_args(hint):
+                case (annotation, Option() as option):
+                    self._types[name], self.options[option.flag] = annotation, (name, option)
+                case (annotation, Argument() as argument):
+                    self._types[name], self._arguments[name] = annotation, argument
+
+    def split(
+        self, words: list[str], refused: dict[str, str]
+    ) -> tuple[dict[str, list[str]], list[str]]:
+        """Return the values after each flag that is present, and the operands."""
+        pending, flags, operands = words[::-1], dict[str, list[str]](), []
+        while pending:
+            word = pending.pop()
+            if word in refused:
+                cause = f"{word} ({refused[word]}) is not supported"
+                raise UnsupportedError(1, cause, remedy="Leave the flag out.")
+            if not word.startswith("-") or _NUMBER.fullmatch(word):
+                operands.append(word)
+            elif word in self.options:
+                flags.setdefault(word, []).extend(self.options[word][1].values(pending))
+            else:
+                raise self._tool.usage_error("there is no such flag", word)
+        return flags, operands
+
+    def fields(self, flags: dict[str, list[str]], operands: list[str]) -> dict[str, Any]:
+        """Return the value of each field that was given one."""
+        fields = {}
+        for flag, values in flags.items():
+            name, option = self.options[flag]
+            value = values if self._is_list(name) else values[-1] if option.metavar else True
+            fields[name] = converted(self._types[name], value, flag)
+        for name, argument in self._arguments.items():
+            if operands and self._is_list(name):
+                fields[name], operands = operands, []
+            elif operands:
+                fields[name], *operands = operands
+            elif not hasattr(self._tool, name):
+                raise self._tool.usage_error(f"{argument.metavar} is missing")
+        if operands:
+            raise self._tool.usage_error(f"'{operands[0]}' is one argument too many")
+        return fields
+
+    def help(self) -> str:
+        from inspect import getdoc
+        from textwrap import fill
+
+        operands = [
+            f"[{argument.metavar}]" if hasattr(self._tool, name) else argument.metavar
+            for name, argument in self._arguments.items()
+        ]
+        options = sorted((option for _, option in self.options.values()), key=_lower_case_first)
+        lines = [
+            fill(
+                text, 100, initial_indent=f"  {flag + ' ' + values:21}", subsequent_indent=" " * 23
+            )
+            for flag, text, values in options
+        ]
+        usage = f"Usage: {self._tool.program} [options] {' '.join(operands)}"
+        return "\n".join([usage, "", str(getdoc(self._tool)), "", "Options:", *lines])
+
+    def _is_list(self, name: str) -> bool:
+        return get_origin(required_type(self._types[name])) is list
+
+
+def _lower_case_first(option: Option) -> tuple[int, str]:
+    return len(option.flag), option.flag.swapcase()
