@@ -20,6 +20,7 @@ from visemic.talker.triseme.settings import WINDOWS
 SENTENCE = "My father moved five blue maps"
 PRONUNCIATION = "m ay f aa dh er m uw v d f ay v b l uw m ae p s"
 
+_HELD_OUT = 10
 _CONFIG = """TARGETKIND = USER_D
 DELTAWINDOW = 1
 WINFN = "StrVec 2 static.win delta.win"
@@ -51,10 +52,19 @@ TRAINING = [
 ]
 
 
+def _write_corpus(corpus: Path) -> None:
+    """The tutorials use it too, so it has sound, and sentences to test on."""
+    make_corpus(corpus, sound=True)
+    names = sorted(path.stem for path in (corpus / "points").iterdir())
+    make_folder(corpus / "lists")
+    write_file(corpus / "lists/train.txt", hed_scripts.lines(names[:-_HELD_OUT]))
+    write_file(corpus / "lists/test.txt", hed_scripts.lines(names[-_HELD_OUT:]))
+
+
 def prepare(folder: Path) -> list[Phone]:
     """Write what `LABELLING` needs, and return the phones of the sentence to generate."""
-    make_corpus(folder / "corpus")
-    size = pack(folder / "corpus", folder).size
+    _write_corpus(folder / "corpus")
+    size = pack(folder / "corpus", folder, folder / "corpus/lists/train.txt").size
     phones = timed(PRONUNCIATION.split(), np.random.default_rng(0))
     write_labels(folder / "sentence.lab", to_labels(phones))
     write_file(folder / "config", _CONFIG)
