@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.18)
 project(visemic LANGUAGES CXX)
 
+if(WIN32 OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "visemic needs GCC or Clang on a POSIX system. On Windows, use WSL.")
+endif()
+
 option(VISEMIC_WERROR "Treat compiler warnings as errors" OFF)
 set(VISEMIC_SANITIZE "" CACHE STRING "A value for -fsanitize; see tools/sanitize.sh")
 
@@ -43,7 +47,10 @@ function(add_instruction_set name)
 endfunction()
 
 add_instruction_set(baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# The compiler is asked, since its target may not be this machine's processor.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" VISEMIC_X86)
+if(VISEMIC_X86)
   add_instruction_set(avx2 -mavx2 -mfma)
   add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
 endif()
