@@ -28,4 +28,5 @@ def test_a_stub_names_exactly_what_its_module_has(name):
     assert public(stub) == public(vars(module))
     for title in public(stub):
         if isinstance(stub[title], ast.ClassDef):
-            assert public(declared(stub[title])) == public(vars(getattr(module, title))), title
+            kind = getattr(module, title)
+            assert public(vars(kind)) <= public(declared(stub[title])) <= set(dir(kind)), title

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 SLOW_SECONDS = 3
 """A command that takes longer is run only once."""
+ONE_THREAD = {"VISEMIC_THREADS": "1"}
+AVX2 = {"VISEMIC_SIMD": "avx2"}
 
 
 class Job(NamedTuple):
@@ -38,6 +40,7 @@ class Result(NamedTuple):
     reach: float
     aim: float | None
     agrees: bool
+    avx2_seconds: float | None = None
 
     @property
     def ratio(self) -> float:
@@ -61,24 +64,29 @@ class Bench(NamedTuple):
         if not peers or self.only not in job.title:
             return None
         seconds, peer = min((self.best_time(job.command, name), name) for name in peers)
-        alone = self.best_time(job.command, "visemic", peer, {"VISEMIC_THREADS": "1"})
-        ours = self.best_time(job.command, "visemic", peer)
-        agrees = job.agree(self.work / "out" / peer, self.work / "out/visemic")
-        return Result(job.title, peer.upper(), seconds, ours, alone, job.reach, job.aim, agrees)
+        times, agrees = [], True
+        for env in ({}, ONE_THREAD, AVX2):
+            times.append(self.best_time(job.command, "visemic", peer, env))
+            if env is not ONE_THREAD:  # the number of threads changes no bit
+                agrees &= job.agree(self.work / "out" / peer, self.work / "out/visemic")
+        ours, alone, avx2 = times
+        return Result(
+            job.title, peer.upper(), seconds, ours, alone, job.reach, job.aim, agrees, avx2
+        )
 
     def best_time(
         self, command: str, program: str, dialect: str = "", env: dict[str, str] | None = None
     ) -> float:
         out = Path("out", program)
         words = shlex.split(command.format(out=out, models=dialect or program))
+        environment = os.environ | (env or {})
         if program in self.peers:
-            words[0] = str(self.peers[program] / words[0])
+            environment["PATH"] = f"{self.peers[program]}{os.pathsep}{os.defpath}"
 
         def once() -> float:
             shutil.rmtree(self.work / out, ignore_errors=True)
             (self.work / out).mkdir(parents=True)
             with (self.work / f"{out}.log").open("wb") as log:
-                environment = os.environ | (env or {})
                 start = time.perf_counter()
                 subprocess.run(words, cwd=self.work, env=environment, stdout=log, check=True)
                 return time.perf_counter() - start

@@ -17,9 +17,7 @@ import workload
 from harness import Bench, Result
 
 GROUPS = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
-HEADER = (
-    "| job | peer | visemic | ratio | one thread | reach | aim | same results |\n" + "| --- " * 8
-)
+COLUMNS = "job", "peer", "visemic", "ratio", "one thread", "AVX2", "reach", "aim", "same results"
 
 
 def _time(seconds: float) -> str:
@@ -33,6 +31,7 @@ def _row(result: Result) -> str:
         _time(result.seconds),
         f"**{result.ratio:.3g}x**",
         f"{result.peer_seconds / result.one_thread_seconds:.3g}x",
+        f"{result.peer_seconds / result.avx2_seconds:.3g}x" if result.avx2_seconds else "",
         f"{result.reach:g}x" if result.reach else "",
         f"{result.aim:.2g}x" if result.aim else "",
         "yes" if result.agrees else "**no**",
@@ -52,7 +51,7 @@ def main(
     peers = {name: path.resolve() for name, path in [("htk", htk), ("hts", hts)] if path}
     bench = Bench(corpus.resolve(), work.resolve(), peers, repeats, only)
     workload.prepare(bench.corpus, bench.work)
-    print(f"{HEADER}|")
+    print(f"| {' | '.join(COLUMNS)} |\n{'| --- ' * len(COLUMNS)}|")
     passed = True
     for name in group or GROUPS:
         for result in filter(None, import_module(f"bench_{name}").results(bench)):
