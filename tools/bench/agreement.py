@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from visemic.formats.mlf import read_mlf
 from visemic.formats.mmf import read_mmf
 from visemic.hmm.model_set import NONE, ModelSet
 
@@ -13,6 +14,17 @@ VARIANCE_RELATIVE = 0.02
 PROBABILITY = 2e-3
 OUTLIERS = 1e-3
 """The share of values that may differ by more."""
+SAME_FILES = 0.99
+"""Single precision settles a rare near tie the other way."""
+
+
+def same_labels(theirs: Path, ours: Path) -> bool:
+    """Compare the names and times in two files named out.mlf."""
+    want, got = read_mlf(theirs / "out.mlf"), read_mlf(ours / "out.mlf")
+    if want.keys() != got.keys():
+        return False
+    same = sum([a[:3] for a in want[name]] == [b[:3] for b in got[name]] for name in want)
+    return same >= SAME_FILES * len(want) > 0
 
 
 def same_models(theirs: Path, ours: Path) -> bool:
@@ -38,7 +50,16 @@ def _values(models: ModelSet) -> list[np.ndarray]:
     gaussians = gaussians[gaussians != NONE]
     return [
         models.means.take(models.gaussian_means[gaussians]).values,
-        models.variances.take(models.gaussian_variances[gaussians]).values,
+        _variances(models, gaussians),
         models.pdf_weights.take(pdfs).values,
         models.transitions.take(models.model_transitions[rows]).values,
     ]
+
+
+def _variances(models: ModelSet, gaussians: np.ndarray) -> np.ndarray:
+    """A full covariance gives the diagonal of its inverse's inverse, on which every term bears."""
+    if not models.full_covariance:
+        return models.variances.take(models.gaussian_variances[gaussians]).values
+    inverses = models.inverses.matrix(models.gaussian_inverses[gaussians])
+    matrices = np.linalg.inv(inverses.reshape(len(gaussians), models.vector_size, -1))
+    return np.diagonal(matrices, axis1=1, axis2=2).ravel()

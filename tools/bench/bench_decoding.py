@@ -6,30 +6,21 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
+from agreement import same_labels
 from harness import Bench, Job, Result
 from visemic.formats.dictionary import Dictionary, read_dictionary
-from visemic.formats.mlf import read_mlf, write_mlf
+from visemic.formats.mlf import write_mlf
 from visemic.formats.slf import write_network
 from visemic.hmm.labels import Label
 from visemic.hmm.network import word_loop
 
 LOOP_SENTENCES = 150
 BIGRAM_WORDS, BIGRAM_SENTENCES = 3000, 40
-SAME_FILES = 0.99
-"""Single precision settles a rare near tie the other way."""
-
-
-def _same_labels(theirs: Path, ours: Path) -> bool:
-    want, got = read_mlf(theirs / "out.mlf"), read_mlf(ours / "out.mlf")
-    if want.keys() != got.keys():
-        return False
-    same = sum([a[:3] for a in want[name]] == [b[:3] for b in got[name]] for name in want)
-    return same >= SAME_FILES * len(want) > 0
 
 
 def _hvite(title: str, flags: str, reach: float, aim: float | None, words: str = "phones") -> Job:
     command = f"HVite {flags} -H {{models}}/mono8.mmf -i {{out}}/out.mlf {words}.dict mono.list"
-    return Job(f"HVite, {title}", command, reach, aim, _same_labels)
+    return Job(f"HVite, {title}", command, reach, aim, same_labels)
 
 
 JOBS = [
