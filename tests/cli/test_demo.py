@@ -29,3 +29,8 @@ def test_the_demo_leaves_a_folder_of_other_files_alone(cli, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "holds other files" in cli("demo", "-o", ".").err
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_page_of_the_same_name_does_not_make_a_folder_the_demos(cli, tmp_path):
+    (tmp_path / "demo.html").write_text("mine")
+    assert "holds other files" in cli("demo", "-o", ".").err

@@ -1,12 +1,8 @@
-"""A talker's folder: its manifest, its arrays, and how it is published."""
+"""A talker's folder: its manifest and its arrays."""
 
 from __future__ import annotations
 
 import json
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -67,36 +63,3 @@ def read_arrays(path: Path, *names: str) -> list[Doubles]:
 def damaged(path: Path) -> VisemicError:
     remedy = "Copy or train the talker again."
     return VisemicError(0, "the file is missing or damaged", file=path, remedy=remedy)
-
-
-def _check_replaceable(target: Path, marker: str) -> None:
-    if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
-        remedy = "Choose a new or empty folder."
-        raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
-
-
-@contextmanager
-def publishing(target: Path, marker: str = MANIFEST) -> Iterator[Path]:
-    """Give a draft folder, which becomes `target` if the block succeeds.
-
-    An existing folder is replaced only if it is empty or holds the file `marker`.
-    """
-    try:
-        _check_replaceable(target, marker)
-        place = target.resolve()
-        place.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".visemic-", dir=place.parent) as scratch:
-            draft, earlier = Path(scratch, "draft"), Path(scratch, "earlier")
-            draft.mkdir()
-            yield draft
-            _check_replaceable(target, marker)  # again: training may have taken hours
-            try:
-                if place.exists():
-                    place.rename(earlier)
-                draft.rename(place)
-            finally:
-                if earlier.exists() and not place.exists():
-                    shutil.move(earlier, place)
-    except OSError as error:
-        cause, remedy = f"cannot write the folder: {error.strerror}", "Check its path and room."
-        raise VisemicError(0, cause, file=target, remedy=remedy) from None

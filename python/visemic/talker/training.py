@@ -10,13 +10,14 @@ import numpy as np
 from visemic import __version__
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import write_file
+from visemic.formats.folders import publishing
 from visemic.jobs.scheduling import cluster_at
 from visemic.mouth.contours import LipLayout
 from visemic.report import SILENT, Reporter
 from visemic.talker.cleaning import KEPT, LEFT_OUT, Cleaned, Finding, clean
 from visemic.talker.clips import Clip
 from visemic.talker.corpus import Corpus
-from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest, publishing
+from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
@@ -53,7 +54,7 @@ def train(
         raise VisemicError(0, cause, file=output, remedy=remedy)
     reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan)
     with (
-        publishing(Path(output)) as draft,
+        publishing(Path(output), MANIFEST) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
     ):
