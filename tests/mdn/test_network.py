@@ -84,3 +84,12 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert y.dtype == np.float32
     assert (y == 0).mean() == pytest.approx(0.25, abs=0.01)
     assert y.mean() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("dilations", [(), (1, 0, 2)])
+def test_outputs_are_those_that_training_sees(dilations):
+    random, seen = np.random.default_rng(6), []
+    network = Network.initial(Architecture(3, 8, 2, dilations), random)
+    inputs = random.standard_normal((9, 2, 3), np.float32)
+    network.gradient(inputs, lambda outputs: (seen.append(outputs.copy()), outputs))
+    np.testing.assert_array_equal(network.outputs(inputs), seen[0])

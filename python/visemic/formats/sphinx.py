@@ -29,7 +29,7 @@ class SphinxModel(NamedTuple):
     """Shape (phones, streams, Gaussians, cepstra), as are the variances."""
     variances: Floats
     weights: Floats
-    """Shape (tied states, streams x Gaussians)."""
+    """Shape (streams x Gaussians, tied states)."""
     staying: Floats
     """The probability of each state's loop; shape (phones, states)."""
     models: NDArray[Any]
@@ -56,7 +56,7 @@ def read_model(folder: Path) -> SphinxModel:
     size = STREAMS * GAUSSIANS * (int(states.max()) + 1)
     costs = np.frombuffer(read_bytes(folder / "sendump", 0)[-size:], np.uint8)
     weights = np.exp(-1024 * LOG_STEP * np.arange(256, dtype=np.float32))
-    by_state = weights[costs.reshape(STREAMS * GAUSSIANS, -1).T]
+    by_state = weights.take(costs).reshape(STREAMS * GAUSSIANS, -1)
     return SphinxModel(phones, means, variances.clip(1e-4), by_state, staying, models, states)
 
 
@@ -79,4 +79,8 @@ def _definitions(data: bytes) -> tuple[list[str], NDArray[Any], NDArray[np.uint1
     place += 40 + -(-sum(len(name) + 1 for name in names) // 4) * 4 + 8 * tree_nodes
     table = np.frombuffer(data, _PHONE, models, place)
     states = np.frombuffer(data, "<u2", sequences * STATES, place + table.nbytes + 4)
-    return [name.decode() for name in names], table, states.reshape(-1, STATES)[table["sequence"]]
+    return (
+        [name.decode() for name in names],
+        table,
+        states.reshape(-1, STATES).take(table["sequence"], axis=0),
+    )

@@ -72,10 +72,19 @@ def tanh(x: Floats) -> Step:
     return y, lambda dy: np.multiply(dy, 1 - y * y, out=dy)
 
 
+def rectify(x: Floats) -> Floats:
+    """Scale each frame to unit mean square, and zero what is negative."""
+    y = x * _normaliser(x)
+    return y.clip(0, np.inf, out=y)
+
+
+def _normaliser(x: Floats) -> Floats:
+    return np.asarray(1 / np.sqrt(np.einsum("tsc,tsc->ts", x, x)[..., None] / x.shape[2] + 1e-6))
+
+
 def rectifier(x: Floats, dropout: float, random: np.random.Generator | None) -> Step:
-    """Scale each frame to unit mean square, zero what is negative, and drop units if `random`."""
-    channels = x.shape[2]
-    scale = 1 / np.sqrt(np.einsum("tsc,tsc->ts", x, x)[..., None] / channels + 1e-6)
+    """`rectify`, and drop units if `random`."""
+    channels, scale = x.shape[2], _normaliser(x)
     passed, gain = x > 0, scale
     if random and dropout:
         dropped = round(dropout * 256)

@@ -64,7 +64,12 @@ class Network(NamedTuple):
         return Network(architecture, weights)
 
     def outputs(self, inputs: Floats) -> Floats:
-        return _Pass(self, 0, None).run(inputs)
+        """Give the same as the pass in `gradient`, but keep nothing for the way back."""
+        first, *inner, last = self.architecture.filters(self.weights)
+        x = layers.convolve(inputs, first)
+        for weights, dilation in zip(inner, self.architecture.dilations, strict=True):
+            x += layers.convolve(_read(layers.rectify(x), dilation), weights, dilation)
+        return layers.convolve(layers.rectify(x) if inner else np.tanh(x), last)
 
     def gradient(
         self,
@@ -77,6 +82,10 @@ class Network(NamedTuple):
         there = _Pass(self, dropout, random)
         value, errors = loss(there.run(inputs))
         return value, there.back(inputs, errors)
+
+
+def _read(active: Floats, dilation: int) -> Floats:
+    return active if dilation else active.mean(axis=0, keepdims=True)
 
 
 class _Pass:
@@ -111,7 +120,7 @@ class _Pass:
 
     def _residual(self, x: Floats, layer: int, dilation: int) -> Step:
         active, unrectify = layers.rectifier(x, self.dropout, self.random)
-        read = active if dilation else active.mean(axis=0, keepdims=True)
+        read = _read(active, dilation)
         y, unfilter = layers.convolution(read, self.filters[layer], self.gradients[layer], dilation)
 
         def backward(dy: Floats) -> Floats:

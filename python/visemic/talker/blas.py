@@ -1,10 +1,19 @@
-"""Keeping NumPy's matrix products on one thread."""
+"""Keeping each of NumPy's matrix products on one thread, and sharing whole blocks of work."""
 
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from visemic.threads import thread_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 4
+"""Each holds a block's arrays, and more would mostly wait for the GIL."""
 _controller = cache(ThreadpoolController)
 
 
@@ -12,3 +21,14 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """The matrices are too small to share among threads, and sharing could change the rounding."""
     limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
     return limit
+
+
+def on_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Give `map(task, items)`, for a task that spends its time in large NumPy operations."""
+    if len(items) < 2:
+        yield from map(task, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(thread_count(), _MOST_THREADS)) as pool:
+        yield from pool.map(task, items)

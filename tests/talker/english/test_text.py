@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from notices import Notices
 from visemic.errors import VisemicError
-from visemic.talker.english.lexicon import Lexicon, _cmu_entries, _cmu_ways
+from visemic.talker.english.lexicon import Lexicon, _cmu_lines, _cmu_ways
 from visemic.talker.english.phones import SECONDS
 from visemic.talker.english.spelling import guess
 from visemic.talker.english.timing import spoken
@@ -45,7 +45,9 @@ def test_each_guess_is_announced_once():
 
 
 def test_guesses_close_the_lips_as_often_as_the_dictionary_does():
-    words = random.Random(0).sample([word for word in _cmu_entries() if word.isalpha()], 500)
+    words = random.Random(0).sample(
+        [w for line in _cmu_lines() if (w := line.split()[0]).isalpha()], 500
+    )
     pairs = [
         (
             guess(

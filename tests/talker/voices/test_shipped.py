@@ -108,7 +108,7 @@ def test_the_command_speaks_text_and_prompts(cli, tmp_path):
 
 
 def test_only_phones_work_without_the_extra(cli, tmp_path, no_extras):
-    lexicon._cmu_entries.cache_clear()
+    lexicon._cmu_lines.cache_clear()
     soundfile.write(tmp_path / "a.wav", np.zeros(8000), 16000)
     for words in (
         ["animate", "a.wav"],

@@ -5,6 +5,7 @@ and gives two frames of motion for each step.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
+from visemic.talker.blas import on_threads
 
 RATE = 100
 """Input frames a second."""
@@ -57,12 +59,14 @@ def gaussians(networks: Sequence[Network], head: Head, inputs: Floats) -> tuple[
     padded = np.pad(inputs, ((WINDOW, WINDOW), (0, 0)))
     sums = np.zeros((len(padded) // THINNING + 1, 2 * head.features))
     says = np.zeros((len(sums), 1))
-    for network, starts in zip(networks, _starts(len(inputs), len(networks)), strict=True):
-        for group in np.split(starts, range(_AT_ONCE, len(starts), _AT_ONCE)):
-            found = _moments(network, head, in_steps(padded[group[:, None] + np.arange(WINDOW)]))
-            for start, moments in zip(group // THINNING, found, strict=True):
-                sums[start : start + len(_FADE)] += moments * _FADE
-                says[start : start + len(_FADE)] += _FADE
+    starts = _starts(len(inputs), len(networks))
+    groups = np.array_split(starts, -(-starts.shape[1] // _AT_ONCE), axis=1)
+    for group, found in zip(
+        groups, on_threads(partial(_opinions, networks, head, padded), groups), strict=True
+    ):
+        for start, moments in zip(group.ravel() // THINNING, found, strict=True):
+            sums[start : start + len(_FADE)] += moments * _FADE
+            says[start : start + len(_FADE)] += _FADE
     inside = slice(WINDOW // THINNING, WINDOW // THINNING + -(-len(inputs) // THINNING))
     means, variances = np.hsplit(sums[inside] / says[inside], 2)
     return means, variances
@@ -81,9 +85,11 @@ def _starts(frames: int, networks: int) -> Offsets:
     return np.asarray(steps.reshape(each, networks).T * STRIDE + phases)
 
 
-def _moments(network: Network, head: Head, steps: Floats) -> Floats:
-    """Return shape (windows, frames of motion, means and variances)."""
-    _, means, variances = head.density.mixtures(
-        network.outputs(steps)[..., : head.size].swapaxes(0, 1)
-    )
-    return np.concatenate([means, variances], axis=2).reshape(steps.shape[1], len(_FADE), -1)
+def _opinions(networks: Sequence[Network], head: Head, padded: Floats, starts: Offsets) -> Floats:
+    """Return shape (each network's windows, frames of motion, means and variances)."""
+    outputs = [
+        network.outputs(in_steps(padded[own[:, None] + np.arange(WINDOW)]))[..., : head.size]
+        for network, own in zip(networks, starts, strict=True)
+    ]
+    _, means, variances = head.density.mixtures(np.hstack(outputs).swapaxes(0, 1))
+    return np.concatenate([means, variances], axis=2).reshape(starts.size, len(_FADE), -1)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -102,16 +103,22 @@ def _plain(text: str) -> str:
 
 
 def _cmu_ways(word: str) -> list[Phones]:
-    entries, ways = _cmu_entries(), list[Phones]()
-    while found := entries.get(f"{word}({len(ways) + 1})" if ways else word):
+    ways = list[Phones]()
+    while found := _cmu_entry(f"{word}({len(ways) + 1}) " if ways else f"{word} "):
         ways.append(tuple(found.lower().split()))
     return ways
 
 
+def _cmu_entry(head: str) -> str:
+    lines = _cmu_lines()
+    line = lines[min(bisect_left(lines, head), len(lines) - 1)]
+    return line[len(head) :] if line.startswith(head) else ""
+
+
 @cache
-def _cmu_entries() -> Mapping[str, str]:
-    lines = read_text(model_folder() / "cmudict-en-us.dict", 0).splitlines()
-    return dict(line.split(" ", 1) for line in lines)
+def _cmu_lines() -> list[str]:
+    """Sorting them takes a quarter of the time that a table of the words would."""
+    return sorted(read_text(model_folder() / "cmudict-en-us.dict", 0).splitlines())
 
 
 def _read_own(path: StrPath) -> dict[str, list[Phones]]:

@@ -7,7 +7,7 @@ two states know the phone before, and its last state the phone after. That leave
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -23,14 +23,14 @@ from visemic.formats.sphinx import (
     model_folder,
     read_model,
 )
+from visemic.talker.blas import on_threads
 
-_ACOUSTIC_SCALE = 0.25
-"""Frames overlap, so their evidence is discounted."""
 _DELTA_SCALE = 0.85
 """Damped deltas suit clipped and synthetic speech better."""
 _BLOCK, _MARGIN = 500, 40
+_CACHED = 64
+"""Frames that are scored at once, whose densities then fit in the processor's cache."""
 _RAREST = 1e-5
-_SIDES = ("left", "left", "right")
 
 
 class PhoneLoop(NamedTuple):
@@ -46,12 +46,13 @@ class PhoneLoop(NamedTuple):
 
     def posteriors(self, cepstra: Floats) -> Floats:
         """Return shape (frames, phones). Overlapping blocks keep the memory bounded."""
-        features, blocks = _features(cepstra), []
-        for start in range(0, len(cepstra), _BLOCK):
-            lead = min(start, _MARGIN)
-            scores = self._scores(features[:, start - lead : start + _BLOCK + _MARGIN])
-            blocks.append(self.occupancies(scores)[lead : lead + _BLOCK].sum(axis=(1, 3)))
-        return np.concatenate(blocks)
+        block = partial(self._block, _features(cepstra))
+        return np.concatenate(list(on_threads(block, range(0, len(cepstra), _BLOCK))))
+
+    def _block(self, features: Floats, start: int) -> Floats:
+        lead = min(start, _MARGIN)
+        scores = self._scores(features[:, start - lead : start + _BLOCK + _MARGIN])
+        return np.asarray(np.einsum("fspn->fp", self.occupancies(scores)[lead : lead + _BLOCK]))
 
     def fit(self, cepstra: Floats, frames: Offsets) -> float:
         """Return the mean log density of some frames, each under its best Gaussian."""
@@ -78,32 +79,41 @@ class PhoneLoop(NamedTuple):
             moved[1] = (self.trigrams @ beta[2][..., None])[..., 0]
             beta = beta * self.staying + moved * leaving
             beta = beta / beta.sum() + 1e-12
-        return np.asarray(result / result.sum(axis=(1, 2, 3), keepdims=True))
+        result /= result.sum(axis=(1, 2, 3), keepdims=True)
+        return result
 
     def _scores(self, features: Floats) -> Floats:
-        count, logs = len(self.phones), _powers(features) @ self.terms
+        powers, count = _powers(features), len(self.phones)
+        scores = np.empty((powers.shape[1], STATES, count, count), np.float32)
+        for start in range(0, len(scores), _CACHED):
+            part = slice(start, start + _CACHED)
+            scores[part] = self._likelihoods(powers[:, part])
+        # Frames overlap, so their evidence is discounted, by the fourth root.
+        np.sqrt(np.sqrt(scores, out=scores), out=scores)
+        scores /= scores.max(axis=(1, 2, 3), keepdims=True)
+        return scores
+
+    def _likelihoods(self, powers: Floats) -> Floats:
+        count, logs = len(self.phones), powers @ self.terms
         logs -= logs.max(axis=-1, keepdims=True)
-        densities = np.exp(logs.clip(-20, out=logs), out=logs)
-        mixed = (
-            densities.reshape(STREAMS, -1, count, GAUSSIANS).transpose(2, 0, 1, 3) @ self.weights
+        np.exp(logs.clip(-20, 0, out=logs), out=logs)
+        mixed = logs.reshape(STREAMS, -1, count, GAUSSIANS).transpose(2, 0, 1, 3) @ self.weights
+        return np.asarray(
+            mixed.prod(axis=1).reshape(count, -1, STATES, count).transpose(1, 2, 0, 3)
         )
-        scores = mixed.prod(axis=1).reshape(count, -1, STATES, count).transpose(1, 2, 0, 3)
-        scores = np.ascontiguousarray(scores) ** np.float32(_ACOUSTIC_SCALE)
-        return np.asarray(scores / scores.max(axis=(1, 2, 3), keepdims=True))
 
 
 @cache
 def english_loop() -> PhoneLoop:
     model = read_model(model_folder() / "en-us")
     bigrams, trigrams = _phone_language(model.phones)
-    weights = np.concatenate([_pooled(model, state, bigrams) for state in range(STATES)], axis=1)
     precisions = 1 / model.variances
     constants = (model.means**2 * precisions - np.log(precisions)).sum(axis=-1, keepdims=True)
     terms = np.concatenate([model.means * precisions, -precisions / 2, -constants / 2], axis=-1)
     return PhoneLoop(
         model.phones,
         np.ascontiguousarray(terms.transpose(1, 3, 0, 2)).reshape(STREAMS, terms.shape[-1], -1),
-        np.ascontiguousarray(weights.transpose(0, 2, 3, 1)),
+        _pooled(model, _uses(model, bigrams)),
         model.staying.T[..., None],
         trigrams,
     )
@@ -125,29 +135,40 @@ def _phone_language(phones: list[str]) -> tuple[Floats, Floats]:
     from pocketsphinx import NGramModel
 
     model = NGramModel.readfile(str(model_folder() / "en-us-phone.lm.bin"))
-    pairs = [model.prob([after, phone]) for phone, after in product(phones, repeat=2)]
-    triples = [model.prob([c, b, a]) for b, a, c in product(phones, repeat=3)]
-    bigrams, trigrams = (
-        np.exp(LOG_STEP * np.array(logs, np.float32)).clip(_RAREST) for logs in (pairs, triples)
-    )
-    trigrams = trigrams.reshape([len(phones)] * 3)
+
+    def probabilities(order: int) -> Floats:
+        """The last phone of an n-gram is on the first axis."""
+        logs = np.fromiter(map(model.prob, product(phones, repeat=order)), np.float32)
+        return np.exp(LOG_STEP * logs).clip(_RAREST).reshape([len(phones)] * order)
+
+    trigrams = np.ascontiguousarray(probabilities(3).transpose(1, 2, 0))
     trigrams[..., [name.startswith("+") for name in phones]] = 0
-    return bigrams.reshape(len(phones), -1), trigrams / trigrams.sum(axis=-1, keepdims=True)
+    return probabilities(2).T, trigrams / trigrams.sum(axis=-1, keepdims=True)
 
 
-def _pooled(model: SphinxModel, state: int, bigrams: Floats) -> Floats:
-    """Average the triphones' weights over one side: (phones, neighbours, streams, Gaussians)."""
+def _uses(model: SphinxModel, bigrams: Floats) -> Floats:
+    """Return how often each tied state is used, by (tied state, state x neighbour)."""
     count = len(model.phones)
-    triphones, tied = model.models[count:], model.states[count:, state]
-    base, left, right = triphones["base"], triphones["left"], triphones["right"]
+    triphones, tied = model.models[count:], model.states[count:].T.astype(int)
+    base, left, right = (triphones[name].astype(int) for name in ("base", "left", "right"))
     frequencies = (bigrams[left, base] * bigrams[base, right]).clip(1e-4)
-    # A pair that has no triphone keeps the phone's weights without context.
-    weights = 1e-6 * model.weights[model.states[:count, state], None].repeat(count, axis=1)
-    for phone in range(count):
-        own = base == phone
-        used, columns = np.unique(tied[own], return_inverse=True)
-        shares = np.zeros((count, len(used)), np.float32)
-        np.add.at(shares, (triphones[_SIDES[state]][own], columns), frequencies[own])
-        weights[phone] += shares @ model.weights[used]
-    weights = weights.reshape(count, count, STREAMS, GAUSSIANS)
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    uses = np.zeros((model.weights.shape[1], STATES, count), np.float32)
+    for state, side in enumerate([left, left, right]):
+        np.add.at(uses.reshape(-1), (tied[state] * STATES + state) * count + side, frequencies)
+        # A pair that has no triphone keeps the phone's weights without context.
+        uses[model.states[:count, state], state] += 1e-6
+    return uses.reshape(len(uses), -1)
+
+
+def _pooled(model: SphinxModel, uses: Floats) -> Floats:
+    """Average the weights of each phone's triphones over the side that a state does not know."""
+    owners = np.empty(len(uses), int)
+    owners[model.states] = np.r_[: len(model.phones), model.models["base"][len(model.phones) :]][
+        :, None
+    ]
+    weights = np.empty((len(model.phones), STREAMS, GAUSSIANS, uses.shape[1]), np.float32)
+    for phone, own in enumerate(weights):
+        tied = np.flatnonzero(owners == phone)
+        np.matmul(model.weights[:, tied], uses[tied], out=own.reshape(-1, uses.shape[1]))
+        own /= own.sum(axis=1, keepdims=True)
+    return weights
