@@ -12,6 +12,7 @@ from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
 from visemic.present.exports import FORMATS, format_for, save, save_all
 from visemic.present.options import Options
+from visemic.talker.animating import animate_each
 from visemic.talker.inputs import read_inputs, with_text
 from visemic.talker.speech import Speech
 from visemic.talker.talker import load
@@ -95,13 +96,5 @@ class Animate(WordOptions):
         )
 
     def _animations(self, speeches: list[Speech]) -> Iterator[Animation]:
-        talker = load(self.talker)
-        for done, speech in enumerate(speeches, 1):
-            yield talker.animate(
-                speech,
-                voice=self.voice,
-                dictionary=self.dictionary,
-                fps=self.fps,
-                reporter=self.console,
-            )
-            self.console.progress("Animating", done, len(speeches))
+        options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
+        yield from animate_each(load(self.talker), speeches, self.console, **options)

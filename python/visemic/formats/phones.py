@@ -68,16 +68,20 @@ def _timed(name: str, labels: list[Label]) -> list[Phone]:
 def _checked(name: str, phones: list[Phone]) -> list[Phone]:
     if not phones:
         raise VisemicError(0, f"{name} has no phones", remedy="Align it again.")
+    check_order(name, phones)
+    if (end := phones[-1].end) < _SHORTEST_AVERAGE * len(phones):
+        cause = f"the {len(phones)} phones of {name} last only {end:g} s"
+        raise VisemicError(0, cause, remedy="Give times in units of 100 ns.")
+    return phones
+
+
+def check_order(name: str, phones: list[Phone]) -> None:
     now = 0.0
     for phone in phones:
         if not now - _OVERLAP <= phone.start <= phone.end <= MAX_SECONDS:
             cause = f"the phone of {name} at {phone.start:g} s is out of order, or ends after a day"
             raise VisemicError(0, cause, token=phone.name, remedy="Correct its times.")
         now = phone.end
-    if now < _SHORTEST_AVERAGE * len(phones):
-        cause = f"the {len(phones)} phones of {name} last only {now:g} s"
-        raise VisemicError(0, cause, remedy="Give times in units of 100 ns.")
-    return phones
 
 
 def _read_textgrid(path: StrPath) -> list[Phone]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +33,18 @@ class Speech(NamedTuple):
     def samples(self, rate: int) -> Floats:
         """Read this stretch of the sound as one channel at `rate` Hz; full scale is 32768."""
         assert self.sound is not None
-        return read_audio(self.sound, rate)[round(self.start * rate) :][
-            : round(self.duration * rate)
-        ]
+        first, count = round(self.start * rate), round(self.duration * rate)
+        if not first:
+            return read_audio(self.sound, rate)[:count]
+        status = os.stat(self.sound)
+        version = status.st_dev, status.st_ino, status.st_ctime_ns
+        return _take(self.sound, rate, version)[first : first + count].copy()
+
+
+@lru_cache(1)
+def _take(path: Path, rate: int, version: object) -> Floats:
+    """The clips that were cut from one take come in a row, and need it decoded only once."""
+    return read_audio(path, rate)
 
 
 def sound_duration(path: Path) -> float:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
+from visemic.formats.phones import check_order
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.phones import Phone
@@ -121,12 +122,15 @@ def load(path: StrPath | None = None) -> Talker:
 
 
 def _speech(source: Source | None, labels: StrPath | None, reporter: Reporter) -> Speech:
+    if labels and not isinstance(source, str | PathLike):
+        raise VisemicError(0, "labels go with an audio file", remedy="Give them as the source.")
     if source is None:
         return Speech("speech", 0)
     if isinstance(source, Speech):
         return source
     if not isinstance(source, str | PathLike):
-        return speech_of("speech", [Phone(*phone) for phone in source])
+        check_order("the list", phones := [Phone(*phone) for phone in source])
+        return speech_of("speech", phones)
     speeches = read_inputs([source], labels, reporter)
     if len(speeches) != 1:
         remedy = "Animate each of visemic.talker.inputs.read_inputs([path])."

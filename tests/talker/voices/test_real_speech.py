@@ -108,3 +108,13 @@ def test_text_that_cannot_fit_gives_way_to_recognition(recordings):
     animation = talker.animate(recordings[0], text="too many words " * 20, reporter=heard)
     assert animation.phones == talker.animate(recordings[0]).phones
     assert "the text is not used" in heard.said[0]
+
+
+def test_an_interrupted_alignment_keeps_the_finished_clips(recordings, tmp_path):
+    class Interrupting(Notices):
+        def progress(self, step, done, total):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        visemic.align(tmp_path / "corpus", reporter=Interrupting())
+    assert list(visemic.align(tmp_path / "corpus")) == [path.stem for path in recordings[1:]]

@@ -71,6 +71,7 @@ class Reading(NamedTuple):
 
     def _viseme_numbers(self, speech: Speech) -> Indices:
         spoken, known = {phone.name for phone in speech.phones}, self.visemes
+        # This refuses a phone that has neither a name from training nor a viseme.
         self.table.visemes(name for name in spoken if self.spelling(name) not in self.names)
         numbers = {
             name: known.index(self.table.stand_in(viseme, known))

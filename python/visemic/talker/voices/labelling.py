@@ -107,18 +107,18 @@ def _label(
             else:
                 found[speech.name] = result
                 result.announce_doubt(speech.name, reporter)
+                if output:
+                    _write(speech.name, result, output)
             reporter.progress("Aligning", done, len(speeches))
-    if output:
-        _write(found, output)
     if failures:
         cause = f"{len(failures)} of {len(speeches)} could not be aligned: {listing(failures)}"
         raise VisemicError(0, cause, remedy="Correct their transcripts, or use --recognise.")
     return found
 
 
-def _write(alignments: dict[str, Alignment], output: Path) -> None:
-    for name, alignment in alignments.items():
-        for kind, labels in [("words", alignment.words), ("phones", alignment.phones)]:
-            if labels:
-                make_folder(output / kind)
-                write_labels(output / kind / f"{name}.lab", to_labels(labels))
+def _write(name: str, alignment: Alignment, output: Path) -> None:
+    """The phones come last, since a clip that has them counts as done."""
+    for kind, labels in [("words", alignment.words), ("phones", alignment.phones)]:
+        if labels:
+            make_folder(output / kind)
+            write_labels(output / kind / f"{name}.lab", to_labels(labels))

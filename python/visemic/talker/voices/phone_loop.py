@@ -157,7 +157,7 @@ def _uses(model: SphinxModel, bigrams: Floats) -> Floats:
         np.add.at(uses.reshape(-1), (tied[state] * STATES + state) * count + side, frequencies)
         # A pair that has no triphone keeps the phone's weights without context.
         uses[model.states[:count, state], state] += 1e-6
-    return uses.reshape(len(uses), -1)
+    return np.asarray(uses.reshape(len(uses), -1))
 
 
 def _pooled(model: SphinxModel, uses: Floats) -> Floats:
