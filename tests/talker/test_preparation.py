@@ -5,14 +5,20 @@ from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion, frame_times
 from visemic.report import Reporter
 from visemic.talker.cleaning import clean
+from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
-from visemic.talker.preparation import PAPER, Preparation, Preparing, prepare
+from visemic.talker.preparation import PAPER, Preparation, Preparing
+from visemic.talker.preparation import prepare as prepare_stored
 
 
 @pytest.fixture(scope="module")
 def clips(synthetic_corpus):
     corpus = Corpus(synthetic_corpus)
     return clean(corpus, corpus.names()).clips
+
+
+def prepare(clips, *others):
+    return prepare_stored(Clips.of(clips), *others)
 
 
 def changed(clip, values, columns=None):

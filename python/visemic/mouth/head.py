@@ -10,13 +10,12 @@ from visemic.mouth.contours import LipLayout
 from visemic.mouth.shapes import ShapeModel
 
 
-def without_leading_shifts(lips: Doubles, layout: LipLayout) -> Doubles:
-    """Remove the displacement that the first two principal components give the mouth's corners.
+def without_leading_shifts(lips: Doubles, layout: LipLayout, leading: ShapeModel) -> Doubles:
+    """Remove the displacement that the two `leading` principal components give the mouth's corners.
 
     In raw points those components are the head's two directions of travel. The vertical one also
     opens the mouth a little, which is why they are not simply dropped.
     """
-    leading = ShapeModel.principal(lips, 2)
     rebuilt = leading.shapes(leading.weights(lips))
     middle = (rebuilt[:, :2] + rebuilt[:, layout.outer : layout.outer + 2]) / 2
     return np.asarray(lips - np.tile(middle, lips.shape[1] // 2))
@@ -30,13 +29,23 @@ def rigid_columns(columns: Sequence[str]) -> list[str]:
     return [f"{point}_{axis}" for point in points if f"{point}_y" in columns for axis in "xy"]
 
 
-def in_head_frame(lips: Doubles, landmarks: Doubles) -> Doubles:
-    """Shift, turn and scale each frame so that its rigid landmarks best match their usual place."""
+def summed_landmarks(landmarks: Doubles) -> Doubles:
+    """Return sums over the frames: of the centred landmarks, of their size, and of 1."""
     marks = _complex(landmarks)
+    marks = marks - marks.mean(axis=1, keepdims=True)
+    size = np.linalg.norm(marks, axis=1).sum()
+    return np.append(marks.sum(axis=0).view(np.float64), [size, len(marks)])
+
+
+def in_head_frame(lips: Doubles, landmarks: Doubles, sums: Doubles) -> Doubles:
+    """Shift, turn and scale each frame so that its rigid landmarks best match their usual place.
+
+    `sums` are the `summed_landmarks` of all the footage.
+    """
+    marks, usual = _complex(landmarks), _complex(sums[:-2])
     centre = marks.mean(axis=1, keepdims=True)
     marks = marks - centre
-    usual = marks.mean(axis=0)
-    usual *= np.linalg.norm(marks, axis=1).mean() / np.linalg.norm(usual)  # averaging shrinks it
+    usual = usual * (sums[-2] / sums[-1] / np.linalg.norm(usual))  # averaging alone shrinks it
     turn = (marks.conj() @ usual / (np.abs(marks) ** 2).sum(axis=1))[:, None]
     return np.ascontiguousarray((_complex(lips) - centre) * turn).view(np.float64)
 

@@ -16,29 +16,54 @@ class ShapeModel(NamedTuple):
     basis: Doubles
     """Shape (weights, columns)."""
 
-    @staticmethod
-    def principal(shapes: Doubles, count: int) -> ShapeModel:
-        """Keep the first `count` principal components, as unit rows with a repeatable sign."""
-        mean = shapes.mean(axis=0)
-        centred = shapes - mean
-        basis = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count]
-        largest = np.take_along_axis(basis, np.abs(basis).argmax(axis=1)[:, None], axis=1)
-        return ShapeModel(mean, basis * np.sign(largest))
-
-    @staticmethod
-    def regressed(weights: Doubles, shapes: Doubles) -> ShapeModel:
-        """Learn the way back to shapes from other measurements of them, such as distances."""
-        centre, mean = weights.mean(axis=0), shapes.mean(axis=0)
-        centred = weights - centre
-        scatter = centred.T @ centred
-        # Without a ridge, tracker noise in near-constant directions gets huge coefficients.
-        ridge = (1e-5 * np.trace(scatter) + 1e-12) * np.eye(len(scatter))
-        basis = np.linalg.solve(scatter + ridge, centred.T @ (shapes - mean))
-        return ShapeModel(mean - centre @ basis, np.asarray(basis, float))
-
     def weights(self, shapes: Doubles) -> Doubles:
         """Project shapes on principal components."""
         return (shapes - self.mean) @ self.basis.T
 
     def shapes(self, weights: Doubles) -> Doubles:
         return self.mean + weights @ self.basis
+
+
+class Spread(NamedTuple):
+    """The mean and covariance of some frames, in a form that can be joined with others'."""
+
+    frames: int
+    mean: Doubles
+    scatter: Doubles
+    """The sum of the frames' outer products, about the mean."""
+
+    @staticmethod
+    def of(values: Doubles) -> Spread:
+        mean = values.mean(axis=0)
+        centred = values - mean
+        return Spread(len(values), mean, centred.T @ centred)
+
+    def joined(self, other: Spread) -> Spread:
+        frames, step = self.frames + other.frames, other.mean - self.mean
+        between = np.outer(step, step) * (self.frames * other.frames / frames)
+        mean = self.mean + step * (other.frames / frames)
+        return Spread(frames, mean, self.scatter + other.scatter + between)
+
+    @property
+    def deviations(self) -> Doubles:
+        return np.sqrt(self.scatter.diagonal() / self.frames)
+
+    def principal(self, count: int) -> ShapeModel:
+        """Keep the first `count` principal components, as unit rows with a repeatable sign."""
+        basis = np.linalg.eigh(self.scatter)[1].T[::-1][:count]
+        largest = np.take_along_axis(basis, np.abs(basis).argmax(axis=1)[:, None], axis=1)
+        return ShapeModel(self.mean, basis * np.sign(largest))
+
+    def moving(self, count: int, least: float) -> ShapeModel:
+        """Keep those of them that vary by over `least` times the first, and beyond rounding."""
+        mean, basis = self.principal(count)
+        sizes = np.sqrt(np.abs((basis @ self.scatter * basis).sum(axis=1)) / self.frames)
+        return ShapeModel(mean, basis[sizes > max(least * sizes[0], 1e-9 * np.abs(mean).max())])
+
+    def regressed(self, count: int) -> ShapeModel:
+        """Learn the way from the first `count` columns, such as distances, to the others."""
+        scatter = self.scatter[:count, :count]
+        # Without a ridge, tracker noise in near-constant directions gets huge coefficients.
+        ridge = (1e-5 * np.trace(scatter) + 1e-12) * np.eye(count)
+        basis = np.linalg.solve(scatter + ridge, self.scatter[:count, count:])
+        return ShapeModel(self.mean[count:] - self.mean[:count] @ basis, np.asarray(basis, float))

@@ -4,30 +4,28 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError, listing
+from visemic.errors import listing
 from visemic.mouth.channels import unrelated_to_speech
-from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
-from visemic.mouth.phones import without_gaps
-from visemic.mouth.shapes import ShapeModel
 from visemic.report import SILENT, Reporter
 from visemic.talker import synchrony
-from visemic.talker.clips import Clip, runs, sound_pieces
-from visemic.talker.corpus import Corpus, Recording
+from visemic.talker.clips import Clips, Stored, runs, sound_pieces
+from visemic.talker.corpus import Corpus
+from visemic.talker.passes import each
 from visemic.talker.settings import Section
-from visemic.talker.speech import Speech
+from visemic.talker.spill import Lazy, Spill
+from visemic.talker.spread import spread_of
+from visemic.talker.synchrony import Fit, Opening
+from visemic.talker.takes import CUT, FILLED, LEFT_OUT, SHIFTED, Finding, Outline, Take, read_takes
 
-LEFT_OUT, CUT, FILLED, SHIFTED, KEPT = "left out", "cut", "filled in", "shifted", "kept"
-
-_LENGTH_SLACK = 0.1
-_LENGTH_LIMIT = 0.2
 _AROUND_A_JUMP = 0.2
 _CONVINCING_GAIN = 0.15
 _FEWEST_CLIPS_TO_COMPARE = 8
@@ -46,38 +44,11 @@ class Cleaning(Section):
     """A clip is left out if its lips follow its speech less than this share as well as usual."""
 
 
-class Finding(NamedTuple):
-    name: str
-    kind: str
-    detail: str
-    action: str
-    """What training does about it."""
-
-
 class Cleaned(NamedTuple):
-    clips: list[Clip]
+    clips: Clips
     findings: list[Finding]
     usual_fit: float | None
     """The median correlation of the lip opening with what the speech predicts."""
-
-
-@dataclass
-class _Case:
-    """One recording under examination."""
-
-    speech: Speech
-    points: Motion
-    mouth: Motion
-    findings: list[Finding] = field(default_factory=list)
-    holes: list[tuple[float, float]] = field(default_factory=list)
-    offset: float = 0.0
-
-    def note(self, kind: str, detail: str, action: str) -> None:
-        self.findings.append(Finding(self.speech.name, kind, detail, action))
-
-    @property
-    def usable(self) -> bool:
-        return all(finding.action != LEFT_OUT for finding in self.findings)
 
 
 def clean(
@@ -86,178 +57,152 @@ def clean(
     needs: Collection[str] = (),
     settings: Cleaning | None = None,
     reporter: Reporter = SILENT,
+    scratch: Path | None = None,
 ) -> Cleaned:
-    """Read and examine clips. `needs` names the parts, audio or phones, that each must have."""
-    settings = settings or Cleaning()
-    cases, findings = _read(corpus, names, needs, reporter)
-    _check_columns(cases)
-    findings += _resting_channels(_usable(cases))
-    findings += _remove_shared_offset(_usable(cases), settings.smallest_shared_offset)
-    for case in _usable(cases):
-        _check_lost_frames(case, settings.longest_gap)
-    _check_jumps(_usable(cases), settings.jump_factor)
-    usual_fit = _check_synchrony(_usable(cases), settings)
-    clips = [clip for case in _usable(cases) for clip in _mended(case)]
-    findings += [finding for case in cases for finding in case.findings]
+    """Read and examine clips. `needs` names the parts, audio or phones, that each must have.
+
+    Their motion is kept in the folder `scratch`, or else in the system's temporary one.
+    """
+    settings, spill = settings or Cleaning(), Spill(scratch)
+    takes, findings = read_takes(corpus, names, needs, spill, reporter)
+    checks = _Checks(takes, spill)
+    findings += checks.columns()
+    findings += checks.shared_offset(settings.smallest_shared_offset)
+    checks.lost_frames(settings.longest_gap)
+    checks.jumps(settings.jump_factor)
+    usual_fit = checks.synchrony(settings)
+    clips = checks.mended()
+    findings += [finding for take in takes for finding in take.findings]
     return Cleaned(clips, sorted(findings, key=lambda finding: finding.name), usual_fit)
 
 
-def _usable(cases: list[_Case]) -> list[_Case]:
-    return [case for case in cases if case.usable]
+class _Checks:
+    """Each is a pass over the takes that those before it have left usable."""
 
+    def __init__(self, takes: list[Take], spill: Spill) -> None:
+        self._takes, self._spill = takes, spill
+        counts = Counter(frozenset(take.columns) for take in takes)
+        orders = dict.fromkeys(take.columns for take in takes)
+        self._columns = max(orders, key=lambda columns: counts[frozenset(columns)], default=())
+        self._shared_offset = 0.0
 
-def _read(
-    corpus: Corpus, names: Sequence[str], needs: Collection[str], reporter: Reporter
-) -> tuple[list[_Case], list[Finding]]:
-    cases, findings = [], []
-    for done, name in enumerate(names, 1):
-        lacking = [part for part in corpus.lacking(name) if corpus.paths[part] or part in needs]
-        usable = not {"points", *needs} & set(lacking)
-        if lacking:
-            detail = f"no file in {' or '.join(f'{part}/' for part in lacking)}"
-            findings.append(Finding(name, "unpaired", detail, KEPT if usable else LEFT_OUT))
-        try:
-            cases += [_case(corpus.read(name))] if usable else []
-        except VisemicError as error:
-            findings.append(Finding(name, "unreadable", str(error), LEFT_OUT))
-        reporter.progress("Reading clips", done, len(names))
-    return cases, findings
+    @property
+    def _usable(self) -> list[Take]:
+        return [take for take in self._takes if take.usable]
 
+    def columns(self) -> list[Finding]:
+        for take in self._takes:
+            if take.columns != self._columns and (odd := {*take.columns} ^ {*self._columns}):
+                take.note("columns", f"unlike the other clips' in {min(odd)}", LEFT_OUT)
+        names = unrelated_to_speech(self._columns) if self._usable else []
+        return [Finding("(all)", "eyes and head", listing(names, 3), "held at 0")] if names else []
 
-def _case(recording: Recording) -> _Case:
-    name, points, phones, sound, sound_duration = recording
-    duration = sound_duration or (phones[-1].end if phones else points.duration)
-    phones = without_gaps(phones, duration) if phones else []
-    speech = Speech(name, phones[-1].end if phones else duration, phones, sound)
-    case = _Case(speech, points, mouth_of(points))
-    if abs(points.duration - duration) > _LENGTH_SLACK:
-        wrong_clock = abs(points.duration / duration - 1) > _LENGTH_LIMIT
-        detail = f"the points last {points.duration:.2f} s and the speech {duration:.2f} s"
-        case.note("length", detail, LEFT_OUT if wrong_clock else CUT)
-    if speech.duration > duration + _LENGTH_SLACK:
-        detail = f"the phones last {speech.duration:.2f} s and the audio {duration:.2f} s"
-        case.note("length", detail, LEFT_OUT)
-    return case
+    def shared_offset(self, smallest: float) -> list[Finding]:
+        seen = [take for take in self._usable if take.is_seen]
+        speeches = [take.speech for take in seen]
+        offset = synchrony.shared_offset(speeches, self._openings(seen)) if seen else None
+        if offset is None or abs(offset) < smallest:
+            return []
+        self._shared_offset = offset
+        return [Finding("(all)", "out of step", _lateness(offset), SHIFTED)]
 
+    def lost_frames(self, longest_gap: float) -> None:
+        for take in self._usable:
+            _check_lost_frames(take, self._outline(take), longest_gap)
 
-def _check_columns(cases: list[_Case]) -> None:
-    counts = Counter(frozenset(case.mouth.columns) for case in cases)
-    usual = max(cases, key=lambda case: counts[frozenset(case.mouth.columns)], default=None)
-    for case in cases:
-        assert usual is not None
-        if odd := set(case.mouth.columns) ^ set(usual.mouth.columns):
-            case.note("columns", f"unlike the other clips' in {min(odd)}", LEFT_OUT)
-            continue
-        case.mouth = case.mouth.select(usual.mouth.columns)
-        # Other landmarks are a bonus: one that is never tracked must not lose every frame.
-        seen = np.asarray(np.isfinite(case.points.values).any(axis=0))
-        others = [name for name, ok in zip(case.points.columns, seen, strict=True) if ok]
-        case.points = case.points.select(list(dict.fromkeys([*case.mouth.columns, *others])))
-        case.points.values[~case.mouth.tracked] = np.nan
+    def jumps(self, factor: float) -> None:
+        if takes := self._usable:
+            limits = factor * np.median([take.hard_jerks for take in takes], axis=0) + 1e-3
+            for number in np.flatnonzero((limits < [t.worst_jerks for t in takes]).any(axis=1)):
+                _cut_jumps(takes[number], self._outline(takes[number]), limits)
 
+    def synchrony(self, settings: Cleaning) -> float | None:
+        if len(takes := self._usable) < _FEWEST_CLIPS_TO_COMPARE:
+            return None
+        speeches = [take.speech for take in takes]
+        fits = synchrony.fits(speeches, self._openings(takes), self._spill.folder)
+        if not any(fits):
+            return None
+        usual = float(np.median([fit.at_best for fit in fits if fit]))
+        for take, fit in zip(takes, fits, strict=True):
+            if fit:
+                _judge_fit(take, fit, usual, settings)
+        return usual
 
-def _resting_channels(cases: list[_Case]) -> list[Finding]:
-    names = unrelated_to_speech(cases[0].mouth.columns) if cases else []
-    return [Finding("(all)", "eyes and head", listing(names, 3), "held at 0")] if names else []
+    def mended(self) -> Clips:
+        faulty = [take for take in self._usable if self._needs_mending(take)]
+        pieces = dict(zip(map(id, faulty), each(self._pieces, faulty), strict=True))
+        for take in faulty:
+            if not pieces[id(take)]:
+                take.note("no speech", "no tracked stretch holds enough speech", LEFT_OUT)
+        stored = [clip for take in self._usable for clip in pieces.get(id(take), [take.stored])]
+        return Clips(stored, self._spill)
 
+    def _needs_mending(self, take: Take) -> bool:
+        is_moved = take.offset or self._shared_offset
+        return bool(is_moved or take.holes or not take.is_whole or take.columns != self._columns)
 
-def _remove_shared_offset(cases: list[_Case], smallest: float) -> list[Finding]:
-    seen = [case for case in cases if case.mouth.tracked.any()]
-    offset = synchrony.shared_offset(_openings(seen)) if seen else None
-    if offset is None or abs(offset) < smallest:
-        return []
-    for case in cases:
-        case.points = case.points._replace(times=case.points.times - offset)
-        case.mouth = case.mouth._replace(times=case.points.times)
-    return [Finding("(all)", "out of step", _lateness(offset), SHIFTED)]
+    def _pieces(self, take: Take) -> list[Stored]:
+        points: Motion = self._spill.get(take.stored.points)
+        points = points._replace(times=points.times - self._shared_offset - take.offset)
+        points = points.select([*self._columns, *points.columns[len(self._columns) :]])
+        holes = [(start - take.offset, end - take.offset) for start, end in take.holes]
+        return [Stored.of(clip, self._spill) for clip in sound_pieces(take.speech, points, holes)]
+
+    def _outline(self, take: Take) -> Outline:
+        outline: Outline = self._spill.get(take.outline)
+        return outline._replace(times=outline.times - self._shared_offset)
+
+    def _openings(self, takes: list[Take]) -> Sequence[Opening]:
+        """Channels that are not contours open the mouth mainly along their first component."""
+        is_contours = LipLayout.of(self._columns)
+        first = None if is_contours else spread_of(Lazy(self._channels, takes)).principal(1)
+
+        def opening(take: Take) -> Opening:
+            times, _, _, tracked, values, _ = self._outline(take)
+            found = first.weights(self._channels(take))[:, 0] if first else values[tracked]
+            return Opening(times[tracked], found)
+
+        return Lazy(opening, takes)
+
+    def _channels(self, take: Take) -> Doubles:
+        mouth: Motion = self._spill.get(take.stored.mouth)
+        return mouth.select(self._columns).values[mouth.tracked]
 
 
 def _lateness(offset: float) -> str:
     return f"the lips are {abs(offset) * 1000:.0f} ms {'late' if offset > 0 else 'early'}"
 
 
-def _check_lost_frames(case: _Case, longest_gap: float) -> None:
+def _check_lost_frames(take: Take, outline: Outline, longest_gap: float) -> None:
     """A frame is lost if it holds NaN, or if its row is missing."""
-    period, times = case.points.period, case.points.times[case.points.tracked]
+    period, times = outline.period, outline.times[outline.tracked]
     if len(times) < 3:
-        case.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
+        take.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
         return
-    starts, ends = np.append(0, times + period), np.append(times, case.speech.duration)
-    case.holes += [(a, b) for a, b in zip(starts, ends, strict=True) if b - a > longest_gap + 1e-6]
-    edges = np.concatenate([[case.points.times[0] - period], times, [case.points.duration]])
+    starts, ends = np.append(0, times + period), np.append(times, take.speech.duration)
+    take.holes += [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
+    edges = np.concatenate([[outline.times[0] - period], times, [outline.times[-1] + period]])
     lost = np.maximum(np.rint(np.diff(edges) / period) - 1, 0)
     if lost.any():
         detail = f"{lost.sum():.0f}, the first at {edges[np.argmax(lost > 0)] + period:.2f} s"
-        case.note("lost frames", detail, CUT if case.holes else FILLED)
+        take.note("lost frames", detail, CUT if take.holes else FILLED)
 
 
-def _check_jumps(cases: list[_Case], factor: float) -> None:
-    jerks = [_jerks(case) for case in cases]
-    if not jerks:
-        return
-    # The 99th percentile is about the worst frame of a short clip, and suits a long one too.
-    usual = np.median([np.quantile(jerk, 0.99, axis=0) for jerk in jerks], axis=0)
-    for case, jerk in zip(cases, jerks, strict=True):
-        jumps = runs(np.asarray((jerk > factor * usual + 1e-3).any(axis=1)))
-        times = [float(case.points.times[start + 1]) for start, _ in jumps]
-        case.holes += [
-            (case.points.times[start] - _AROUND_A_JUMP, case.points.times[stop] + _AROUND_A_JUMP)
-            for start, stop in jumps
-        ]
-        if times:
-            often = len(times) > max(1, case.speech.duration / 2)
-            detail = f"{len(times)}, the first at {times[0]:.2f} s"
-            case.note("tracking jumps", detail, LEFT_OUT if often else CUT)
+def _cut_jumps(take: Take, outline: Outline, limits: Doubles) -> None:
+    jumps, times = runs(np.asarray((outline.jerks > limits).any(axis=1))), outline.times
+    take.holes += [(times[a] - _AROUND_A_JUMP, times[b] + _AROUND_A_JUMP) for a, b in jumps]
+    often = len(jumps) > max(1, take.speech.duration / 2)
+    detail = f"{len(jumps)}, the first at {times[jumps[0][0] + 1]:.2f} s"
+    take.note("tracking jumps", detail, LEFT_OUT if often else CUT)
 
 
-def _jerks(case: _Case) -> Doubles:
-    """Return the size of each frame's second difference: in shape, and in the corners' place."""
-    parts = [case.mouth.values]
-    if layout := LipLayout.of(case.mouth.columns):
-        left, right = case.points.values[:, :2], case.points.values[:, layout.outer :][:, :2]
-        parts.append((left + right) / 2)
-    sizes = [np.sqrt((np.diff(part, 2, axis=0) ** 2).mean(axis=1)) for part in parts]
-    return np.asarray(np.nan_to_num(np.column_stack(sizes)))
-
-
-def _check_synchrony(cases: list[_Case], settings: Cleaning) -> float | None:
-    if len(cases) < _FEWEST_CLIPS_TO_COMPARE:
-        return None
-    judged = [
-        (c, fit) for c, fit in zip(cases, synchrony.fits(_openings(cases)), strict=True) if fit
-    ]
-    if not judged:
-        return None
-    usual = float(np.median([fit.at_best for _, fit in judged]))
-    for case, (offset, as_recorded, at_best) in judged:
-        if at_best < settings.poorest_fit * usual:
-            detail = f"the lips do not follow the speech (r {at_best:.2f}, usually {usual:.2f})"
-            case.note("mismatch", detail, LEFT_OUT)
-        elif abs(offset) >= settings.smallest_offset and at_best - as_recorded >= _CONVINCING_GAIN:
-            case.offset = offset
-            detail = f"{_lateness(offset)} (r {as_recorded:.2f}, then {at_best:.2f})"
-            case.note("out of step", detail, SHIFTED)
-    return usual
-
-
-def _openings(cases: list[_Case]) -> list[synchrony.Opening]:
-    """Channels that are not contours open the mouth mainly along their first component."""
-    frames = [case.mouth.values[case.mouth.tracked] for case in cases]
-    if layout := LipLayout.of(cases[0].mouth.columns):
-        values = [layout.opening(part) for part in frames]
-    else:
-        shapes = ShapeModel.principal(np.concatenate(frames), 1)
-        values = [shapes.weights(part)[:, 0] for part in frames]
-    return [
-        synchrony.Opening(case.speech, case.mouth.times[case.mouth.tracked], opening)
-        for case, opening in zip(cases, values, strict=True)
-    ]
-
-
-def _mended(case: _Case) -> list[Clip]:
-    points = case.points._replace(times=case.points.times - case.offset)
-    holes = [(start - case.offset, end - case.offset) for start, end in case.holes]
-    clips = sound_pieces(case.speech, points, holes)
-    if not clips:
-        case.note("no speech", "no tracked stretch holds enough speech", LEFT_OUT)
-    return clips
+def _judge_fit(take: Take, fit: Fit, usual: float, settings: Cleaning) -> None:
+    offset, as_recorded, at_best = fit
+    if at_best < settings.poorest_fit * usual:
+        detail = f"the lips do not follow the speech (r {at_best:.2f}, usually {usual:.2f})"
+        take.note("mismatch", detail, LEFT_OUT)
+    elif abs(offset) >= settings.smallest_offset and at_best - as_recorded >= _CONVINCING_GAIN:
+        take.offset = offset
+        detail = f"{_lateness(offset)} (r {as_recorded:.2f}, then {at_best:.2f})"
+        take.note("out of step", detail, SHIFTED)

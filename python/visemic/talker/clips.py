@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.phones import Phone, speech_span
 from visemic.talker.speech import Speech
+from visemic.talker.spill import Lazy, Place, Spill
 
 SHORTEST_PIECE = 0.5
 
@@ -31,10 +34,61 @@ class Clip(NamedTuple):
         return self.mouth.at(frame_times(self.speech.duration, rate)).values
 
 
+class Stored(NamedTuple):
+    """A clip whose motion is in a spill."""
+
+    recording: str
+    speech: Speech
+    mouth: Place
+    points: Place
+
+    @staticmethod
+    def of(clip: Clip, spill: Spill) -> Stored:
+        return Stored(clip.recording, clip.speech, spill.put(clip.mouth), spill.put(clip.points))
+
+
+class Clips(Lazy[Clip]):
+    """Clips that are read from the disk each time that they are asked for.
+
+    `speeches` and `recordings` are in memory, and `mouths` reads half as much as the whole clips.
+    """
+
+    def __init__(self, stored: Sequence[Stored], spill: Spill) -> None:
+        get = spill.get
+        super().__init__(lambda s: Clip(s.recording, s.speech, get(s.mouth), get(s.points)), stored)
+        self._stored, self._spill = stored, spill
+        self.recordings = [clip.recording for clip in stored]
+        self.speeches = [clip.speech for clip in stored]
+        self.mouths: Sequence[Motion] = Lazy(get, [clip.mouth for clip in stored])
+        self.folder = spill.folder
+        """Where to spill whatever else is kept for each clip."""
+
+    @staticmethod
+    def of(clips: Iterable[Clip], folder: Path | None = None) -> Clips:
+        spill = Spill(folder)
+        return Clips([Stored.of(clip, spill) for clip in clips], spill)
+
+    def where(self, wanted: Iterable[object]) -> Clips:
+        """Keep the clips for which `wanted` has a true value."""
+        kept = [clip for clip, is_wanted in zip(self._stored, wanted, strict=True) if is_wanted]
+        return Clips(kept, self._spill)
+
+    def __add__(self, other: Clips) -> Clips:
+        """Join two selections of the same cleaned clips."""
+        assert other._spill is self._spill
+        return Clips([*self._stored, *other._stored], self._spill)
+
+
 def runs(mask: Mask) -> list[tuple[int, int]]:
     """Return the start and stop of each run of true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def is_whole(speech: Speech, points: Motion) -> bool:
+    """Whether, with no holes, `sound_pieces` would return the recording as it is."""
+    has_speech = not speech.phones or speech_span(speech.phones) is not None
+    return has_speech and bool(points.tracked.all() and _near(speech, points).all())
 
 
 def sound_pieces(speech: Speech, points: Motion, holes: list[tuple[float, float]]) -> list[Clip]:
@@ -67,8 +121,12 @@ def _cut(speech: Speech, start: float, end: float) -> Speech | None:
     return speech._replace(duration=end - start, phones=phones, start=start)
 
 
+def _near(speech: Speech, points: Motion) -> Mask:
+    times, period = points.times - speech.start, points.period
+    return (times > -period) & (times < speech.duration + period)
+
+
 def _clip(recording: str, speech: Speech, points: Motion) -> Clip:
-    times = points.times - speech.start
-    near = (times > -points.period) & (times < speech.duration + points.period)
-    kept = Motion(points.columns, times[near], points.values[near])
+    near = _near(speech, points)
+    kept = Motion(points.columns, points.times[near] - speech.start, points.values[near])
     return Clip(recording, speech, mouth_of(kept), kept)

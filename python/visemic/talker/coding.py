@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.distances import to_distances
 from visemic.mouth.motion import frame_times, interpolate
 from visemic.mouth.shapes import ShapeModel
-from visemic.talker.clips import Clip
+from visemic.talker.clips import Clip, Clips
 from visemic.talker.folder import read_arrays
+from visemic.talker.spill import Lazy
+from visemic.talker.spread import moving_components, spread_of
 
 CODING = "coding.npz"
 _ARRAYS = ("columns", "mean", "basis", "by_distances", "rate")
@@ -31,18 +31,14 @@ class Coding(NamedTuple):
     """Frames of features a second."""
 
     @staticmethod
-    def learn(clips: Sequence[Clip], rate: float, components: int = 0) -> Coding:
+    def learn(clips: Clips, rate: float, components: int = 0) -> Coding:
         """With 0 components, use distances for lip contours and every component for channels."""
-        columns = clips[0].mouth.columns
-        shapes = np.concatenate([clip.mouth.values for clip in clips])
-        if not np.ptp(shapes, axis=0).any():
-            raise VisemicError(0, "the mouth never moves", remedy="Check the tracker's output.")
+        columns, shapes = clips.mouths[0].columns, Lazy(lambda mouth: mouth.values, clips.mouths)
         if (layout := LipLayout.of(columns)) and not components:
-            model = ShapeModel.regressed(to_distances(shapes, layout), shapes)
-            return Coding(columns, model, True, rate)
-        model = ShapeModel.principal(shapes, components or len(columns))
-        spread = model.weights(shapes).std(axis=0)
-        model = model._replace(basis=model.basis[spread > 1e-4 * spread[0]])
+            spread = spread_of(shapes, lambda lips: np.hstack([to_distances(lips, layout), lips]))
+            moving_components(spread, 1, 0)
+            return Coding(columns, spread.regressed(len(spread.mean) - len(columns)), True, rate)
+        model = moving_components(spread_of(shapes), components or len(columns), 1e-4)
         return Coding(columns, model, False, rate)
 
     @staticmethod

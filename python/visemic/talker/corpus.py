@@ -47,8 +47,9 @@ class PhoneFiles:
             for name in entries if is_mlf else [path.stem]:
                 _add(self.paths, name, path)
 
-    def read(self, name: str) -> list[Phone]:
-        return self._from_mlfs.get(name) or read_phones(self.paths[name], self._reporter)[name]
+    def read(self, name: str, *, reporter: Reporter | None = None) -> list[Phone]:
+        known = self._from_mlfs.get(name)
+        return known or read_phones(self.paths[name], reporter or self._reporter)[name]
 
 
 class Corpus:
@@ -81,14 +82,14 @@ class Corpus:
         """Return the parts that a clip has no file for."""
         return [part for part in PARTS if name not in self.paths[part]]
 
-    def read(self, name: str) -> Recording:
+    def read(self, name: str, reporter: Reporter | None = None) -> Recording:
         if name not in self.paths["points"]:
             raise VisemicError(0, f"there is no points file for {name}", file=self.folder)
         sound = self.paths["audio"].get(name)
         return Recording(
             name,
             read_points(self.paths["points"][name]),
-            self.phones.read(name) if name in self.phones.paths else (),
+            self.phones.read(name, reporter=reporter) if name in self.phones.paths else (),
             sound,
             sound_duration(sound) if sound else None,
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -12,7 +12,7 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
-from visemic.talker.clips import Clip
+from visemic.talker.clips import Clips
 from visemic.talker.settings import Section
 from visemic.talker.speech import Speech
 from visemic.talker.work import Work
@@ -31,17 +31,25 @@ S = TypeVar("S", bound=Section)
 
 
 class TrainingData(NamedTuple):
-    clips: Sequence[Clip]
-    valid: Sequence[Clip]
-    """The clips of --valid, cleaned likewise; often none."""
+    read: Callable[[bool], Clips]
+    """Gives the held-out clips, or the others. The first call reads and cleans the corpus."""
     columns: tuple[str, ...]
     """Those of each `clip.mouth`. `LipLayout.of(columns)` is None unless they are contours."""
     frame_rate: float
     """That of the footage."""
     seed: int
     corpus: Path
-    work: Work = Work()
+    work: Work
     """Remembers finished stages. The corpus is read only if `clips` or `valid` is used."""
+
+    @property
+    def clips(self) -> Clips:
+        return self.read(False)
+
+    @property
+    def valid(self) -> Clips:
+        """The clips of --valid, cleaned likewise; often none."""
+        return self.read(True)
 
 
 class Generated(NamedTuple):

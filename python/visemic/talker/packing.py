@@ -35,7 +35,7 @@ def pack(
 ) -> Coding:
     """Clean clips, and write features/, train.scp, phones.mlf, visemes.led and coding.npz."""
     table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter)
-    cleaned = clean(files, files.names(list_file), ["phones"], reporter=reporter)
+    cleaned = clean(files, files.names(list_file), ["phones"], reporter=reporter, scratch=folder)
     announce(cleaned.findings, reporter)
     if not (clips := cleaned.clips):
         raise nothing_usable(files, cleaned)

@@ -10,7 +10,8 @@ Held-out clips go through `preparation.targets(clips, settings)`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -21,13 +22,16 @@ from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError, listing
 from visemic.mouth import head
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.motion import frame_times
+from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.shapes import ShapeModel
 from visemic.report import SILENT, Reporter
 from visemic.signal.smoothing import butterworth, running_mean
-from visemic.talker.clips import Clip
+from visemic.talker.clips import Clips
 from visemic.talker.folder import read_arrays
+from visemic.talker.passes import each
 from visemic.talker.settings import Section
+from visemic.talker.spill import Lazy, Place, Spill
+from visemic.talker.spread import moving_components, spread_of
 
 FILE = "preparation.npz"
 
@@ -71,11 +75,13 @@ class Preparation(NamedTuple):
     scale: Doubles
     layout: LipLayout | None
 
-    def targets(self, clips: Sequence[Clip], settings: Preparing) -> list[Doubles]:
+    def targets(self, clips: Clips, settings: Preparing) -> Sequence[Doubles]:
         """Return each clip's weights, with a row for each of `frame_times(duration, rate)`."""
         shapes = _without_drift(clips, _without_head(clips, settings), settings.mean_reach)
-        weights = _smooth_weights(clips, shapes, self.shapes, settings)
-        return [(part - self.centre) / self.scale for part in weights]
+        return self.scaled(_smooth_weights(clips, shapes, self.shapes, settings))
+
+    def scaled(self, weights: Sequence[Doubles]) -> Sequence[Doubles]:
+        return Lazy(lambda part: (part - self.centre) / self.scale, weights)
 
     def mouth(self, weights: Doubles) -> Doubles:
         """Turn weights of shape (frames, components) back into pose-free lips, or channels."""
@@ -94,89 +100,99 @@ class Preparation(NamedTuple):
 
 class Prepared(NamedTuple):
     preparation: Preparation
-    clips: list[Clip]
+    clips: Clips
     """Those without gross tracking errors."""
-    targets: list[Doubles]
-    """As `Preparation.targets` gives them. Still channels can make them fewer than `components`."""
+    targets: Sequence[Doubles]
+    """As `Preparation.targets` gives them, from the disk. Still channels can make them fewer than
+    `components`."""
 
 
-def prepare(clips: Sequence[Clip], settings: Preparing, reporter: Reporter = SILENT) -> Prepared:
+def prepare(clips: Clips, settings: Preparing, reporter: Reporter = SILENT) -> Prepared:
     """Learn the preparation from the training clips, and apply it to them."""
-    sound = _well_tracked(_without_head(clips, settings), settings.outlier_factor)
-    if dropped := [clip.speech.name for clip, ok in zip(clips, sound, strict=True) if not ok]:
+    shapes = _without_head(clips, settings)
+    sound = _well_tracked(shapes, settings.outlier_factor)
+    if dropped := [speech.name for speech in clips.where(~sound).speeches]:
         reporter.notice(f"left out (gross tracking errors): {listing(dropped, 20)}")
-    kept = [clip for clip, ok in zip(clips, sound, strict=True) if ok]
-    shapes = _without_drift(kept, _without_head(kept, settings), settings.mean_reach)
-    model = _moving_components(np.concatenate(shapes), settings.components)
-    weights = _smooth_weights(kept, shapes, model, settings)
-    every = np.concatenate(weights)
-    centre, scale = every.mean(axis=0), _DEVIATIONS * every.std(axis=0)
-    preparation = Preparation(model, centre, scale, LipLayout.of(kept[0].mouth.columns))
-    return Prepared(preparation, kept, [(part - centre) / scale for part in weights])
+        clips = clips.where(sound)
+        shapes = _without_head(clips, settings)
+    shapes = _without_drift(clips, shapes, settings.mean_reach)
+    model = moving_components(spread_of(_values(shapes)), settings.components, 1e-6)
+    weights = _smooth_weights(clips, shapes, model, settings)
+    spread, layout = spread_of(weights), LipLayout.of(clips.mouths[0].columns)
+    preparation = Preparation(model, spread.mean, _DEVIATIONS * spread.deviations, layout)
+    return Prepared(preparation, clips, preparation.scaled(weights))
 
 
-def _without_head(clips: Sequence[Clip], settings: Preparing) -> list[Doubles]:
-    layout = LipLayout.of(clips[0].mouth.columns) if clips else None
+def _values(motions: Sequence[Motion]) -> Sequence[Doubles]:
+    return Lazy(lambda motion: motion.values, motions)
+
+
+def _means(shapes: Sequence[Motion]) -> Doubles:
+    return np.array(each(lambda part: part.values.mean(axis=0), shapes))
+
+
+def _without_head(clips: Clips, settings: Preparing) -> Sequence[Motion]:
+    layout = LipLayout.of(clips.mouths[0].columns) if clips else None
     if layout is None or settings.head_movement == "corners":
-        return [clip.mouth.values for clip in clips]
-    lips = np.concatenate([clip.points.select(layout.columns).values for clip in clips])
-    if settings.head_movement == "pca":
-        still = head.without_leading_shifts(lips, layout)
-    else:
-        still = head.in_head_frame(lips, _landmarks(clips))
-    return np.split(still, np.cumsum([len(clip.points.times) for clip in clips[:-1]], dtype=int))
+        return clips.mouths
+    steadied = (_by_pca if settings.head_movement == "pca" else _by_landmarks)(clips, layout)
+    return Lazy(lambda clip: clip.mouth._replace(values=steadied(clip.points)), clips)
 
 
-def _landmarks(clips: Sequence[Clip]) -> Doubles:
-    shared = set.intersection(*(set(clip.points.columns) for clip in clips))
-    columns = head.rigid_columns(sorted(shared))
-    if len(columns) < 4:
+def _by_pca(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles]:
+    lips = layout.columns
+    leading = spread_of(Lazy(lambda clip: clip.points.select(lips).values, clips)).principal(2)
+    return lambda points: head.without_leading_shifts(points.select(lips).values, layout, leading)
+
+
+def _by_landmarks(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles]:
+    shared = reduce(set.intersection, (set(clip.points.columns) for clip in clips))
+    lips, rigid = layout.columns, head.rigid_columns(sorted(shared))
+    if len(rigid) < 4:
         cause = "head_movement = landmarks needs two points named eye... or nose... in every clip"
         raise VisemicError(0, cause, remedy="Use corners or pca.")
-    return np.concatenate([clip.points.select(columns).values for clip in clips])
+    sums = reduce(np.add, (head.summed_landmarks(c.points.select(rigid).values) for c in clips))
+    return lambda points: head.in_head_frame(
+        points.select(lips).values, points.select(rigid).values, sums
+    )
 
 
-def _well_tracked(shapes: list[Doubles], factor: float) -> Mask:
+def _well_tracked(shapes: Sequence[Motion], factor: float) -> Mask:
     """Compare each clip's mean shape with the corpus's usual one."""
     if len(shapes) < _FEWEST_CLIPS_TO_COMPARE:
         return np.ones(len(shapes), bool)
-    means = np.array([part.mean(axis=0) for part in shapes])
+    means = _means(shapes)
     distances = np.linalg.norm(means - np.median(means, axis=0), axis=1)
     return np.asarray(distances <= factor * np.median(distances) + 1e-9)
 
 
-def _without_drift(clips: Sequence[Clip], shapes: list[Doubles], reach: int) -> list[Doubles]:
+def _without_drift(clips: Clips, shapes: Sequence[Motion], reach: int) -> Sequence[Motion]:
     """Adaptive mean normalisation: move each clip by its neighbourhood's offset from the whole."""
     if not reach or not clips:
         return shapes
-    order = np.argsort([clip.speech.name for clip in clips])
-    means = np.array([part.mean(axis=0) for part in shapes])
+    order, means = np.argsort([speech.name for speech in clips.speeches]), _means(shapes)
     drift = np.empty_like(means)
     drift[order] = running_mean(means[order], reach) - means.mean(axis=0)
-    return [part - offset for part, offset in zip(shapes, drift, strict=True)]
 
+    def moved(number: int) -> Motion:
+        part = shapes[number]
+        return part._replace(values=part.values - drift[number])
 
-def _moving_components(shapes: Doubles, count: int) -> ShapeModel:
-    model = ShapeModel.principal(shapes, count)
-    spread = model.weights(shapes).std(axis=0)
-    moving = spread > max(1e-6 * spread[0], 1e-9 * np.abs(model.mean).max())
-    if not moving.any():
-        raise VisemicError(0, "the mouth never moves in the corpus", remedy="Check the tracking.")
-    return model._replace(basis=model.basis[moving])
+    return Lazy(moved, range(len(shapes)))
 
 
 def _smooth_weights(
-    clips: Sequence[Clip], shapes: list[Doubles], model: ShapeModel, settings: Preparing
-) -> list[Doubles]:
+    clips: Clips, shapes: Sequence[Motion], model: ShapeModel, settings: Preparing
+) -> Sequence[Doubles]:
     """Filter after upsampling: at 25 frames a second, 12.5 Hz is the highest frequency there is."""
     from scipy.interpolate import make_interp_spline
 
-    result = []
-    for clip, part in zip(clips, shapes, strict=True):
-        times, rate = clip.mouth.times, settings.rate
-        spline = make_interp_spline(times, model.weights(part), k=min(3, len(times) - 1))
-        dense = np.asarray(
-            spline(frame_times(clip.speech.duration, rate).clip(times[0], times[-1]))
-        )
-        result.append(butterworth(dense, settings.cutoff, rate) if settings.cutoff else dense)
-    return result
+    spill, rate, cutoff = Spill(clips.folder), settings.rate, settings.cutoff
+
+    def smooth(number: int) -> Place:
+        _, times, values = shapes[number]
+        wanted = frame_times(clips.speeches[number].duration, rate).clip(times[0], times[-1])
+        dense = make_interp_spline(times, model.weights(values), k=min(3, len(times) - 1))(wanted)
+        return spill.put(butterworth(dense, cutoff, rate) if cutoff else dense)
+
+    return Lazy(spill.get, each(smooth, range(len(clips))))

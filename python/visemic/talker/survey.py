@@ -10,9 +10,10 @@ from visemic.errors import StrPath, listing
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.visemes import ARB_TABLE, VisemeTable, trisemes
 from visemic.report import SILENT, Reporter
-from visemic.talker.cleaning import LEFT_OUT, Cleaned, Finding, clean
-from visemic.talker.clips import Clip
+from visemic.talker.cleaning import Cleaned, clean
+from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
+from visemic.talker.takes import LEFT_OUT, Finding
 
 RARE = 10
 POOR_FIT = 0.5
@@ -25,10 +26,10 @@ class Coverage(NamedTuple):
     unknown_phones: list[str]
 
     @staticmethod
-    def of(clips: Sequence[Clip], table: VisemeTable) -> Coverage:
+    def of(clips: Clips, table: VisemeTable) -> Coverage:
         coverage, unknown = Coverage(table, Counter(), Counter(), []), set[str]()
-        for clip in clips:
-            names = [phone.name for phone in clip.speech.phones]
+        for speech in clips.speeches:
+            names = [phone.name for phone in speech.phones]
             unknown.update(name for name in names if table.viseme(name) is None)
             visemes = [viseme for viseme in map(table.viseme, names) if viseme]
             coverage.visemes.update(visemes)
@@ -64,7 +65,7 @@ class Survey(NamedTuple):
     def _lines(self) -> Iterator[str]:
         clips, findings, usual_fit = self.cleaned
         left_out = {finding.name for finding in findings if finding.action == LEFT_OUT}
-        minutes = sum(clip.speech.duration for clip in clips) / 60
+        minutes = sum(speech.duration for speech in clips.speeches) / 60
         if findings:
             yield format_findings(findings)
         usable = len(self.names) - len(left_out)

@@ -1,6 +1,6 @@
 """From a corpus to a talker's folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,15 @@ from visemic.formats.folders import publishing
 from visemic.jobs.scheduling import cluster_at
 from visemic.mouth.contours import LipLayout
 from visemic.report import SILENT, Reporter
-from visemic.talker.cleaning import KEPT, LEFT_OUT, Cleaned, Finding, clean
-from visemic.talker.clips import Clip
+from visemic.talker.cleaning import Cleaned, clean
+from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
 from visemic.talker.survey import format_findings
+from visemic.talker.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.talker import Talker, load
 from visemic.talker.work import ResumableWork, versions, work_folder, working_in
 
@@ -52,7 +53,7 @@ def train(
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
         raise VisemicError(0, cause, file=output, remedy=remedy)
-    reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan)
+    reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan, work_folder(output))
     with (
         publishing(Path(output), MANIFEST) as draft,
         cluster_at(scheduler, reporter) as cluster,
@@ -71,9 +72,14 @@ class _Reading:
     """The first stage. Its files describe the clips, which are not themselves kept."""
 
     def __init__(
-        self, corpus: Corpus, list_file: StrPath | None, valid: StrPath | None, plan: Plan
+        self,
+        corpus: Corpus,
+        list_file: StrPath | None,
+        valid: StrPath | None,
+        plan: Plan,
+        scratch: Path,
     ) -> None:
-        self._corpus, self._plan = corpus, plan
+        self._corpus, self._plan, self._scratch = corpus, plan, scratch
         self._held_out = corpus.names(valid) if valid else []
         self._names = sorted(set(corpus.names(list_file)) - set(self._held_out))
         self._cleaned: Cleaned | None = None
@@ -91,10 +97,8 @@ class _Reading:
         )
         work.stage("corpus", inputs, partial(self._describe, work.folder), reporter)
         made = Manifest.read(work.folder)
-        clips, checks = (_Deferred(partial(self._clips, held, reporter)) for held in (False, True))
-        return TrainingData(
-            clips, checks, made.columns, made.frame_rate, general.seed, corpus.folder, work
-        )
+        read = cache(partial(self._clips, reporter=reporter))
+        return TrainingData(read, made.columns, made.frame_rate, general.seed, corpus.folder, work)
 
     def _describe(self, folder: Path, reporter: Reporter) -> None:
         cleaned = self._clean(reporter)
@@ -109,23 +113,12 @@ class _Reading:
         if self._cleaned is None:
             names, (general, cleaning, _) = self._names + self._held_out, self._plan
             needs = method_named(general.method).trains_on
-            self._cleaned = clean(self._corpus, names, needs, cleaning, reporter)
+            self._cleaned = clean(self._corpus, names, needs, cleaning, reporter, self._scratch)
         return self._cleaned
 
-    def _clips(self, held_out: bool, reporter: Reporter) -> list[Clip]:
-        names = set(self._held_out if held_out else self._names)
-        return [clip for clip in self._clean(reporter).clips if clip.recording in names]
-
-
-class _Deferred(Sequence[Clip]):
-    def __init__(self, read: Callable[[], list[Clip]]) -> None:
-        self._read = cache(read)
-
-    def __len__(self) -> int:
-        return len(self._read())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._read()[index]
+    def _clips(self, held_out: bool, reporter: Reporter) -> Clips:
+        names, clips = set(self._held_out if held_out else self._names), self._clean(reporter).clips
+        return clips.where(name in names for name in clips.recordings)
 
 
 def announce(findings: Sequence[Finding], reporter: Reporter) -> None:
@@ -146,20 +139,22 @@ def nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:
     return VisemicError(0, cause, file=corpus.folder, remedy="visemic check lists every fault.")
 
 
-def _manifest(clips: Sequence[Clip], method: str) -> Manifest:
+def _manifest(clips: Clips, method: str) -> Manifest:
+    columns = clips.mouths[0].columns
     return Manifest(
         format=FORMAT,
         made_by=f"visemic {__version__}",
         method=method,
-        frame_rate=round(1 / float(np.median([clip.mouth.period for clip in clips])), 2),
-        seconds=round(sum(clip.speech.duration for clip in clips), 2),
-        columns=clips[0].mouth.columns,
-        clips=tuple(clip.speech.name for clip in clips),
-        limits={} if LipLayout.of(clips[0].mouth.columns) else _ranges(clips),
+        frame_rate=round(1 / float(np.median([mouth.period for mouth in clips.mouths])), 2),
+        seconds=round(sum(speech.duration for speech in clips.speeches), 2),
+        columns=columns,
+        clips=tuple(speech.name for speech in clips.speeches),
+        limits={} if LipLayout.of(columns) else dict(zip(columns, _ranges(clips), strict=True)),
     )
 
 
-def _ranges(clips: Sequence[Clip]) -> dict[str, tuple[float, float]]:
-    channels = np.concatenate([clip.mouth.values for clip in clips]).T
-    columns = clips[0].mouth.columns
-    return {name: (v.min(), v.max()) for name, v in zip(columns, channels, strict=True)}
+def _ranges(clips: Clips) -> list[tuple[float, float]]:
+    least, most = np.inf, -np.inf
+    for _, _, values in clips.mouths:
+        least, most = np.minimum(least, values.min(axis=0)), np.maximum(most, values.max(axis=0))
+    return list(map(tuple, np.column_stack([least, most]).tolist()))

@@ -35,14 +35,14 @@ def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter
         prepared = prepare(data.clips, settings, reporter)
         write_features(_features(prepared, settings, data.work, reporter), settings.rate, folder)
     prepared.preparation.save(folder)
-    transcripts = {clip.speech.name: _transcript(clip.speech, settings) for clip in prepared.clips}
+    transcripts = {speech.name: _transcript(speech, settings) for speech in prepared.clips.speeches}
     _write_labels(transcripts, settings.rate, folder)
 
 
 def _features(
     prepared: Prepared, settings: HmmSettings, work: Work, reporter: Reporter
 ) -> Iterator[tuple[str, Floats]]:
-    speeches = [clip.speech for clip in prepared.clips]
+    speeches = prepared.clips.speeches
     task = partial(audio_stream, settings=settings)
     audio = work.analyse(task, speeches, "Analysing audio", reporter)
     for speech, sound, weights in zip(speeches, audio, prepared.targets, strict=True):

@@ -59,7 +59,7 @@ def _utterances(
     data: TrainingData, settings: TmdnSettings, reporter: Reporter
 ) -> tuple[Preparation, list[Utterance], list[Utterance]]:
     preparation, clips, targets = prepare(data.clips, settings, reporter)
-    clips, targets = [*clips, *data.valid], targets + preparation.targets(data.valid, settings)
+    clips, targets = clips + data.valid, [*targets, *preparation.targets(data.valid, settings)]
     task, inputs = partial(cepstra_of, settings=settings), settings_but(settings, AFTER_FEATURES)
     utterances = list(map(Utterance, analysed(task, clips, inputs, data.work, reporter), targets))
     valid = {clip.recording for clip in data.valid}

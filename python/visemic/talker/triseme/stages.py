@@ -50,7 +50,7 @@ def _write_data(
 ) -> None:
     """Write the static features, and the labels and lists."""
     table = read_visemes(settings.visemes or ARB_TABLE)
-    spoken = [[phone.name for phone in clip.speech.phones] for clip in data.clips]
+    spoken = [[phone.name for phone in speech.phones] for speech in data.clips.speeches]
     known = set(table.visemes(name for names in spoken for name in names))
     announce_stand_ins(table, table.stand_ins, known, reporter)
     write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
@@ -62,7 +62,7 @@ def _write_data(
     write_file(folder / CODING, coding.archive())
     write_features(((clip.speech.name, coding.frames(clip)) for clip in data.clips), rate, folder)
     transcripts = {}
-    for speech in (clip.speech for clip in data.clips):
+    for speech in data.clips.speeches:
         phones = with_silence_edges(speech.phones, settings.silence_edge)
         ends = frame_ends(phones, rate, len(frame_times(speech.duration, rate)), settings.states)
         transcripts[speech.name] = table.visemes(phone.name for phone in phones), ends
