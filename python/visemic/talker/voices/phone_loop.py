@@ -139,7 +139,7 @@ def _phone_language(phones: list[str]) -> tuple[Floats, Floats]:
     def probabilities(order: int) -> Floats:
         """The last phone of an n-gram is on the first axis."""
         logs = np.fromiter(map(model.prob, product(phones, repeat=order)), np.float32)
-        return np.exp(LOG_STEP * logs).clip(_RAREST).reshape([len(phones)] * order)
+        return np.asarray(np.exp(LOG_STEP * logs).clip(_RAREST).reshape([len(phones)] * order))
 
     trigrams = np.ascontiguousarray(probabilities(3).transpose(1, 2, 0))
     trigrams[..., [name.startswith("+") for name in phones]] = 0
@@ -157,7 +157,7 @@ def _uses(model: SphinxModel, bigrams: Floats) -> Floats:
         np.add.at(uses.reshape(-1), (tied[state] * STATES + state) * count + side, frequencies)
         # A pair that has no triphone keeps the phone's weights without context.
         uses[model.states[:count, state], state] += 1e-6
-    return np.asarray(uses.reshape(len(uses), -1))
+    return uses.reshape(len(uses), -1)
 
 
 def _pooled(model: SphinxModel, uses: Floats) -> Floats:
