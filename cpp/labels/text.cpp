@@ -52,12 +52,12 @@ std::optional<double> number_in(std::string_view field) {
   return value;
 }
 
-// Whether a would-be name is really `0,5` before more fields, or a whole row such as `0;100;sil`.
+// Whether a would-be name is really `0,5` or `2.000.000` before more fields, or a whole row such as
+// `0;100;sil`.
 bool is_misspelt_time(std::string_view field, std::string_view rest) {
   if (!is_digit(field[0])) return false;
   const size_t name = field.find_first_not_of("0123456789.,;");
   if (name != field.npos && field.substr(name).starts_with("\u00a0")) return true;
-  if (field.find_first_of(",;") == field.npos) return false;
   if (name == field.npos) return !trimmed(rest).empty() && !number_in(trimmed(rest));
   return field[name - 1] == ',' || field[name - 1] == ';';
 }

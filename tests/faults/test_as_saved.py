@@ -27,8 +27,6 @@ DOUBTFUL = {
     "a title": lambda text: f"Exported by Anna, take 3\n{text}",
     "UTF-16": lambda text: text.encode("utf-16").decode("utf-8", "surrogateescape"),
 }
-ONE_MORE_LABEL = ("HResults", "list", "a title")
-"""Its list may be a dictionary, so a title is a label that never occurs; no count changes."""
 BINARY = re.compile(r".*\.(fea|wav|acc|npz)|full")
 
 
@@ -49,7 +47,6 @@ def test_each_text_file_of_each_tool(tool, command):
             path.write_bytes(change(text).encode("utf-8", "surrogateescape"))
             result, found = outcome(tool, command)
             is_named = re.search(f"{path.name}|Exported", result.err + result.out)
-            is_named = is_named or (command[:8], path.name, name) == ONE_MORE_LABEL
             if found != clean and not (name in DOUBTFUL and is_named):
                 wrong.append(f"{path}, {name}: {result.err}")
         path.write_text(text)

@@ -43,7 +43,7 @@ class Questions(Command):
             remedy = "Give --models to check FILE, or --classes or --visemes to create it."
             raise VisemicError(0, cause, remedy=remedy)
         if self.models:
-            questions, models, findings = review_questions(self.file, self.models)
+            questions, models, findings = review_questions(self.file, self.models, self.console)
             for line, text in findings:
                 print(f"{self.file}:{line}: {text}" if line else f"{self.file}: {text}")
             print(f"questions: {questions}, models: {models}, findings: {len(findings)}")

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import split
+from visemic.formats.table_marks import note_title, refuse_cells
+from visemic.report import SILENT, Reporter
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[01]?,\d+")
-_CELLS = re.compile(rb"\s*+([A-Za-z][\w']*+[;,](?:[A-Za-z]|\d\.)[\w.;, ]*+)$", re.MULTILINE)
+_NO_BREAK_SPACE = "\xa0".encode()
 _PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
 
@@ -102,13 +104,28 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
 
 
 def read_dictionary_bytes(path: StrPath, number: int) -> bytes:
-    """Refuse a spreadsheet's cells, which would pass for words that have no phones."""
+    """Refuse other separators than spaces and tabs, which would pass for parts of names."""
     data = read_text_bytes(path, number)
-    if match := _CELLS.match(data):
-        cause, remedy = "the fields are separated by semicolons or commas", "Use spaces or tabs."
-        raise VisemicError(8050, cause, file=path, token=decode(match[1]), remedy=remedy)
+    refuse_cells(data, path, 8050, fewest_rows=1)
+    if not data.isascii() and _NO_BREAK_SPACE in data:
+        _refuse_no_break_spaces([line.split() for line in data.split(b"\n")], path)
     return data
 
 
-def read_dictionary(path: StrPath) -> Dictionary:
-    return Dictionary(decode(read_dictionary_bytes(path, 8010)), path)
+def _refuse_no_break_spaces(rows: list[list[bytes]], path: StrPath) -> None:
+    """One may join the parts of a word or an output symbol, but not phones."""
+    has_phones = any(len(fields) > 1 for fields in rows)
+    for line, fields in enumerate(rows, 1):
+        for field in fields[len(fields) > 1 or not has_phones :]:
+            if _NO_BREAK_SPACE in field and not field.startswith(b"["):
+                cause, remedy = "a no-break space joins two fields", "Type a plain space."
+                raise VisemicError(
+                    8050, cause, file=path, line=line, token=decode(field), remedy=remedy
+                )
+
+
+def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
+    """`reporter` is told of a likely title, which matters only where every word is used."""
+    data = read_dictionary_bytes(path, 8010)
+    note_title(data, path, reporter)
+    return Dictionary(decode(data), path)

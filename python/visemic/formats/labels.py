@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from visemic._kernels import labels as kernel
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.strings import quote, unquote
+from visemic.formats.table_marks import refuse_cells
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Label, Transcription
 from visemic.report import SILENT, Reporter
@@ -23,7 +26,7 @@ _FAULTS = {
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
     "comma": (
         6550,
-        "a time holds a comma, semicolon or no-break space",
+        "a time holds a comma, semicolon, no-break space or thousands mark",
         "Write it like 0 3100000 sil.",
     ),
     "time": (6550, "the time is too large", "Give times in units of 100 ns."),
@@ -33,7 +36,9 @@ _FAULTS = {
 }
 _PLAIN_NAME = re.compile(r"(?![-+.\d/])[!#-&(-\[\]-~]+")
 _PLAIN_NAMES = re.compile(rf"(?:{_PLAIN_NAME.pattern}\n)++")
-_NOT_A_BARE_NAME = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*[,;].*")
+_NOT_A_BARE_NAME = re.compile(
+    r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*(?:[,;\xa0].*)?"
+)
 _MLF_HEADER = re.compile(rb"#!MLF!#", re.IGNORECASE)
 _HEADER_REACH = 2000
 
@@ -102,6 +107,8 @@ def parse_labels(
         source = texts[fault.args[1]]
         raise text_error(fault, source.file, source.line) from None
     table, in_seconds = LabelTable(*parsed[:-1]), parsed[-1]
+    if len(table.starts):
+        _check_titles(texts, table, in_seconds, reporter)
     if in_seconds:
         others = f" and {len(in_seconds) - 1} more" if len(in_seconds) > 1 else ""
         name = texts[in_seconds[0]].name
@@ -110,6 +117,41 @@ def parse_labels(
         for times in (table.starts, table.ends):
             times[times > 0] *= TIMIT_PERIOD
     return table.renamed([unquote(spelling) for spelling in table.names])
+
+
+def _check_titles(
+    texts: Sequence[LabelText], table: LabelTable, in_seconds: list[int], reporter: Reporter
+) -> None:
+    """Untimed labels may come before timed ones, so only a row that cannot be one is refused."""
+    bounds = table.alternative_rows[table.file_alternatives]
+    files = np.flatnonzero(
+        (table.starts.take(bounds[:-1], mode="clip") < 0) & (np.diff(bounds) > 1)
+    )
+    if not len(files):
+        return
+    timed = np.append(np.flatnonzero(table.starts >= 0), len(table.starts))
+    below = timed[np.searchsorted(timed, bounds[files])]
+    has_times = below < table.alternative_rows[table.file_alternatives[files] + 1]
+    files, below = files[has_times], below[has_times]
+    widths = [sum(ids[rows] >= 0 for ids in table.ids) for rows in (bounds[files], below)]
+    is_hash = np.array([name == "#" for name in table.names])[table.ids[0][bounds[files]]]
+    if len(titled := files[(widths[0] > widths[1]) | (is_hash & np.isin(files, in_seconds))]):
+        text = texts[titled[0]]
+        raise VisemicError(
+            6550,
+            "a title or header stands above the timed labels",
+            file=text.file,
+            line=text.line_of(0),
+            token=decode(text.text.strip().split(b"\n")[0]),
+            remedy="Remove it. Files of Festival and xwaves need -G ESPS.",
+        )
+    if len(early := files[table.starts[below] == 0]):
+        text, name = texts[early[0]], table.names[table.ids[0][bounds[early[0]]]]
+        others = f", as in {len(early) - 1} more utterances" * (len(early) > 1)
+        reporter.notice(
+            f"{text.file}, line {text.line_of(0)}: the label {name} comes before time 0{others}. "
+            "If it is a title, remove it."
+        )
 
 
 def _from_esps(source: LabelText) -> bytes:
@@ -137,6 +179,11 @@ def read_label_text(path: StrPath) -> LabelText:
     if is_mlf(text):
         remedy = "Load it with -I."
         raise VisemicError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
+    return label_file(path, text)
+
+
+def label_file(path: StrPath, text: bytes) -> LabelText:
+    refuse_cells(text, path, 6550)
     return LabelText(str(path), text, path)
 
 

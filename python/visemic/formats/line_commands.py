@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import split
+from visemic.formats.table_marks import refuse_cells
 
 
 class LineCommand(NamedTuple):
@@ -32,10 +33,15 @@ class Grammar(NamedTuple):
 
     def read(self, path: StrPath) -> list[LineCommand]:
         """A line that starts with # is a comment. Elsewhere # is a name, as in TIMIT's `#h`."""
-        commands = []
-        for number, line in enumerate(read_text(path, 10).split("\n"), 1):
+        commands, data = [], read_text_bytes(path, 10)
+        refuse_cells(data, path, self.error)
+        for number, line in enumerate(decode(data).split("\n"), 1):
             try:
                 if not line.lstrip().startswith("#") and (fields := split(line)):
+                    if "\xa0" in line:
+                        cause = "a no-break space joins two fields"
+                        remedy = r"Type a plain space, or \302\240 if it is part of a name."
+                        raise VisemicError(self.error, cause, token=line, remedy=remedy)
                     name = self.aliases.get(fields[0].upper(), fields[0].upper())
                     commands.append(self._checked(LineCommand(name, fields[1:], path, number)))
             except VisemicError as error:

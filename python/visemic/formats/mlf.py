@@ -24,7 +24,7 @@ from visemic.hmm.labels import Label
 from visemic.report import SILENT, Reporter
 
 MLF_HEADER = b"#!MLF!#\n"
-_STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#")
+_STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#(?![,;])")
 _ENTRIES_IN_A_PIECE = 128
 
 
@@ -34,7 +34,7 @@ def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[Labe
     With `bare`, the pattern `*/name` is shortened to `name`, as HTK names such an entry.
     """
     if not _STARTS_AS_AN_MLF.match(text):
-        remedy = "Make #!MLF!# its first line."
+        remedy = "Make #!MLF!# alone its first line, and separate fields with spaces."
         raise VisemicError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
     try:
         patterns, arrows, bodies, lines = kernel.index_mlf(text, bare)

@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import quote, split
+from visemic.formats.table_marks import note_title, refuse_cells
+from visemic.report import SILENT, Reporter
 
 
-def read_model_list(path: StrPath) -> dict[str, str]:
+def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str]:
     """Return the physical name for each logical one, in the order of the file."""
-    text = read_text(path, 7010)
+    data = read_text_bytes(path, 7010)
+    refuse_cells(data, path, 7060)
+    note_title(data, path, reporter)
+    text = decode(data)
     if not any(mark in text for mark in " \t\"'\\"):
         names = split(text)
         if len(listed := dict(zip(names, names, strict=True))) == len(names):
@@ -25,7 +30,7 @@ def read_model_list(path: StrPath) -> dict[str, str]:
 
 def _add(physical: dict[str, str], names: list[str]) -> None:
     if len(names) > 2:
-        remedy = "Write one model on each line, then the model it is tied to, if any."
+        remedy = "Write one model on each line, then the model it is tied to, if any, and no title."
         raise VisemicError(7060, "a line has too many names", token=names[2], remedy=remedy)
     if names and names[0] in physical:
         remedy = "Remove one of the two lines."

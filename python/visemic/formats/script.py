@@ -1,5 +1,6 @@
 """Script files (-S): file names separated by white space."""
 
+import os
 import re
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from visemic.formats.files import read_text
 
 # Unlike other HTK strings, a path has no escapes: a backslash is itself.
 _PATH = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|(\S+)""", re.ASCII)
+_CELLS = re.compile(r"([^,;]+)[,;].*")
 _EXTENDED = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d+),(\d+)\])?", re.DOTALL)
 
 
@@ -43,4 +45,11 @@ def read_script(path: StrPath) -> list[str]:
                 remedy="Close it on the same line.",
             )
         names.append(match[1] or match[2] or match[3] or "")
+    if names and (cells := _CELLS.fullmatch(names[0])) and _is_split(names[0], cells[1]):
+        cause = "the paths are separated by commas or semicolons"
+        raise VisemicError(5051, cause, file=path, token=names[0], remedy="Use spaces or tabs.")
     return names
+
+
+def _is_split(whole: str, first_cell: str) -> bool:
+    return os.path.isfile(first_cell) and not os.path.exists(whole)

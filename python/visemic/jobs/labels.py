@@ -18,6 +18,7 @@ from visemic.formats.labels import (
     Quoting,
     format_labels,
     is_mlf,
+    label_file,
     parse_labels,
     read_label_text,
 )
@@ -117,7 +118,7 @@ class LabelSource:
             elif found:
                 texts.append(found._replace(name=name))
             elif text is not None:
-                texts.append(LabelText(name, text, name))
+                texts.append(label_file(name, text))
             else:
                 missing.append(name)
         if missing:

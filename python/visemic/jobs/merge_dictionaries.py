@@ -15,9 +15,10 @@ from visemic.arrays import Ragged, indices, starts_of
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.columns import joined, looked_up, printed
 from visemic.formats.dictionary import parse_pronunciation, read_dictionary, read_dictionary_bytes
-from visemic.formats.files import Outputs
+from visemic.formats.files import Outputs, decode
 from visemic.formats.line_commands import LineCommand
 from visemic.formats.strings import escape, unquote
+from visemic.formats.table_marks import note_title
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
 from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries, outer_boundaries
@@ -58,9 +59,12 @@ def merge_dictionaries(
     for number, path in enumerate(paths, 1):
         commands = _script(f"{path}.ded", settings)
         raw = any(command.name == "IR" for command in commands)
-        entries = _read(path, raw, settings.header_lines.get(number, 0), settings)
-        if not len(entries.words):
-            reporter.notice(f"{path} has no words.")
+        data, header_lines = read_dictionary_bytes(path, 1410), settings.header_lines.get(number, 0)
+        if not header_lines and decode(data[:1]) not in settings.comment_marks:
+            note_title(data, path, reporter)
+        entries = _read(data, path, raw, header_lines, settings)
+        if len(entries.phones.names) < 2:
+            reporter.notice(f"{path} has no {'phones' if len(entries.words) else 'words'}.")
         sources.append(DictionaryEditor(commands, settings.boundary, reporter).edit(entries))
     wanted = None if settings.word_list is None else sorted(read_dictionary(settings.word_list))
     entries = _merged(sources, wanted, settings.all_sources)
@@ -100,8 +104,8 @@ def _script(name: str, settings: MergeSettings, reporter: Reporter = SILENT) -> 
     return []
 
 
-def _read(path: str, raw: bool, header_lines: int, settings: MergeSettings) -> Entries:
-    spellings, ids, starts = kernel.split_fields(read_dictionary_bytes(path, 1410), raw)
+def _read(data: bytes, path: str, raw: bool, header_lines: int, settings: MergeSettings) -> Entries:
+    spellings, ids, starts = kernel.split_fields(data, raw)
     lines = np.flatnonzero(np.diff(starts))
     is_comment = np.array([spelling[0] in settings.comment_marks for spelling in spellings], bool)
     lines = lines[~is_comment[ids[starts[lines]]] & (lines >= header_lines)]

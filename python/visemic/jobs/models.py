@@ -65,7 +65,7 @@ class Destination(NamedTuple):
 
 def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
     """Load the listed models. Every row of the model table is a listed physical model."""
-    physical = None if files.model_list is None else read_model_list(files.model_list)
+    physical = None if files.model_list is None else read_model_list(files.model_list, reporter)
     reader = _read_mmfs(files.mmfs, reporter)
     if physical is None:
         physical = {name: name for name in reader.macros["h"]}

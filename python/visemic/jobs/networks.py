@@ -10,6 +10,7 @@ from visemic.formats.slf import read_network
 from visemic.hmm.bigram import ENDS, bigram_network, matrix_network
 from visemic.hmm.grammar import grammar_network
 from visemic.hmm.network import NULL_WORD, Network, word_loop
+from visemic.report import SILENT, Reporter
 
 ModelKind = Literal["back-off", "matrix", "word-pair", "network"]
 
@@ -24,9 +25,11 @@ class BuildSettings(NamedTuple):
     drop_unknown: bool = False
 
 
-def build_network(word_list: StrPath, settings: BuildSettings) -> Network:
+def build_network(
+    word_list: StrPath, settings: BuildSettings, reporter: Reporter = SILENT
+) -> Network:
     """The word list may be a dictionary. It must hold every word of the model."""
-    words = list(read_dictionary(word_list))
+    words = list(read_dictionary(word_list, reporter))
     if settings.model is None:
         if not words:
             raise VisemicError(3031, "the list has no words", file=word_list, remedy="Add some.")

@@ -29,14 +29,14 @@ class Review(NamedTuple):
     findings: list[Finding]
 
 
-def review_questions(path: StrPath, model_list: StrPath) -> Review:
+def review_questions(path: StrPath, model_list: StrPath, reporter: Reporter = SILENT) -> Review:
     """Check the QS commands of a question set, or of a whole edit script."""
     edits = read_edit_script(path, skip_continuous=True).edits
     questions = [edit.arguments[0] for edit in edits if edit.command == "QS"]
     if not questions:
         remedy = 'Write lines like QS "L_Lip" {p-*,b-*,m-*}, or make a set with --classes.'
         raise VisemicError(0, "there are no questions", file=path, remedy=remedy)
-    if not (names := list(read_model_list(model_list))):
+    if not (names := list(read_model_list(model_list, reporter))):
         raise VisemicError(0, "there are no models", file=model_list, remedy="Check the path.")
     findings = review(questions, names)
     if lines := [edit.line for edit in edits if edit.command == "CQS"]:

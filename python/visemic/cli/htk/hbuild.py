@@ -51,6 +51,6 @@ class HBuild(Tool):
         outer = (self.outer[-2], self.outer[-1]) if self.outer else (None, None)
         model = models[0] if models else None
         settings = BuildSettings(model, (start, end), outer, self.unknown, self.drop_unknown)
-        network = build_network(self.word_list, settings)
+        network = build_network(self.word_list, settings, self.console)
         write_network(self.output, network)
         self.console.trace(f"{len(network.words)} nodes and {len(network.sources)} arcs")

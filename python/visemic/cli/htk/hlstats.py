@@ -52,7 +52,7 @@ class HLStats(LabelFileOptions):
             raise VisemicError(1330, "there is nothing to do", remedy="Give -b, -c, -d, -l or -p.")
         settings = self._settings()
         start, end = (self.ends or ENDS)[-2:]
-        models = read_model_list(self.model_list)
+        models = read_model_list(self.model_list, self.console)
         found = LabelStatistics(models, self.files, self.label_source, (start, end), self.console)
         with Outputs() as outputs:
             if self.bigram:

@@ -49,7 +49,7 @@ class HResults(LabelOptions):
 
     def run(self) -> None:
         config, source = self.config, self.label_source
-        labels = list(read_dictionary(self.label_list))
+        labels = list(read_dictionary(self.label_list, self.console))
         scores = score_label_files(self.files, source, self._settings())
         settings = ReportSettings(
             self.mlfs or [self.label_folder or ""],

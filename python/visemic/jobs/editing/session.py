@@ -117,7 +117,7 @@ class Session:
         return self._outputs.draft(os.path.normpath(path)) or path
 
     def read_list(self, path: str) -> dict[str, str]:
-        if not (listed := read_model_list(self.readable(path))):
+        if not (listed := read_model_list(self.readable(path), self.reporter)):
             raise VisemicError(7060, "the list has no models", file=path, remedy="Check the path.")
         return listed
 
