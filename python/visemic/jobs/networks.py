@@ -18,7 +18,8 @@ ModelKind = Literal["back-off", "matrix", "word-pair", "network"]
 class BuildSettings(NamedTuple):
     model: tuple[ModelKind, StrPath] | None = None
     """Without one, the network is a loop over the word list."""
-    bigram_ends: tuple[str, str] = ENDS
+    bigram_ends: tuple[str, str] | None = None
+    """By default !ENTER and !EXIT, or the first and last word of a matrix."""
     outer_words: tuple[str | None, str | None] = (None, None)
     """The words before and after a loop or a word-pair grammar."""
     unknown: str = NULL_WORD
@@ -50,9 +51,13 @@ def _model_network(kind: ModelKind, path: StrPath, settings: BuildSettings) -> N
     dropped = [settings.unknown] if settings.drop_unknown else []
     match kind:
         case "back-off":
-            return bigram_network(read_arpa(path), settings.bigram_ends, dropped)
+            return bigram_network(read_arpa(path), settings.bigram_ends or ENDS, dropped)
         case "matrix":
-            return matrix_network(*read_matrix(path), dropped)
+            words, matrix = read_matrix(path)
+            if settings.bigram_ends not in (None, (words[0], words[-1])):
+                cause = f"the matrix starts with {words[0]} and ends with {words[-1]}"
+                raise VisemicError(3030, cause, remedy="Give these to -s, or leave it out.")
+            return matrix_network(words, matrix, dropped)
         case "word-pair":
             return grammar_network(read_word_pairs(path), *settings.outer_words)
         case "network":

@@ -58,6 +58,13 @@ def test_hts_flags_and_variables_choose_its_style(hhed):
     assert len(read_trees("trees").trees[0].leaves) == 4
 
 
+@pytest.mark.parametrize("flags", ["-r 0", "-r 2", "-a 2", "-o new"])
+def test_a_flag_that_changes_nothing_says_so(hhed, flags):
+    assert not hhed(TREE, "-r", "1", "-w", "plain").err
+    assert flags[:2] in hhed(TREE, *flags.split(), "-p", "-w", "out").err
+    assert Path("out").read_bytes() == Path("plain").read_bytes()
+
+
 def test_converting_leaves_the_models_alone(hhed):
     before = Path("mmf").read_bytes()
     assert hhed(f"{TREE}CM .").status == 0

@@ -130,3 +130,21 @@ def test_variables_scores_and_context_loops(cli):
 )
 def test_bad_grammars(cli, grammar, number):
     assert f"[+{number}]  grammar, line 1" in parsed(cli, grammar)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("HLStats -t 2 -b matrix list a.lab", "-t has no effect"),
+        ("HLStats -f 0.01 -o -b arpa list a.lab", "-f has no effect"),
+        ("HBuild -z list net", "-z has no effect"),
+        ("HBuild -m matrix -t a b list net", "-t has no effect"),
+        ("HBuild -m matrix -s a b list net", "starts with !ENTER and ends with !EXIT"),
+        ("HDMan -p list out list", "-p has no effect"),
+    ],
+)
+def test_flags_that_do_not_apply_are_named(cli, command, message):
+    Path("list").write_text("a\nb\n!ENTER\n!EXIT\n")
+    Path("a.lab").write_text("a\nb\n")
+    assert not cli("HLStats", "-b", "matrix", "list", "a.lab").err
+    assert message in cli(*command.split()).err

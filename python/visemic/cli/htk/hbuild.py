@@ -4,7 +4,6 @@ from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.tool import Tool
 from visemic.errors import VisemicError
 from visemic.formats.slf import write_network
-from visemic.hmm.bigram import ENDS
 from visemic.hmm.network import NULL_WORD
 from visemic.jobs.networks import BuildSettings, ModelKind, build_network
 
@@ -47,10 +46,14 @@ class HBuild(Tool):
         models = [(kind, path) for kind, path in offered.items() if path is not None]
         if len(models) > 1:
             raise VisemicError(19, "there are several models", remedy="Give one of -m -n -w -x.")
-        start, end = (self.ends or ENDS)[-2:]
+        if self.matrix or self.back_off or self.nested:
+            self.note_idle("with -m, -n or -x", {"-t": self.outer})
+        if not (self.matrix or self.back_off):
+            self.note_idle("without -m or -n", {"-s": self.ends, "-z": self.drop_unknown})
+        ends = (self.ends[-2], self.ends[-1]) if self.ends else None
         outer = (self.outer[-2], self.outer[-1]) if self.outer else (None, None)
         model = models[0] if models else None
-        settings = BuildSettings(model, (start, end), outer, self.unknown, self.drop_unknown)
+        settings = BuildSettings(model, ends, outer, self.unknown, self.drop_unknown)
         network = build_network(self.word_list, settings, self.console)
         write_network(self.output, network)
         self.console.trace(f"{len(network.words)} nodes and {len(network.sources)} arcs")

@@ -50,6 +50,8 @@ class HDMan(ScriptTool):
         header_lines = dict(zip(pairs[1::2], pairs[::2], strict=True))
         if not all(1 <= number <= len(self.sources) for number in header_lines):
             raise VisemicError(19, f"-h needs a source's number, from 1 to {len(self.sources)}")
+        if self.log is None:
+            self.note_idle("without -l", {"-p": self.expected_phones})
         outputs = MergeOutputs(
             None if self.no_output else self.output,
             self.phone_list,

@@ -33,7 +33,7 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
     ] = False
     memory_level: Annotated[
         int | None,
-        Option("-r", metavar="N", help="0, 1 or 2: answers take one bit each at every level."),
+        Option("-r", metavar="N", help="1: hold each answer to a question as one bit."),
     ] = None
     single_tree: Annotated[bool, Option("-s", help="Every tree serves every phone.")] = False
     least_variance: Annotated[
@@ -46,6 +46,12 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
 
     def run(self) -> None:
         destination = self.destination()._replace(file=self.output_file, extension=self.extension)
+        if not destination.keep_distinct or self.output_file:
+            self.note_idle(
+                "unless KEEPDISTINCT gives models their own files", {"-o": self.extension}
+            )
+        if self.memory_level in (0, 2):
+            self.note_idle("on memory: -r 1 is always used", {f"-r {self.memory_level}": True})
         files = self.model_files(self.model_list)
         edit_models(self.edit_script, files, destination, self._settings(), self.console)
 
@@ -61,6 +67,8 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
             rules = rules._replace(
                 mdl_factor=factor if self.mdl_factor is None else self.mdl_factor
             )
+        else:
+            self.note_idle("without -m", {"-a": self.mdl_factor is not None})
         if self.least_variance is not None:
             rules = rules._replace(least_variance=self.least_variance)
         switches = (self.ignore_weights, self.use_mdl, self.use_patterns, self.single_tree)

@@ -50,6 +50,12 @@ class HLStats(LabelFileOptions):
         counting = self.most_logical is not None or self.most_physical is not None
         if not (counting or self.bigram or self.durations or self.covering_list):
             raise VisemicError(1330, "there is nothing to do", remedy="Give -b, -c, -d, -l or -p.")
+        if not (self.bigram and self.back_off):
+            self.note_idle(
+                "without -b and -o", {"-t": self.threshold, "-u": self.unigram_floor != 1}
+            )
+        if not self.bigram or self.back_off:
+            self.note_idle("unless -b writes a matrix", {"-f": self.matrix_floor})
         settings = self._settings()
         start, end = (self.ends or ENDS)[-2:]
         models = read_model_list(self.model_list, self.console)

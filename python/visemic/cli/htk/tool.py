@@ -62,6 +62,11 @@ class Tool(Program):
     def console(self) -> Console:
         return Console(self.program, tracing=self.trace_flags != 0)
 
+    def note_idle(self, reason: str, given: dict[str, object]) -> None:
+        """Name the flags that were given, though HTK too would make no use of them here."""
+        for flag in filter(given.get, given):
+            self.console.notice(f"{flag} has no effect {reason}.")
+
     @staticmethod
     def within(flag: str, value: N, least: float, most: float = math.inf) -> N:
         if not least <= value <= most:
