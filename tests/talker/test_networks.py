@@ -2,12 +2,14 @@
 
 import shutil
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
 import soundfile
 
 import visemic
+from notices import Notices
 from visemic.errors import VisemicError
 from visemic.formats.points import read_points, write_points
 from visemic.formats.visemes import read_visemes
@@ -15,13 +17,13 @@ from visemic.mdn.network import Architecture, Network
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
-from visemic.report import Reporter
-from visemic.talker.clips import Clip
+from visemic.talker.clips import Clip, Clips
 from visemic.talker.deep import training as deep_training
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.windows import STRIDE, THINNING, WINDOW, Head, gaussians
+from visemic.talker.examples import divided, training_shares
 from visemic.talker.inputs import speech_of
-from visemic.talker.networks import divided, training_shares
+from visemic.talker.records import Records
 from visemic.talker.speech import Speech
 from visemic.talker.synthetic import LAYOUT, make_corpus
 from visemic.talker.tmdn import training as tmdn_training
@@ -32,14 +34,6 @@ SMALL = {
 }
 TINY = {"tmdn": {"warm_up": 1, "iterations": 2}, "deep": {"steps": 4}}
 BOTH_METHODS = pytest.mark.parametrize("method", SMALL)
-
-
-class Notices(Reporter):
-    def __init__(self):
-        self.texts = []
-
-    def notice(self, text):
-        self.texts.append(text)
 
 
 def trained(corpus, folder, method, **changes):
@@ -202,7 +196,7 @@ def test_unheard_phones_are_announced_once(talkers):
     reporter = Notices()
     for _ in range(2):
         talkers["deep"].animate([("EM", 0, 0.2), ("AA1", 0.2, 0.4)], reporter=reporter)
-    assert [text.split(": ")[1] for text in reporter.texts] == ["em"]
+    assert [text.split(": ")[1] for text in reporter.said] == ["em"]
 
 
 @pytest.mark.parametrize(
@@ -235,13 +229,41 @@ def test_damaged_arrays_are_refused(talkers, tmp_path, method, file, array):
     ],
 )
 def test_validation_takes_whole_clips_or_the_end_of_a_long_take(count, valid, share, lost):
-    clips = [Clip(str(i), Speech(str(i), 60), None, None) for i in range(count)]
+    clips = Clips.of(Clip(str(i), Speech(str(i), 60), None, None) for i in range(count))
     shares = training_shares(clips, valid, share, np.random.default_rng(0))
-    rows = tmdn_training.Utterance(np.arange(100), np.arange(100))
-    training, validation = divided([rows] * count, shares)
-    assert [len(part.weights) / 100 for part in validation] == lost
-    assert all(part.cepstra[-1] == 99 for part in validation)
-    assert sum(len(part.weights) for part in training + validation) == 100 * count
+    training, validation = divided(Records.consecutive(None, None, [100] * count), shares)
+    assert (validation.lengths / 100).tolist() == lost
+    assert not (validation.spans[:, 1] % 100).any() and not (training.spans[:, 0] % 100).any()
+    assert training.total + validation.total == 100 * count
+
+
+@BOTH_METHODS
+def test_memory_does_not_grow_with_the_clips(synthetic_corpus, tmp_path, monkeypatch, method):
+    monkeypatch.setenv("VISEMIC_THREADS", "1")  # so that no work is done in a fork
+    few = {"tmdn": {}, "deep": {"audio_networks": 1, "phone_networks": 1}}
+
+    class AfterCleaning(Notices):
+        def progress(self, step, done, total):
+            if (step, done) == ("Analysing the sound", 1):
+                tracemalloc.reset_peak()
+
+    def peak(copies):
+        corpus = tmp_path / str(copies)
+        for path, copy in product(synthetic_corpus.glob("*/s00*"), range(copies)):
+            (corpus / path.parent.name).mkdir(parents=True, exist_ok=True)
+            (corpus / path.parent.name / f"{copy}{path.name}").symlink_to(path)
+        tracemalloc.start()
+        talker = trained(
+            corpus, tmp_path, method, reporter=AfterCleaning(), **TINY[method], **few[method]
+        )
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert not list(talker.folder.glob("*.frames"))
+        return np.array([found, talker.manifest.seconds])
+
+    peak(1)  # imports and caches
+    memory, seconds = peak(6) - peak(2)
+    assert memory / seconds < 6000  # names and labels; the frames would be over 30,000
 
 
 @BOTH_METHODS

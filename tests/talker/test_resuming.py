@@ -118,8 +118,10 @@ def test_deep_resumes_from_its_finished_networks(train, monkeypatch):
         patch.setenv("VISEMIC_THREADS", "1")
         patch.setattr(deep, "_trained", failing)
         train("deep")
-    assert assert_as_if_fresh(train, "deep") == ["corpus", "sound", "network-1", "network-2"]
-    assert assert_as_if_fresh(train, "deep", dropout=0.5) == ["corpus", "sound"]
+    examples = ["corpus", "sound", "phones"]
+    assert assert_as_if_fresh(train, "deep") == [*examples, "network-1", "network-2"]
+    assert assert_as_if_fresh(train, "deep", dropout=0.5) == examples
+    assert assert_as_if_fresh(train, "deep", dropout=0.5, components=2) == ["corpus"]
     assert train("deep", dropout=0.5, seed=1).reused == []
 
 

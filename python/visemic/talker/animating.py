@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from visemic.jobs.forking import forked_map
 from visemic.mouth.motion import Animation
 from visemic.report import Recorder, Reporter, replay
+from visemic.talker.passes import mapping
 from visemic.talker.speech import Speech
 from visemic.talker.talker import Talker
-from visemic.threads import thread_count
 
 
 def animate_each(
@@ -23,7 +22,7 @@ def animate_each(
 
     said = set[tuple[str, str]]()
     first = [animate(speech) for speech in speeches[:1]]  # the children inherit what this loads
-    with forked_map(animate, speeches[1:], thread_count()) as others:
+    with mapping(animate, speeches[1:]) as others:
         for done, (animation, messages) in enumerate(chain(first, others), 1):
             replay([message for message in messages if message not in said], reporter)
             said.update(messages)

@@ -2,95 +2,117 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from visemic.arrays import Floats, Indices
-from visemic.mouth.motion import frame_times
+from visemic.arrays import Floats
 from visemic.report import Reporter
-from visemic.talker.clips import Clip
-from visemic.talker.deep.examples import Example, Sense, Task, frame_shares
+from visemic.talker.clips import Clips
+from visemic.talker.deep.batches import Task, frame_shares, frame_type
+from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import Apprentice
 from visemic.talker.deep.windows import RATE, THINNING
+from visemic.talker.examples import Store, divided, training_shares, with_dynamics
 from visemic.talker.method import TrainingData
-from visemic.talker.networks import divided, training_shares, with_dynamics
-from visemic.talker.preparation import Preparation, Preparing, prepare
+from visemic.talker.preparation import Preparing, prepare
+from visemic.talker.records import Records
+from visemic.talker.spill import Lazy
+from visemic.talker.spread import spread_of
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
 """A corpus twelve times as long gets nearly six times the steps."""
 _WIDE_DELTA = [-0.5, *[0] * (2 * THINNING - 1), 0.5]
 """The delta window of the motion's frames, among the input's."""
 
+_with_deltas = partial(with_dynamics, windows=[[1], _WIDE_DELTA])
 
-class Course(NamedTuple):
-    """The training and validation clips, with their targets."""
 
-    clips: list[Clip]
-    targets: list[Floats]
-    spread: Floats
-    """The targets times this are the preparation's weights, and their deltas."""
-    preparation: Preparation
-    valid: frozenset[str]
-    settings: DeepSettings
+class Course:
+    """The training clips and then those of --valid, with their targets."""
 
-    @staticmethod
-    def of(data: TrainingData, settings: DeepSettings, reporter: Reporter) -> Course:
-        preparing = Preparing(components=settings.components, cutoff=0, rate=RATE)
-        preparation, clips, weights = prepare(data.clips, preparing, reporter)
-        features = [with_dynamics(part, [[1], _WIDE_DELTA]) for part in weights]
-        spread = (np.concatenate(features).std(axis=0) + 1e-9).astype(np.float32)
-        for part in preparation.targets(data.valid, preparing):
-            features.append(with_dynamics(part, [[1], _WIDE_DELTA]))
-        seconds = sum(clip.speech.duration for clip in clips)
-        steps = settings.steps or round(_STEPS_FOR_A_SECOND * seconds**_GROWTH)
-        return Course(
-            [*clips, *data.valid],
-            [(part / spread).astype(np.float32) for part in features],
-            spread,
-            preparation,
-            frozenset(clip.recording for clip in data.valid),
-            settings.model_copy(update={"steps": steps}),
-        )
-
-    @property
-    def training_count(self) -> int:
-        """How many of the clips, from the first, are not those of --valid."""
-        return sum(clip.recording not in self.valid for clip in self.clips)
-
-    def having(self, part: str) -> Course:
-        """Keep the clips whose speech has "sound", or "phones": none if only --valid's have."""
-        kept = [i for i, clip in enumerate(self.clips) if getattr(clip.speech, part)]
-        kept = kept if kept and kept[0] < self.training_count else []
-        return self._replace(
-            clips=[self.clips[i] for i in kept], targets=[self.targets[i] for i in kept]
-        )
-
-    def apprentices(
+    def __init__(
         self,
-        sense: Sense,
-        frames: Sequence[Floats],
+        data: TrainingData,
+        settings: DeepSettings,
+        reading: Reading,
+        folder: Path,
+        reporter: Reporter,
+    ) -> None:
+        preparing = Preparing(components=settings.components, cutoff=0, rate=RATE)
+        self.preparation, clips, weights = prepare(data.clips, preparing, reporter)
+        deviations = spread_of(Lazy(_with_deltas, weights)).deviations
+        self.spread = (deviations + 1e-9).astype(np.float32)
+        """The targets times this are the preparation's weights, and their deltas."""
+        seconds = sum(speech.duration for speech in clips.speeches)
+        steps = settings.steps or round(_STEPS_FOR_A_SECOND * seconds**_GROWTH)
+        self._settings, self._reading = settings.model_copy(update={"steps": steps}), reading
+        self._clips, self._valid = clips + data.valid, frozenset(data.valid.recordings)
+        self._weights = weights, self.preparation.targets(data.valid, preparing)
+        self._store = Store(folder, data.work, reporter, RATE, (preparing, reading))
+
+    def listeners(self, random: np.random.Generator) -> tuple[Hearing, list[Apprentice]]:
+        settings, store = self._settings, self._store
+        if not settings.audio_networks or not (clips := self._having("sound")):
+            return Hearing(np.zeros(BANDS, np.float32)), []
+        step = "Analysing the sound"
+        powers = store.work.analyse(Hearing.frames, clips.speeches, step, store.reporter)
+        examples = self._examples("sound", BANDS, powers)
+        training = examples[: sum(name not in self._valid for name in clips.recordings)]
+        hearing = Hearing.fitted((rows["cues"] for rows in training), settings.disturbed)
+        classes = len(self._reading.names) if settings.phone_task else 0
+        task = Task(examples, examples[:0], hearing, classes)
+        randoms = random.spawn(settings.audio_networks)
+        return hearing, self._apprentices(task, clips, settings, randoms)
+
+    def readers(self, random: np.random.Generator) -> list[Apprentice]:
+        settings, reading = self._settings, self._reading
+        if not settings.phone_networks or not (clips := self._having("phones")):
+            return []
+        examples = self._examples("phones", reading.width, map(reading.frames, clips.speeches))
+        changes = {"steps": -(-settings.steps // 2), "weight_decay": settings.weight_decay / 4}
+        task, randoms = (
+            Task(examples, examples[:0], reading, 0),
+            random.spawn(settings.phone_networks),
+        )
+        return self._apprentices(task, clips, settings.model_copy(update=changes), randoms)
+
+    def _having(self, part: str) -> Clips | None:
+        """Return the clips whose speech has "sound", or "phones", unless all are --valid's."""
+        clips = self._clips.where(getattr(speech, part) for speech in self._clips.speeches)
+        return None if self._valid.issuperset(clips.recordings) else clips
+
+    def _examples(self, part: str, width: int, cues: Iterable[Floats]) -> Records:
+        """Store the clips that have `part`, for each of which `cues` gives the input."""
+        wanted = [getattr(speech, part) for speech in self._clips.speeches]
+        clips = self._clips.where(wanted)
+
+        def fields() -> Iterator[tuple[Any, ...]]:
+            weights = compress(chain(*self._weights), wanted)
+            for speech, frames, statics in zip(clips.speeches, cues, weights, strict=True):
+                phones = self._reading.numbers(speech) if speech.phones else -1
+                yield frames, _with_deltas(statics) / self.spread, frame_shares(speech), phones
+
+        return self._store.kept(part, clips, frame_type(width, len(self.spread)), fields())
+
+    def _apprentices(
+        self,
+        task: Task,
+        clips: Clips,
+        settings: DeepSettings,
         randoms: Sequence[np.random.Generator],
-        named: Reading | None = None,
     ) -> list[Apprentice]:
-        """Make one for each generator. `named` has the phones of the second task."""
-        examples = [
-            Example(cues, targets, frame_shares(clip.speech), _phones(clip, named))
-            for clip, cues, targets in zip(self.clips, frames, self.targets, strict=True)
-        ]
+        """Make one for each generator, which also draws its validation clips from the examples."""
         sizes = self.spread * np.tile(self.preparation.scale, 2).astype(np.float32)
         apprentices = []
         for random in randoms:
-            shares = training_shares(self.clips, self.valid, self.settings.held_out, random)
-            task = Task(*divided(examples, shares), sense, len(named.names) if named else 0)
-            apprentices.append(Apprentice(task, sizes, self.settings, random))
+            shares = training_shares(clips, self._valid, settings.held_out, random)
+            own = Task(*divided(task.examples, shares), task.sense, task.classes)
+            apprentices.append(Apprentice(own, sizes, settings, random))
         return apprentices
-
-
-def _phones(clip: Clip, named: Reading | None) -> Indices:
-    if named and clip.speech.phones:
-        return named.numbers(clip.speech)
-    return np.full(len(frame_times(clip.speech.duration, RATE)), -1, np.int32)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -50,9 +50,12 @@ class Hearing(NamedTuple):
         return _band_powers(samples, len(frame_times(speech.duration, RATE)))
 
     @staticmethod
-    def fitted(powers: Sequence[Floats], disturbed: float) -> Hearing:
-        total = sum(np.log(part + _POWER_FLOOR).sum(axis=0, dtype=float) for part in powers)
-        return Hearing(np.asarray(total / sum(map(len, powers)), np.float32), disturbed)
+    def fitted(powers: Iterable[Floats], disturbed: float) -> Hearing:
+        total, frames = np.zeros(BANDS), 0
+        for part in powers:
+            total += np.log(part + _POWER_FLOOR).sum(axis=0, dtype=float)
+            frames += len(part)
+        return Hearing((total / frames).astype(np.float32), disturbed)
 
     def disturb(self, windows: Floats, random: np.random.Generator) -> None:
         for window in windows:

@@ -16,19 +16,16 @@ from visemic.mdn.network import Network
 from visemic.mouth.visemes import ARB_TABLE
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
-from visemic.talker.deep.course import Course
-from visemic.talker.deep.examples import Sense
 from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
-from visemic.talker.deep.training import Apprentice, train_together
-from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, gaussians
+from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, Sense, gaussians
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import analysed, load_network, save_network
+from visemic.talker.networks import load_network, save_network
 from visemic.talker.preparation import Preparation
 from visemic.talker.speech import Speech
-from visemic.talker.work import Work, settings_but
+from visemic.talker.work import settings_but
 
 INDEX, TABLE = "deep.npz", "visemes.txt"
 _PHONE_SAY = 0.15
@@ -50,15 +47,17 @@ class Deep(Method[DeepSettings]):
     def train(
         cls, data: TrainingData, settings: DeepSettings, folder: Path, reporter: Reporter
     ) -> None:
+        from visemic.talker.deep.course import Course
+        from visemic.talker.deep.training import train_together
+
         table = read_visemes(settings.visemes or ARB_TABLE)
         write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
-        reading = Reading.fitted([clip.speech for clip in data.clips], table)
-        course = Course.of(data, settings, reporter)
+        reading = Reading.fitted(data.clips.speeches, table)
+        course = Course(data, settings, reading, folder, reporter)
         course.preparation.save(folder)
         for_audio, for_phones = np.random.default_rng(data.seed).spawn(2)
-        heard = course.having("sound")
-        hearing, listeners = _listeners(heard, reading, for_audio, data.work, reporter)
-        readers = _readers(course.having("phones"), reading, for_phones)
+        hearing, listeners = course.listeners(for_audio)
+        readers = course.readers(for_phones)
         if not listeners and not readers:
             cause = "there is nothing to learn from"
             remedy = "audio_networks need clips in audio/, and phone_networks clips in phones/."
@@ -138,26 +137,3 @@ class Deep(Method[DeepSettings]):
 
 def _paths(folder: Path, kind: str, count: int) -> list[Path]:
     return [folder / f"{kind}-{number}.npz" for number in range(1, min(count, 32) + 1)]
-
-
-def _listeners(
-    course: Course, reading: Reading, random: np.random.Generator, work: Work, reporter: Reporter
-) -> tuple[Hearing, list[Apprentice]]:
-    settings = course.settings
-    if not course.clips or not settings.audio_networks:
-        return Hearing(np.zeros(BANDS, np.float32)), []
-    powers = analysed(Hearing.frames, course.clips, None, work, reporter)
-    hearing = Hearing.fitted(powers[: course.training_count], settings.disturbed)
-    named = reading if reading.names and settings.phone_task else None
-    randoms = random.spawn(settings.audio_networks)
-    return hearing, course.apprentices(hearing, powers, randoms, named)
-
-
-def _readers(course: Course, reading: Reading, random: np.random.Generator) -> list[Apprentice]:
-    settings = course.settings
-    if not course.clips or not settings.phone_networks:
-        return []
-    changes = {"steps": -(-settings.steps // 2), "weight_decay": settings.weight_decay / 4}
-    shorter = course._replace(settings=settings.model_copy(update=changes))
-    frames = [reading.frames(clip.speech) for clip in course.clips]
-    return shorter.apprentices(reading, frames, random.spawn(settings.phone_networks))

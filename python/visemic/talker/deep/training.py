@@ -15,9 +15,10 @@ from visemic.mdn.density import cross_entropy
 from visemic.mdn.network import Architecture, Network
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
-from visemic.talker.deep.examples import Batch, Example, Sampler, Task
+from visemic.talker.deep.batches import Batch, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
+from visemic.talker.records import Rows
 from visemic.talker.work import Arrays, Finished, Work
 from visemic.threads import thread_count
 
@@ -79,10 +80,10 @@ class Apprentice:
     def _error(self, network: Network) -> float:
         return sum(self._squared_error(network, example) for example in self.task.validation)
 
-    def _squared_error(self, network: Network, example: Example) -> float:
-        means, _ = gaussians([network], self.head, self.task.sense.inputs(example.frames))
-        errors = (means - example.targets[::THINNING])[:, : len(self.sizes)] * self.sizes
-        return float(example.shares[::THINNING] @ (errors**2).sum(axis=1))
+    def _squared_error(self, network: Network, example: Rows) -> float:
+        means, _ = gaussians([network], self.head, self.task.sense.inputs(example["cues"]))
+        errors = (means - example["targets"][::THINNING])[:, : len(self.sizes)] * self.sizes
+        return float(example["shares"][::THINNING] @ (errors**2).sum(axis=1))
 
 
 def train_together(

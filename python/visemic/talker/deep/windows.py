@@ -6,7 +6,7 @@ and gives two frames of motion for each step.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
 from visemic.talker.blas import on_threads
+from visemic.talker.speech import Speech
 
 RATE = 100
 """Input frames a second."""
@@ -30,6 +31,20 @@ _FEWEST_OPINIONS = 8
 """How many windows cover each frame, among all the networks."""
 _AT_ONCE = 32
 _FADE = np.sin(np.pi * (np.arange(WINDOW // THINNING) + 0.5) * THINNING / WINDOW)[:, None] ** 2
+
+
+class Sense(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def frames(self, speech: Speech) -> Floats:
+        """Return a row for each of `frame_times(speech.duration, RATE)`."""
+
+    def disturb(self, windows: Floats, random: np.random.Generator) -> None:
+        """Vary a batch of (windows, frames, width) in place, in ways that should not matter."""
+
+    def inputs(self, frames: Floats) -> Floats:
+        """Put frames on the network's scale, where zeros say nothing."""
 
 
 class Head(NamedTuple):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import islice, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -17,19 +20,15 @@ from visemic.mdn.network import Architecture, Network
 from visemic.mdn.scg import scaled_conjugate_gradients
 from visemic.report import SILENT, Reporter
 from visemic.talker.blas import one_blas_thread
-from visemic.talker.networks import with_dynamics
+from visemic.talker.records import Records
+from visemic.talker.tmdn.frames import Split, frames_of
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
-from visemic.talker.tmdn.objective import Frames, Objective
+from visemic.talker.tmdn.objective import Objective
 from visemic.talker.tmdn.settings import GRID, TmdnSettings
 from visemic.talker.work import Arrays, Finished, Work, settings_but
 from visemic.threads import thread_count
 
 _ADAM_BATCH, _ADAM_RATE = 256, 3e-3
-
-
-class Utterance(NamedTuple):
-    cepstra: Floats
-    weights: Doubles
 
 
 class Trial(NamedTuple):
@@ -52,8 +51,8 @@ HEADER = "hidden\tmixtures\tcontext\titerations\tloss\terror"
 
 
 class Fitter(NamedTuple):
-    training: Sequence[Utterance]
-    validation: Sequence[Utterance]
+    utterances: Split
+    scaling: Scaling
     scale: Doubles
     """How far one unit of each weight moves a point of the shape, on average."""
     seed: int
@@ -68,32 +67,51 @@ class Fitter(NamedTuple):
         }
         inputs = {name: settings_but(each, ["search"]) for name, each in choices.items()}
         fits = work.results(inputs, partial(self._fit_each, choices, work, reporter))
-        return list(map(partial(self._trial, self._scaling()), choices.values(), fits))
+        return list(map(self._trial, choices.values(), fits))
 
     def _fit_each(
         self, choices: dict[str, TmdnSettings], work: Work, reporter: Reporter, names: list[str]
     ) -> Finished:
-        if work.cluster:
-            fits = work.cluster.map(self._fit, [choices[name] for name in names])
-            for done, name in enumerate(names, 1):
-                yield name, next(fits)
-                reporter.progress("Training networks", done, len(names))
-            return
-        for done, name in enumerate(names, len(choices) - len(names) + 1):
-            which = f"network {done} of {len(choices)}" if len(choices) > 1 else "the network"
-            yield name, self._fit(choices[name], f"Training {which}", reporter)
+        with TemporaryDirectory(dir=self.utterances.training.path.parent) as scratch:
+            by_context = {choices[name].context: choices[name] for name in names}
+            frames = {size: self._frames(each, Path(scratch)) for size, each in by_context.items()}
+            fit = partial(self._fit, frames)
+            if work.cluster:
+                fits = work.cluster.map(fit, [choices[name] for name in names])
+                for done, name in enumerate(names, 1):
+                    yield name, next(fits)
+                    reporter.progress("Training networks", done, len(names))
+                return
+            for done, name in enumerate(names, len(choices) - len(names) + 1):
+                which = f"network {done} of {len(choices)}" if len(choices) > 1 else "the network"
+                yield name, fit(choices[name], f"Training {which}", reporter)
 
-    def _fit(self, settings: TmdnSettings, title: str = "", reporter: Reporter = SILENT) -> Arrays:
+    def _frames(self, settings: TmdnSettings, folder: Path) -> Split:
+        return Split._make(
+            frames_of(part, self.scaling, settings, folder / f"{name}-{settings.context}")
+            for name, part in self.utterances._asdict().items()
+        )
+
+    def _fit(
+        self,
+        frames: Mapping[int, Split],
+        settings: TmdnSettings,
+        title: str = "",
+        reporter: Reporter = SILENT,
+    ) -> Arrays:
         """Return the best weights, the iteration that gave them, and their loss."""
         with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-            return self._descend(settings, pool, partial(reporter.progress, title))
+            progress = partial(reporter.progress, title)
+            return self._descend(frames[settings.context], settings, pool, progress)
 
     def _descend(
-        self, settings: TmdnSettings, pool: Executor, progress: Callable[[int, int], None]
+        self,
+        frames: Split,
+        settings: TmdnSettings,
+        pool: Executor,
+        progress: Callable[[int, int], None],
     ) -> Arrays:
-        scaling = self._scaling()
-        training = _frames(self.training, scaling, settings)
-        validation = _frames(self.validation, scaling, settings)
+        training, validation = frames
         objective = self._objective(settings, training.total, pool)
         best = _warmed_up(objective, training, settings.warm_up, np.random.default_rng(self.seed))
         least, kept = objective.loss(validation, best), 0
@@ -107,9 +125,9 @@ class Fitter(NamedTuple):
         progress(1, 1)
         return best, np.array(kept), np.array(least)
 
-    def _trial(self, scaling: Scaling, settings: TmdnSettings, fit: Arrays) -> Trial:
+    def _trial(self, settings: TmdnSettings, fit: Arrays) -> Trial:
         weights, iterations, loss = fit
-        inverter = Inverter(Network(self._shape(settings)[0], weights), scaling, settings)
+        inverter = Inverter(Network(self._shape(settings)[0], weights), self.scaling, settings)
         return Trial(inverter, int(iterations), float(loss), self._error(inverter))
 
     def _shape(self, settings: TmdnSettings) -> tuple[Architecture, MixtureDensity]:
@@ -122,34 +140,21 @@ class Fitter(NamedTuple):
         decay = settings.weight_decay / frames
         return Objective(*self._shape(settings), emphasis / emphasis.mean(), decay, pool)
 
-    def _scaling(self) -> Scaling:
-        cepstra = np.concatenate([utterance.cepstra for utterance in self.training], dtype=float)
-        targets = np.concatenate([with_dynamics(u.weights, WINDOWS) for u in self.training])
-        parts = cepstra.mean(axis=0), cepstra.std(axis=0) + 1e-3, targets.std(axis=0) + 1e-9
-        return Scaling(*(part.astype(np.float32) for part in parts))
-
     def _error(self, inverter: Inverter) -> float:
-        errors = [inverter.trajectory(cepstra) - weights for cepstra, weights in self.validation]
-        return float(np.sqrt(((np.concatenate(errors) * self.scale) ** 2).sum(axis=1).mean()))
-
-
-def _frames(utterances: Sequence[Utterance], scaling: Scaling, settings: TmdnSettings) -> Frames:
-    inputs, targets = [], []
-    for cepstra, weights in utterances:
-        chosen = np.arange(0, len(cepstra), settings.thinning)
-        inputs.append(scaling.inputs(cepstra, chosen, settings.context, settings.spacing))
-        targets.append(with_dynamics(weights, WINDOWS)[chosen] / scaling.target_spread)
-    return Frames(np.concatenate(inputs, axis=1), np.concatenate(targets, dtype=np.float32))
+        validation = self.utterances.validation
+        errors = (inverter.trajectory(rows["cepstra"]) - rows["weights"] for rows in validation)
+        return math.sqrt(sum(((e * self.scale) ** 2).sum() for e in errors) / validation.total)
 
 
 def _warmed_up(
-    objective: Objective, frames: Frames, passes: int, random: np.random.Generator
+    objective: Objective, frames: Records, passes: int, random: np.random.Generator
 ) -> Floats:
     """Draw weights at random, and train them by Adam with a falling rate."""
     adam = Adam(Network.initial(objective.architecture, random).weights)
     for done in range(passes):
-        order = random.permutation(frames.total)
+        order = np.arange(frames.total, dtype=np.uint32)
+        random.shuffle(order)
         for rows in np.array_split(order, -(-frames.total // _ADAM_BATCH)):
-            _, gradient = objective.gradient(frames.part(rows), adam.weights)
+            gradient = objective.batch_gradient(frames.take(rows), adam.weights)
             adam.step(gradient, _ADAM_RATE * (1 - done / passes))
     return adam.weights

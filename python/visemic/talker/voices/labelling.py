@@ -8,17 +8,16 @@ from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import make_folder, read_text
 from visemic.formats.labels import write_labels
 from visemic.formats.phones import to_labels
-from visemic.jobs.forking import forked_map
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import audio_files, phone_files
 from visemic.talker.english.lexicon import Word
 from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.inputs import read_inputs, with_prompts, with_text
+from visemic.talker.passes import mapping
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import Alignment, MisfitError
 from visemic.talker.voices.recogniser import hear
 from visemic.talker.voices.transcriber import Transcriber
-from visemic.threads import thread_count
 
 PROMPTS = "prompts.txt"
 
@@ -100,7 +99,7 @@ def _label(
 
     tasks = [(s, [] if s.text is None else transcriber.words(s, reporter)) for s in speeches]
     found, failures = {}, []
-    with forked_map(attempt, tasks, thread_count()) as results:
+    with mapping(attempt, tasks) as results:
         for done, (speech, result) in enumerate(zip(speeches, results, strict=True), 1):
             if isinstance(result, str):
                 failures.append(result)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.mouth.motion import frame_times
-from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, in_steps
+from visemic.talker.clips import runs
+from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, Sense, in_steps
+from visemic.talker.records import Records
 from visemic.talker.speech import Speech
 
 BATCH, _RUN_ON_WINDOWS = 16, 3
@@ -17,29 +18,14 @@ _NEAR_SPEECH = 0.15
 _PAUSE_SHARE = 0.3
 
 
-class Sense(Protocol):
-    @property
-    def width(self) -> int: ...
+def frame_type(width: int, features: int) -> np.dtype[Any]:
+    """A frame of an example.
 
-    def frames(self, speech: Speech) -> Floats:
-        """Return a row for each of `frame_times(speech.duration, RATE)`."""
-
-    def disturb(self, windows: Floats, random: np.random.Generator) -> None:
-        """Vary a batch of (windows, frames, width) in place, in ways that should not matter."""
-
-    def inputs(self, frames: Floats) -> Floats:
-        """Put frames on the network's scale, where zeros say nothing."""
-
-
-class Example(NamedTuple):
-    """One clip, with a row of each array for every frame."""
-
-    frames: Floats
-    targets: Floats
-    """Shape weights, then their deltas, all with a deviation of 1."""
-    shares: Floats
-    phones: Indices
-    """What the second task is to name; -1 where there is none."""
+    `cues` are a sense's row; `targets` the shape weights and their deltas, with a deviation of 1;
+    `shares` how much it counts; and `phones` what the second task is to name, or -1.
+    """
+    vectors = [("cues", "f4", (width,)), ("targets", "f4", (features,))]
+    return np.dtype([*vectors, ("shares", "f4"), ("phones", "i4")])
 
 
 class Batch(NamedTuple):
@@ -63,15 +49,16 @@ def frame_shares(speech: Speech) -> Floats:
     return shares
 
 
-def _run_together(examples: Sequence[Example]) -> Example:
-    """Join clips without their pauses, lest a network learn that speech comes in short bursts."""
-    spoken = [[part[example.shares == 1] for part in example] for example in examples]
-    return Example(*map(np.concatenate, zip(*spoken, strict=True)))
+def _spoken(examples: Records) -> Records:
+    """Joined, these spans have no pauses, lest a network learn that speech comes in bursts."""
+    pairs = zip(examples.spans[:, 0].tolist(), examples, strict=True)
+    spans = (np.add(run, start) for start, rows in pairs for run in runs(rows["shares"] == 1))
+    return examples.over(np.fromiter(spans, (np.int64, 2)))
 
 
 class Task(NamedTuple):
-    examples: Sequence[Example]
-    validation: Sequence[Example]
+    examples: Records
+    validation: Records
     sense: Sense
     classes: int
     """How many phones the second task tells apart; 0 if there is no such task."""
@@ -80,13 +67,13 @@ class Task(NamedTuple):
 class Sampler:
     def __init__(self, task: Task, stretch: float) -> None:
         self.examples, _, self.sense, self.classes = task
-        self.stretch, self.run_on = stretch, _run_together(task.examples)
+        self.stretch, self.run_on = stretch, _spoken(task.examples)
+        self._odds = np.cumsum(task.examples.lengths) / task.examples.total
 
     def batch(self, random: np.random.Generator) -> Batch:
-        lengths = np.array([len(example.frames) for example in self.examples])
-        chosen = random.choice(len(lengths), BATCH, p=lengths / lengths.sum())
-        examples = [self.examples[i] for i in chosen]
-        if len(self.run_on.frames) >= WINDOW:
+        chosen = self._odds.searchsorted(random.random(BATCH), "right")
+        examples = [self.examples[i : i + 1] for i in chosen]
+        if self.run_on.total >= WINDOW:
             examples[:_RUN_ON_WINDOWS] = [self.run_on] * _RUN_ON_WINDOWS
         windows = [self._window(example, random) for example in examples]
         frames, targets, shares, phones = map(np.stack, zip(*windows, strict=True))
@@ -103,18 +90,20 @@ class Sampler:
         )
 
     def _window(
-        self, example: Example, random: np.random.Generator
+        self, example: Records, random: np.random.Generator
     ) -> tuple[Floats, Floats, Floats, Indices]:
-        length = len(example.frames)
+        length = example.total
         speed = float(np.exp(random.uniform(-self.stretch, self.stretch)))
         start = random.random() * (length + 2 * OVERHANG - WINDOW * speed) - OVERHANG
         places = start + speed * np.arange(WINDOW)
         nearest = np.rint(places).astype(int)
-        rows = nearest.clip(0, length - 1)
-        targets = _between(example.targets, places[::THINNING].clip(0, length - 1))
+        rows, places = nearest.clip(0, length - 1), places.clip(0, length - 1)
+        first = int(places[0])
+        near = example.joined(first, min(int(places[-1]) + 2, length))
+        targets = _between(near["targets"], places[::THINNING] - first)
         targets[:, targets.shape[1] // 2 :] *= speed
-        shares = example.shares[rows] * (rows == nearest)
-        return example.frames[rows], targets, shares, example.phones[rows]
+        taken = near.take(rows - first)
+        return taken["cues"], targets, taken["shares"] * (rows == nearest), taken["phones"]
 
 
 def _between(rows: Floats, places: Doubles) -> Floats:

@@ -1,0 +1,73 @@
+"""From a corpus's clips to the frames that the network learns from."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles, Floats
+from visemic.report import Reporter
+from visemic.talker.examples import Store, divided, training_shares, with_dynamics
+from visemic.talker.method import TrainingData
+from visemic.talker.preparation import Preparation, prepare
+from visemic.talker.records import Records, Rows
+from visemic.talker.spill import Lazy
+from visemic.talker.spread import spread_of
+from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Scaling, cepstra_of
+from visemic.talker.tmdn.settings import AFTER_FEATURES, TmdnSettings
+from visemic.talker.work import settings_but
+
+
+class Split(NamedTuple):
+    training: Records
+    validation: Records
+
+
+def utterances_of(
+    data: TrainingData, settings: TmdnSettings, folder: Path, reporter: Reporter
+) -> tuple[Preparation, Split]:
+    """Store the `cepstra` and shape `weights` of each clip's frames."""
+    preparation, clips, targets = prepare(data.clips, settings, reporter)
+    clips, weights = clips + data.valid, chain(targets, preparation.targets(data.valid, settings))
+    task = partial(cepstra_of, settings=settings)
+    cepstra = data.work.analyse(task, clips.speeches, "Analysing the sound", reporter)
+    dtype = np.dtype(
+        [("weights", "f8", preparation.scale.shape), ("cepstra", "f4", (CEPSTRA,))], align=True
+    )
+    store = Store(
+        folder, data.work, reporter, settings.rate, settings_but(settings, AFTER_FEATURES)
+    )
+    every = store.kept("sound", clips, dtype, zip(weights, cepstra, strict=True))
+    random = np.random.default_rng(data.seed)
+    shares = training_shares(clips, set(data.valid.recordings), settings.held_out, random)
+    training, validation = divided(every, shares)
+    return preparation, Split(training, validation or training)
+
+
+def scaling_of(utterances: Records) -> Scaling:
+    def values(rows: Rows) -> Doubles:
+        return np.hstack([rows["cepstra"], with_dynamics(rows["weights"], WINDOWS)])
+
+    spread = spread_of(Lazy(values, utterances))
+    of_cepstra, of_targets = np.split(spread.deviations, [CEPSTRA])
+    parts = spread.mean[:CEPSTRA], of_cepstra + 1e-3, of_targets + 1e-9
+    return Scaling(*(part.astype(np.float32) for part in parts))
+
+
+def frames_of(utterances: Records, scaling: Scaling, settings: TmdnSettings, path: Path) -> Records:
+    """Store the network's `inputs` and `targets` for the frames that thinning leaves."""
+
+    def fields(rows: Rows) -> tuple[Floats, Doubles]:
+        chosen = np.arange(0, len(rows), settings.thinning)
+        inputs = scaling.inputs(rows["cepstra"], chosen, settings.context, settings.spacing)
+        return inputs[0], with_dynamics(rows["weights"], WINDOWS)[chosen] / scaling.target_spread
+
+    shapes = {"inputs": (settings.context * CEPSTRA,), "targets": scaling.target_spread.shape}
+    dtype = np.dtype([(name, "f4", shape) for name, shape in shapes.items()])
+    frames = Records.consecutive(path, dtype, -(-utterances.lengths // settings.thinning))
+    frames.write(map(fields, utterances))
+    return frames.over([0, frames.total])
