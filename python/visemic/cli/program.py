@@ -81,5 +81,19 @@ class Program:
         return 1
 
     @classmethod
+    def help(cls, usage: list[str], rows: list[tuple[str, str]]) -> str:
+        """The docstring keeps its own lines, so that an example can be pasted."""
+        from inspect import getdoc
+        from textwrap import fill
+
+        margin = " " * (max(len(name) for name, _ in rows) + 4)
+        lines = (
+            fill(text, 100, initial_indent=f"  {name}".ljust(len(margin)), subsequent_indent=margin)
+            for name, text in rows
+        )
+        heading = f"Usage: {cls.program} {' '.join(usage)}\n\n{getdoc(cls)}\n"
+        return "\n".join([heading, *lines])
+
+    @classmethod
     def usage_error(cls, cause: str, token: str | None = None) -> VisemicError:
         return VisemicError(19, cause, token=token, remedy=f"See {cls.program} --help.")

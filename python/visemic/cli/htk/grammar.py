@@ -90,22 +90,13 @@ class Grammar:
         return fields
 
     def help(self) -> str:
-        from inspect import getdoc
-        from textwrap import fill
-
         operands = [
             f"[{argument.metavar}]" if hasattr(self._tool, name) else argument.metavar
             for name, argument in self._arguments.items()
         ]
         options = sorted((option for _, option in self.options.values()), key=_lower_case_first)
-        lines = [
-            fill(
-                text, 100, initial_indent=f"  {flag + ' ' + values:21}", subsequent_indent=" " * 23
-            )
-            for flag, text, values in options
-        ]
-        usage = f"Usage: {self._tool.program} [options] {' '.join(operands)}"
-        return "\n".join([usage, "", str(getdoc(self._tool)), "", "Options:", *lines])
+        rows = [(f"{flag} {values}".rstrip(), text) for flag, text, values in options]
+        return self._tool.help(["[options]", *operands], rows)
 
     def _is_list(self, name: str) -> bool:
         return get_origin(required_type(self._types[name])) is list

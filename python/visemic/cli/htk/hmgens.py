@@ -20,7 +20,6 @@ class HMGenS(DurationModelOptions, LabelOptions):
     duration models, durations come from the transition probabilities. The configuration names the
     windows (WINFN) and the outputs (PDFSTRSIZE, PDFSTRORDER, PDFSTREXT).
 
-    \b
     Example: HMGenS -C gen.cfg -m -f 100000 -H hmm.mmf -N dur.mmf -M out list list hello.lab
     """
 
