@@ -17,6 +17,7 @@ class Align(WordOptions):
     clips that have phones already are left alone.
 
     Example: visemic align corpus
+    Example: visemic align speech.wav --text "What is said in it" -o labels
     """
 
     inputs: Annotated[

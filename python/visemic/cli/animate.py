@@ -22,6 +22,7 @@ class Animate(WordOptions):
     """Generate lip motion for audio, English text, or the timings of phones or words.
 
     Example: visemic animate speech.wav --text "What is said in it" -o speech.html
+    Example: visemic animate corpus/phones/*.lab --talker anna --format arkit -o curves
     """
 
     inputs: Annotated[
@@ -55,10 +56,13 @@ class Animate(WordOptions):
     ] = None
     labels: Annotated[
         Path | None,
-        Option("--labels", metavar="DIR", help="The audio's phones: a folder, MLF or label file."),
+        Option("--labels", metavar="PATH", help="The audio's phones: a folder, MLF or label file."),
     ] = None
     fps: Annotated[
-        float | None, Option("--fps", metavar="N", help="By default the footage's or the format's.")
+        float | None,
+        Option(
+            "--fps", metavar="N", help="Frames a second; by default the footage's or the format's."
+        ),
     ] = None
     mapping: Annotated[
         Path | None,

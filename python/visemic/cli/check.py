@@ -1,23 +1,8 @@
 """visemic check"""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
-
-from visemic.cli.command import Command
+from visemic.cli.corpus_options import CorpusOptions
 from visemic.errors import VisemicError
 from visemic.talker.survey import check
-
-
-class CorpusOptions(Command):
-    corpus: Annotated[Path, Argument(metavar="CORPUS", help="Holds audio/, points/ and phones/.")]
-    list_file: Annotated[
-        Path | None, Option("--list", metavar="FILE", help="Take only the clips named here.")
-    ] = None
-    visemes: Annotated[
-        Path | None, Option("--visemes", metavar="FILE", help="Use another viseme table.")
-    ] = None
 
 
 class Check(CorpusOptions):

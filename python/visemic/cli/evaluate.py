@@ -15,7 +15,7 @@ from visemic.talker.evaluation.measures import CLOSED_PX
 class Evaluate(TalkerOptions):
     """Score talkers against tracked motion, and write report.html and figures.json.
 
-    Example: visemic evaluate anna-hmm anna-deep --corpus corpus --list test.txt -o report
+    Example: visemic evaluate anna anna-hmm --corpus corpus --list corpus/lists/test.txt -o report
     """
 
     output: Annotated[
@@ -26,7 +26,12 @@ class Evaluate(TalkerOptions):
         Option("--fill-unseen", help="Generate only unseen trisemes, between recorded frames."),
     ] = False
     closed: Annotated[
-        float, Option("--closed", metavar="GAP", help="Lips nearer than this count as closed.")
+        float,
+        Option(
+            "--closed",
+            metavar="GAP",
+            help=f"Lips nearer than this are closed; by default {CLOSED_PX:g}.",
+        ),
     ] = CLOSED_PX
 
     def run(self) -> None:

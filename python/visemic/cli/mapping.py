@@ -17,7 +17,7 @@ class Mapping(Command):
     Example: visemic mapping rhubarb -o my-shapes.txt
     """
 
-    name: Annotated[str, Argument(metavar="|".join(MAPPINGS))]
+    name: Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(MAPPINGS)}.")]
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="FILE", help="By default it is printed.")
     ] = None

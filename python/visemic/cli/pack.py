@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from visemic.cli.check import CorpusOptions
+from visemic.cli.corpus_options import CorpusOptions
 from visemic.talker.packing import pack
 
 
@@ -15,7 +15,7 @@ class Pack(CorpusOptions):
     DIR gets features/NAME.htk (lip distances at 100 Hz), train.scp, phones.mlf, an HLEd script
     visemes.led, and coding.npz for visemic unpack. The number of features is printed.
 
-    Example: visemic pack corpus --list train.txt -o work
+    Example: visemic pack corpus --list corpus/lists/train.txt -o work
     """
 
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where to write.")]

@@ -15,8 +15,8 @@ from visemic.jobs.questions import questions_from_classes, review_questions
 class Questions(Command):
     """Check a question set against a list of models, or write a starter set.
 
-    Examples: visemic questions questions.hed --models triphones.list;
-    visemic questions questions.hed --classes classes.txt
+    Example: visemic questions starter.hed --classes classes.txt
+    Example: visemic questions anna/questions.hed --models anna/trisemes.list
     """
 
     file: Annotated[Path, Argument(metavar="FILE", help="The question set, or an edit script.")]

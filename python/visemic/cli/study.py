@@ -1,6 +1,7 @@
 """visemic study"""
 
 import sys
+from inspect import getdoc
 from pathlib import Path
 from typing import Annotated
 
@@ -19,12 +20,13 @@ StudyFile = Annotated[Path, Argument(metavar="STUDY", help="Made by visemic stud
 class Create(TalkerOptions):
     """Pair the talkers with each other and with the tracked original, in both orders.
 
-    Example: visemic study create anna-hmm anna-deep --corpus corpus --list test.txt -o lips.study
+    Example: visemic study create anna --corpus corpus --list corpus/lists/test.txt -o lips.study
     """
 
     output: Annotated[Path, Option("-o", "--output", metavar="STUDY", help="The file to make.")]
     sentences: Annotated[
-        int, Option("--sentences", metavar="N", help="How many to draw from the list.")
+        int,
+        Option("--sentences", metavar="N", help="How many to draw from the list; by default 4."),
     ] = 4
     seed: Annotated[int, Option("--seed", metavar="N", help="Decides which are drawn.")] = 0
 
@@ -39,14 +41,17 @@ class Create(TalkerOptions):
 class Serve(Command):
     """Show the study to viewers in their browsers, and keep their answers in it.
 
-    Example: visemic study serve lips.study --port 8000
+    Example: visemic study serve lips.study
     """
 
     study: StudyFile
     host: Annotated[
-        str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+        str,
+        Option("--host", metavar="ADDRESS", help=f"By default {LOOPBACK}; 0.0.0.0 admits anyone."),
     ] = LOOPBACK
-    port: Annotated[int, Option("--port", metavar="N", help="0 takes any free one.")] = PORT
+    port: Annotated[
+        int, Option("--port", metavar="N", help=f"By default {PORT}; 0 takes any free one.")
+    ] = PORT
 
     def run(self) -> None:
         serve(self.study, self.host, self.port, self.console)
@@ -89,8 +94,10 @@ class Study:
         if name in steps:
             steps[name].program = f"visemic study {name}"
             return steps[name].main(rest)
-        rows = [[f"  {step}", str(kind.__doc__).splitlines()[0]] for step, kind in steps.items()]
-        usage = f"Usage: visemic study STEP [ARGUMENTS]\n\n{table(rows)}\n\nEach step has --help."
+        helps = {step: str(getdoc(kind)).split("\n\n") for step, kind in steps.items()}
+        rows = table([[f"  {step}", paragraphs[0]] for step, paragraphs in helps.items()])
+        examples = "\n".join(paragraphs[-1] for paragraphs in helps.values())
+        usage = f"Usage: visemic study STEP ...\n\n{rows}\n\n{examples}\n\nEach step has --help."
         if name in ("--help", "-h"):
             print(usage)
             return 0

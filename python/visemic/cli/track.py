@@ -27,7 +27,7 @@ class Track(Command):
     ] = None
     method: Annotated[
         str | None,
-        Option("--method", metavar="predictors|eigenpoints", help="By default predictors."),
+        Option("--method", metavar="NAME", help="predictors, the default, or eigenpoints."),
     ] = None
     tracker: Annotated[
         Path | None, Option("--tracker", metavar="FILE", help="Use an earlier run's tracker.npz.")

@@ -1,6 +1,7 @@
 """visemic train"""
 
 import tomllib
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,23 +12,13 @@ from visemic.errors import VisemicError
 from visemic.talker.method import DEFAULT_METHOD, METHODS
 from visemic.talker.training import train
 
-_ARGUMENTS = (
-    "corpus",
-    "output",
-    "list_file",
-    "valid",
-    "settings",
-    "scheduler",
-    "fresh",
-    "reporter",
-)
-
 
 class Train(Command):
     """Learn how one face's lips move. Faulty clips are mended or left out, with a notice.
 
     Finished stages stay in the folder TALKER.work, so that a training that was stopped, or has new
     questions or settings, does only what remains. That folder may be deleted between trainings.
+    TALKER/settings.toml lists and explains the settings.
 
     Example: visemic train corpus -o anna --method triseme --preset paper --set threshold=20
     """
@@ -36,7 +27,9 @@ class Train(Command):
     output: Annotated[Path, Option("-o", "--output", metavar="TALKER", help="The folder to make.")]
     method: Annotated[
         str | None,
-        Option("--method", metavar="|".join(METHODS), help=f"By default {DEFAULT_METHOD}."),
+        Option(
+            "--method", metavar="NAME", help=f"{', '.join(METHODS)}; by default {DEFAULT_METHOD}."
+        ),
     ] = None
     list_file: Annotated[
         Path | None, Option("--list", metavar="FILE", help="Train only on the clips named here.")
@@ -51,16 +44,17 @@ class Train(Command):
         str | None, Option("--preset", metavar="NAME", help="default, or paper: as published.")
     ] = None
     settings: Annotated[
-        Path | None, Option("--settings", metavar="FILE", help="A copy of a settings.toml.")
+        Path | None,
+        Option("--settings", metavar="FILE", help="An edited copy of a talker's settings.toml."),
     ] = None
     changes: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one setting.")
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change one setting; may be repeated."),
     ] = None
     search: Annotated[
         bool, Option("--search", help="With tmdn: try the paper's 27 networks, and keep the best.")
     ] = False
     seed: Annotated[int | None, Option("--seed", metavar="N", help="By default 0.")] = None
-
     scheduler: Annotated[
         str | None,
         Option("--scheduler", metavar="ADDRESS", help="Share the work among Dask's workers."),
@@ -89,7 +83,7 @@ class Train(Command):
 
 def _change(text: str) -> tuple[str, Any]:
     name, equals, value = map(str.strip, text.partition("="))
-    if not equals or name in _ARGUMENTS:
+    if not equals or name in signature(train).parameters:
         raise VisemicError(0, "--set needs a setting's NAME=VALUE", token=text)
     try:
         return name, tomllib.loads(f"value = {value}")["value"]

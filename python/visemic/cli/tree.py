@@ -15,13 +15,13 @@ from visemic.present.tree_drawing import draw_trees
 class Tree(Command):
     """Draw decision trees as SVG, and show the path that a context takes.
 
-    Example: visemic tree trees --stats stats --context p-aa+t -o aa.svg
+    Example: visemic tree anna/trees --stats anna/statistics --context D-O+G -o bar.svg
     """
 
     trees: Annotated[Path, Argument(metavar="TREES", help="A file written by HHEd's ST.")]
     output: Annotated[
         Path | None,
-        Option("-o", metavar="FILE", help="The drawing; by default TREES.svg in this folder."),
+        Option("-o", "--output", metavar="FILE", help="By default TREES.svg, in this folder."),
     ] = None
     select: Annotated[
         list[str] | None,

@@ -15,10 +15,10 @@ from visemic.talker.packing import unpack
 class Unpack(Command):
     """Turn trajectories that HMGenS wrote as text into the corpus's own lip points.
 
-    Example: visemic unpack gen/*.lip --coding work/coding.npz -o points
+    Example: visemic unpack generated/*.lip --coding coding.npz --smooth -o points
     """
 
-    files: Annotated[list[Path], Argument(metavar="TRAJECTORY...")]
+    files: Annotated[list[Path], Argument(metavar="TRAJECTORY...", help="A frame on each line.")]
     coding: Annotated[
         Path, Option("--coding", metavar="FILE", help="The coding.npz of visemic pack or a talker.")
     ]
