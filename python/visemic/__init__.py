@@ -1,4 +1,9 @@
-"""Lip motion from speech, on a reimplementation of HTK and HTS."""
+"""Lip motion from speech, on a reimplementation of HTK and HTS.
+
+`train` makes a talker from a corpus and `load` opens one. A talker's `animate` generates motion,
+which `save` writes. The examples here assume `import visemic`, a corpus in the folder `corpus`,
+and a talker in `anna`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,6 +12,12 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {
+    "Animation": "visemic.mouth.motion",
+    "Motion": "visemic.mouth.motion",
+    "Phone": "visemic.mouth.phones",
+    "Reporter": "visemic.report",
+    "Talker": "visemic.talker.talker",
+    "VisemicError": "visemic.errors",
     "align": "visemic.talker.voices.labelling",
     "check": "visemic.talker.survey",
     "evaluate": "visemic.present.evaluation",
@@ -17,19 +28,25 @@ _MODULES = {
     "track": "visemic.present.tracked_corpus",
     "train": "visemic.talker.training",
 }
-__all__ = ["align", "check", "evaluate", "import_points", "load", "mlpg", "save", "track", "train"]
 
-if TYPE_CHECKING:
-    from visemic.hmm.mlpg import mlpg
-    from visemic.present.evaluation import evaluate
-    from visemic.present.exports import save
-    from visemic.present.tracked_corpus import track
-    from visemic.talker.footage.importing import import_points
-    from visemic.talker.survey import check
-    from visemic.talker.talker import load
-    from visemic.talker.training import train
-    from visemic.talker.voices.labelling import align
+if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
+    from visemic.errors import VisemicError as VisemicError
+    from visemic.hmm.mlpg import mlpg as mlpg
+    from visemic.mouth.motion import Animation as Animation
+    from visemic.mouth.motion import Motion as Motion
+    from visemic.mouth.phones import Phone as Phone
+    from visemic.present.evaluation import evaluate as evaluate
+    from visemic.present.exports import save as save
+    from visemic.present.tracked_corpus import track as track
+    from visemic.report import Reporter as Reporter
+    from visemic.talker.footage.importing import import_points as import_points
+    from visemic.talker.survey import check as check
+    from visemic.talker.talker import Talker as Talker
+    from visemic.talker.talker import load as load
+    from visemic.talker.training import train as train
+    from visemic.talker.voices.labelling import align as align
 else:
+    __all__ = list(_MODULES)
 
     def __getattr__(name):
         if name not in _MODULES:

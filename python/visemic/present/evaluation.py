@@ -42,9 +42,15 @@ def evaluate(
 
     `inputs` holds any of "audio", "phones" and "both"; a talker is scored with each that it takes.
     `fill_unseen` generates only the unseen trisemes of each recorded sentence. Lips less than
-    `closed` apart count as closed. For example:
+    `closed` apart count as closed.
 
-        evaluate(["anna"], "corpus", list_file="test.txt").scores["anna"]["open_r"].value
+    The result's `scores[talker][measure]` and `differences[first, second][measure]` are each a
+    value with the two ends of its confidence interval.
+
+    >>> found = visemic.evaluate("anna", "corpus", list_file="corpus/lists/test.txt")
+    >>> value, low, high = found.scores["anna"]["rmse_px"]
+    >>> value < found.scores["still mouth"]["rmse_px"].value
+    True
     """
     several = [talkers] if isinstance(talkers, str | PathLike | Talker) else talkers
     chosen = [inputs] if isinstance(inputs, str) else inputs

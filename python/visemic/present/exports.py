@@ -154,6 +154,10 @@ def save(
 
     `mapping` is a mapping file, `hold` the least time in seconds for which a shape is shown, and
     `plain` draws the contours without retouching. See docs/exports.md.
+
+    >>> animation = visemic.load().animate([("m", 0.2, 0.3), ("aa", 0.3, 0.6)])
+    >>> visemic.save(animation, "ma.html")
+    >>> visemic.save(animation, "ma.csv", "arkit", fps=30)
     """
     options = Options(fps, mapping, hold, plain, reporter)
     write_file(path, format_for(path, format, options).content(animation, options))

@@ -38,7 +38,12 @@ def track(
     """Track the lips in videos, write `output/points/NAME.csv`, and return each by name.
 
     The tracker learns from `labels` and `corrections`, unless an earlier run's `tracker` is given.
-    The keywords are the options of `visemic track`.
+    The keywords are the options of `visemic track`. A clip's `lips.values` are (frames, columns) in
+    the video's pixels, with NaN where no mouth was seen; `doubt` and `doubtful` are (frames,).
+
+    >>> clip = visemic.track("takes/take1.mp4", "tracked", labels="labelled")["take1"]
+    >>> clip.lips.columns[:2]
+    ('outer00_x', 'outer00_y')
     """
     _check_choice(bool(labels), bool(corrections), bool(tracker), method)
     paths, folder = by_name(videos), Path(output)

@@ -89,7 +89,16 @@ def check(
     visemes: StrPath | None = None,
     reporter: Reporter = SILENT,
 ) -> Survey:
-    """Examine a corpus as training does. Printing the result gives the report."""
+    """Examine a corpus as training does. Printing the result gives the report.
+
+    `list_file` names the clips to take, and `visemes` is another viseme table. Each of the result's
+    `cleaned.findings` has a clip's `name`, the fault's `kind` and `detail`, and the `action`
+    that training takes.
+
+    >>> survey = visemic.check("corpus")
+    >>> [(fault.name, fault.kind) for fault in survey.cleaned.findings]
+    []
+    """
     table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter)
     names = files.names(list_file)
     cleaned = clean(files, names, reporter=reporter)

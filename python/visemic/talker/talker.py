@@ -35,6 +35,8 @@ Source = StrPath | Speech | Sequence[tuple[str, float, float]]
 
 
 class Talker:
+    """One face's models, from `visemic.train` or `visemic.load`."""
+
     def __init__(self, folder: Path, manifest: Manifest, method: Method[Any]) -> None:
         self.folder, self.manifest, self.method = folder, manifest, method
         self._stand_ins = read_stand_ins(folder)
@@ -56,6 +58,13 @@ class Talker:
         `labels` holds an audio file's phones, and `text` its words. With `voice="own"` the talker's
         own models listen to the audio; with "any" PocketSphinx does, using any pronunciations in
         `dictionary`. The frame rate is that of the training footage unless `fps` is given.
+
+        The result's `motion.times` are (frames,), in seconds from 0 to the speech's end or just
+        after, and `motion.values` are (frames, columns), in the units of the training corpus.
+
+        >>> animation = visemic.load("anna").animate([("m", 0.2, 0.3), ("aa", 0.3, 0.6)], fps=50)
+        >>> animation.motion.values.shape
+        (31, 80)
         """
         check_fps(fps)
         speech = _speech(source, labels, reporter)
@@ -110,7 +119,13 @@ def check_fps(fps: float | None) -> None:
 
 
 def load(path: StrPath | None = None) -> Talker:
-    """Open a talker's folder, or the talker that comes with visemic."""
+    """Open a talker's folder, or the talker that comes with visemic.
+
+    >>> visemic.load("anna").manifest.columns[:2]
+    ('outer00_x', 'outer00_y')
+    >>> visemic.load().manifest.method
+    'deep'
+    """
     folder = SHIPPED if path is None else Path(path)
     manifest = Manifest.read(folder)
     try:

@@ -41,11 +41,14 @@ def train(
 ) -> Talker:
     """Train on the clips of `list_file`, or on all but those of `valid`, and write `output`.
 
-    `settings` is a TOML file such as a talker holds. Further keywords override single settings:
-    `train("corpus", "anna", method="triseme", preset="paper", seed=1, threshold=20)`.
+    `settings` is a TOML file such as a talker holds. Further keywords override single settings.
 
     Finished stages stay in the folder `OUTPUT.work`, and are reused unless `fresh` is set.
     `scheduler` is the address of a Dask scheduler, whose workers share the work.
+
+    >>> talker = visemic.train("corpus", "ben", method="triseme", preset="paper", threshold=20)
+    >>> talker.manifest.frame_rate
+    30.0
     """
     changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
     plan = Plan.of(read_settings(settings) if settings else {}, changes)

@@ -39,7 +39,12 @@ def import_points(
     """Read tables, `.pts` files or folders of them, and return each one's motion by name.
 
     `output` is a corpus, which gets `points/NAME.csv`, or for one input a `.csv` file. The
-    keywords are the options of `visemic import`.
+    keywords are the options of `visemic import`. A motion's `times` are (frames,), in seconds, and
+    its `values` are (frames, columns), with NaN where the tracker lost the face.
+
+    >>> motions = visemic.import_points(["take1.csv", "take2.csv"], channels=["jaw*"])
+    >>> motions["take1"].columns
+    ('jawOpen',)
     """
     reading = Reading(Clock(fps, time_column, time_unit, first_frame), channels, face)
     reading.clock.check()

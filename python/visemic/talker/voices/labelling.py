@@ -38,6 +38,13 @@ def align(
     `recognise` does without. A corpus's own prompts.txt and dict are the defaults. `output`, which
     is by default the corpus, gets phones/NAME.lab and words/NAME.lab. If some clips cannot be
     aligned, the others are written before the error that names them.
+
+    Returns each clip's `phones` and `words` by its name. Both are lists of (name, start, end) in
+    seconds that cover the whole audio, with `sil` for pauses.
+
+    >>> found = visemic.align("speech.wav", text="What is said in it")["speech"]
+    >>> [word.name for word in found.words if not word.silent]
+    ['what', 'is', 'said', 'in', 'it']
     """
     if recognise and (text is not None or prompts or dictionary):
         raise VisemicError(0, "--recognise uses no words", remedy="Give it, or them.")
