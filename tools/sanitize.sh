@@ -1,6 +1,6 @@
 #!/bin/sh
-# Builds the kernels with GCC's sanitizers and runs tests on them. It needs Linux, and a Python
-# that has the dev extra, pybind11, cmake and ninja.
+# Builds the kernels with GCC's sanitizers and runs tests on them. It needs Linux, and the
+# environment that tools/check.sh makes.
 #
 #   tools/sanitize.sh address [PYTEST ARGUMENTS]   AddressSanitizer, UBSan and checked containers
 #   tools/sanitize.sh thread [PYTEST ARGUMENTS]    ThreadSanitizer, on four threads
@@ -8,6 +8,7 @@
 # VISEMIC_FUZZ=N makes the fuzz tests N times as long, and VISEMIC_FUZZ_SEED gives them new inputs.
 set -eu
 cd "$(dirname "$0")/.."
+. tools/environment.sh
 
 case ${1:-} in
   address)
@@ -21,14 +22,10 @@ build=$PWD/build/$1
 shift
 [ $# -gt 0 ] || set -- $tests
 
-cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-  -DVISEMIC_SANITIZE=$sanitizers -DCMAKE_CXX_FLAGS=$flags \
-  -DPython_EXECUTABLE="$(command -v python)" -Dpybind11_DIR="$(python -m pybind11 --cmakedir)"
-cmake --build "$build"
 rm -rf "$build/package"
-mkdir "$build/package"
-cp -R python/visemic "$build/package"
-cp "$build"/*.so "$build/package/visemic/_kernels"
+CXXFLAGS=$flags python -m pip install --quiet --disable-pip-version-check --no-deps . \
+  --target "$build/package" --config-settings=build-dir="$build/objects" \
+  --config-settings=cmake.build-type=None --config-settings=cmake.define.VISEMIC_SANITIZE=$sanitizers
 
 # Python itself is not instrumented, so the runtime must be loaded first, and with it the C++
 # library, whose exceptions it intercepts. NumPy's BLAS threads would only add false reports.
