@@ -55,6 +55,8 @@ def run(arguments: list[str]) -> int:
         command = getattr(import_module(f"visemic.cli.htk.{name.lower()}"), name)
     elif name in COMMANDS:
         command = getattr(import_module(f"visemic.cli.{name}"), name.capitalize())
+    elif name == "help":
+        return run([*rest, "--help"])
     elif name in ("--help", "-h", "--version"):
         print(f"visemic {__version__}" if name == "--version" else _overview())
         return 0
@@ -69,7 +71,7 @@ def _overview() -> str:
     return (
         f"Usage: visemic COMMAND [ARGUMENTS]\n\n{commands}\n\n"
         f"HTK's tools, which also run under their own names:\n  {' '.join(HTK_TOOLS)}\n\n"
-        "Each command has --help."
+        "Each command has --help, with an example. To begin: visemic demo"
     )
 
 

@@ -38,10 +38,12 @@ class Train(Command):
         Path | None, Option("--valid", metavar="FILE", help="Hold these clips out to validate on.")
     ] = None
     questions: Annotated[
-        Path | None, Option("--questions", metavar="FILE", help="QS lines for the decision trees.")
+        Path | None,
+        Option("--questions", metavar="FILE", help="With triseme or hmm: QS lines for the trees."),
     ] = None
     preset: Annotated[
-        str | None, Option("--preset", metavar="NAME", help="default, or paper: as published.")
+        str | None,
+        Option("--preset", metavar="NAME", help="default, or paper: as published (not for deep)."),
     ] = None
     settings: Annotated[
         Path | None,

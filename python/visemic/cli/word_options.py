@@ -10,7 +10,7 @@ from visemic.cli.command import Command
 
 class WordOptions(Command):
     text: Annotated[
-        str | None, Option("--text", metavar="TEXT", help="The words of one utterance.")
+        str | None, Option("--text", metavar="TEXT", help="The words themselves, of one utterance.")
     ] = None
     prompts: Annotated[
         Path | None, Option("--prompts", metavar="FILE", help="Lines of a name and its words.")

@@ -21,6 +21,9 @@ def read_inputs(
 ) -> list[Speech]:
     """Read audio and label files. `labels` is a folder or file with the audio files' phones."""
     files = [Path(path) for path in paths]
+    if folder := next(filter(Path.is_dir, files), None):
+        remedy = "Name the files in it. A talker goes after --talker, and labels after --labels."
+        raise VisemicError(0, "a folder is not an input", file=folder, remedy=remedy)
     sounds = [path for path in files if path.suffix.lower() not in _LABELS]
     if labels and not sounds:
         raise VisemicError(0, "--labels goes with audio inputs", remedy="Leave it out.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from visemic.errors import VisemicError
 from visemic.talker.cleaning import Cleaning
-from visemic.talker.method import DEFAULT_METHOD, method_named
+from visemic.talker.method import DEFAULT_METHOD, METHODS, method_named
 from visemic.talker.settings import General, Section, format_settings
 
 
@@ -31,7 +31,11 @@ class Plan(NamedTuple):
         shared = General.model_fields | Cleaning.model_fields
         own = {name: value for name, value in changes.items() if name not in shared}
         values = _preset(general) | tables.get(general.method, {}) | own
-        return Plan(general, cleaning, method_named(general.method).settings_type.checked(values))
+        settings_type = method_named(general.method).settings_type
+        for name in sorted(own.keys() - settings_type.model_fields):
+            if others := [m for m in METHODS if name in method_named(m).settings_type.model_fields]:
+                raise _of_other_methods(f"the setting {name}", general.method, others)
+        return Plan(general, cleaning, settings_type.checked(values))
 
     def toml(self) -> str:
         sections = {"cleaning": self.cleaning, self.general.method: self.settings}
@@ -45,6 +49,13 @@ def _among(changes: Mapping[str, Any], section: type[Section]) -> dict[str, Any]
 def _preset(general: General) -> dict[str, Any]:
     presets = {"default": {}, **method_named(general.method).presets}
     if general.preset not in presets:
+        if others := [name for name in METHODS if general.preset in method_named(name).presets]:
+            raise _of_other_methods(f"the preset {general.preset}", general.method, others)
         cause, remedy = f"{general.method} has no such preset", f"Choose from {', '.join(presets)}."
         raise VisemicError(0, cause, token=general.preset, remedy=remedy)
     return dict(presets[general.preset])
+
+
+def _of_other_methods(what: str, method: str, others: list[str]) -> VisemicError:
+    remedy = f"Leave it out, or choose the method {' or '.join(others)}."
+    return VisemicError(0, f"the method {method} does not have {what}", remedy=remedy)

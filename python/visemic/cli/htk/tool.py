@@ -86,7 +86,8 @@ class Tool(Program):
     @classmethod
     def parse(cls, arguments: list[str]) -> "Tool | None":
         grammar = Grammar(cls)
-        flags, operands = grammar.split(arguments or ["--help"], cls.refused)
+        asks_for_help = arguments in ([], ["-h"])  # with operands, -h is one of HTK's flags
+        flags, operands = grammar.split(["--help"] if asks_for_help else arguments, cls.refused)
         if "-A" in flags:
             print(cls.program, *arguments, "\n")
         if "-V" in flags:
