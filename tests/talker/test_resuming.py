@@ -228,7 +228,8 @@ def test_another_method_leaves_nothing_behind(train):
     assert assert_as_if_fresh(train) == []
 
 
-def test_the_work_folder_is_never_shared_or_taken(train):
+def test_the_work_folder_is_never_shared_or_taken(train, monkeypatch):
+    monkeypatch.setattr(work, "_LOCK_TRIES", 2)
     with (
         work.working_in(Path("anna.work"), None, False),
         pytest.raises(VisemicError, match="another training"),

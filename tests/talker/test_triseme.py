@@ -10,13 +10,14 @@ from visemic.errors import VisemicError
 from visemic.formats.labels import write_labels
 from visemic.formats.points import read_points, write_points
 from visemic.formats.windows import write_window
+from visemic.hmm.labels import Label
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT, Reporter
 from visemic.talker.inputs import speech_of
-from visemic.talker.parameter_files import frame_labels, period_of
+from visemic.talker.parameter_files import period_of
 from visemic.talker.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, timed
 from visemic.talker.triseme.stages import STAGES
 from visemic.talker.triseme.units import frame_ends, with_silence_edges
@@ -81,7 +82,8 @@ def test_the_htk_commands_reproduce_the_talkers_work(talker, cli, tmp_path):
     expected = method.trajectory(speech_of("a", PHONES), SILENT)
     names = trisemes(method.table.visemes(phone.name for phone in phones))
     ends = frame_ends(phones, method.rate, len(expected), 3)
-    write_labels("a.lab", frame_labels(names, ends, method.rate))
+    edges = [0, *(ends * period_of(method.rate)).tolist()]
+    write_labels("a.lab", list(map(Label, names, edges, edges[1:])))
     write_window("static", [1])
     write_window("delta", [-0.5, 0, 0.5])
     (tmp_path / "gen.cfg").write_text('WINFN = "StrVec 2 static delta"')

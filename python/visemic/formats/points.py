@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,6 +42,7 @@ def read_corrections(path: StrPath) -> dict[str, Motion]:
         raise error.located(path) from None
 
 
+@lru_cache(4096)
 def own_spelling(name: str) -> str:
     """Letter case does not matter in the time and lip columns."""
     return name.lower() if _OWN_COLUMN.fullmatch(name) else name
@@ -58,10 +60,11 @@ def _motion(table: Table) -> Motion:
         raise VisemicError(0, "no channel holds numbers", remedy="Export the points again.")
     check_times(times, table.rows)
     LipLayout.of(list(columns))
-    values = np.column_stack(list(columns.values()))
+    values = np.array(list(columns.values())).T.copy()
     values[np.isinf(values)] = np.nan
-    if len(huge := np.argwhere(np.abs(values) > MAX_VALUE)):
-        line, token = table.rows[huge[0, 0]].line, f"{values[tuple(huge[0])]:g}"
+    if (is_huge := np.abs(values) > MAX_VALUE).any():
+        row, column = np.argwhere(is_huge)[0]
+        line, token = table.rows[row].line, f"{values[row, column]:g}"
         cause, remedy = f"a value is over {MAX_VALUE:g}", "Write nan for a lost value."
         raise VisemicError(0, cause, line=line, token=token, remedy=remedy)
     return Motion(tuple(columns), times, values)

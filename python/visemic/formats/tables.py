@@ -5,7 +5,8 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -65,13 +66,26 @@ class Table(NamedTuple):
 
     def numbers(self, is_required: Callable[[str], object]) -> dict[str, Doubles]:
         """Return the columns that hold numbers; one of notes, with none at all, is left out."""
-        try:
-            texts = [row.text for row in self.rows]
-            table = np.loadtxt(texts, delimiter=self.separator, comments=None, ndmin=2)
-            if table.shape[1] == len(self.names):
-                return dict(zip(self.names, table.T, strict=True))
-        except ValueError:
-            pass  # the slower reader takes more forms, and can say what is wrong
+        for spelling in (self._as_written, self._respelt):
+            with suppress(ValueError):
+                table = np.loadtxt(spelling(), delimiter=self.separator, comments=None, ndmin=2)
+                if table.shape[1] == len(self.names):
+                    return dict(zip(self.names, table.T, strict=True))
+        return self._cell_by_cell(is_required)
+
+    def _as_written(self) -> list[str]:
+        return [row.text for row in self.rows]
+
+    def _respelt(self) -> Iterator[str]:
+        """Give the rows with nan in empty cells, and with decimal points for decimal commas."""
+        between = self.separator
+        has_commas = between != "," and not any("." in row.text for row in self.rows)
+        for _, text in self.rows:
+            cells = (text.replace(",", ".") if has_commas else text).split(between)
+            yield between.join([cell or "nan" for cell in cells] if "" in cells else cells)
+
+    def _cell_by_cell(self, is_required: Callable[[str], object]) -> dict[str, Doubles]:
+        """This is slow, but takes more forms and can say what is wrong."""
         columns = {}
         every_row = list(map(self._data_cells, self.rows))
         mark = _decimal_mark(self.rows, every_row)

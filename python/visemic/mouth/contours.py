@@ -38,10 +38,7 @@ class LipLayout(NamedTuple):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        points = [f"outer{i:02d}" for i in range(self.outer)]
-        points += [f"inner{i:02d}" for i in range(self.inner)]
-        points += TEETH if self.teeth else ()
-        return tuple(f"{point}_{axis}" for point in points for axis in "xy")
+        return _columns_of(self)
 
     def arcs(self) -> list[list[int]]:
         """List the points of the outer upper, outer lower, inner upper and inner lower arcs.
@@ -98,6 +95,14 @@ class LipLayout(NamedTuple):
     def _inner_heights(self) -> tuple[list[int], list[int]]:
         upper, lower = self.arcs()[2:]
         return [2 * point + 1 for point in upper], [2 * point + 1 for point in lower]
+
+
+@lru_cache
+def _columns_of(layout: LipLayout) -> tuple[str, ...]:
+    points = [f"outer{i:02d}" for i in range(layout.outer)]
+    points += [f"inner{i:02d}" for i in range(layout.inner)]
+    points += TEETH if layout.teeth else ()
+    return tuple(f"{point}_{axis}" for point in points for axis in "xy")
 
 
 @lru_cache

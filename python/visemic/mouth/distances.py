@@ -7,6 +7,7 @@ upper and lower teeth. Without teeth there are 28 points and 26 distances.
 
 import numpy as np
 
+from visemic._kernels import curves
 from visemic.arrays import Doubles
 from visemic.mouth.contours import LipLayout
 
@@ -19,11 +20,7 @@ def control_points(lips: Doubles, layout: LipLayout) -> Doubles:
     """Resample pose-free lips so that each arc's points are evenly spaced between its corners."""
     control = control_layout(layout.teeth)
     result = np.empty((len(lips), len(control.columns)))
-    for given, wanted in zip(layout.arcs(), control.arcs(), strict=True):
-        x, y = lips[:, 0::2][:, given], lips[:, 1::2][:, given]
-        even = np.linspace(x[:, 0], x[:, -1], len(wanted), axis=1)
-        result[:, 0::2][:, wanted] = even
-        result[:, 1::2][:, wanted] = _heights_at(even, x, y)
+    curves.even_arcs(lips, layout.arcs(), result, control.arcs())
     if layout.teeth:
         result[:, -4:] = lips[:, -4:]
     return result
@@ -60,12 +57,3 @@ def _measured_points(control: LipLayout) -> list[int]:
     rings = control.outer + control.inner
     teeth = [rings, rings + 1] if control.teeth else []
     return [point for arc in control.arcs() for point in arc[1:-1]] + teeth
-
-
-def _heights_at(wanted: Doubles, x: Doubles, y: Doubles) -> Doubles:
-    """Interpolate each frame's arc, taking the last crossing where an arc doubles back."""
-    x = np.minimum.accumulate(x[:, ::-1], axis=1)[:, ::-1]
-    before = (x[:, None, 1:-1] <= wanted[:, :, None]).sum(axis=2)
-    x0, x1, y0, y1 = (np.take_along_axis(v, before + k, 1) for v in (x, y) for k in (0, 1))
-    share = np.clip((wanted - x0) / np.maximum(x1 - x0, 1e-12), 0, 1)
-    return np.asarray(y0 + share * (y1 - y0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from visemic.mouth.contours import LipLayout
 from visemic.mouth.distances import to_distances
 from visemic.mouth.motion import frame_times, interpolate
 from visemic.mouth.shapes import ShapeModel
-from visemic.talker.clips import Clip, Clips
+from visemic.talker.clips import Clips
 from visemic.talker.folder import read_arrays
 from visemic.talker.spill import Lazy
 from visemic.talker.spread import moving_components, spread_of
@@ -61,10 +62,15 @@ class Coding(NamedTuple):
         layout = LipLayout.of(self.columns) if self.by_distances else None
         return to_distances(mouth, layout) if layout else self.way_back.weights(mouth)
 
-    def frames(self, clip: Clip) -> Doubles:
-        """Return a clip's features, upsampled to `rate`."""
-        times = frame_times(clip.speech.duration, self.rate)
-        return interpolate(times, clip.mouth.times, self.features(clip.mouth.values))
+    def frames(self, clips: Clips) -> Sequence[Doubles]:
+        """Return each clip's features, upsampled to `rate`."""
+
+        def upsampled(clip: int) -> Doubles:
+            _, times, mouth = clips.mouths[clip]
+            wanted = frame_times(clips.speeches[clip].duration, self.rate)
+            return interpolate(wanted, times, self.features(mouth))
+
+        return Lazy(upsampled, range(len(clips)))
 
     def mouth(self, features: Doubles) -> Doubles:
         return self.way_back.shapes(features)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
-from visemic.formats.points import read_points
+from visemic.formats.points import MAX_SECONDS, read_points
 from visemic.formats.script import read_script
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
@@ -53,8 +54,11 @@ class PhoneFiles:
 
 
 class Corpus:
-    def __init__(self, folder: StrPath, reporter: Reporter = SILENT) -> None:
-        self.folder = Path(folder)
+    def __init__(
+        self, folder: StrPath, reporter: Reporter = SILENT, *, listens: bool = True
+    ) -> None:
+        """Unless it `listens`, it takes each sound's length from its header, and decodes none."""
+        self.folder, self._duration = Path(folder), sound_duration if listens else _stated_duration
         self.phones = phone_files(self.folder, reporter)
         self.paths = {
             "points": _by_name(_files(self.folder / "points", [".csv"])),
@@ -91,8 +95,17 @@ class Corpus:
             read_points(self.paths["points"][name]),
             self.phones.read(name, reporter=reporter) if name in self.phones.paths else (),
             sound,
-            sound_duration(sound) if sound else None,
+            self._duration(sound) if sound else None,
         )
+
+
+def _stated_duration(sound: Path) -> float:
+    import soundfile
+
+    with suppress(soundfile.LibsndfileError), soundfile.SoundFile(bytes(sound)) as file:
+        if 0 < (seconds := file.frames / file.samplerate) <= MAX_SECONDS:
+            return float(seconds)
+    return sound_duration(sound)  # the header gives none, or this says what is wrong
 
 
 def audio_files(corpus: Path) -> dict[str, Path]:

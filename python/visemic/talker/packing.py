@@ -7,7 +7,6 @@ import numpy as np
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import Outputs, read_text
-from visemic.formats.mlf import format_mlf
 from visemic.formats.strings import quote
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.contours import LipLayout
@@ -18,9 +17,9 @@ from visemic.report import SILENT, Reporter
 from visemic.talker.cleaning import clean
 from visemic.talker.coding import CODING, Coding
 from visemic.talker.corpus import Corpus
-from visemic.talker.parameter_files import add_features, frame_labels
+from visemic.talker.parameter_files import ParameterFiles
 from visemic.talker.training import announce, nothing_usable
-from visemic.talker.triseme.units import announce_stand_ins, frame_ends
+from visemic.talker.triseme.units import announce_stand_ins, timed_units
 
 RATE = 100
 LEAST_FRAMES = 3
@@ -34,23 +33,19 @@ def pack(
     reporter: Reporter = SILENT,
 ) -> Coding:
     """Clean clips, and write features/, train.scp, phones.mlf, visemes.led and coding.npz."""
-    table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter)
+    table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter, listens=False)
     cleaned = clean(files, files.names(list_file), ["phones"], reporter=reporter, scratch=folder)
     announce(cleaned.findings, reporter)
     if not (clips := cleaned.clips):
         raise nothing_usable(files, cleaned)
-    spoken = {phone.name for clip in clips for phone in clip.speech.phones}
+    spoken = {phone.name for speech in clips.speeches for phone in speech.phones}
     known = set(table.visemes(spoken))
     announce_stand_ins(table, table.stand_ins, known, reporter)
-    coding, features, labels = Coding.learn(clips, RATE), {}, {}
-    for clip in clips:
-        name, phones = clip.speech.name, clip.speech.phones
-        features[name] = coding.frames(clip)
-        ends = frame_ends(phones, RATE, len(features[name]), LEAST_FRAMES)
-        labels[f"*/{name}.lab"] = frame_labels([phone.name for phone in phones], ends, RATE)
+    coding = Coding.learn(clips, RATE)
     with Outputs() as outputs:
-        add_features(features.items(), RATE, folder, outputs)
-        outputs.write(folder / "phones.mlf", format_mlf(labels))
+        written = ParameterFiles(clips.speeches, RATE, folder, outputs)
+        written.write_features(coding.frames(clips), "Measuring lips", reporter)
+        written.write_labels("phones", *timed_units(clips.speeches, RATE, LEAST_FRAMES))
         outputs.write(folder / "visemes.led", _replacements(table, spoken, known))
         outputs.write(folder / CODING, coding.archive())
     return coding

@@ -1,5 +1,6 @@
 """Passes over a corpus on every core. No result depends on the number of cores."""
 
+import math
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from visemic.jobs.forking import forked_map
+from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.threads import thread_count
 
@@ -23,14 +25,22 @@ def mapping(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[I
     """Give `map(task, items)`. A task may run in a fork, and so changes nothing but spills."""
     # A fork would inherit the locks of other threads, and macOS's BLAS does not survive one.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    with (
-        one_blas_thread(),
-        forked_map(lambda i: task(items[i]), range(len(items)), thread_count() ** can_fork) as made,
-    ):
-        yield made
+    # More processes than this would take longer to start than they save.
+    processes = min(thread_count(), math.ceil(math.sqrt(len(items)))) if can_fork else 1
+    numbers = range(len(items))
+    with one_blas_thread(), forked_map(lambda i: task(items[i]), numbers, processes) as results:
+        yield results
 
 
-def shards(items: Sequence[Item]) -> list[Sequence[Item]]:
+def reported(
+    results: Iterable[Result], step: str, total: int, reporter: Reporter
+) -> Iterator[Result]:
+    for done, result in enumerate(results, 1):
+        reporter.progress(step, done, total)
+        yield result
+
+
+def _shards(items: Sequence[Item]) -> list[Sequence[Item]]:
     count = min(-(-len(items) // _CLIPS_IN_A_SHARD), _MOST_SHARDS)
     bounds = [len(items) * shard // (count or 1) for shard in range(count + 1)]
     return [items[start:stop] for start, stop in pairwise(bounds)]
@@ -38,14 +48,7 @@ def shards(items: Sequence[Item]) -> list[Sequence[Item]]:
 
 def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return a small result for each item."""
-    return gathered(lambda shard: map(task, shard), items)
-
-
-def gathered(
-    task: Callable[[Sequence[Item]], Iterable[Result]], items: Sequence[Item]
-) -> list[Result]:
-    """Join the small results that `task` gives for each run of the items."""
-    with mapping(lambda shard: list(task(shard)), shards(items)) as parts:
+    with mapping(lambda shard: list(map(task, shard)), _shards(items)) as parts:
         return [result for part in parts for result in part]
 
 
@@ -55,5 +58,5 @@ def merged(
     merge: Callable[[Result, Result], Result],
 ) -> Result:
     """Merge in order what `task` makes of each run of the items, of which there must be some."""
-    with mapping(task, shards(items)) as parts:
+    with mapping(task, _shards(items)) as parts:
         return reduce(merge, parts)

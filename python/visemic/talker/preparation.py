@@ -18,6 +18,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from visemic._kernels import curves
 from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError, listing
 from visemic.mouth import head
@@ -185,14 +186,12 @@ def _smooth_weights(
     clips: Clips, shapes: Sequence[Motion], model: ShapeModel, settings: Preparing
 ) -> Sequence[Doubles]:
     """Filter after upsampling: at 25 frames a second, 12.5 Hz is the highest frequency there is."""
-    from scipy.interpolate import make_interp_spline
-
     spill, rate, cutoff = Spill(clips.folder), settings.rate, settings.cutoff
 
     def smooth(number: int) -> Place:
         _, times, values = shapes[number]
-        wanted = frame_times(clips.speeches[number].duration, rate).clip(times[0], times[-1])
-        dense = make_interp_spline(times, model.weights(values), k=min(3, len(times) - 1))(wanted)
+        wanted = frame_times(clips.speeches[number].duration, rate)
+        dense = curves.spline(wanted, times, model.weights(values))
         return spill.put(butterworth(dense, cutoff, rate) if cutoff else dense)
 
     return Lazy(spill.get, each(smooth, range(len(clips))))

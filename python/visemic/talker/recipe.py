@@ -4,15 +4,13 @@ Each stage leaves its models in a numbered folder. The runs are made in-process,
 as `recipe.sh`, which repeats them from inside the talker's folder.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from visemic.arrays import Offsets
 from visemic.formats.config import Config
 from visemic.formats.files import make_folder, read_text, write_file
-from visemic.formats.mlf import write_mlf
 from visemic.formats.mmf_writer import Style
 from visemic.formats.script import DataFile, read_script
 from visemic.hmm.editing.tree_clustering import TreeRules
@@ -25,14 +23,11 @@ from visemic.jobs.models import Destination, ModelFiles, load_model
 from visemic.jobs.training_data import TrainingData
 from visemic.report import Reporter
 from visemic.talker.hed_scripts import flat_models, lines
-from visemic.talker.parameter_files import SCRIPT, frame_labels
+from visemic.talker.parameter_files import SCRIPT
 from visemic.talker.work import Work
 
 MMF, TIED_LIST, QUESTIONS = "models.mmf", "tied.list", "questions.hed"
 RECIPE, STATISTICS = "recipe.sh", "statistics"
-
-Transcript = tuple[Sequence[str], Offsets]
-"""A clip's model names, and the frame at which each ends."""
 
 _HEADER = ["#!/bin/sh", "# The steps that made these models. Run it in this folder.", "set -e"]
 _KEPT_BYTES = 256 << 20
@@ -49,17 +44,6 @@ class _Notices(Reporter):
         if text not in self._said:
             self._said.add(text)
             self._reporter.notice(text)
-
-
-def write_labels(
-    folder: Path, units: str, transcripts: Mapping[str, Transcript], rate: float
-) -> list[str]:
-    """Write UNITS.mlf and UNITS.list, and return the distinct names."""
-    labels = {f"*/{name}.lab": frame_labels(*both, rate) for name, both in transcripts.items()}
-    write_mlf(folder / f"{units}.mlf", labels)
-    names = sorted({name for names, _ in transcripts.values() for name in names})
-    write_file(folder / f"{units}.list", lines(names))
-    return names
 
 
 class Recipe:

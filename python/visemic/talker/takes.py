@@ -17,7 +17,7 @@ from visemic.mouth.phones import without_gaps
 from visemic.report import Recorder, Reporter, replay
 from visemic.talker.clips import Clip, Stored, is_whole
 from visemic.talker.corpus import Corpus, Recording
-from visemic.talker.passes import mapping
+from visemic.talker.passes import mapping, reported
 from visemic.talker.speech import Speech
 from visemic.talker.spill import Place, Spill
 
@@ -88,13 +88,12 @@ def read_takes(
     """Return the recordings that can be read, and what is wrong with the pairing and the rest."""
     takes, findings, columns = [], [], dict[tuple[str, ...], tuple[str, ...]]()
     with mapping(partial(_read, corpus, needs, spill), names) as results:
-        for done, (take, found, messages) in enumerate(results, 1):
+        for take, found, messages in reported(results, "Reading clips", len(names), reporter):
             findings += found
             if take:
                 take.columns = columns.setdefault(take.columns, take.columns)  # one copy for all
                 takes.append(take)
             replay(messages, reporter)
-            reporter.progress("Reading clips", done, len(names))
     return takes, findings
 
 

@@ -56,14 +56,16 @@ def train(
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
         raise VisemicError(0, cause, file=output, remedy=remedy)
-    reading = _Reading(Corpus(corpus, reporter), list_file, valid, plan, work_folder(output))
+    method = method_named(plan.general.method)
+    files = Corpus(corpus, reporter, listens="audio" in method.animates)
+    reading = _Reading(files, list_file, valid, plan, work_folder(output))
     with (
         publishing(Path(output), MANIFEST) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
     ):
         data = reading.data(work, reporter)
-        method_named(plan.general.method).train(data, plan.settings, work.folder, reporter)
+        method.train(data, plan.settings, work.folder, reporter)
         write_file(work.folder / SETTINGS, plan.toml())
         work.copy_to(draft)
     if work.reused:

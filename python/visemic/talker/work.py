@@ -15,11 +15,12 @@ import io
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,9 @@ from visemic.formats.files import write_file
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.talker.folder import read_arrays
+from visemic.talker.passes import mapping, reported
 from visemic.talker.settings import Section
+from visemic.talker.spill import Lazy, Spill, spilled
 
 if TYPE_CHECKING:
     from visemic.jobs.cluster import Cluster
@@ -41,14 +44,17 @@ Finished = Generator[tuple[str, Arrays], None, None]
 Making = Callable[[list[str]], Finished]
 
 LOCK = "visemic.lock"
+_LOCK_TRIES = 40
 _PARTS = ("talker", "shelf", "records")
 
 
 class Work:
     """Where a method's steps run. This one remembers none of them."""
 
-    def __init__(self, cluster: Cluster | None = None) -> None:
+    def __init__(self, cluster: Cluster | None = None, scratch: Path | None = None) -> None:
         self.cluster = cluster
+        self.scratch = scratch
+        """The folder for spills."""
         self.private = set[str]()
         """Files and folders that only training needs, which stay out of the talker."""
 
@@ -71,20 +77,21 @@ class Work:
 
     def analyse(
         self, task: Callable[[Item], Result], items: Sequence[Item], step: str, reporter: Reporter
-    ) -> Iterator[Result]:
-        """Give `map(task, items)`, from the cluster if there is one, and show its progress."""
-        task = partial(_on_one_thread, task)
-        results = self.cluster.map_small(task, items) if self.cluster else map(task, items)
-        for done, result in enumerate(results, 1):
-            reporter.progress(step, done, len(items))
-            yield result
+    ) -> Sequence[Result]:
+        """Spill `map(task, items)`, made by the cluster or else on every core, with progress."""
+        if self.cluster:
+            results = self.cluster.map_small(partial(_on_one_thread, task), items)
+            return spilled(reported(results, step, len(items), reporter), self.scratch)
+        spill = Spill(self.scratch)
+        with mapping(lambda item: spill.put(task(item)), items) as places:
+            return Lazy(spill.get, list(reported(places, step, len(items), reporter)))
 
 
 class ResumableWork(Work):
     """Made by `working_in`."""
 
     def __init__(self, place: Path, cluster: Cluster | None) -> None:
-        super().__init__(cluster)
+        super().__init__(cluster, place)
         self.folder, self._shelf, self._records = (place / name for name in _PARTS)
         self.reused: list[str] = []
         self._key = _digest(_program())
@@ -173,14 +180,22 @@ def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[Re
         raise VisemicError(0, cause, file=place, remedy="Move them, or rename the talker.")
     place.mkdir(exist_ok=True)
     with open(place / LOCK, "a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not _acquired(lock):
             cause, remedy = "another training is running", "Wait for it, or rename this talker."
-            raise VisemicError(0, cause, file=place, remedy=remedy) from None
+            raise VisemicError(0, cause, file=place, remedy=remedy)
         for name in _PARTS if fresh else ():
             _remove(place / name)
         yield ResumableWork(place, cluster)
+
+
+def _acquired(lock: IO[str]) -> bool:
+    """The forks of a training that was killed keep its lock until they next report to it."""
+    for _ in range(_LOCK_TRIES):
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def versions(paths: Iterable[StrPath]) -> list[tuple[str, int, int, int]]:
@@ -202,11 +217,9 @@ def _on_one_thread(task: Callable[[Item], Result], item: Item) -> Result:
 
 def _program() -> object:
     """The package's own files stand for its version, so that an edited checkout counts as new."""
-    import scipy
-
     files = Path(__file__).parents[1].rglob("*.*")
     own = versions(sorted(str(path) for path in files if path.suffix != ".pyc"))
-    return own, np.__version__, scipy.__version__, os.environ.get("VISEMIC_SIMD")
+    return own, np.__version__, os.environ.get("VISEMIC_SIMD")
 
 
 def _stamps(folder: Path, names: Iterable[str]) -> list[object]:

@@ -1,6 +1,6 @@
 """From clips to the features, labels and lists that an hmm talker trains on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,10 +9,9 @@ import numpy as np
 
 from visemic.arrays import Floats
 from visemic.formats.bigram import format_arpa
-from visemic.formats.files import write_file
-from visemic.hmm.bigram import BigramCounts, backoff_bigram
+from visemic.formats.files import Outputs
+from visemic.hmm.bigram import ENDS, backoff_bigram, count_bigrams
 from visemic.hmm.names import Context
-from visemic.mouth.motion import frame_times
 from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
@@ -22,47 +21,39 @@ from visemic.talker.hmm.phones import model_name
 from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import audio_stream, lip_stream
 from visemic.talker.method import TrainingData
-from visemic.talker.parameter_files import write_features
+from visemic.talker.parameter_files import ParameterFiles
 from visemic.talker.preparation import Prepared, prepare
-from visemic.talker.recipe import Transcript, write_labels
-from visemic.talker.speech import Speech
-from visemic.talker.triseme.units import frame_ends, with_silence_edges
+from visemic.talker.spill import Lazy
+from visemic.talker.triseme.units import timed_units
 from visemic.talker.work import Work
+
+_STEP = "Analysing audio"
 
 
 def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter: Reporter) -> None:
     with one_blas_thread():
         prepared = prepare(data.clips, settings, reporter)
-        write_features(_features(prepared, settings, data.work, reporter), settings.rate, folder)
     prepared.preparation.save(folder)
-    transcripts = {speech.name: _transcript(speech, settings) for speech in prepared.clips.speeches}
-    _write_labels(transcripts, settings.rate, folder)
+    speeches = prepared.clips.speeches
+    phones, ends = timed_units(speeches, settings.rate, settings.states, settings.silence_edge)
+    sentences = [list(map(model_name, names)) for names in phones]
+    with Outputs() as outputs:
+        files = ParameterFiles(speeches, settings.rate, folder, outputs)
+        files.write_features(_features(prepared, settings, data.work, reporter), _STEP, reporter)
+        table = files.write_units("phones", sentences, ends)
+        files.write_units("triphones", map(triphones, sentences), ends)
+        bigram = backoff_bigram(count_bigrams(table, table.names, ENDS))
+        outputs.write(folder / BIGRAM, format_arpa(bigram))
+        outputs.write(folder / "all.list", lines(_likely_triphones(sentences)))
 
 
 def _features(
     prepared: Prepared, settings: HmmSettings, work: Work, reporter: Reporter
-) -> Iterator[tuple[str, Floats]]:
-    speeches = prepared.clips.speeches
-    task = partial(audio_stream, settings=settings)
-    audio = work.analyse(task, speeches, "Analysing audio", reporter)
-    for speech, sound, weights in zip(speeches, audio, prepared.targets, strict=True):
-        yield speech.name, np.hstack([sound, lip_stream(weights)])
-
-
-def _transcript(speech: Speech, settings: HmmSettings) -> Transcript:
-    phones = with_silence_edges(speech.phones, settings.silence_edge)
-    frames = len(frame_times(speech.duration, settings.rate))
-    ends = frame_ends(phones, settings.rate, frames, settings.states)
-    return [model_name(phone.name) for phone in phones], ends
-
-
-def _write_labels(transcripts: Mapping[str, Transcript], rate: float, folder: Path) -> None:
-    sentences = [names for names, _ in transcripts.values()]
-    write_file(folder / BIGRAM, format_arpa(backoff_bigram(BigramCounts.of(sentences))))
-    write_file(folder / "all.list", lines(_likely_triphones(sentences)))
-    in_context = {name: (triphones(names), ends) for name, (names, ends) in transcripts.items()}
-    write_labels(folder, "triphones", in_context, rate)
-    write_labels(folder, "phones", transcripts, rate)
+) -> Sequence[Floats]:
+    task, speeches = partial(audio_stream, settings=settings), prepared.clips.speeches
+    audio = work.analyse(task, speeches, _STEP, reporter) if work.cluster else Lazy(task, speeches)
+    lips = Lazy(lip_stream, prepared.targets)
+    return Lazy(lambda clip: np.hstack([audio[clip], lips[clip]]), range(len(speeches)))
 
 
 def _likely_triphones(sentences: Sequence[Sequence[str]]) -> list[str]:

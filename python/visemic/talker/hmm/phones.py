@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.formats.questions import format_questions
@@ -26,6 +27,7 @@ _SOUND_CLASSES = {
 }
 
 
+@lru_cache(1024)
 def model_name(phone: str) -> str:
     """Spell whatever HTK's names and patterns give a meaning to, such as the - of ax-h, as _2d_."""
     return re.sub(r"^\d|[^a-z0-9]", lambda found: f"_{ord(found[0]):x}_", plain_name(phone))

@@ -33,9 +33,9 @@ def audio_stream(speech: Speech, settings: HmmSettings) -> Floats:
 
 
 def lip_stream(weights: Doubles) -> Floats:
-    padded = np.pad(weights, ((1, 1), (0, 0)), mode="edge")
-    nearby = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=0)
-    return np.hstack([weights, *(nearby @ taps for taps in LIP_WINDOWS[1:])], dtype=np.float32)
+    padded = np.concatenate([weights[:1], weights, weights[-1:]])
+    windows = (a * padded[:-2] + b * weights + c * padded[2:] for a, b, c in LIP_WINDOWS[1:])
+    return np.hstack([weights, *windows], dtype=np.float32)
 
 
 def _mfccs(samples: Floats, shift: int) -> Floats:

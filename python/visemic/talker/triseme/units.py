@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from visemic.arrays import Offsets
+from visemic.mouth.motion import frame_times
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import VisemeTable
 from visemic.report import Reporter
+from visemic.talker.speech import Speech
 
 
 def with_silence_edges(phones: Sequence[Phone], edge: float) -> list[Phone]:
@@ -17,11 +19,14 @@ def with_silence_edges(phones: Sequence[Phone], edge: float) -> list[Phone]:
     states stretch with it.
     """
     result: list[Phone] = []
-    for number, (name, start, end) in enumerate(phones):
-        cuts = [start + edge] * (number > 0) + [end - edge] * (number < len(phones) - 1)
-        is_long = edge > 0 and phones[number].silent and end - start > (len(cuts) + 0.5) * edge
-        edges = [start, *cuts, end] if is_long else [start, end]
-        result += map(Phone, [name] * 3, edges, edges[1:])
+    for number, phone in enumerate(phones):
+        if edge > 0 and phone.silent:
+            name, start, end = phone
+            cuts = [start + edge] * (number > 0) + [end - edge] * (number < len(phones) - 1)
+            edges = [start, *cuts, end] if end - start > (len(cuts) + 0.5) * edge else [start, end]
+            result += map(Phone, [name] * 3, edges, edges[1:])
+        else:
+            result.append(phone)
     return result
 
 
@@ -48,3 +53,15 @@ def announce_stand_ins(
     ]
     if pairs:
         reporter.notice(f"never seen in training, so played by a stand-in: {', '.join(pairs)}")
+
+
+def timed_units(
+    speeches: Sequence[Speech], rate: float, least: int, edge: float = 0
+) -> tuple[list[list[str]], list[Offsets]]:
+    """Return each clip's phones `with_silence_edges`, and their `frame_ends`."""
+    sentences, ends = [], []
+    for speech in speeches:
+        phones = with_silence_edges(speech.phones, edge)
+        sentences.append([phone.name for phone in phones])
+        ends.append(frame_ends(phones, rate, len(frame_times(speech.duration, rate)), least))
+    return sentences, ends

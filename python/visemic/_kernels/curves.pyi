@@ -1,0 +1,6 @@
+from visemic.arrays import Doubles
+
+def even_arcs(
+    lips: Doubles, given: list[list[int]], result: Doubles, wanted: list[list[int]]
+) -> None: ...
+def spline(wanted: Doubles, times: Doubles, values: Doubles) -> Doubles: ...
