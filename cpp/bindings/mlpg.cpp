@@ -14,11 +14,21 @@ constexpr int64_t kValuesWorthKeeping = 2'000'000;
 
 std::string shape_of(const py::array& array) { return py::str(array.attr("shape")); }
 
-// Avoids NumPy's conversion call where there is nothing to convert: small problems would feel it.
+// Vectors are used where they lie, whatever their strides. Anything else is converted.
 template <class T>
 py::array as_array(py::handle values) {
-  if (Array<T>::check_(values)) return py::reinterpret_borrow<py::array>(values);
-  return Array<T>(py::reinterpret_borrow<py::object>(values));
+  constexpr int kAligned = py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+  if (py::array_t<T>::check_(values)) {
+    const auto array = py::reinterpret_borrow<py::array>(values);
+    if (array.ndim() < 3 && array.flags() & kAligned) return array;
+  }
+  return py::array_t<T, Array<T>::c_style | Array<T>::forcecast | kAligned>(
+      py::reinterpret_borrow<py::object>(values));
+}
+
+mlpg::Table view_table(const py::array& array, bool is_shared) {
+  return {array.data(), is_shared ? 0 : array.strides(0) / array.itemsize(),
+          array.strides(array.ndim() - 1) / array.itemsize()};
 }
 
 mlpg::Gaussians view_gaussians(const py::array& first, const py::array& second, int windows) {
@@ -33,10 +43,8 @@ mlpg::Gaussians view_gaussians(const py::array& first, const py::array& second, 
     throw py::value_error("variances of shape " + shape_of(second) +
                           " do not go with means of shape " + shape_of(first));
   }
-  return {.first = first.data(),
-          .second = second.data(),
-          .first_stride = width,
-          .second_stride = is_shared ? 0 : width * (axes == 3 ? width : 1),
+  return {.first = view_table(first, false),
+          .second = view_table(second, is_shared),
           .is_float = first.itemsize() == sizeof(float),
           .is_full = axes == 3};
 }

@@ -1,6 +1,7 @@
 #include "mlpg/frame_terms.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace visemic::mlpg {
 namespace {
@@ -14,7 +15,25 @@ bool has_full_covariance(const ModelSet& set, int stream) {
   return false;
 }
 
+bool fills_stream(const ModelSet& set, int32_t gaussian, int stream) {
+  return gaussian != kNone &&
+         std::ssize(set.means[set.gaussian_means[gaussian]]) == set.stream_widths[stream];
+}
+
 }  // namespace
+
+FullSpace::FullSpace(const ModelSet& set, int32_t state, int stream) {
+  const auto gaussians = set.pdf_gaussians[set.pdf(state, stream)];
+  const auto weights = set.pdf_weights[set.pdf(state, stream)];
+  float most = 0;
+  for (size_t c = 0; c < weights.size(); ++c) {
+    if (!fills_stream(set, gaussians[c], stream)) continue;
+    weight += weights[c];
+    if (weights[c] < most) continue;
+    most = weights[c];
+    heaviest = gaussians[c];
+  }
+}
 
 Output::Output(const ModelSet& set, int first, int end, Windows taps)
     : windows(std::move(taps)), first_stream(first), end_stream(end) {
@@ -30,10 +49,13 @@ Output::Output(const ModelSet& set, int first, int end, Windows taps)
 }
 
 Problem FrameTerms::problem(Extent stretch) const {
-  const double* first = row(stretch.first);
   const int64_t stride = output_.stride();
   return {output_.windows,
-          {first, first + output_.width, stride, stride, false, true, output_.is_full},
+          {.first = {terms_.data(), stride},
+           .second = {terms_.data() + output_.width, stride},
+           .rows = &rows_[stretch.first],
+           .is_natural = true,
+           .is_full = output_.is_full},
           stretch.end - stretch.first,
           output_.dimensions,
           {.is_undefined = stretch.first > defined_.front().first},
@@ -46,9 +68,15 @@ void FrameTerms::start(int64_t frames, std::vector<Extent> defined) {
   defined_ = std::move(defined);
   terms_.reserve(frames * output_.stride());
   trajectory_.reserve(frames * output_.dimensions);
-  std::fill_n(trajectory(), frames * output_.dimensions, 0.0);
+  rows_.resize(frames);
+  row_count_ = 0;
+  for (const int32_t state : states_used_) row_of_state_[state] = kNone;
+  states_used_.clear();
   counts_.assign(frames * windows, false);
+  int64_t solved = 0;
   for (const Extent stretch : defined_) {
+    std::fill(trajectory(solved), trajectory(stretch.first), 0.0);
+    solved = stretch.end;
     for (int w = 0; w < windows; ++w) {
       const Extent extent = problem(stretch).extent(w);
       for (int64_t t = extent.first; t < extent.end; ++t) {
@@ -56,68 +84,89 @@ void FrameTerms::start(int64_t frames, std::vector<Extent> defined) {
       }
     }
   }
-  if (output_.is_full) clear();
+  std::fill(trajectory(solved), trajectory(frames), 0.0);
 }
 
-void FrameTerms::clear() { std::fill_n(terms_.data(), frames_ * output_.stride(), 0.0); }
-
-void FrameTerms::clear(int stream, Extent frames) {
-  const int first = output_.column(stream) - output_.columns[0];
-  for (int64_t t = frames.first; t < frames.end && !output_.is_full; ++t) {
-    std::fill_n(&terms_[t * output_.stride() + first], set_.stream_widths[stream], 0.0);
-    std::fill_n(&terms_[t * output_.stride() + output_.width + first], set_.stream_widths[stream],
-                0.0);
+void FrameTerms::take_heaviest(int32_t state, Extent frames) {
+  const int windows = output_.windows.count();
+  for (int64_t t = frames.first; t < frames.end; ++t) {
+    int counted = 0;
+    for (int w = 0; w < windows; ++w) counted += counts(t, w);
+    if (counted == windows && row_of_state_[state] != kNone) {
+      rows_[t] = row_of_state_[state];
+      continue;
+    }
+    new_row(state, t);
+    if (counted < windows) continue;
+    row_of_state_[state] = rows_[t];
+    states_used_.push_back(state);
   }
+}
+
+void FrameTerms::new_row(int32_t state, int64_t frame) {
+  constexpr float kWhole = 1;
+  rows_[frame] = row_count_++;
+  std::fill_n(row(frame), output_.stride(), 0.0);
+  for (int stream = output_.first_stream; stream < output_.end_stream; ++stream) {
+    add(stream, FullSpace(set_, state, stream).heaviest, {frame, frame + 1}, &kWhole);
+  }
+}
+
+void FrameTerms::clear() {
+  std::iota(rows_.begin(), rows_.end(), 0);
+  std::fill_n(terms_.data(), frames_ * output_.stride(), 0.0);
 }
 
 void FrameTerms::add(int stream, int32_t gaussian, Extent frames, const float* weights) {
   const int width = set_.stream_widths[stream];
-  if (gaussian == kNone || std::ssize(set_.means[set_.gaussian_means[gaussian]]) != width) {
-    if (weights == nullptr) clear(stream, frames);
-    return;
-  }
+  if (!fills_stream(set_, gaussian, stream)) return;
   if (output_.is_full) return add_full(stream, gaussian, frames, weights);
   const WeightedDiagonal diagonal{set_.means[set_.gaussian_means[gaussian]].data(),
                                   set_.variances[set_.gaussian_variances[gaussian]].data(), width,
                                   weights, frames.end - frames.first};
   const int first = output_.column(stream) - output_.columns[0];
-  add_diagonal_(diagonal, {&terms_[frames.first * output_.stride() + first], output_.stride()},
-                output_.width);
+  add_diagonal_(diagonal, {row(frames.first) + first, output_.stride()}, output_.width);
 }
 
 void FrameTerms::add_full(int stream, int32_t gaussian, Extent frames, const float* weights) {
   const int width = set_.stream_widths[stream], first = output_.column(stream) - output_.columns[0];
-  const auto mean = set_.means[set_.gaussian_means[gaussian]];
-  std::vector<double> precision(width * width), weighted(width);
-  if (const int32_t inverse = set_.gaussian_inverses[gaussian]; inverse != kNone) {
-    std::ranges::copy(set_.inverses[inverse], precision.begin());
-  } else {
-    const auto variance = set_.variances[set_.gaussian_variances[gaussian]];
-    for (int i = 0; i < width; ++i) precision[i * width + i] = 1.0 / variance[i];
-  }
   const int windows = output_.windows.count();
+  // A matrix as wide as the output is one run of values.
+  const int64_t size = int64_t{width} * width, run = width == output_.width ? size : width;
+  const uint8_t* counted = nullptr;
   for (int64_t t = frames.first; t < frames.end; ++t) {
-    const uint8_t* counted = &counts_[t * windows];
-    if (t == frames.first || !std::equal(counted, counted + windows, counted - windows)) {
-      std::ranges::fill(weighted, 0.0);
+    const double weight = weights[t - frames.first];
+    if (!(weight > 0)) continue;
+    if (!counted) copy_precision(gaussian, width);
+    if (!counted || !std::equal(counted, counted + windows, &counts_[t * windows])) {
+      counted = &counts_[t * windows];
+      weighted_.assign(width, 0);
       for (int j = 0; j < width; ++j) {
         if (!counted[(first + j) / output_.dimensions]) continue;
-        for (int i = 0; i < width; ++i) weighted[i] += precision[j * width + i] * mean[j];
+        add_scaled_(weighted_.data(), &precision_[int64_t{j} * width],
+                    set_.means[set_.gaussian_means[gaussian]][j], width);
       }
     }
-    const double weight = weights ? weights[t - frames.first] : 1;
-    double* const terms = &terms_[t * output_.stride() + first];
-    for (int i = 0; i < width && weight > 0; ++i) {
-      double* const to = terms + (1 + first + i) * output_.width;
-      terms[i] += weight * weighted[i];
-      for (int j = 0; j < width; ++j) to[j] += weight * precision[i * width + j];
+    add_scaled_(row(t) + first, weighted_.data(), weight, width);
+    for (int64_t i = 0; i * run < size; ++i) {
+      add_scaled_(row(t) + (1 + first + i) * output_.width + first, &precision_[i * run], weight,
+                  run);
     }
   }
 }
 
+void FrameTerms::copy_precision(int32_t gaussian, int64_t width) {
+  if (const int32_t inverse = set_.gaussian_inverses[gaussian]; inverse != kNone) {
+    return precision_.assign(set_.inverses[inverse].begin(), set_.inverses[inverse].end());
+  }
+  const auto variance = set_.variances[set_.gaussian_variances[gaussian]];
+  precision_.assign(width * width, 0);
+  for (int i = 0; i < width; ++i) precision_[i * width + i] = 1.0 / variance[i];
+}
+
 void FrameTerms::drop_windows(int64_t frame) {
   const int width = output_.width, rows = static_cast<int>(output_.stride() / width);
-  double* const terms = &terms_[frame * output_.stride()];
+  double* const terms = row(frame);
   for (int i = 0; i < width; ++i) {
     if (counts(frame, i / output_.dimensions)) continue;
     for (int r = 0; r < rows; ++r) terms[r * width + i] = 0;
@@ -132,7 +181,7 @@ void FrameTerms::solve(int threads) {
       drop_windows(stretch.first + t);
       drop_windows(stretch.end - 1 - t);
     }
-    solver_.solve(problem(stretch), trajectory() + stretch.first * output_.dimensions, threads);
+    solver_.solve(problem(stretch), trajectory(stretch.first), threads);
   }
 }
 
@@ -163,7 +212,7 @@ std::vector<float> FrameTerms::rounded_trajectory(float undefined) const {
   const int dimensions = output_.dimensions;
   std::vector<float> values(frames_ * dimensions, undefined);
   for (const Extent stretch : defined_) {
-    std::copy(trajectory() + stretch.first * dimensions, trajectory() + stretch.end * dimensions,
+    std::copy(trajectory(stretch.first), trajectory(stretch.end),
               values.begin() + stretch.first * dimensions);
   }
   return values;

@@ -31,15 +31,26 @@ struct Output {
   int64_t stride() const { return int64_t{width} * (is_full ? 1 + width : 2); }
 };
 
+// The components of a state's stream that are as wide as the stream.
+struct FullSpace {
+  FullSpace(const ModelSet& set, int32_t state, int stream);
+
+  float weight = 0;
+  int32_t heaviest = kNone;
+};
+
 class FrameTerms {
  public:
-  FrameTerms(const ModelSet& set, const Output& output) : set_(set), output_(output) {}
+  FrameTerms(const ModelSet& set, const Output& output)
+      : set_(set), output_(output), row_of_state_(set.state_weights.size(), kNone) {}
 
   // Begins an utterance of `frames` frames, of which the given stretches have values.
   void start(int64_t frames, std::vector<Extent> defined);
+  // Gives some frames a state's heaviest components. Frames whose terms are alike share a row.
+  void take_heaviest(int32_t state, Extent frames);
+  // Gives each frame a row of its own, of zeros, to which Gaussians can be added.
   void clear();
-  // Adds a Gaussian on some frames. Without weights, it replaces what the stream had there, and
-  // may be kNone. A Gaussian narrower than its stream counts for nothing.
+  // With a weight for each frame. A Gaussian narrower than its stream counts for nothing.
   void add(int stream, int32_t gaussian, Extent frames, const float* weights);
   void solve(int threads);
 
@@ -51,8 +62,10 @@ class FrameTerms {
 
   const Output& output() const { return output_; }
   std::span<const Extent> defined() const { return defined_; }
-  const double* row(int64_t frame) const { return terms_.data() + frame * output_.stride(); }
-  double* trajectory() const { return trajectory_.data(); }
+  double* row(int64_t frame) const { return &terms_[rows_[frame] * output_.stride()]; }
+  double* trajectory(int64_t frame = 0) const {
+    return trajectory_.data() + frame * output_.dimensions;
+  }
 
  private:
   Problem problem(Extent stretch) const;
@@ -60,7 +73,8 @@ class FrameTerms {
     return counts_[frame * output_.windows.count() + window];
   }
   void add_full(int stream, int32_t gaussian, Extent frames, const float* weights);
-  void clear(int stream, Extent frames);
+  void copy_precision(int32_t gaussian, int64_t width);
+  void new_row(int32_t state, int64_t frame);
   void drop_windows(int64_t frame);
 
   const ModelSet& set_;
@@ -68,8 +82,13 @@ class FrameTerms {
   int64_t frames_ = 0;
   std::vector<Extent> defined_;
   std::vector<uint8_t> counts_;  // (frames, windows)
+  std::vector<int32_t> rows_;    // of terms_, for each frame
+  std::vector<int32_t> row_of_state_, states_used_;
+  int32_t row_count_ = 0;
   Buffer<double> terms_, trajectory_;
+  std::vector<double> precision_, weighted_;  // of the full Gaussian being added
   Solver solver_;
+  decltype(&baseline::add_scaled) add_scaled_ = VISEMIC_SELECT(add_scaled);
   decltype(&baseline::add_diagonal) add_diagonal_ = VISEMIC_SELECT(add_diagonal);
 };
 

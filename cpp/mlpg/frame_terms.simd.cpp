@@ -13,15 +13,16 @@ void add_diagonal(const mlpg::WeightedDiagonal& gaussian, mlpg::Columns<double> 
     const Doubles weighted = precision * load_some(gaussian.mean + first, count);
     double* row = rows.values + first;
     for (int64_t t = 0; t < frames; ++t, row += rows.stride) {
-      if (weights == nullptr) {
-        store_some(row, weighted, count);
-        store_some(row + gap, precision, count);
-      } else if (const double weight = weights[t]; weight > 0) {
+      if (const double weight = weights[t]; weight > 0) {
         store_some(row, load_some(row, count) + weight * weighted, count);
         store_some(row + gap, load_some(row + gap, count) + weight * precision, count);
       }
     }
   }
+}
+
+void add_scaled(double* __restrict to, const double* __restrict from, double scale, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] += scale * from[i];
 }
 
 void apply_window(const double* taps, int reach, const double* trajectory, int64_t frames,

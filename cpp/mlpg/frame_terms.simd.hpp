@@ -19,7 +19,7 @@ struct WeightedDiagonal {
   const float* mean;
   const float* variance;
   int width;
-  const float* weights;  // one for each frame, or null to overwrite with a weight of 1
+  const float* weights;  // one for each frame
   int64_t frames;
 };
 
@@ -28,6 +28,8 @@ struct WeightedDiagonal {
 VISEMIC_DECLARE_SIMD(
     // Adds weight * mean / variance to each row, and weight / variance `gap` columns further on.
     void add_diagonal(const mlpg::WeightedDiagonal& gaussian, mlpg::Columns<double> rows, int gap);
+    // to += scale * from
+    void add_scaled(double* to, const double* from, double scale, int64_t count);
     // Applies one centred window to (frames, dimensions) values, counting zeros beyond the ends.
     void apply_window(const double* taps, int reach, const double* trajectory, int64_t frames,
                       int dimensions, mlpg::Columns<float> features))

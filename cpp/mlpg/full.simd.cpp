@@ -24,6 +24,11 @@ void update_row(double* to, const double* from, double scale, int first, int str
   }
 }
 
+// Loads a vector, all of which must exist, and makes all but `count` lanes zero.
+Doubles only_first(const double* from, int count) {
+  return lane_numbers() < count ? load(from) : Doubles{};
+}
+
 class FullSweep {
  public:
   explicit FullSweep(const Band& band)
@@ -35,13 +40,14 @@ class FullSweep {
         stride_(padded(size_ + 1)) {}
 
   int64_t scratch_size() const {
-    return int64_t{width_} * frame_stride_ + (size_ + 3 + band_.frames * dimensions_) * stride_;
+    return int64_t{width_} * frame_stride_ + (2 * size_ + 3 + band_.frames * dimensions_) * stride_;
   }
 
   Outcome solve(double* scratch, double* trajectory) {
     frame_ = scratch;
     front_ = frame_ + width_ * frame_stride_;
-    diagonal_ = front_ + size_ * stride_;
+    terms_ = front_ + size_ * stride_;
+    diagonal_ = terms_ + size_ * stride_;
     row_ = diagonal_ + stride_;
     later_ = row_ + stride_;
     factors_ = later_ + stride_;
@@ -49,8 +55,11 @@ class FullSweep {
     for (int64_t t = 0; t < band_.frames + band_.reach; ++t) {
       if (t % 64 == 0) check_interrupt();
       if (t < band_.frames) {
-        if (!read_frame(t)) return Outcome::bad_variance;
-        add_frame();
+        if (!is_like_last(t)) {
+          if (!read_frame(t)) return Outcome::bad_variance;
+          make_terms();
+        }
+        add_terms();
       }
       if (t < band_.reach) {
         substitute(band_.before + t * dimensions_);
@@ -63,13 +72,17 @@ class FullSweep {
   }
 
  private:
-  double input(const void* values, int64_t index) const {
-    return band_.gaussians.is_float ? static_cast<const float*>(values)[index]
-                                    : static_cast<const double*>(values)[index];
-  }
   bool counts(int value, int64_t t) const {
     const mlpg::Extent extent = band_.extents[value / dimensions_];
     return t >= extent.first && t < extent.end;
+  }
+
+  bool is_like_last(int64_t t) const {
+    if (t == 0 || band_.gaussians.row(t) != band_.gaussians.row(t - 1)) return false;
+    for (int value = 0; value < width_; value += dimensions_) {
+      if (counts(value, t) != counts(value, t - 1)) return false;
+    }
+    return true;
   }
 
   // Makes frame_ [P | P m] for the Gaussian over the windows that count, with zeros elsewhere.
@@ -77,9 +90,10 @@ class FullSweep {
     const mlpg::Gaussians& source = band_.gaussians;
     for (int i = 0; i < width_; ++i) {
       double* const row = frame_ + i * frame_stride_;
-      const int64_t first = t * source.second_stride + i * width_;
-      for (int j = 0; j < width_; ++j) row[j] = input(source.second, first + j);
-      row[width_] = input(source.first, t * source.first_stride + i);
+      for (int j = 0; j < width_; ++j) {
+        row[j] = source.value(source.second, source.row(t), int64_t{i} * width_ + j);
+      }
+      row[width_] = source.value(source.first, source.row(t), i);
     }
     for (int k = 0; k < width_; ++k) {
       if (!counts(k, t)) drop(k);
@@ -112,8 +126,9 @@ class FullSweep {
     return true;
   }
 
-  // front += W^T [P W | P m], one row of P at a time.
-  void add_frame() {
+  // terms = W^T [P W | P m], one row of P at a time.
+  void make_terms() {
+    for (int i = 0; i < size_ * stride_; ++i) terms_[i] = 0;
     const int length = 2 * band_.reach + 1;
     for (int value = 0; value < width_; ++value) {
       const double* precision = frame_ + value * frame_stride_;
@@ -127,10 +142,15 @@ class FullSweep {
       for (int i = 0; i < length; ++i) {
         const double tap = band_.taps[value / dimensions_ * length + i];
         const int row = i * dimensions_ + value % dimensions_;
-        if (tap == 0) continue;
-        update_row(front_ + row * stride_, row_, tap, row, stride_);
-        diagonal_[row] += tap * row_[row];
+        if (tap != 0) update_row(terms_ + row * stride_, row_, tap, row, stride_);
       }
+    }
+  }
+
+  void add_terms() {
+    for (int i = 0; i < size_; ++i) {
+      update_row(front_ + i * stride_, terms_ + i * stride_, 1, i, stride_);
+      diagonal_[i] += terms_[i * stride_ + i];
     }
   }
 
@@ -142,21 +162,43 @@ class FullSweep {
     }
   }
 
-  // Writes the factor's rows for the earliest frame, scaled to a unit diagonal.
-  bool eliminate(double* factor) {
-    for (int i = 0; i < size_; ++i) {
-      double* const row = front_ + i * stride_;
-      const int done = min(i, dimensions_);
-      for (int j = i / kDoubleLanes * kDoubleLanes; j < stride_; j += kDoubleLanes) {
-        Doubles rest = load(row + j);
-        for (int k = 0; k < done; ++k)
-          rest -= factor[k * stride_ + i] * load(front_ + k * stride_ + j);
-        store(row + j, rest);
+  // Takes the multiples of the front's rows from `first` up to `end` out of kRows rows.
+  template <int kRows>
+  void reduce(int row, const double* factor, int first, int end) const {
+    const int stride = stride_;
+    double* const front = front_;
+    for (int j = row / kDoubleLanes * kDoubleLanes; j < stride; j += kDoubleLanes) {
+      Doubles rest[kRows];
+      for (int i = 0; i < kRows; ++i) rest[i] = load(front + (row + i) * stride + j);
+      for (int k = first; k < end; ++k) {
+        const Doubles earlier = load(front + k * stride + j);
+        for (int i = 0; i < kRows; ++i) rest[i] -= factor[k * stride + row + i] * earlier;
       }
-      if (i >= dimensions_) continue;
-      if (row[i] <= mlpg::kSmallestPivot * diagonal_[i]) return false;
-      const double inverse = 1 / row[i];
-      for (int j = 0; j < stride_; ++j) factor[i * stride_ + j] = j > i ? row[j] * inverse : 0;
+      for (int i = 0; i < kRows; ++i) store(front + (row + i) * stride + j, rest[i]);
+    }
+  }
+
+  // Writes the factor's rows for the earliest frame, scaled to a unit diagonal. Rows are reduced
+  // several at a time by those before them, since one alone would wait for each product in turn.
+  bool eliminate(double* factor) {
+    constexpr int kRows = 8;
+    for (int first = 0; first < size_; first += kRows) {
+      const int done = first + kRows <= size_ ? min(first, dimensions_) : 0;
+      if (done > 0) reduce<kRows>(first, factor, 0, done);
+      for (int i = first; i < min(first + kRows, size_); ++i) {
+        if (done < dimensions_) reduce<1>(i, factor, done, min(i, dimensions_));
+        if (i < dimensions_ && !scale_row(i, factor + i * stride_)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool scale_row(int i, double* scaled) const {
+    const double* const row = front_ + i * stride_;
+    if (row[i] <= mlpg::kSmallestPivot * diagonal_[i]) return false;
+    const double inverse = 1 / row[i];
+    for (int j = 0; j < stride_; j += kDoubleLanes) {
+      store(scaled + j, lane_numbers() > i - j ? load(row + j) * inverse : Doubles{});
     }
     return true;
   }
@@ -166,8 +208,10 @@ class FullSweep {
     for (int i = 0; i < size_; ++i) {
       double* const row = front_ + i * stride_;
       const double* below = row + dimensions_ * stride_;
-      for (int j = 0; j < size_; ++j) row[j] = 0;
-      for (int j = i; j < kept; ++j) row[j] = below[j + dimensions_];
+      for (int j = i / kDoubleLanes * kDoubleLanes; j < stride_; j += kDoubleLanes) {
+        store(row + j,
+              j < kept && i < kept ? only_first(below + j + dimensions_, kept - j) : Doubles{});
+      }
       row[size_] = i < kept ? below[size_] : 0;
       diagonal_[i] = i < kept ? diagonal_[i + dimensions_] : 0;
     }
@@ -191,7 +235,7 @@ class FullSweep {
 
   const Band& band_;
   const int dimensions_, width_, size_, frame_stride_, stride_;
-  double *frame_, *front_, *diagonal_, *row_, *later_, *factors_;
+  double *frame_, *front_, *terms_, *diagonal_, *row_, *later_, *factors_;
 };
 
 }  // namespace

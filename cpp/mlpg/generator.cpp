@@ -4,31 +4,6 @@
 #include <cmath>
 
 namespace visemic::mlpg {
-namespace {
-
-// The components of a state's stream that are as wide as the stream.
-struct FullSpace {
-  FullSpace(const ModelSet& set, int32_t state, int stream) {
-    const int32_t pdf = set.pdf(state, stream);
-    float most = 0;
-    for (size_t c = 0; c < set.pdf_weights[pdf].size(); ++c) {
-      const int32_t gaussian = set.pdf_gaussians[pdf][c];
-      if (gaussian == kNone ||
-          std::ssize(set.means[set.gaussian_means[gaussian]]) != set.stream_widths[stream]) {
-        continue;
-      }
-      weight += set.pdf_weights[pdf][c];
-      if (set.pdf_weights[pdf][c] < most) continue;
-      most = set.pdf_weights[pdf][c];
-      heaviest = gaussian;
-    }
-  }
-
-  float weight = 0;
-  int32_t heaviest = kNone;
-};
-
-}  // namespace
 
 Generator::Generator(const ModelSet& set, const Mixtures* mixtures, std::span<const Output> outputs,
                      const GenerationOptions& options)
@@ -55,11 +30,14 @@ Generated Generator::generate(const Script& script, int threads) {
     require(script.durations[i] >= 0, "a duration cannot be negative");
     starts_.push_back(starts_.back() + script.durations[i]);
   }
+  require(starts_.back() <= INT32_MAX, "the utterance is too long");
   Generated result;
   result.frames = starts_.back();
   for (FrameTerms& terms : terms_) {
     terms.start(result.frames, defined_frames(terms.output(), script));
-    take_heaviest(terms, script);
+    for (size_t i = 0; i < script.states.size(); ++i) {
+      terms.take_heaviest(script.states[i], frames_of(i));
+    }
     terms.solve(threads);
   }
   if (options_.hidden != Hidden::nothing && result.frames > 0) iterate(script, threads, result);
@@ -84,14 +62,6 @@ std::vector<Extent> Generator::defined_frames(const Output& output, const Script
     stretches.back().end = starts_[i + 1];
   }
   return stretches;
-}
-
-void Generator::take_heaviest(FrameTerms& terms, const Script& script) {
-  for (size_t i = 0; i < script.states.size(); ++i) {
-    for (int stream = terms.output().first_stream; stream < terms.output().end_stream; ++stream) {
-      terms.add(stream, FullSpace(set_, script.states[i], stream).heaviest, frames_of(i), nullptr);
-    }
-  }
 }
 
 void Generator::iterate(const Script& script, int threads, Generated& result) {

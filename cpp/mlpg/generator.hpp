@@ -51,7 +51,6 @@ class Generator {
  private:
   Extent frames_of(size_t place) const { return {starts_[place], starts_[place + 1]}; }
   std::vector<Extent> defined_frames(const Output& output, const Script& script) const;
-  void take_heaviest(FrameTerms& terms, const Script& script);
   void iterate(const Script& script, int threads, Generated& result);
   double share_among_components(const Script& script, Frames features);
   double share_in_block(int32_t state, Extent frames);

@@ -32,24 +32,19 @@ SearchTerms::SearchTerms(const SearchProblem& problem, bool is_backward)
   if (is_backward) std::swap(arcs_from_, arcs_into_);
 
   // The unknowns are (c - centre) / scale: small, so that little is lost when squares cancel.
-  const auto* means = static_cast<const double*>(gap_.gaussians.first);
-  const auto* variances = static_cast<const double*>(gap_.gaussians.second);
   for (int s = 0; s < states_; ++s) {
     for (int d = 0; d < gap_.dimensions; ++d) {
-      centres_[d] += means[s * gap_.gaussians.first_stride + d] / states_;
-      scales_[d] = std::max(scales_[d], std::sqrt(variances[s * gap_.gaussians.second_stride + d]));
+      centres_[d] += gap_.gaussians.value(gap_.gaussians.first, s, d) / states_;
+      scales_[d] =
+          std::max(scales_[d], std::sqrt(gap_.gaussians.value(gap_.gaussians.second, s, d)));
     }
   }
-  const int side = gap_.windows.reach() * gap_.dimensions;
-  std::vector<double> neighbours(2 * side);
-  gap_.copy_neighbours(-1, neighbours.data());
-  gap_.copy_neighbours(+1, neighbours.data() + side);
   std::fill_n(quadratics_.data(), constants_.size() * size_, 0.0);
   for (int64_t t = 0; t < frames(); ++t) {
     if (t > 0 && slot(t) == slot(t - 1)) continue;
     for (int w = 0; w < gap_.windows.count(); ++w) {
       if (t < gap_.extent(w).first || t >= gap_.extent(w).end) continue;
-      for (int s = 0; s < states_; ++s) add_window(t, s, w, neighbours);
+      for (int s = 0; s < states_; ++s) add_window(t, s, w);
     }
   }
 }
@@ -63,19 +58,19 @@ SearchTerms::Term SearchTerms::term(int64_t step, int state) const {
   return {&quadratics_[index * size_], constants_[index]};
 }
 
-void SearchTerms::add_window(int64_t t, int state, int window, std::span<const double> neighbours) {
+void SearchTerms::add_window(int64_t t, int state, int window) {
   const Windows& windows = gap_.windows;
   const int64_t index = slot(t) * states_ + state, length = 2 * reach_ + 1;
-  const int64_t first = state * gap_.gaussians.first_stride + window * gap_.dimensions;
   for (int d = 0; d < gap_.dimensions; ++d) {
-    const double variance = static_cast<const double*>(gap_.gaussians.second)[first + d];
-    double target = static_cast<const double*>(gap_.gaussians.first)[first + d];  // becomes m + b
+    const double variance =
+        gap_.gaussians.value(gap_.gaussians.second, state, window * gap_.dimensions + d);
+    double target = gap_.gaussians.value(gap_.gaussians.first, state,
+                                         window * gap_.dimensions + d);  // becomes m + b
     double taps[2 * kMaxSearchReach + 1] = {};
     for (int i = -windows.reach(window); i <= windows.reach(window); ++i) {
-      const int64_t u = t + i, known = windows.reach() + (u < 0 ? u : u - frames());
+      const int64_t u = t + i;
       const bool is_free = u >= 0 && u < frames();
-      target -= windows.tap(window, i) *
-                (is_free ? centres_[d] : neighbours[known * gap_.dimensions + d]);
+      target -= windows.tap(window, i) * (is_free ? centres_[d] : gap_.neighbour(u, d));
       taps[reach_ + (is_backward_ ? -i : i)] = is_free * windows.tap(window, i) * scales_[d];
     }
     const double precision = 1 / variance;

@@ -39,7 +39,7 @@ class SearchTerms {
   int64_t frame(int64_t step) const { return is_backward_ ? frames() - 1 - step : step; }
   // Frames away from both ends have the same terms, and share a slot.
   int64_t slot(int64_t frame) const;
-  void add_window(int64_t frame, int state, int window, std::span<const double> neighbours);
+  void add_window(int64_t frame, int state, int window);
 
   const Problem& gap_;
   std::span<const Extent> allowed_;

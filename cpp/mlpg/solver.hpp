@@ -33,10 +33,10 @@ struct Problem {
   Edge before = {}, after = {};
 
   Extent extent(int window) const;
-  // The frames from `first` up to `end`, as if nothing lay beyond any new edge.
+  // The frames from `first` up to `end`, between the same edges.
   Problem part(int64_t first, int64_t end) const;
-  // The `reach` frames next to an edge (side -1 or +1), with zeros for those not known.
-  void copy_neighbours(int side, double* frames) const;
+  // A value of a frame just outside, before 0 or from `frames` on; zero if it is not known.
+  double neighbour(int64_t frame, int dimension) const;
 };
 
 // Keeps its working memory from one problem to the next.
@@ -46,8 +46,10 @@ class Solver {
   void solve(const Problem& problem, double* trajectory, int threads = 1);
 
  private:
-  Outcome solve_whole(const Problem& problem, double* trajectory);
-  bool solve_in_pieces(const Problem& problem, int64_t overlap, double* trajectory, int threads);
+  struct Division;
+
+  Outcome solve_side_by_side(const Problem& problem, int pieces, int64_t shift, double* values);
+  bool solve_in_pieces(const Problem& problem, Division division, double* trajectory, int threads);
 
   Buffer<double> scratch_, piece_;
   std::vector<Extent> extents_;

@@ -19,6 +19,7 @@ from visemic.hmm.generation import (
     generate,
 )
 from visemic.hmm.lattice import UNDEFINED, LatticeOptions, Utterance
+from visemic.hmm.mlpg import mlpg
 from visemic.hmm.timing import (
     UNTIMED,
     Stays,
@@ -132,7 +133,9 @@ def test_undefined_frames_part_a_multi_space_output_into_separate_stretches():
 
 
 @pytest.mark.parametrize("full", [False, True])
-def test_global_variance_starts_at_the_model_and_climbs_to_a_stationary_point(full):
+def test_global_variance_starts_at_the_model_and_climbs_to_a_stationary_point(
+    instruction_set, full
+):
     models = random_models(np.random.default_rng(4), SHAPES, (6,), full=full)
     wanted = np.array([[2.0, 3.0], [0.5, 0.4]])
     script = Script(indices([0, 1, 2]), indices([4, 3, 5]), variances=[wanted])
@@ -154,6 +157,32 @@ def test_global_variance_starts_at_the_model_and_climbs_to_a_stationary_point(fu
     best = one(models, script, variance_search=search).trajectories[0].astype(float)
     for step in 1e-3 * np.random.default_rng(0).normal(size=(5, 12, 2)):
         assert max(objective(best + step), objective(best - step)) < objective(best)
+
+
+@pytest.mark.parametrize("threshold", ["least_change", "least_direction"])
+def test_coupled_dimensions_stop_at_a_threshold_for_each(threshold):
+    """Four equal dimensions have 4 times one's objective, and twice its direction's length."""
+    results = []
+    for size, scale in (1, 1), (4, 1 if threshold == "least_change" else 0.5):
+        models = random_models(np.random.default_rng(0), SHAPES, (3 * size,), full=True)
+        models.means.values[:] = np.repeat([1, 0, 0, -2, 1, 0, 0.5, 0, 1], size)
+        models.inverses.values[:] = np.tile(np.eye(3 * size).ravel(), 3)
+        script = Script(indices([0, 1, 2]), indices([4, 3, 5]), variances=[np.full((2, size), 3.0)])
+        limits = {"least_change": 0, "least_direction": 0, threshold: 0.01 * scale}
+        results += one(models, script, variance_search=VarianceSearch(**limits)).trajectories
+    assert_allclose(results[1], np.tile(results[0], 4), atol=1e-6)
+
+
+def test_long_utterances_in_shared_states_equal_the_solve_frame_by_frame(instruction_set):
+    rng = np.random.default_rng(7)
+    models = random_models(rng, SHAPES, (6,))
+    generator = Generator(models, [Output(STANDARD)])
+    for count in 2000, 7:
+        states, durations = rng.integers(3, size=count), rng.integers(0, 9, count)
+        (result,) = generator.run([Script(indices(states), indices(durations))])
+        rows = states.repeat(durations)
+        expected = mlpg(models.means.matrix(rows), models.variances.matrix(rows), STANDARD)
+        assert_allclose(result.trajectories[0], expected, atol=1e-6)
 
 
 def test_a_flat_trajectory_stays_flat_under_global_variance():

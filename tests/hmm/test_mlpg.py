@@ -73,6 +73,46 @@ def test_long_utterances_are_exact_however_far_a_frame_is_felt(static_variance, 
     assert_allclose(results[0][:, 3], sparse_mlpg(means[..., 3], variances[..., 3]), atol=1e-7)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("windows", [STANDARD, WINDOW_SETS[4], WINDOW_SETS[6]])
+def test_pieces_side_by_side_equal_whole_dimensions(instruction_set, windows, dtype):
+    """Narrow problems fill the lanes with pieces of time; nine dimensions need not."""
+    rng = np.random.default_rng(3)
+    means = rng.normal(size=(4001, len(windows), 9)).astype(dtype)
+    variances = rng.uniform(0.5, 2, means.shape).astype(dtype)
+    before, after = rng.normal(size=(2, 2, 9))
+
+    def solved(size):
+        arrays = (values[..., :size].reshape(4001, -1) for values in (means, variances))
+        return visemic.mlpg(*arrays, windows, before=before[:, :size], after=after[:, :size])
+
+    whole = solved(9)
+    for size in 1, 2, 3, 4:
+        assert_allclose(solved(size), whole[:, :size], atol=1e-11)
+
+
+def test_a_stiff_stretch_that_the_first_overlap_misses_is_still_exact(instruction_set):
+    rng = np.random.default_rng(4)
+    means, variances = rng.normal(size=(16_000, 3)), np.ones((16_000, 3))
+    variances[7100:8900, 0] = 1e5
+    expected = sparse_mlpg(means, variances)
+    assert_allclose(visemic.mlpg(means, variances, STANDARD)[:, 0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_strided_arrays_are_read_where_they_lie(instruction_set, is_full):
+    rng = np.random.default_rng(5)
+    for frames, width in (30, 33), (2000, 6):
+        table = rng.uniform(0.5, 2, (2 * frames, 2 * width))
+        odd = np.frombuffer(b"?" + table.tobytes(), offset=1).reshape(table.shape)
+        for means in table[::-2, :width], table[:frames, ::2], odd[::2, width:]:
+            variances = np.asfortranarray(table[frames:, width:])
+            if is_full:
+                variances = random_covariances(rng, 1, width).transpose(0, 2, 1)
+            expected = visemic.mlpg(means.copy(), variances.copy(), STANDARD)
+            assert_allclose(visemic.mlpg(means, variances, STANDARD), expected, atol=1e-12)
+
+
 def test_infinite_variance_leaves_a_long_gap_to_the_other_windows():
     means, variances = np.zeros((9000, 2)), np.full((9000, 2), [np.inf, 1])
     trajectory = visemic.mlpg(means, variances, [[1], [-1, 1]], before=[[3]], after=[[3]])
