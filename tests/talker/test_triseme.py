@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import visemic
+from notices import Notices
 from visemic.errors import VisemicError
 from visemic.formats.labels import write_labels
 from visemic.formats.points import read_points, write_points
@@ -15,7 +16,7 @@ from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
-from visemic.report import SILENT, Reporter
+from visemic.report import SILENT
 from visemic.talker.inputs import speech_of
 from visemic.talker.parameter_files import period_of
 from visemic.talker.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, timed
@@ -23,14 +24,6 @@ from visemic.talker.triseme.stages import STAGES
 from visemic.talker.triseme.units import frame_ends, with_silence_edges
 
 PHONES = timed("m ay f aa dh er m uw v d p iy".split(), np.random.default_rng(1))
-
-
-class Notices(Reporter):
-    def __init__(self):
-        self.texts = []
-
-    def notice(self, text):
-        self.texts.append(text)
 
 
 def trained(corpus, folder, **changes):
@@ -102,8 +95,8 @@ def test_a_viseme_that_never_occurred_gets_a_stand_in_and_a_notice(corpus, tmp_p
         for vowel in ("OY1", "ao")
     )
     np.testing.assert_array_equal(boy, baw)
-    assert "U (oy) by P (ao)" in training.texts[-1]
-    assert len(animating.texts) == 1 and animating.texts[0].endswith("U (oy) by P (ao)")
+    assert "U (oy) by P (ao)" in training.said[-1]
+    assert len(animating.said) == 1 and animating.said[0].endswith("U (oy) by P (ao)")
 
 
 def test_own_table_and_questions(synthetic_corpus, tmp_path):

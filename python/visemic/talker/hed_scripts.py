@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from visemic.errors import VisemicError
-from visemic.formats.edit_script import read_edit_script
 from visemic.formats.files import read_text
 from visemic.formats.strings import quote
 
@@ -51,15 +49,6 @@ def completing(trees: Iterable[str], folder: str = "") -> str:
     """Make a model for each name in all.list, and merge those that came out the same."""
     steps = [*(("LT", name) for name in trees), ("AU", "all.list"), ("CO", "tied.list")]
     return lines(f"{command} {located(folder, name)}" for command, name in steps)
-
-
-def read_question_file(path: str) -> str:
-    """Return the text of a user's questions, which will become part of a script."""
-    for command, _, line in read_edit_script(path).edits:
-        if command != "QS":
-            cause, remedy = "a question file may hold only QS commands", "Remove this one."
-            raise VisemicError(0, cause, file=path, line=line, token=command, remedy=remedy)
-    return read_text(path, 0)
 
 
 def family(centre: str) -> str:

@@ -15,7 +15,6 @@ from visemic.mouth.phones import SILENCE, SILENCES, Phone, without_gaps
 from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
-from visemic.talker.hed_scripts import read_question_file
 from visemic.talker.hmm.data import write_data
 from visemic.talker.hmm.layout import DICTIONARY, stage_names
 from visemic.talker.hmm.listening import Heard, Listener
@@ -26,6 +25,7 @@ from visemic.talker.hmm.settings import AFTER_FEATURES, PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
 from visemic.talker.hmm.streams import LIP_WINDOWS, audio_stream
 from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.own_questions import read_question_file
 from visemic.talker.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.triseme.units import frame_ends, with_silence_edges

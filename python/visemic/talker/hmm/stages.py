@@ -10,6 +10,7 @@ from visemic.talker.hmm.layout import TREES, mixture_steps, stage_names
 from visemic.talker.hmm.phones import question_file
 from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import AUDIO, LIPS
+from visemic.talker.own_questions import announce_idle_questions, announce_unasked_centre
 from visemic.talker.recipe import QUESTIONS, STATISTICS, Recipe
 from visemic.talker.work import Work
 
@@ -24,6 +25,9 @@ class Stages:
         self._settings = settings
         self._recipe = Recipe(folder, stage_names(settings), work, reporter, hts=True)
         self._questions = questions or question_file(self._recipe.names("phones"))
+        if questions:
+            announce_idle_questions(settings.questions, self._recipe.names("triphones"), reporter)
+            announce_unasked_centre(settings.questions, self._recipe.names("phones"), reporter)
 
     def run(self, lip_width: int) -> None:
         recipe, settings = self._recipe, self._settings

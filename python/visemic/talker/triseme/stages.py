@@ -8,8 +8,9 @@ from visemic.formats.visemes import read_visemes
 from visemic.mouth.visemes import ARB_TABLE, trisemes
 from visemic.report import Reporter
 from visemic.talker.coding import CODING, Coding
-from visemic.talker.hed_scripts import cloning, completing, lines, prototype, read_question_file
+from visemic.talker.hed_scripts import cloning, completing, lines, prototype
 from visemic.talker.method import TrainingData
+from visemic.talker.own_questions import announce_idle_questions, read_question_file
 from visemic.talker.parameter_files import ParameterFiles
 from visemic.talker.recipe import QUESTIONS, Recipe
 from visemic.talker.spill import Lazy
@@ -28,6 +29,8 @@ def train(data: TrainingData, settings: TrisemeSettings, folder: Path, reporter:
     data.work.stage("features", inputs, partial(_write_data, data, settings, folder), reporter)
     recipe = Recipe(folder, STAGES, data.work, reporter)
     visemes = recipe.names("visemes")
+    if questions:
+        announce_idle_questions(settings.questions, recipe.names("trisemes"), reporter)
     questions = questions or question_file(read_visemes(folder / TABLE), set(visemes))
     recipe.write(QUESTIONS, questions)
     kind = "USER_D_A" if settings.accelerations else "USER_D"
