@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "bindings/lattice.hpp"
+#include "hmm/k_means.hpp"
 #include "hmm/statistics.hpp"
 #include "simd/dispatch.hpp"
 #include "support/parallel.hpp"
@@ -28,10 +29,10 @@ Statistics view_statistics(py::handle object, const ModelSet& set) {
 }
 
 // Forward-backward on batches of utterances, under models that must not change meanwhile.
-class Lattice {
+class BatchLattice {
  public:
-  Lattice(py::handle models, py::handle options, py::handle accumulators, int threads,
-          float undefined)
+  BatchLattice(py::handle models, py::handle options, py::handle accumulators, int threads,
+               float undefined)
       : mixtures_(view_model_set(models), threads, undefined,
                   options.attr("temperature").cast<float>()),
         options_(lattice_options(options)) {
@@ -90,16 +91,27 @@ int64_t update(py::handle models, py::handle accumulators, py::handle streams, p
   return update_gaussians(set, statistics, plan, threads);
 }
 
+py::array_t<int32_t> cluster(py::handle values, int count, int threads) {
+  const Frames frames = view_frames(values);
+  std::vector<int32_t> clusters;
+  {
+    const Unlocked unlocked;
+    clusters = k_means(frames, count, threads);
+  }
+  return to_array(std::move(clusters));
+}
+
 }  // namespace
 
 PYBIND11_MODULE(hmm, module) {
   module.def("instruction_set", &simd::instruction_set_name);
   module.def("gconsts", &gconsts);
+  module.def("k_means", &cluster);
   module.def("update_gaussians", &update);
-  py::class_<Lattice>(module, "Lattice")
+  py::class_<BatchLattice>(module, "Lattice")
       .def(py::init<py::handle, py::handle, py::handle, int, float>(), py::keep_alive<1, 2>(),
            py::keep_alive<1, 4>())
-      .def("run", &Lattice::run);
+      .def("run", &BatchLattice::run);
 }
 
 }  // namespace visemic::bindings

@@ -17,10 +17,7 @@ int share_of(int32_t gaussian, int shares) {
 class RunAdder {
  public:
   RunAdder(const ModelSet& set, const Statistics& statistics)
-      : set_(set),
-        statistics_(statistics),
-        stream_starts_(set.streams()),
-        centred_(std::ranges::max(set.stream_widths)) {
+      : set_(set), statistics_(statistics), stream_starts_(set.streams()) {
     std::exclusive_scan(set.stream_widths.begin(), set.stream_widths.end(), stream_starts_.begin(),
                         0);
   }
@@ -39,7 +36,9 @@ class RunAdder {
     statistics_.components[component.position] += occupancy;
     moments[0] += occupancy;
     if (component.is_full) {
-      add_full_(weighted, moments + 1, centred_.data());
+      check_interrupt();
+      scratch_.resize(2 * kBlockFrames * size_t(component.width + kScratchUnit));
+      add_full_(weighted, moments + 1, scratch_.data());
     } else {
       add_diagonal_(weighted, moments + 1);
     }
@@ -49,7 +48,7 @@ class RunAdder {
   const ModelSet& set_;
   const Statistics& statistics_;
   std::vector<int> stream_starts_;
-  std::vector<double> centred_;
+  std::vector<double> scratch_;
   decltype(&baseline::add_diagonal_moments) add_diagonal_ = VISEMIC_SELECT(add_diagonal_moments);
   decltype(&baseline::add_full_moments) add_full_ = VISEMIC_SELECT(add_full_moments);
 };
@@ -76,8 +75,7 @@ void accumulate(const ModelSet& set, std::span<const Utterance> utterances,
     RunAdder adder(set, statistics);
     for (size_t u = 0; u < utterances.size(); ++u) {
       for (const Run& run : posteriors[u].runs) {
-        if (run.component->is_full) check_interrupt();
-        if (share_of(run.component->gaussian, threads) != share) continue;
+        if (share_of(run.gaussian, threads) != share) continue;
         adder.add(run, utterances[u].frames, &posteriors[u].weights[run.first_weight]);
       }
     }

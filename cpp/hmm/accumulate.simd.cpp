@@ -1,6 +1,6 @@
 #include "hmm/accumulate.simd.hpp"
 
-#include "simd/vector.hpp"
+#include "simd/partial.hpp"
 
 namespace visemic::VISEMIC_ISA {
 namespace {
@@ -43,6 +43,25 @@ void add_narrow(const WeightedFrames& frames, double* sums) {
   }
 }
 
+// Adds the sum over frames of weighted[row + i] * centred[column + lane] to a tile of the matrix.
+void add_products(const double* weighted, const double* centred, int count, int width, int row,
+                  int column, double* matrix) {
+  constexpr int kRows = kScratchUnit;
+  const int64_t stride = (width + kScratchUnit - 1) & -kScratchUnit;
+  Doubles sums[kRows] = {};
+  for (int frame = 0; frame < count; ++frame) {
+    const Doubles x = load(centred + frame * stride + column);
+    for (int i = 0; i < kRows; ++i) sums[i] += x * weighted[frame * stride + row + i];
+  }
+  const int lanes = min(kDoubleLanes, width - column);
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    if (row + i >= width) return;
+    double* const total = matrix + int64_t{row + i} * width + column;
+    store_some(total, load_some(total, lanes) + sums[i], lanes);
+  }
+}
+
 }  // namespace
 
 void add_diagonal_moments(WeightedFrames frames, double* sums) {
@@ -57,18 +76,27 @@ void add_diagonal_moments(WeightedFrames frames, double* sums) {
   }
 }
 
-void add_full_moments(WeightedFrames frames, double* __restrict sums, double* __restrict centred) {
+void add_full_moments(WeightedFrames frames, double* sums, double* scratch) {
   const int width = frames.width;
+  const int64_t stride = (width + kScratchUnit - 1) & -kScratchUnit;
+  double *const centred = scratch, *const weighted = scratch + frames.count * stride;
+  int count = 0;
   for (int frame = 0; frame < frames.count; ++frame) {
     const double weight = frames.weights[frame];
     if (weight == 0) continue;
-    for (int d = 0; d < width; ++d) {
-      centred[d] = double{frames.values[frame * frames.stride + d]} - frames.mean[d];
-      sums[d] += weight * centred[d];
+    for (int d = 0; d < width; d += kDoubleLanes) {
+      const int lanes = min(kDoubleLanes, width - d);
+      const Doubles x = load_some(frames.values + frame * frames.stride + d, lanes) -
+                        load_some(frames.mean + d, lanes);
+      store(centred + count * stride + d, x);
+      store(weighted + count * stride + d, x * weight);
+      store_some(sums + d, load_some(sums + d, lanes) + x * weight, lanes);
     }
-    for (int row = 0; row < width; ++row) {
-      const double weighted = weight * centred[row];
-      for (int d = 0; d < width; ++d) sums[width + row * width + d] += weighted * centred[d];
+    ++count;
+  }
+  for (int row = 0; row < width; row += kScratchUnit) {
+    for (int column = 0; column < width; column += kDoubleLanes) {
+      add_products(weighted, centred, count, width, row, column, sums + width);
     }
   }
 }

@@ -16,8 +16,11 @@ struct WeightedFrames {
   int width;
 };
 
-// Add to one row of Statistics::moments, after its occupancy. `centred` is scratch for a frame.
+constexpr int kScratchUnit = 8;
+
+// Add to one row of Statistics::moments, after its occupancy. `scratch` has two rows for each
+// frame, whose width is rounded up to a multiple of kScratchUnit.
 VISEMIC_DECLARE_SIMD(void add_diagonal_moments(WeightedFrames frames, double* sums);
-                     void add_full_moments(WeightedFrames frames, double* sums, double* centred))
+                     void add_full_moments(WeightedFrames frames, double* sums, double* scratch))
 
 }  // namespace visemic

@@ -30,6 +30,7 @@ const float* Backward::emit(int64_t frame, Range nodes) {
     scorer_.load(frames_, block_ * kBlockFrames);
     scored_ = {nodes.begin, nodes.begin};
   }
+  scorer_.narrow_to({0, static_cast<int>(frame % kBlockFrames) + 1});
   score({nodes.begin, scored_.begin});
   score({scored_.end, nodes.end});
   scored_ = {std::min(nodes.begin, scored_.begin), std::max(nodes.end, scored_.end)};
@@ -55,12 +56,12 @@ void Backward::keep_only(Range nodes) {
   live_ = nodes;
 }
 
-double Backward::begin(NodeValues& posteriors) const {
+std::optional<double> Backward::begin(NodeValues& posteriors) const {
   const double* start = chain_.log_arcs() + chain_.start_row();
   const auto score_of = [&](int node) { return start[node] + after_[node]; };
   int best = live_.begin;
   for (int n = live_.begin; n < live_.end; ++n) best = score_of(n) > score_of(best) ? n : best;
-  if (score_of(best) < kLogImpossible) return kLogZero;
+  if (score_of(best) < kLogImpossible) return std::nullopt;
   double sum = 0;
   for (int n = live_.begin; n < live_.end; ++n) {
     sum += posteriors[n] = best_only_ ? n == best : std::exp(score_of(n) - score_of(best));

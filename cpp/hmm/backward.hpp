@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -60,8 +61,9 @@ class Backward {
   // Adds the frame's output to beta() for `nodes`, drops all other nodes, and returns the outputs.
   const float* emit(int64_t frame, Range nodes);
 
-  // After frame 0: returns the log likelihood, and writes the first frame's posteriors.
-  double begin(NodeValues& posteriors) const;
+  // After frame 0: returns the log likelihood and writes the first frame's posteriors, unless
+  // there is no path.
+  std::optional<double> begin(NodeValues& posteriors) const;
 
   Checkpoint save() const;
   void restore(const Checkpoint& checkpoint);

@@ -1,25 +1,14 @@
 // The models of one transcription, joined into a single HMM of emitting states.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "hmm/model_set.hpp"
+#include "hmm/range.hpp"
 
 namespace visemic {
-
-// From `begin` up to but excluding `end`.
-struct Range {
-  int begin = 0, end = 0;
-
-  bool empty() const { return begin >= end; }
-  Range within(Range other) const {
-    const int first = std::max(begin, other.begin);
-    return {first, std::max(first, std::min(end, other.end))};
-  }
-};
 
 // The expected number of uses of one element of an array.
 struct Count {

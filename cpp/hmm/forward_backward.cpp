@@ -1,5 +1,6 @@
 #include "hmm/forward_backward.hpp"
 
+#include "hmm/lattice.hpp"
 #include "support/require.hpp"
 
 namespace visemic {

@@ -54,16 +54,4 @@ struct Workspace {
 void forward_backward(const Utterance& utterance, const LatticeOptions& options,
                       Workspace& workspace, Posteriors& result);
 
-// The two lattices. Each returns false if the beam leaves no path.
-struct Pass {
-  const Utterance& utterance;
-  const LatticeOptions& options;
-  const Chain& chain;
-  const Band& band;
-  Beam beam;
-  Workspace& workspace;
-};
-bool run_markov(const Pass& pass, Posteriors& result);
-bool run_semi_markov(const Pass& pass, Posteriors& result);
-
 }  // namespace visemic

@@ -40,32 +40,38 @@ void choose_best(const Arcs& arcs, const double* after, double* beta, float* cho
 
 // The usual left-to-right chain, in which one exponential is enough.
 void sum_two(const Arcs& arcs, const double* after, double* beta, float* choices) {
-  for (int node = arcs.begin; node < arcs.end; node += kDoubleLanes) {
-    const Doubles first = term(arcs, after, 0, node), second = term(arcs, after, 1, node);
-    const HalfFloats lead = narrow(first - second);
-    const HalfFloats ratio = exp_or_zero(min(lead, -lead));
-    const HalfFloats larger = 1.0f / (1.0f + ratio), smaller = ratio * larger;
-    store(beta + node, max(max(first, second) + widen(log(1.0f + ratio)), broadcast(kNever)));
-    store(choices + node, lead > 0 ? larger : smaller);
-    store(choices + arcs.stride + node, lead > 0 ? smaller : larger);
+  for (int low = arcs.begin; low < arcs.end; low += kFloatLanes) {
+    const int high = low + kDoubleLanes;
+    const Doubles first[] = {term(arcs, after, 0, low), term(arcs, after, 0, high)};
+    const Doubles second[] = {term(arcs, after, 1, low), term(arcs, after, 1, high)};
+    const Floats lead = narrow(first[0] - second[0], first[1] - second[1]);
+    const Floats ratio = exp_or_zero(min(lead, -lead)), gain = log(1.0f + ratio);
+    const Floats larger = 1.0f / (1.0f + ratio), smaller = ratio * larger;
+    store(beta + low, max(max(first[0], second[0]) + widen_half<0>(gain), broadcast(kNever)));
+    store(beta + high, max(max(first[1], second[1]) + widen_half<1>(gain), broadcast(kNever)));
+    store(choices + low, lead > 0 ? larger : smaller);
+    store(choices + arcs.stride + low, lead > 0 ? smaller : larger);
   }
 }
 
 void sum_any(const Arcs& arcs, const double* after, double* beta, float* choices) {
-  for (int node = arcs.begin; node < arcs.end; node += kDoubleLanes) {
-    const Doubles best = largest_term(arcs, after, node);
-    HalfFloats sum = {};
+  for (int low = arcs.begin; low < arcs.end; low += kFloatLanes) {
+    const int high = low + kDoubleLanes;
+    const Doubles best[] = {largest_term(arcs, after, low), largest_term(arcs, after, high)};
+    Floats sum = {};
     for (int k = 0; k < arcs.diagonals; ++k) {
-      const HalfFloats share = exp_or_zero(narrow(term(arcs, after, k, node) - best));
-      store(choices + k * arcs.stride + node, share);
+      const Floats share = exp_or_zero(
+          narrow(term(arcs, after, k, low) - best[0], term(arcs, after, k, high) - best[1]));
+      store(choices + k * arcs.stride + low, share);
       sum += share;
     }
-    sum = max(sum, 1.0f - HalfFloats{});  // it is zero where no arc leads anywhere
-    store(beta + node, best + widen(log(sum)));
-    const HalfFloats scale = 1.0f / sum;
+    sum = max(sum, broadcast(1.0f));  // it is zero where no arc leads anywhere
+    const Floats gain = log(sum), scale = 1.0f / sum;
+    store(beta + low, best[0] + widen_half<0>(gain));
+    store(beta + high, best[1] + widen_half<1>(gain));
     for (int k = 0; k < arcs.diagonals; ++k) {
-      float* const share = choices + k * arcs.stride + node;
-      store(share, load_as<HalfFloats>(share) * scale);
+      float* const share = choices + k * arcs.stride + low;
+      store(share, load(share) * scale);
     }
   }
 }

@@ -1,5 +1,5 @@
 // The vector loops of the forward and backward passes, with one lane for each node of a Chain.
-// They may read and write up to a vector past `end`.
+// They may read and write up to a vector of floats past `end`.
 #pragma once
 
 #include <cstdint>

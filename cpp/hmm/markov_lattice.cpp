@@ -2,37 +2,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "hmm/backward.hpp"
-#include "hmm/forward_backward.hpp"
+#include "hmm/lattice.hpp"
 
 namespace visemic {
 namespace {
 
-class MarkovLattice : Pass {
+class MarkovLattice final : public Lattice {
  public:
   explicit MarkovLattice(const Pass& pass)
-      : Pass(pass),
-        frames_(utterance.frames.count),
-        backward_(chain, workspace.scorer, utterance.frames, options.best_only),
+      : Lattice(pass),
         kept_(frames_ + 1),
         part_frames_(
             std::max<int64_t>(1, options.choice_budget / chain.start_row() / kBlockFrames) *
             kBlockFrames),
         checkpoints_((frames_ + part_frames_ - 1) / part_frames_),
         now_(chain, 0),
-        next_(chain, 0),
-        counts_(chain.table_size()) {
+        next_(chain, 0) {
     workspace.choices.reserve(std::min(frames_, part_frames_) * chain.start_row());
-  }
-
-  bool run(Posteriors& result) {
-    if (!go_back()) return false;
-    const double log_likelihood = backward_.begin(now_);
-    if (log_likelihood < kLogImpossible) return false;
-    result.log_likelihood = log_likelihood;
-    go_forward(result);
-    result.transitions = chain.transition_counts(counts_);
-    return true;
   }
 
  private:
@@ -40,7 +26,7 @@ class MarkovLattice : Pass {
     return &workspace.choices[frame % part_frames_ * chain.start_row()];
   }
 
-  bool go_back() {
+  bool go_back() override {
     for (int64_t frame = frames_ - 1; frame >= 0; --frame) {
       if ((frame + 1) % part_frames_ == 0) checkpoints_[frame / part_frames_] = backward_.save();
       const Range candidates = band.candidates(frame, kept_[frame + 1], beam);
@@ -64,12 +50,12 @@ class MarkovLattice : Pass {
     }
   }
 
-  void go_forward(Posteriors& result) {
+  void go_forward(NodeValues first, Posteriors& result) override {
     RunWriter runs(chain, workspace.scorer, utterance.frames, options.sharing,
                    options.smallest_posterior, result);
     if (options.count_stays) result.stays.resize(chain.nodes());
     ages_.resize(result.stays.size());
-    std::copy_n(now_.data(), chain.nodes(), &counts_[chain.start_row()]);
+    now_ = std::move(first);
     Range models = kept_[0];
     for (int64_t frame = 0; frame < frames_; ++frame) {
       const Range nodes = chain.nodes_of(models);
@@ -156,16 +142,12 @@ class MarkovLattice : Pass {
     }
   }
 
-  const int64_t frames_;
   const double smallest_ = std::max(options.smallest_posterior, 1e-30);
-  Backward backward_;
   std::vector<Range> kept_;  // the models that the backward pass kept at each frame
   const int64_t part_frames_;
   std::vector<Backward::Checkpoint> checkpoints_;  // at the end of each part
   NodeValues now_, next_;
-  std::vector<double> counts_;
   std::vector<double> ages_;  // posterior times frames spent so far, of the stays that go on
-  decltype(&baseline::step_forward) step_forward_ = VISEMIC_SELECT(step_forward);
 };
 
 }  // namespace

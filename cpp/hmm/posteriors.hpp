@@ -12,6 +12,7 @@ namespace visemic {
 // The posteriors of one mixture component, at one node, over consecutive frames. Some may be zero.
 struct Run {
   const Component* component;
+  int32_t gaussian;  // the component's, at hand for threads that pass over most runs
   int32_t stream;
   int32_t frames;
   int64_t first_frame;
@@ -57,7 +58,9 @@ class RunWriter {
  private:
   void write_block(int64_t first_frame);
   void write_node(int node, int64_t first_frame);
-  const float* shares(int32_t state, int stream, const float* whole);
+  float* row_of(int node) { return &block_[node * size_t{kBlockFrames}]; }
+  // Returns a row for each component, with its part of the node's row.
+  const float* shares(int node, int stream);
   // Appends the part of a block's row that matters to the weights, and returns its frames.
   Range append_weights(const float* row, Range frames);
 
@@ -71,6 +74,9 @@ class RunWriter {
   std::vector<Range> visited_;  // for each node, the frames of the block at which it counts
   Range nodes_;
   bool is_loaded_ = false;
+
+  decltype(&baseline::share_out_rows) share_out_rows_ = VISEMIC_SELECT(share_out_rows);
+  decltype(&baseline::give_to_likeliest) give_to_likeliest_ = VISEMIC_SELECT(give_to_likeliest);
 };
 
 }  // namespace visemic

@@ -108,6 +108,7 @@ void Scorer::load(Frames frames, int64_t first) {
   check_interrupt();
   width_ = frames.width;
   const int count = static_cast<int>(std::min<int64_t>(kBlockFrames, frames.count - first));
+  wanted_ = {0, count};
   if (count < kBlockFrames) std::fill_n(block_.data(), width_ * kBlockFrames, 0.0f);
   transpose_(frames.values + first * width_, width_, count, width_, block_.data(), kBlockFrames);
   for (int s = 0; s < set_.streams() && mixtures_.stream_start(s + 1) <= width_; ++s) {
@@ -128,37 +129,31 @@ void Scorer::count_defined(int stream) {
   }
 }
 
-float* Scorer::score_components(int32_t pdf, int stream) {
+void Scorer::score_into(int32_t pdf, int stream, Range frames, float* rows) {
   require(mixtures_.stream_start(stream + 1) <= width_, "the frames lack a stream that is in use");
   const auto components = mixtures_[pdf];
-  component_rows_.reserve(components.size() * kBlockFrames);
-  const StreamRows rows{&block_[mixtures_.stream_start(stream) * kBlockFrames],
-                        set_.multi_space[stream] ? &defined_[stream * kBlockFrames] : nullptr,
-                        scratch_.data()};
-  score_components_(components.data(), static_cast<int>(components.size()), rows,
-                    component_rows_.data());
-  return component_rows_.data();
+  const StreamRows values{&block_[mixtures_.stream_start(stream) * kBlockFrames],
+                          set_.multi_space[stream] ? &defined_[stream * kBlockFrames] : nullptr,
+                          scratch_.data()};
+  score_components_(components.data(), static_cast<int>(components.size()), values, frames, rows);
 }
 
-float* Scorer::share_among_components(int32_t pdf, int stream, const float* whole, float power) {
-  float* const rows = score_components(pdf, stream);
-  const int count = static_cast<int>(mixtures_[pdf].size());
-  for (int i = 0; power != 1 && i < count * kBlockFrames; ++i) rows[i] *= power;
-  if (count > 0) share_out_rows_(rows, count, whole);
-  return rows;
+float* Scorer::score_components(int32_t pdf, int stream, Range frames) {
+  component_rows_.reserve(mixtures_[pdf].size() * kBlockFrames);
+  score_into(pdf, stream, frames, component_rows_.data());
+  return component_rows_.data();
 }
 
 const float* Scorer::score_pdf(int32_t pdf, int stream) {
   if (places_[pdf] != kNone) return &pdf_rows_[places_[pdf] * size_t{kBlockFrames}];
-  const float* rows = score_components(pdf, stream);
   places_[pdf] = static_cast<int32_t>(scored_.size());
   scored_.push_back(pdf);
   pdf_rows_.resize(std::max(pdf_rows_.size(), scored_.size() * kBlockFrames));
   float* const total = &pdf_rows_[places_[pdf] * size_t{kBlockFrames}];
   const int count = static_cast<int>(mixtures_[pdf].size());
   if (count == 0) std::fill_n(total, kBlockFrames, kLogZero);
-  if (count == 1) std::copy_n(rows, kBlockFrames, total);
-  if (count > 1) log_sum_rows_(rows, count, total);
+  if (count == 1) score_into(pdf, stream, wanted_, total);
+  if (count > 1) log_sum_rows_(score_components(pdf, stream, wanted_), count, wanted_, total);
   return total;
 }
 

@@ -62,24 +62,27 @@ class Scorer {
   // Moves to the block that starts at frame `first`. Lanes past the last frame are meaningless.
   void load(Frames frames, int64_t first);
 
+  // Until the next load, score_state need only be right for these frames of the block, or for
+  // fewer if it was told so before.
+  void narrow_to(Range frames) { wanted_ = wanted_.within(frames); }
+
   // Writes kBlockFrames values of log b(o). Streams of weight zero cost nothing, and a pdf that
   // several states share is scored once in each block.
   void score_state(int32_t state, float* scores);
 
-  // Returns a row of log(weight * density) for each of mixtures()[pdf], valid until the next call.
-  float* score_components(int32_t pdf, int stream);
-
-  // Like score_components, but each frame's whole[frame] is divided among the components in
-  // proportion to their posteriors, each raised to `power`.
-  float* share_among_components(int32_t pdf, int stream, const float* whole, float power = 1);
+  // Returns a row of log(weight * density) for each of mixtures()[pdf], valid until the next call
+  // and only for `frames` of the block.
+  float* score_components(int32_t pdf, int stream, Range frames);
 
  private:
   const float* score_pdf(int32_t pdf, int stream);
+  void score_into(int32_t pdf, int stream, Range frames, float* rows);
   void count_defined(int stream);
 
   const Mixtures& mixtures_;
   const ModelSet& set_;
   int width_ = 0;
+  Range wanted_;
   Buffer<float> block_, defined_, scratch_, component_rows_;
   // The pdfs scored in this block, their rows, and each pdf's place among them (or kNone).
   std::vector<int32_t> scored_, places_;
@@ -87,7 +90,6 @@ class Scorer {
 
   decltype(&baseline::score_components) score_components_ = VISEMIC_SELECT(score_components);
   decltype(&baseline::log_sum_rows) log_sum_rows_ = VISEMIC_SELECT(log_sum_rows);
-  decltype(&baseline::share_out_rows) share_out_rows_ = VISEMIC_SELECT(share_out_rows);
   decltype(&baseline::transpose) transpose_ = VISEMIC_SELECT(transpose);
 };
 

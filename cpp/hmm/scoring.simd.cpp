@@ -5,46 +5,98 @@
 namespace visemic::VISEMIC_ISA {
 namespace {
 
-// Independent sums, enough to hide the latency of a multiply-add.
-constexpr int kTile = 4;
-constexpr int kTileFrames = kTile * kFloatLanes;
+// The most vectors of frames that are scored together.
+constexpr int kWidestTile = 4;
 
+int first_of_vector(int frame) { return frame & -kFloatLanes; }
+
+template <int kVectors>
 struct Tile {
-  Floats part[kTile] = {};
+  Floats part[kVectors] = {};
+
+  void add_squares(const Tile& z) {
+    for (int i = 0; i < kVectors; ++i) part[i] += z.part[i] * z.part[i];
+  }
+  void add_multiple(const float* x, float factor) {
+    for (int i = 0; i < kVectors; ++i) part[i] += load(x + i * kFloatLanes) * factor;
+  }
 };
 
-Tile diagonal_distance(const Component& component, const float* x) {
-  Tile sum;
-  const float* scale = component.terms;
-  const float* shift = scale + component.width;
-  for (int d = 0; d < component.width; ++d, x += kBlockFrames) {
-    for (int i = 0; i < kTile; ++i) {
-      const Floats z = load(x + i * kFloatLanes) * scale[d] - shift[d];
-      sum.part[i] += z * z;
+// Odd and even dimensions are summed apart, to hide the latency of a multiply-add.
+template <int kVectors>
+Tile<kVectors> diagonal_distance(const Component& component, const float* x) {
+  const int width = component.width;
+  const auto deviation = [&](int64_t d) {
+    Tile<kVectors> z;
+    for (int i = 0; i < kVectors; ++i) {
+      z.part[i] = load(x + d * kBlockFrames + i * kFloatLanes) * component.terms[d] -
+                  component.terms[width + d];
     }
+    return z;
+  };
+  Tile<kVectors> even, odd;
+  for (int64_t d = 1; d < width; d += 2) {
+    even.add_squares(deviation(d - 1));
+    odd.add_squares(deviation(d));
+  }
+  if (width % 2) even.add_squares(deviation(width - 1));
+  for (int i = 0; i < kVectors; ++i) even.part[i] += odd.part[i];
+  return even;
+}
+
+// Two rows of U at a time share each load of the frames.
+template <int kVectors>
+Tile<kVectors> full_distance(const Component& component, const float* x, float* centred) {
+  constexpr int64_t kFrames = kVectors * kFloatLanes;
+  const int width = component.width;
+  for (int d = 0; d < width; ++d) {
+    for (int i = 0; i < kFrames; i += kFloatLanes) {
+      store(centred + d * kFrames + i, load(x + d * kBlockFrames + i) - component.terms[d]);
+    }
+  }
+  Tile<kVectors> sum;
+  const float* upper = component.terms + width;
+  for (int length = width; length > 0; length -= 2) {
+    const float* const lower = upper + length - 1;  // indexed like `upper`, from 1
+    const float* const rest = centred + (width - length) * kFrames;
+    Tile<kVectors> first, second;
+    first.add_multiple(rest, upper[0]);
+    for (int64_t d = 1; d < length; ++d) {
+      first.add_multiple(rest + d * kFrames, upper[d]);
+      second.add_multiple(rest + d * kFrames, lower[d]);
+    }
+    sum.add_squares(first);
+    sum.add_squares(second);
+    upper = lower + length;
   }
   return sum;
 }
 
-Tile full_distance(const Component& component, const float* x, float* centred) {
-  const int width = component.width;
-  for (int d = 0; d < width; ++d) {
-    for (int i = 0; i < kTileFrames; i += kFloatLanes) {
-      store(centred + d * kTileFrames + i, load(x + d * kBlockFrames + i) - component.terms[d]);
-    }
+// Scores the first of `frames`, which start a vector, in the widest tile that they reach into.
+template <int kVectors>
+void score_tile(const Component* components, int count, StreamRows stream, Range frames,
+                float* rows) {
+  const int first = frames.begin;
+  if constexpr (kVectors > 1) {
+    if (frames.end - first <= (kVectors - 1) * kFloatLanes)
+      return score_tile<kVectors - 1>(components, count, stream, frames, rows);
   }
-  Tile sum;
-  const float* factor = component.terms + width;
-  for (int row = 0; row < width; ++row) {
-    Tile z;
-    for (int d = row; d < width; ++d, ++factor) {
-      for (int i = 0; i < kTile; ++i) {
-        z.part[i] += load(centred + d * kTileFrames + i * kFloatLanes) * *factor;
+  const Floats log_zero = broadcast(kLogZero);
+  for (int c = 0; c < count; ++c, rows += kBlockFrames) {
+    const Component component = components[c];
+    const float* const x = stream.values + first;
+    const auto distance = component.is_full ? full_distance<kVectors>(component, x, stream.scratch)
+                                            : diagonal_distance<kVectors>(component, x);
+    for (int i = 0; i < kVectors; ++i) {
+      const int frame = first + i * kFloatLanes;
+      Floats score = max(component.constant - distance.part[i], log_zero);
+      if (stream.defined) {
+        const float width = static_cast<float>(component.width);
+        score = load(stream.defined + frame) == width ? score : log_zero;
       }
+      store(rows + frame, score);
     }
-    for (int i = 0; i < kTile; ++i) sum.part[i] += z.part[i] * z.part[i];
   }
-  return sum;
 }
 
 Floats largest(const float* column, int count) {
@@ -89,29 +141,16 @@ void transpose_square(const float* from, int64_t from_stride, float* to, int64_t
 
 }  // namespace
 
-void score_components(const Component* components, int count, StreamRows stream, float* rows) {
-  const Floats log_zero = broadcast(kLogZero);
-  for (int c = 0; c < count; ++c, rows += kBlockFrames) {
-    const Component& component = components[c];
-    for (int first = 0; first < kBlockFrames; first += kTileFrames) {
-      const Tile distance = component.is_full
-                                ? full_distance(component, stream.values + first, stream.scratch)
-                                : diagonal_distance(component, stream.values + first);
-      for (int i = 0; i < kTile; ++i) {
-        const int frame = first + i * kFloatLanes;
-        Floats score = max(component.constant - distance.part[i], log_zero);
-        if (stream.defined) {
-          const float width = static_cast<float>(component.width);
-          score = load(stream.defined + frame) == width ? score : log_zero;
-        }
-        store(rows + frame, score);
-      }
-    }
+void score_components(const Component* components, int count, StreamRows stream, Range frames,
+                      float* rows) {
+  for (frames.begin = first_of_vector(frames.begin); frames.begin < frames.end;
+       frames.begin += kWidestTile * kFloatLanes) {
+    score_tile<kWidestTile>(components, count, stream, frames, rows);
   }
 }
 
-void log_sum_rows(const float* rows, int count, float* total) {
-  for (int frame = 0; frame < kBlockFrames; frame += kFloatLanes) {
+void log_sum_rows(const float* rows, int count, Range frames, float* total) {
+  for (int frame = first_of_vector(frames.begin); frame < frames.end; frame += kFloatLanes) {
     const Floats best = largest(rows + frame, count);
     Floats sum = {};
     for (int row = 0; row < count; ++row)
@@ -120,8 +159,8 @@ void log_sum_rows(const float* rows, int count, float* total) {
   }
 }
 
-void share_out_rows(float* rows, int count, const float* whole) {
-  for (int frame = 0; frame < kBlockFrames; frame += kFloatLanes) {
+void share_out_rows(float* rows, int count, Range frames, const float* whole) {
+  for (int frame = first_of_vector(frames.begin); frame < frames.end; frame += kFloatLanes) {
     float* const column = rows + frame;
     const Floats best = largest(column, count);
     Floats sum = {};
@@ -133,6 +172,23 @@ void share_out_rows(float* rows, int count, const float* whole) {
     const Floats scale = load(whole + frame) / sum;
     for (int row = 0; row < count; ++row) {
       store(column + row * kBlockFrames, load(column + row * kBlockFrames) * scale);
+    }
+  }
+}
+
+void give_to_likeliest(const Component* components, float* rows, int count, Range frames,
+                       const float* whole) {
+  for (int frame = first_of_vector(frames.begin); frame < frames.end; frame += kFloatLanes) {
+    float* const column = rows + frame;
+    Floats best = broadcast(2 * kLogZero);
+    Ints likeliest = {};
+    for (int row = 0; row < count; ++row) {
+      const Floats density = load(column + row * kBlockFrames) - components[row].log_weight;
+      likeliest = density > best ? row - Ints{} : likeliest;
+      best = max(best, density);
+    }
+    for (int row = 0; row < count; ++row) {
+      store(column + row * kBlockFrames, likeliest == row ? load(whole + frame) : Floats{});
     }
   }
 }

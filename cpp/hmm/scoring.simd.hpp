@@ -1,8 +1,10 @@
 // The vector loops behind Scorer. Every row holds kBlockFrames values, one lane for each frame.
+// Only the vectors that hold `frames` are worked on, and the others are left as they were.
 #pragma once
 
 #include <cstdint>
 
+#include "hmm/range.hpp"
 #include "simd/dispatch.hpp"
 
 namespace visemic {
@@ -34,11 +36,15 @@ struct StreamRows {
 
 VISEMIC_DECLARE_SIMD(
     // Writes a row of log(weight * density) for each component.
-    void score_components(const Component* components, int count, StreamRows stream, float* rows);
+    void score_components(const Component* components, int count, StreamRows stream, Range frames,
+                          float* rows);
     // Writes the logarithm of the sum of the rows' exponentials.
-    void log_sum_rows(const float* rows, int count, float* total);
+    void log_sum_rows(const float* rows, int count, Range frames, float* total);
     // Replaces rows of logarithms by shares of `whole` in proportion to their exponentials.
-    void share_out_rows(float* rows, int count, const float* whole);
+    void share_out_rows(float* rows, int count, Range frames, const float* whole);
+    // Gives all of `whole` to the first row with the highest density, whatever its weight.
+    void give_to_likeliest(const Component* components, float* rows, int count, Range frames,
+                           const float* whole);
     // to[column * to_stride + row] = from[row * from_stride + column]
     void transpose(const float* from, int64_t from_stride, int rows, int columns, float* to,
                    int64_t to_stride))

@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "hmm/backward.hpp"
-#include "hmm/forward_backward.hpp"
+#include "hmm/lattice.hpp"
 
 namespace visemic {
 namespace {
@@ -38,32 +37,18 @@ struct Column {
   int cell(int64_t frame) const { return static_cast<int>(last - frame); }
 };
 
-class SemiMarkovLattice : Pass {
+class SemiMarkovLattice final : public Lattice {
  public:
   explicit SemiMarkovLattice(const Pass& pass)
-      : Pass(pass),
-        frames_(utterance.frames.count),
-        backward_(chain, workspace.scorer, utterance.frames, options.best_only),
+      : Lattice(pass),
         columns_(chain.nodes()),
         choices_(chain.start_row()),
         terms_(frames_ + Chain::kPadding),
-        entering_(chain, 0),
         leaving_(chain, 0),
-        inside_(chain, 0),
-        counts_(chain.table_size()) {}
-
-  bool run(Posteriors& result) {
-    if (!go_back()) return false;
-    const double log_likelihood = backward_.begin(entering_);
-    if (log_likelihood < kLogImpossible) return false;
-    result.log_likelihood = log_likelihood;
-    go_forward(result);
-    result.transitions = chain.transition_counts(counts_);
-    return true;
-  }
+        inside_(chain, 0) {}
 
  private:
-  bool go_back() {
+  bool go_back() override {
     Range kept;
     for (int64_t frame = frames_ - 1; frame >= 0; --frame) {
       const Range candidates = band.candidates(frame, kept, beam);
@@ -136,17 +121,16 @@ class SemiMarkovLattice : Pass {
     return best + column.outputs + std::log(exponentiate_(terms_.data(), count, best));
   }
 
-  void go_forward(Posteriors& result) {
+  void go_forward(NodeValues entering, Posteriors& result) override {
     const auto sharing =
         options.sharing == Sharing::posterior ? Sharing::tempered : options.sharing;
     RunWriter runs(chain, workspace.scorer, utterance.frames, sharing, options.smallest_posterior,
                    result);
     result.stays.resize(chain.nodes());
-    std::copy_n(entering_.data(), chain.nodes(), &counts_[chain.start_row()]);
     Range nodes = chain.nodes_of(band.possible(0));
     for (int64_t frame = 0; frame < frames_; ++frame) {
       for (int node = nodes.begin; node < nodes.end; ++node) {
-        const double mass = std::exchange(entering_[node], 0);
+        const double mass = std::exchange(entering[node], 0);
         if (mass > kNegligible) start_stays(node, frame, mass, result.stays[node]);
       }
       while (!nodes.empty() && inside_[nodes.begin] < kNegligible) ++nodes.begin;
@@ -155,7 +139,7 @@ class SemiMarkovLattice : Pass {
       for (int node = nodes.begin; node < nodes.end; ++node) end_stays(node, frame);
       if (frame + 1 == frames_) break;
       step_forward_(arcs_from(chain, nodes), choices_.data(), leaving_.data(), counts_.data(),
-                    entering_.data());
+                    entering.data());
       nodes =
           Range{nodes.begin - chain.reach(), nodes.end + chain.reach()}.within({0, chain.nodes()});
     }
@@ -198,15 +182,11 @@ class SemiMarkovLattice : Pass {
     }
   }
 
-  const int64_t frames_;
-  Backward backward_;
   std::vector<Column> columns_;
   int64_t cells_ = 0;
   std::vector<float> choices_;  // of the current frame
   std::vector<double> terms_;
-  NodeValues entering_, leaving_, inside_;  // posteriors at the current frame
-  std::vector<double> counts_;
-  decltype(&baseline::step_forward) step_forward_ = VISEMIC_SELECT(step_forward);
+  NodeValues leaving_, inside_;  // posteriors at the current frame
   decltype(&baseline::score_stays) score_stays_ = VISEMIC_SELECT(score_stays);
   decltype(&baseline::exponentiate) exponentiate_ = VISEMIC_SELECT(exponentiate);
 };

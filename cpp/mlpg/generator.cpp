@@ -102,15 +102,16 @@ double Generator::share_among_components(const Script& script, Frames features) 
 double Generator::share_in_block(int32_t state, Extent frames) {
   Scorer& scorer = workspace_->scorer;
   const int64_t lane = frames.first % kBlockFrames, count = frames.end - frames.first;
+  const Range lanes{static_cast<int>(lane), static_cast<int>(lane + count)};
   float scores[kBlockFrames], ones[kBlockFrames];
   std::ranges::fill(ones, 1.0f);
   double total = 0;
   for (int stream = 0; stream < set_.streams(); ++stream) {
     const auto components = scorer.mixtures()[set_.pdf(state, stream)];
     if (!terms_of_stream_[stream] || components.empty()) continue;
-    float* const rows = scorer.score_components(set_.pdf(state, stream), stream);
-    log_sum_rows_(rows, static_cast<int>(components.size()), scores);
-    share_out_rows_(rows, static_cast<int>(components.size()), ones);
+    float* const rows = scorer.score_components(set_.pdf(state, stream), stream, lanes);
+    log_sum_rows_(rows, static_cast<int>(components.size()), lanes, scores);
+    share_out_rows_(rows, static_cast<int>(components.size()), lanes, ones);
     for (int64_t t = lane; t < lane + count; ++t) {
       // A multi-space frame may lie in a space that the state lacks.
       if (scores[t] > kLogZero / 2) total += set_.stream_weight(state, stream) * scores[t];

@@ -57,6 +57,39 @@ inline Doubles widen(HalfFloats x) {
 inline HalfFloats narrow(Doubles x) { return __builtin_convertvector(x, HalfFloats); }
 inline Doubles load_widened(const float* from) { return widen(load_as<HalfFloats>(from)); }
 
+// Two vectors of doubles as one of floats, and back.
+inline Floats narrow(Doubles low, Doubles high) {
+#if defined(__AVX512F__)
+  return __builtin_shufflevector(narrow(low), narrow(high), 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
+                                 12, 13, 14, 15);
+#elif defined(__AVX2__)
+  return __builtin_shufflevector(narrow(low), narrow(high), 0, 1, 2, 3, 4, 5, 6, 7);
+#else
+  return __builtin_shufflevector(narrow(low), narrow(high), 0, 1, 2, 3);
+#endif
+}
+template <int kHalf>
+inline Doubles widen_half(Floats x) {
+  constexpr int i = kHalf * kDoubleLanes;
+#if defined(__AVX512F__)
+  return widen(__builtin_shufflevector(x, x, i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7));
+#elif defined(__AVX2__)
+  return widen(__builtin_shufflevector(x, x, i, i + 1, i + 2, i + 3));
+#else
+  return widen(__builtin_shufflevector(x, x, i, i + 1));
+#endif
+}
+
+inline bool any_lane(Longs mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask((__m512i)mask) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd((__m256d)mask) != 0;
+#else
+  return (mask[0] | mask[1]) != 0;
+#endif
+}
+
 inline Doubles lane_numbers() {
   Doubles numbers = {};
   for (int lane = 0; lane < kDoubleLanes; ++lane) numbers[lane] = lane;

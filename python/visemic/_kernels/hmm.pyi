@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 
-from visemic.arrays import Doubles, Indices
+from visemic.arrays import Doubles, Floats, Indices
 
 def instruction_set() -> str: ...
 def gconsts(models: object, gaussians: Indices) -> Doubles: ...
+def k_means(frames: Floats, count: int, threads: int) -> Indices: ...
 def update_gaussians(
     models: object,
     accumulators: object,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Indices, Ragged, starts_of
 from visemic.hmm.model_set import NONE, ModelSet
@@ -39,10 +40,12 @@ class Accumulators:
     def log_likelihood(self) -> float:
         return float(self.totals[2])
 
-    def count(self, models: Indices, frames: int, log_likelihood: float) -> None:
-        """Record one aligned utterance."""
+    def count(self, models: Indices, frames: ArrayLike, log_likelihoods: ArrayLike) -> None:
+        """Record aligned utterances, whose models are joined end to end."""
         np.add.at(self.examples, models, 1.0)
-        self.totals += (1, frames, log_likelihood)
+        rows = np.column_stack([np.ones_like(frames), frames, log_likelihoods])
+        # One by one, so that the size of a batch changes no bit.
+        self.totals[:] = np.vstack([self.totals, rows]).cumsum(axis=0)[-1]
 
     def count_stays(self, models: ModelSet, transcription: Indices, stays: Doubles) -> None:
         np.add.at(self.stays, models.model_states.positions(transcription), stays)

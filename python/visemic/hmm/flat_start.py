@@ -7,6 +7,9 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.hmm.model_set import NONE, ModelSet
 
+CHUNK_FRAMES = 1024
+"""Few enough that their double-precision copy stays in the cache."""
+
 
 def stream_columns(models: ModelSet, frames: Floats) -> list[Floats]:
     return np.split(frames, np.cumsum(models.stream_widths)[:-1], axis=1)
@@ -21,22 +24,31 @@ def defined_widths(values: Floats, undefined: float) -> Offsets:
 class Moments:
     """The running mean and covariance of vectors."""
 
-    def __init__(self, width: int, full: bool) -> None:
+    def __init__(self, width: int, full: bool, origin: Floats | None = None) -> None:
+        """Sums are about `origin`, or else the first vector, so a large mean costs no digits."""
         self.count = 0
-        self._origin = np.zeros(width)  # the first vector, so that a large mean costs no digits
+        self._has_origin = origin is not None
+        self._origin = np.zeros(width) if origin is None else origin.astype(float)
         self._sum = np.zeros(width)
         self._squares = np.zeros((width, width) if full else width)
 
     def add(self, values: Floats) -> None:
-        if not self.count and len(values):
+        if not (self._has_origin or self.count) and len(values):
             self._origin[:] = values[0]
-        centred = values - self._origin
-        self.count += len(values)
-        self._sum += np.ones(len(values)) @ centred
+        for first in range(0, len(values), CHUNK_FRAMES):
+            self._add_centred(values[first : first + CHUNK_FRAMES] - self._origin)
+
+    def _add_centred(self, centred: Doubles) -> None:
+        self.count += len(centred)
+        self._sum += np.ones(len(centred)) @ centred
         if self._squares.ndim == 2:
             self._squares += centred.T @ centred
         else:
             self._squares += np.einsum("td,td->d", centred, centred)
+
+    def sums(self) -> Doubles:
+        """Return a row of `Accumulators.moments`."""
+        return np.concatenate([[self.count], self._sum, self._squares.ravel()])
 
     @property
     def mean(self) -> Doubles:

@@ -103,11 +103,12 @@ class Lattice:
 
     def run(self, batch: Sequence[Utterance]) -> list[Outcome]:
         """Work on a batch with all threads. What cannot be aligned counts for nothing."""
-        outcomes = [Outcome(*fields) for fields in self._kernel.run(list(batch))]
-        for utterance, outcome in zip(batch, outcomes, strict=True):
-            if self._sums is None or not outcome.is_aligned:
-                continue
-            self._sums.count(utterance.models, len(utterance.frames), outcome.log_likelihood)
-            if outcome.stays is not None:
-                self._sums.count_stays(self._models, utterance.models, outcome.stays)
+        outcomes = list(map(Outcome._make, self._kernel.run(list(batch))))
+        aligned = [pair for pair in zip(batch, outcomes, strict=True) if pair[1].is_aligned]
+        if self._sums is not None and aligned:
+            models = np.concatenate([utterance.models for utterance, _ in aligned])
+            frames = [len(utterance.frames) for utterance, _ in aligned]
+            self._sums.count(models, frames, [outcome.log_likelihood for _, outcome in aligned])
+            if stays := [outcome.stays for _, outcome in aligned if outcome.stays is not None]:
+                self._sums.count_stays(self._models, models, np.concatenate(stays))
         return outcomes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles, Indices, indices
+from visemic.arrays import Doubles, Indices, Ragged, indices, starts_of
 from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.formats.script import DataFile
 from visemic.hmm.lattice import Lattice, Outcome, Utterance
@@ -26,12 +26,23 @@ class Durations(NamedTuple):
 
 
 class Aligned(NamedTuple):
-    file: DataFile
-    rows: slice
-    """Its labels, among those of all the files."""
-    frames: int
-    period: float
-    outcome: Outcome
+    """The files of one batch that have a path."""
+
+    files: list[DataFile]
+    rows: Ragged[np.int64]
+    """Each file's labels, among those of all the files."""
+    frames: list[int]
+    periods: list[float]
+    outcomes: list[Outcome]
+
+    @property
+    def log_likelihoods(self) -> list[float]:
+        return [outcome.log_likelihood for outcome in self.outcomes]
+
+    @property
+    def stays(self) -> Doubles:
+        """Those of every state of every label."""
+        return np.concatenate([each.stays for each in self.outcomes if each.stays is not None])
 
 
 class Transcripts:
@@ -62,35 +73,45 @@ class Transcripts:
     def attempt(
         self, lattice: Lattice, failures: list[str], reporter: Reporter
     ) -> Iterator[Aligned]:
-        """Yield each file that can be aligned, and add the others to `failures`."""
+        """Yield the files that can be aligned, and add the others to `failures`."""
         done, total = 0, len(self._data.files)
         bounds = self.table.alternative_rows.tolist()
         for batch in self._data.loader.batches(self._data.files):
-            work = []
-            for index, (file, features) in enumerate(batch, done):
-                if bounds[index] < bounds[index + 1]:
-                    work.append((file, slice(*bounds[index : index + 2]), features))
-                else:
-                    failures.append(f"{file.name} (it has no labels)")
-            outcomes = lattice.run([self._utterance(rows, features) for _, rows, features in work])
-            for (file, rows, features), outcome in zip(work, outcomes, strict=True):
-                if outcome.is_aligned and outcome.forced_beam:
+            utterances = {
+                index: self._utterance(slice(bounds[index], bounds[index + 1]), features)
+                for index, (_, features) in enumerate(batch, done)
+                if bounds[index] < bounds[index + 1]
+            }
+            outcomes = dict(zip(utterances, lattice.run(list(utterances.values())), strict=True))
+            found = []
+            for index, (file, (frames, period, _)) in enumerate(batch, done):
+                if (outcome := outcomes.get(index)) is None or not outcome.is_aligned:
+                    failures.append(f"{file.name} ({_reason(outcome, len(frames))})")
+                    continue
+                found.append((file, index, len(frames), period, outcome))
+                if outcome.forced_beam:
                     beam = f"a beam of {outcome.forced_beam:g}"
                     reporter.notice(f"{file.name} is long, so it was searched with {beam}")
-                if outcome.is_aligned:
-                    yield Aligned(file, rows, len(features.frames), features.period, outcome)
-                else:
-                    failures.append(f"{file.name} ({_reason(outcome, len(features.frames))})")
+            if found:
+                files, numbers, *rest = map(list, zip(*found, strict=True))
+                yield Aligned(files, self._rows_of(numbers), *rest)
             done += len(batch)
             reporter.progress("aligning", done, total)
+
+    def _rows_of(self, files: list[int]) -> Ragged[np.int64]:
+        bounds = self.table.alternative_rows
+        lengths = bounds[1:][files] - bounds[files]
+        return Ragged(self.table.sequences().positions(files), starts_of(lengths))
 
     def _utterance(self, rows: slice, features: Features) -> Utterance:
         ends = durations = None
         if self._confined:
             ends = self._end_frames(features.period)[rows]
         if self._durations:
-            durations = self._durations.scores[self.duration_models[rows]].reshape(-1, 4)
-            durations[-1, 1:3] *= self._durations.scores_last_state
+            durations = self._durations.scores.take(self.duration_models[rows], axis=0)
+            if not self._durations.scores_last_state:
+                durations[-1, -1, 1:3] = 0
+            durations = durations.reshape(-1, 4)
         return Utterance(features.frames, self.models[rows], ends, durations)
 
     def _end_frames(self, period: float) -> Indices:
@@ -136,7 +157,9 @@ class Transcripts:
         raise VisemicError(number, cause, file=path, line=line, token=token, remedy=remedy)
 
 
-def _reason(outcome: Outcome, frames: int) -> str:
+def _reason(outcome: Outcome | None, frames: int) -> str:
+    if outcome is None:
+        return "it has no labels"
     if outcome.is_too_large or outcome.forced_beam:
         return f"no beam that fits {frames} frames in memory leaves a path; try -e, or cut the file"
     if frames < outcome.frames_needed:

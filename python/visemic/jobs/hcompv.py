@@ -67,7 +67,7 @@ def _measure(model: ModelSet, data: TrainingData, settings: Settings) -> list[Mo
     for stream, width in enumerate(model.stream_widths.tolist()):
         gaussians = flat_start.stream_gaussians(model, stream)
         moments.append(Moments(width, bool((model.gaussian_variances[gaussians] == NONE).any())))
-    for frames in data.segments(settings.label):
+    for frames, _ in data.segments(settings.label):
         for stream, values in enumerate(flat_start.stream_columns(model, frames)):
             if model.multi_space[stream]:
                 widths = flat_start.defined_widths(values, settings.undefined)

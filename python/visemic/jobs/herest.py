@@ -21,7 +21,7 @@ from visemic.hmm.duration_models import DurationLimit
 from visemic.hmm.lattice import NO_LIMIT, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.update import UpdateOptions, update
-from visemic.jobs.embedded import Durations, Transcripts, report_failures
+from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Recorder, Reporter, replay
@@ -116,31 +116,35 @@ class Pass:
         self.sums = [Accumulators(models) for models in self.sets]
         gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
         lattice = Lattice(self.models, settings.lattice, self.sums[0])
-        aligned = transcripts.attempt(lattice, failures, self._reporter)
-        for file, rows, frames, _, outcome in aligned:
+        for aligned in transcripts.attempt(lattice, failures, self._reporter):
             if self._reporter.tracing:
-                self._reporter.trace(
-                    f" Processing Data: {os.path.basename(file.name)};"
-                    f" Label {os.path.basename(data.labels.label_name(file.name))}\n"
-                    f" Utterance prob per frame = {outcome.log_likelihood / frames:e}"
-                )
-            if gaussians is not None and outcome.stays is not None:
-                used = transcripts.duration_models[rows]
-                self.sums[1].count(used, frames, outcome.log_likelihood)
+                self._trace(aligned, data)
+            if gaussians is not None:
+                used = transcripts.duration_models[aligned.rows.values]
+                self.sums[1].count(used, aligned.frames, aligned.log_likelihoods)
                 duration_models.add_stays(
-                    self.sets[1], self.sums[1], gaussians[used].ravel(), outcome.stays
+                    self.sets[1], self.sums[1], gaussians[used].ravel(), aligned.stays
                 )
         if settings.duration_file and not durations:
             self._count_stays(transcripts)
         return failures
 
+    def _trace(self, aligned: Aligned, data: TrainingData) -> None:
+        for file, frames, total in zip(
+            aligned.files, aligned.frames, aligned.log_likelihoods, strict=True
+        ):
+            self._reporter.trace(
+                f" Processing Data: {os.path.basename(file.name)};"
+                f" Label {os.path.basename(data.labels.label_name(file.name))}\n"
+                f" Utterance prob per frame = {total / frames:e}"
+            )
+
     def _count_stays(self, transcripts: Transcripts) -> None:
         """Durations are measured with no posterior dropped, which takes a pass of its own."""
         options = self._settings.lattice._replace(posterior_limit=NO_LIMIT, count_stays=True)
         for aligned in transcripts.attempt(Lattice(self.models, options), [], SILENT):
-            assert aligned.outcome.stays is not None
-            rows = transcripts.models[aligned.rows]
-            self.sums[0].count_stays(self.models, rows, aligned.outcome.stays)
+            rows = transcripts.models[aligned.rows.values]
+            self.sums[0].count_stays(self.models, rows, aligned.stays)
 
     def merge(self, paths: Sequence[str]) -> None:
         """Add up accumulator files (-p 0)."""

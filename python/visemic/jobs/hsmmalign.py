@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Ragged
+from visemic.arrays import Ragged, indices, starts_of
 from visemic.hmm.duration_models import DurationLimit, duration_scores
-from visemic.hmm.labels import Auxiliary, Label
+from visemic.hmm.label_table import LabelTable
 from visemic.hmm.lattice import UNDEFINED, Beam, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
@@ -21,7 +20,7 @@ from visemic.report import SILENT, Recorder, Reporter, replay
 if TYPE_CHECKING:
     from visemic.jobs.cluster import Cluster
 
-Labelled = tuple[str, list[Label]]
+Labelled = tuple[list[str], LabelTable]
 
 
 class Settings(NamedTuple):
@@ -55,9 +54,9 @@ class Aligner:
             found = self._shared_out(data, failures, reporter, cluster)
         else:
             found = self._labelled(transcripts, failures, reporter)
-        for name, labels in found:
-            reporter.trace(f" Processing Data: {name}")
-            writer.add(name, labels)
+        for names, table in found:
+            reporter.trace("\n".join(f" Processing Data: {name}" for name in names))
+            writer.add_table(names, table)
         report_failures(failures, len(data.files), reporter)
 
     def _transcripts(self, data: TrainingData) -> Transcripts:
@@ -66,10 +65,13 @@ class Aligner:
     def _labelled(
         self, transcripts: Transcripts, failures: list[str], reporter: Reporter
     ) -> Iterator[Labelled]:
-        settings, names = self._settings, transcripts.table.row_names()
+        settings = self._settings
         options = LatticeOptions(settings.beams, best_only=True, undefined=settings.undefined)
         for aligned in transcripts.attempt(Lattice(self._models, options), failures, reporter):
-            yield aligned.file.name, _labels(aligned, names[aligned.rows], settings.by_state)
+            yield (
+                [file.name for file in aligned.files],
+                _labels(aligned, transcripts.table, settings.by_state),
+            )
 
     def _shared_out(
         self, data: TrainingData, failures: list[str], reporter: Reporter, cluster: Cluster
@@ -85,16 +87,24 @@ class Aligner:
         return list(self._labelled(self._transcripts(data), failures, recorder)), failures, recorder
 
 
-def _labels(aligned: Aligned, names: list[str], by_state: bool) -> list[Label]:
-    assert aligned.outcome.stays is not None
-    lengths = aligned.outcome.stays[:, 1].round()
-    times = [0, *(lengths.cumsum() * aligned.period).round().astype(int).tolist()]
-    states = len(lengths) // len(names)
-    if not by_state:
-        return list(map(Label, names, times[::states], times[states::states]))
-    return [
-        Label(f"{name}[{state + 2}]", start, end, auxiliary=() if state else (Auxiliary(name),))
-        for (name, state), (start, end) in zip(
-            product(names, range(states)), pairwise(times), strict=True
-        )
-    ]
+def _labels(aligned: Aligned, given: LabelTable, by_state: bool) -> LabelTable:
+    used, ids = np.unique(given.ids[0][aligned.rows.values], return_inverse=True)
+    names, levels = [given.names[index] for index in used.tolist()], [ids]
+    lengths, bounds = aligned.stays[:, 1].round().reshape(len(ids), -1), aligned.rows.starts
+    if by_state:
+        states = np.arange(lengths.shape[1])
+        named = len(names) + ids[:, None] * len(states) + states
+        levels = [named.ravel(), np.where(states == 0, ids[:, None], -1).ravel()]
+        names += [f"{name}[{state + 2}]" for name in names for state in range(len(states))]
+        lengths, bounds = lengths.reshape(-1, 1), bounds * len(states)
+    times, counts = starts_of(lengths.sum(axis=1)), np.diff(bounds)
+    origins, periods = (
+        times[bounds[:-1]].repeat(counts),
+        np.repeat(aligned.periods, counts).astype(float),
+    )
+    starts, ends = (((edge - origins) * periods).round() for edge in (times[:-1], times[1:]))
+    scores = [np.zeros(0, np.float32)] * len(levels)
+    table = LabelTable(
+        names, list(map(indices, levels)), scores, starts, ends, bounds, np.arange(len(bounds))
+    )
+    return table.renamed(names)  # a model may be named like another's state

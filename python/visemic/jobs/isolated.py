@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from visemic.arrays import Floats, indices
 from visemic.errors import VisemicError
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import MmfWriter
@@ -13,12 +12,13 @@ from visemic.hmm.duration_models import from_stays
 from visemic.hmm.initialise import uniform_statistics
 from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Utterance
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.segments import Segments, taken_apart
 from visemic.hmm.update import UpdateOptions, update
 from visemic.jobs.models import Destination, save_model
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Reporter
 
-BATCH_SEGMENTS = 512
+BATCH_UTTERANCES = 128
 
 
 class Settings(NamedTuple):
@@ -46,14 +46,14 @@ def initialise(
 ) -> None:
     """HInit, on a model from `load_model`."""
     segments = _segments(model, data, settings, 2100)
-    reporter.trace(f"{len(segments)} Observation Sequences Loaded")
+    reporter.trace(f"{len(_lengths(segments))} Observation Sequences Loaded")
     if settings.segment_uniformly:
         update(model, uniform_statistics(model, segments, settings.undefined), settings.update)
     options = LatticeOptions(best_only=True, undefined=settings.undefined)
-    previous = None
+    utterances, previous = _utterances(model, segments), None
     for iteration in range(1, settings.iterations + 1):
-        sums = _accumulate(model, segments, options, 2126)
-        average = sums.log_likelihood / sums.utterances
+        sums, used = _accumulate(model, utterances, options, 2126)
+        average = sums.log_likelihood / used
         change = "" if previous is None else f"  Change ={average - previous:12.5f}"
         reporter.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}{change}")
         if previous is not None and abs(average - previous) < settings.epsilon:
@@ -74,16 +74,16 @@ def refine(
 ) -> None:
     """HRest, on a model from `load_model`."""
     segments = _segments(model, data, settings, 2200)
-    longest, shortest = max(map(len, segments)), min(map(len, segments))
+    lengths = _lengths(segments)
     reporter.trace(
-        f"{len(segments)} Examples loaded, Max length = {longest}, Min length = {shortest}"
+        f"{len(lengths)} Examples loaded, Max length = {max(lengths)}, Min length = {min(lengths)}"
     )
     options = LatticeOptions(posterior_limit=NO_LIMIT, undefined=settings.undefined)
-    previous = None
+    utterances, previous = _utterances(model, segments), None
     for iteration in range(1, settings.iterations + 1):
-        sums = _accumulate(model, segments, options, 2226)
+        sums, used = _accumulate(model, utterances, options, 2226)
         _update_live_components(model, sums, settings.update, reporter)
-        average, used = sums.log_likelihood / sums.utterances, sums.utterances
+        average = sums.log_likelihood / used
         change = "" if previous is None else f"  change = {average - previous:10.5f}"
         reporter.trace(
             f"Ave LogProb at iter {iteration} = {average:10.5f} using {used} examples{change}"
@@ -95,7 +95,7 @@ def refine(
     with Outputs(2211) as outputs:
         save_model(model, destination, outputs)
         if settings.duration_file:
-            sums = _accumulate(model, segments, options._replace(count_stays=True), 2226)
+            sums, _ = _accumulate(model, utterances, options._replace(count_stays=True), 2226)
             durations = from_stays(model, sums, settings.update.min_variance)
             durations.macros["t"].clear()  # the file stands alone, to be joined with others
             outputs.write(settings.duration_file, MmfWriter(durations, destination.style).file())
@@ -112,30 +112,42 @@ def _update_live_components(
 
 def _segments(
     model: ModelSet, data: TrainingData, settings: Settings, error_base: int
-) -> list[Floats]:
+) -> list[Segments]:
     least = 1 if settings.keep_short else len(model.model_states[0])
-    found = list(data.for_models(model, error_base + 50).segments(settings.label))
-    segments = [frames for frames in found if len(frames) >= least]
-    if len(segments) < max(settings.min_segments, 1):
+    segments, found = [], 0
+    for batch in data.for_models(model, error_base + 50).segments(settings.label):
+        segments.append(batch.at_least(least))
+        found += len(batch.lengths)
+    if (kept := len(_lengths(segments))) < max(settings.min_segments, 1):
         labelled = f" labelled {settings.label}" if settings.label else ""
         cause = (
-            f"{len(segments)} of the {len(found)} segments{labelled} have {least} frames or more,"
+            f"{kept} of the {found} segments{labelled} have {least} frames or more,"
             f" and {max(settings.min_segments, 1)} are needed"
         )
         raise VisemicError(error_base + 21, cause, remedy="Check the label, or lower -m.")
     return segments
 
 
+def _utterances(model: ModelSet, segments: list[Segments]) -> list[Utterance]:
+    return [utterance for batch in segments for utterance in batch.utterances(model)]
+
+
+def _lengths(segments: list[Segments]) -> list[int]:
+    return [length for batch in segments for length in batch.lengths.tolist()]
+
+
 def _accumulate(
-    model: ModelSet, segments: list[Floats], options: LatticeOptions, error_number: int
-) -> Accumulators:
-    sums, only = Accumulators(model), indices([0])
+    model: ModelSet, utterances: list[Utterance], options: LatticeOptions, error_number: int
+) -> tuple[Accumulators, int]:
+    """Return the sums, and the number of segments that have a path."""
+    sums = Accumulators(model)
     lattice = Lattice(model, options, sums)
-    for first in range(0, len(segments), BATCH_SEGMENTS):
-        lattice.run(
-            [Utterance(frames, only) for frames in segments[first : first + BATCH_SEGMENTS]]
-        )
+    for first in range(0, len(utterances), BATCH_UTTERANCES):
+        batch = utterances[first : first + BATCH_UTTERANCES]
+        for utterance, outcome in zip(batch, lattice.run(batch), strict=True):
+            if not outcome.is_aligned and len(utterance.models) > 1:
+                lattice.run(taken_apart(utterance))
     if not sums.utterances:
         remedy = "Check the model's transitions."
         raise VisemicError(error_number, "no segment has a path through the model", remedy=remedy)
-    return sums
+    return sums, int(sums.examples[0])

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Floats
 from visemic.errors import VisemicError
 from visemic.formats.script import DataFile
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.segments import Segments
 from visemic.jobs.features import FeatureLoader
 from visemic.jobs.labels import LabelSource
 
@@ -33,21 +33,25 @@ class TrainingData(NamedTuple):
         labels = self.labels.only([file.name for file in files])
         return TrainingData(files, self.loader.keeping(0), labels)
 
-    def segments(self, label: str | None) -> Iterator[Floats]:
-        """Yield the frames under each occurrence of a label, or else each whole file.
+    def segments(self, label: str | None) -> Iterator[Segments]:
+        """Yield batches of the frames under each occurrence of a label, or else of whole files.
 
         A label covers the frames in which it starts and ends, so neighbours share a frame.
         """
         if label is None:
             for batch in self.loader.batches(self.files):
-                yield from (features.frames for _, features in batch)
+                yield Segments.of([features.frames for _, features in batch])
             return
         spans = self._spans(label)
         pending = iter(spans.values())
         for batch in self.loader.batches([self.files[index] for index in spans]):
-            for _, (frames, period, _) in batch:
-                for start, end in next(pending):
-                    yield frames[int(start // period) : int(end // period) + 1].copy()
+            yield Segments.of(
+                [
+                    frames[int(start // period) : int(end // period) + 1]
+                    for _, (frames, period, _) in batch
+                    for start, end in next(pending)
+                ]
+            )
 
     def _spans(self, label: str) -> dict[int, list[tuple[float, float]]]:
         """Return the label's times, by the index of each file that has it."""
@@ -57,11 +61,15 @@ class TrainingData(NamedTuple):
             return {}
         rows = np.flatnonzero(table.ids[0] == table.names.index(label))
         files = np.searchsorted(table.alternative_rows, rows, "right") - 1
+        ends = table.ends[rows] if len(table.ends) else np.full(len(rows), -1)
+        if (ends < 0).any():
+            file, position = table.place_of(rows[ends.argmin()])
+            path, line = self.labels.place(names[file], position)
+            cause, remedy = "the label has no times", "Use timed labels, or train with HERest."
+            raise VisemicError(6550, cause, file=path, line=line, token=label, remedy=remedy)
         spans: dict[int, list[tuple[float, float]]] = {}
-        for row, file in zip(rows.tolist(), files.tolist(), strict=True):
-            if not len(table.ends) or table.ends[row] < 0:
-                path, line = self.labels.place(names[file], row - table.alternative_rows[file])
-                cause, remedy = "the label has no times", "Use timed labels, or train with HERest."
-                raise VisemicError(6550, cause, file=path, line=line, token=label, remedy=remedy)
-            spans.setdefault(file, []).append((table.starts[row], table.ends[row]))
+        for file, start, end in zip(
+            files.tolist(), table.starts[rows].tolist(), ends.tolist(), strict=True
+        ):
+            spans.setdefault(file, []).append((start, end))
         return spans

@@ -203,3 +203,24 @@ def test_an_hsmm_lattice_that_does_not_fit_is_pruned(cli, truth):
     assert "long.fea is long, so it was searched with a beam of 8000" in result.err
     ends = np.loadtxt("out/long.lab", usecols=1) / PERIOD
     assert np.mean(ends == np.cumsum([len(part) for part in parts])) > 0.95
+
+
+def test_a_segment_with_no_path_does_not_take_its_neighbours_with_it(cli, truth):
+    Path("rigid").write_text(PROTO.replace("0 .5 .5 0  0 0 .5 .5", "0 0 1 0  0 0 0 1"))
+    for number, length in enumerate([2, 2, 3, 2]):
+        write_frames(f"{number}.fea", np.random.default_rng(number).normal(size=(length, 3)))
+    files = [f"{number}.fea" for number in range(4)]
+    assert "using 3 examples" in cli("HRest", "-T", 1, "-i", 1, "-M", "out", "rigid", *files).out
+
+
+def test_hsmmalign_labels_each_state(cli, truth):
+    cli(*HEREST, "-g", "dur.mmf", "-S", "all.scp", "plain")
+    models = ["-H", "start.mmf", "-N", "dur.mmf", "-m", "out", "plain", "plain"]
+    assert cli("HSMMAlign", "-f", "-S", "all.scp", *models).status == 0
+    rows = [line.split() for line in Path("out/5.lab").read_text().splitlines()]
+    for first, second, given in zip(
+        rows[::2], rows[1::2], Path("5.lab").read_text().splitlines(), strict=True
+    ):
+        start, end, name = given.split()
+        assert first == [start, second[0], f"{name}[2]", name]
+        assert second[1:] == [end, f"{name}[3]"]
