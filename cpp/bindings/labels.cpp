@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
+#include "bindings/names.hpp"
 #include "labels/sequences.hpp"
 #include "labels/text.hpp"
 #include "support/parallel.hpp"
@@ -9,24 +10,6 @@ namespace visemic::bindings {
 namespace {
 
 using Texts = std::vector<std::string_view>;
-
-py::str decoded(std::string_view text) {
-  PyObject* object = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
-  if (!object) throw py::error_already_set();
-  return py::reinterpret_steal<py::str>(object);
-}
-
-py::list decoded_all(const Texts& texts) {
-  py::list list;
-  for (const auto text : texts) list.append(decoded(text));
-  return list;
-}
-
-template <class Work>
-auto unlocked(Work&& work) {
-  const Unlocked released;
-  return work();
-}
 
 bool divides(std::span<const int64_t> starts, size_t total) {
   return !starts.empty() && starts.front() == 0 && std::ranges::is_sorted(starts) &&
@@ -156,16 +139,30 @@ py::tuple number_contexts(py::handle rows, py::handle gives_left, py::handle giv
 py::tuple take_rows(py::handle table, py::handle chosen) {
   const auto rows = view_ragged<const int32_t>(table);
   const auto ids = view<const int32_t>(chosen);
-  std::vector<int64_t> starts{0};
-  starts.reserve(ids.size() + 1);
-  for (const int32_t id : ids) {
-    require(id >= 0 && id < rows.size(), "there is no such row");
-    starts.push_back(starts.back() + std::ssize(rows[id]));
-  }
+  auto starts = unlocked([&] { return labels::starts_of_rows(rows, ids); });
   py::array_t<int32_t> values(starts.back());
-  int32_t* out = values.mutable_data();
-  for (const int32_t id : ids) out = std::ranges::copy(rows[id], out).out;
+  const auto out = view<int32_t>(values);
+  unlocked([&] { labels::copy_rows(rows, ids, out); });
   return py::make_tuple(values, to_array(std::move(starts)));
+}
+
+template <class T>
+py::array_t<T> look_up(py::handle given, py::handle chosen) {
+  const auto table = view<const T>(given);
+  const auto ids = view<const int32_t>(chosen);
+  require(labels::all_within(ids, 0, std::ssize(table)), "there is no such name");
+  py::array_t<T> values(std::ssize(ids));
+  std::ranges::transform(ids, values.mutable_data(), [&](int32_t id) { return table[id]; });
+  return values;
+}
+
+py::array_t<int32_t> insert(py::handle column, py::handle places, int32_t value) {
+  const auto values = view<const int32_t>(column);
+  const auto before = view<const int64_t>(places);
+  py::array_t<int32_t> result(std::ssize(values) + std::ssize(before));
+  const auto out = view<int32_t>(result);
+  unlocked([&] { labels::insert(values, before, value, out); });
+  return result;
 }
 
 py::tuple align(py::handle said, py::handle heard, bool nist, bool keep_steps, int threads) {
@@ -197,6 +194,9 @@ PYBIND11_MODULE(labels, module) {
   module.def("split_fields", split_fields);
   module.def("number_contexts", number_contexts);
   module.def("take_rows", take_rows);
+  module.def("look_up", look_up<int32_t>);
+  module.def("look_up_flags", look_up<bool>);
+  module.def("insert", insert);
   module.def("align", align);
 }
 

@@ -1,25 +1,12 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
+#include "bindings/names.hpp"
 #include "mmf/reader.hpp"
 #include "mmf/writer.hpp"
 
 namespace visemic::bindings {
 namespace {
-
-// HTK's names are bytes; those that are not UTF-8 are surrogate escapes in Python.
-py::object checked(PyObject* result) {
-  if (!result) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(result);
-}
-
-py::object decoded(std::string_view bytes) {
-  return checked(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
-}
-
-std::string encoded(py::handle text) {
-  return py::bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
-}
 
 py::array_t<int32_t> name_hashes(const py::list& names) {
   std::vector<int32_t> hashes;

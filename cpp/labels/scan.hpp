@@ -3,8 +3,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -48,6 +53,49 @@ inline std::string_view take_field(std::string_view& line, bool& unclosed) {
   const auto field = line.substr(0, end);
   line.remove_prefix(field.size());
   return field;
+}
+
+// Counting in bytes lets the compiler fill its vectors, which std::count does not.
+inline int64_t count_lines(std::string_view text) {
+  constexpr size_t kBlock = 240;
+  int64_t total = 0;
+  for (size_t first = 0; first < text.size(); first += kBlock) {
+    uint8_t count = 0;
+    for (const char c : text.substr(first, kBlock)) count += c == '\n';
+    total += count;
+  }
+  return total;
+}
+
+inline std::optional<double> decimal_in(std::string_view field) {
+  const auto is_numeric = [](char c) {
+    return is_digit(c) || c == '+' || c == '-' || c == '.' || c == 'e' || c == 'E';
+  };
+  if (!std::ranges::all_of(field, is_numeric)) return {};
+  if (field[0] == '+') field.remove_prefix(1);
+  double value = 0;
+  const char* end = field.data() + field.size();
+#ifdef __cpp_lib_to_chars
+  const auto result = std::from_chars(field.data(), end, value);
+  if (result.ec != std::errc{} || result.ptr != end) return {};
+#else
+  const std::string terminated(field.data(), end);
+  char* stop = nullptr;
+  value = std::strtod(terminated.c_str(), &stop);
+  if (field.empty() || *stop || !std::isfinite(value)) return {};
+#endif
+  return value;
+}
+
+inline std::optional<double> number_in(std::string_view field) {
+  if (field.empty() || static_cast<uint8_t>(field[0]) > '9') return {};
+  if (field.size() > 17) return decimal_in(field);
+  int64_t whole = 0;
+  for (const char digit : field) {
+    if (!is_digit(digit)) return decimal_in(field);
+    whole = 10 * whole + (digit - '0');
+  }
+  return static_cast<double>(whole);
 }
 
 // Numbers strings in order of first appearance, in an open-addressed table.

@@ -5,6 +5,7 @@
 
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
+#include "support/require.hpp"
 
 namespace visemic::labels {
 namespace {
@@ -118,6 +119,32 @@ bool all_within(std::span<const int32_t> values, int32_t least, int64_t limit) {
   int32_t low = least, high = -1;
   for (const int32_t value : values) low = std::min(low, value), high = std::max(high, value);
   return low == least && high < limit;
+}
+
+std::vector<int64_t> starts_of_rows(Sequences rows, std::span<const int32_t> chosen) {
+  require(all_within(chosen, 0, rows.size()), "there is no such row");
+  std::vector<int64_t> starts{0};
+  starts.reserve(chosen.size() + 1);
+  for (const int32_t row : chosen) starts.push_back(starts.back() + std::ssize(rows[row]));
+  return starts;
+}
+
+void copy_rows(Sequences rows, std::span<const int32_t> chosen, std::span<int32_t> out) {
+  auto place = out.begin();
+  for (const int32_t row : chosen) place = std::ranges::copy(rows[row], place).out;
+}
+
+void insert(std::span<const int32_t> values, std::span<const int64_t> before, int32_t value,
+            std::span<int32_t> out) {
+  auto place = out.begin();
+  int64_t done = 0;
+  for (const int64_t next : before) {
+    require(next >= done && next <= std::ssize(values), "the places must rise, within the values");
+    place = std::copy(values.begin() + done, values.begin() + next, place);
+    *place++ = value;
+    done = next;
+  }
+  std::ranges::copy(values.subspan(done), place);
 }
 
 std::vector<int32_t> number_contexts(Sequences sequences, const ContextRules& rules,

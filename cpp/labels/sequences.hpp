@@ -17,6 +17,15 @@ constexpr int32_t kTransparent = -2;
 // Whether every value is at least `least` and below `limit`.
 bool all_within(std::span<const int32_t> values, int32_t least, int64_t limit);
 
+// Returns where each chosen row would start, were they laid end to end, and then their total
+// length.
+std::vector<int64_t> starts_of_rows(Sequences rows, std::span<const int32_t> chosen);
+void copy_rows(Sequences rows, std::span<const int32_t> chosen, std::span<int32_t> out);
+
+// Copies `values`, with `value` put before each of some places, which must not fall.
+void insert(std::span<const int32_t> values, std::span<const int64_t> before, int32_t value,
+            std::span<int32_t> out);
+
 // For each name: the context that it gives to the label after it and to the label before it
 // (a name, kNoName or kTransparent), and whether it takes contexts itself.
 struct ContextRules {

@@ -1,12 +1,10 @@
 #include "labels/text.hpp"
 
-#include <charconv>
 #include <cmath>
-#include <cstdlib>
-#include <cstring>
 #include <optional>
 #include <utility>
 
+#include "labels/printer.hpp"
 #include "labels/scan.hpp"
 
 namespace visemic::labels {
@@ -16,41 +14,6 @@ namespace {
 constexpr double kLongestInSeconds = 1e4;
 constexpr double kUnitsPerSecond = 1e7;
 constexpr double kLatestTime = 1e17;
-
-// Counting in bytes lets the compiler fill its vectors, which std::count does not.
-int64_t count_lines(std::string_view text) {
-  constexpr size_t kBlock = 240;
-  int64_t total = 0;
-  for (size_t first = 0; first < text.size(); first += kBlock) {
-    uint8_t count = 0;
-    for (const char c : text.substr(first, kBlock)) count += c == '\n';
-    total += count;
-  }
-  return total;
-}
-
-std::optional<double> number_in(std::string_view field) {
-  if (field.empty() || field[0] > '9') return {};
-  if (field.size() < 18 && std::ranges::all_of(field, is_digit)) {
-    int64_t whole = 0;
-    for (const char digit : field) whole = 10 * whole + (digit - '0');
-    return static_cast<double>(whole);
-  }
-  if (field.find_first_not_of("0123456789+-.eE") != field.npos) return {};
-  if (field[0] == '+') field.remove_prefix(1);
-  double value = 0;
-  const char* end = field.data() + field.size();
-#ifdef __cpp_lib_to_chars
-  const auto result = std::from_chars(field.data(), end, value);
-  if (result.ec != std::errc{} || result.ptr != end) return {};
-#else
-  const std::string terminated(field.data(), end);
-  char* stop = nullptr;
-  value = std::strtod(terminated.c_str(), &stop);
-  if (field.empty() || *stop || !std::isfinite(value)) return {};
-#endif
-  return value;
-}
 
 // Whether a would-be name is really `0,5` or `2.000.000` before more fields, or a whole row such as
 // `0;100;sil`.
@@ -226,58 +189,36 @@ std::string_view shortened(std::string_view pattern, bool bare) {
   return pattern;
 }
 
-void append_time(double time, std::string& out) {
-  char digits[24];
-  out.append(digits, std::to_chars(digits, std::end(digits), std::llrint(time)).ptr);
-  out += ' ';
-}
-
-void append_score(float score, std::string& out) {
-  char digits[64];
-  const auto end = std::to_chars(digits, std::end(digits), score, std::chars_format::fixed, 6).ptr;
-  out += ' ';
-  out.append(digits, end);
-}
-
-void append_names(const PackedSpellings& spellings, std::span<const int32_t> ids,
-                  std::string& out) {
-  constexpr size_t kBlock = PackedSpellings::kBlock;
-  size_t size = out.size();
-  const size_t first = size;
-  for (const int32_t id : ids) size += spellings.all[id].size() + 1;
-  out.resize(size + kBlock);
-  char* place = &out[first];
-  for (const int32_t id : ids) {
-    const auto name = spellings.all[id];
-    for (size_t i = 0; i < name.size(); i += kBlock) std::memcpy(place + i, &name[i], kBlock);
-    place += name.size();
-    *place++ = '\n';
-  }
-  out.resize(size);
-}
-
-void format_rows(const ColumnsView& columns, int64_t first, int64_t last, std::string& out) {
+void format_rows(const ColumnsView& columns, int64_t first, int64_t last, Printer& out) {
   bool scored[kMaxLevels];
   for (size_t level = 0; level < columns.ids.size(); ++level) {
     const auto scores = columns.scores[level];
     scored[level] = !scores.empty() && std::ranges::any_of(scores.subspan(first, last - first),
                                                            [](float score) { return score != 0; });
   }
+  const auto& spellings = columns.spellings.all;
   if (columns.ids.size() == 1 && !scored[0] && columns.starts.empty()) {
-    return append_names(columns.spellings, columns.ids[0].subspan(first, last - first), out);
+    for (const int32_t id : columns.ids[0].subspan(first, last - first)) {
+      out.padded_text(spellings[id]);
+      out.byte('\n');
+    }
+    return;
   }
   for (int64_t row = first; row < last; ++row) {
-    if (!columns.starts.empty() && columns.starts[row] >= 0) {
-      append_time(columns.starts[row], out);
-      if (columns.ends[row] >= 0) append_time(columns.ends[row], out);
+    for (const auto times : {columns.starts, columns.ends}) {
+      if (times.empty() || times[row] < 0) break;
+      out.integer(std::llrint(times[row]));
+      out.byte(' ');
     }
     for (size_t level = 0; level < columns.ids.size(); ++level) {
       if (columns.ids[level][row] < 0) continue;
-      if (level) out += ' ';
-      out += columns.spellings.all[columns.ids[level][row]];
-      if (scored[level]) append_score(columns.scores[level][row], out);
+      if (level) out.byte(' ');
+      out.padded_text(spellings[columns.ids[level][row]]);
+      if (!scored[level]) continue;
+      out.byte(' ');
+      out.fixed(columns.scores[level][row], 6);
     }
-    out += '\n';
+    out.byte('\n');
   }
 }
 
@@ -322,18 +263,23 @@ Fields split_fields(std::string_view text, bool raw) {
 }
 
 PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings) {
+  size_t size = Printer::kBlock;
+  for (const auto spelling : spellings) size += spelling.size();
+  bytes_.reserve(size);
+  all.reserve(spellings.size());
   for (const auto spelling : spellings) bytes_ += spelling;
-  bytes_.append(kBlock, ' ');
+  bytes_.append(Printer::kBlock, ' ');
   const char* place = bytes_.data();
   for (const auto spelling : spellings) {
     all.emplace_back(std::exchange(place, place + spelling.size()), spelling.size());
   }
 }
 
-void format(const ColumnsView& columns, int64_t text, std::string& out) {
+void format(const ColumnsView& columns, int64_t text, std::string& result) {
+  Printer out(result);
   const int64_t first = columns.text_alternatives[text];
   for (int64_t list = first; list < columns.text_alternatives[text + 1]; ++list) {
-    if (list > first) out += "///\n";
+    if (list > first) out.text("///\n");
     format_rows(columns, columns.alternative_rows[list], columns.alternative_rows[list + 1], out);
   }
 }

@@ -60,7 +60,6 @@ Fields split_fields(std::string_view text, bool raw);
 // Spellings side by side in memory, with room after the last so that any may be copied as a block.
 class PackedSpellings {
  public:
-  static constexpr size_t kBlock = 16;
   std::vector<std::string_view> all;
 
   explicit PackedSpellings(std::span<const std::string_view> spellings);
@@ -79,6 +78,6 @@ struct ColumnsView {
 };
 
 // Appends one text. A level shows scores throughout an alternative if any of them is not zero.
-void format(const ColumnsView& columns, int64_t text, std::string& out);
+void format(const ColumnsView& columns, int64_t text, std::string& result);
 
 }  // namespace visemic::labels

@@ -1,7 +1,10 @@
 #include "tree/linkage.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cfloat>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "support/interrupt.hpp"
@@ -11,22 +14,29 @@
 namespace visemic {
 namespace {
 
+constexpr float kFar = std::numeric_limits<float>::infinity();
+
+// A group is infinitely far from itself, and from every group that has been absorbed.
 class Groups {
  public:
   Groups(std::span<float> distances, std::span<const double> occupancies)
       : distances_(distances),
         occupancies_(occupancies.begin(), occupancies.end()),
-        heads_(occupancies.size()) {
+        heads_(occupancies.size()),
+        gaps_(occupancies.size()) {
     std::iota(heads_.begin(), heads_.end(), 0);
     live_ = nearest_ = heads_;
-    for (const int group : live_) find_nearest(group);
+    for (float& distance : distances_) distance = distance < kFar ? distance : FLT_MAX;
+    for (const int group : live_) {
+      row(group)[group] = kFar;
+      find_nearest(group);
+    }
   }
 
   void merge_nearest(double threshold, int groups) {
     while (std::ssize(live_) > std::max(groups, 1)) {
-      const int first =
-          std::ranges::min(live_, {}, [&](int g) { return distance(g, nearest_[g]); });
-      if (!(distance(first, nearest_[first]) < threshold)) return;
+      const int first = first_least(gaps_);
+      if (!(gaps_[first] < threshold)) return;
       absorb(first, nearest_[first]);
     }
   }
@@ -42,16 +52,28 @@ class Groups {
   const std::vector<int32_t>& heads() const { return heads_; }
 
  private:
-  float& distance(int a, int b) const { return distances_[a * heads_.size() + b]; }
+  std::span<float> row(int group) const {
+    return distances_.subspan(group * heads_.size(), heads_.size());
+  }
+
+  // Several running minima let the compiler use vectors.
+  static int first_least(std::span<const float> values) {
+    constexpr size_t kLanes = 16;
+    std::array<float, kLanes> least;
+    least.fill(kFar);
+    size_t at = 0;
+    for (; at + kLanes <= values.size(); at += kLanes) {
+#pragma GCC unroll 1
+      for (size_t k = 0; k < kLanes; ++k) least[k] = std::min(least[k], values[at + k]);
+    }
+    for (; at < values.size(); ++at) least[0] = std::min(least[0], values[at]);
+    return std::ranges::find(values, std::ranges::min(least)) - values.begin();
+  }
 
   void find_nearest(int group) {
     check_interrupt();
-    int best = group;
-    for (const int other : live_) {
-      if (other == group) continue;
-      if (best == group || distance(group, other) < distance(group, best)) best = other;
-    }
-    nearest_[group] = best;
+    nearest_[group] = first_least(row(group));
+    gaps_[group] = row(group)[nearest_[group]];
   }
 
   // Distances only grow, so a group's nearest can change only if it was one of these two.
@@ -59,10 +81,12 @@ class Groups {
     std::erase(live_, other);
     std::ranges::replace(heads_, other, group);
     occupancies_[group] += occupancies_[other];
+    gaps_[other] = kFar;
+    const auto joined = row(group), absorbed = row(other);
+    for (size_t g = 0; g < joined.size(); ++g) joined[g] = std::max(joined[g], absorbed[g]);
     for (const int g : live_) {
-      distance(g, group) = distance(group, g) = std::max(distance(group, g), distance(other, g));
-    }
-    for (const int g : live_) {
+      row(g)[group] = joined[g];
+      row(g)[other] = kFar;
       if (g == group || nearest_[g] == group || nearest_[g] == other) find_nearest(g);
     }
   }
@@ -70,6 +94,7 @@ class Groups {
   std::span<float> distances_;
   std::vector<double> occupancies_;
   std::vector<int32_t> heads_, live_, nearest_;
+  std::vector<float> gaps_;  // to each group's nearest
 };
 
 }  // namespace

@@ -15,10 +15,14 @@ def test_any_order_with_symbols_and_probabilities():
     }
 
 
-@pytest.mark.parametrize("line", ["b [x y", "b 1.5 y", "'b y"])
+@pytest.mark.parametrize("line", ["b [x y", "b 1.5 y", "b 0 y", "b 0,5 y", "'b y", "b 'y"])
 def test_bad_lines_are_located(line):
     with pytest.raises(VisemicError, match="line 2"):
         dict(Dictionary(f"a x\n{line}"))
+
+
+def test_a_bad_pronunciation_spoils_only_its_word():
+    assert Dictionary("a 1 x\nb 2 y")["a"] == [Pronunciation(("x",))]
 
 
 def test_missing_words_are_listed_together():

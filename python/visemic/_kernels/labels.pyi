@@ -1,6 +1,6 @@
 import numpy as np
 
-from visemic.arrays import Doubles, Floats, Indices, Offsets, Ragged
+from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged
 from visemic.hmm.label_table import LabelTable
 
 class TextError(Exception):
@@ -37,6 +37,13 @@ def number_contexts(
 
 def take_rows(rows: Ragged[np.int32], chosen: Indices) -> tuple[Indices, Offsets]:
     """Return the values and starts of `rows.take(chosen)`, without its large temporaries."""
+
+def look_up(table: Indices, ids: Indices) -> Indices:
+    """Return `table[ids]`, for which NumPy would first copy the ids to 64 bits."""
+
+def look_up_flags(table: Mask, ids: Indices) -> Mask: ...
+def insert(values: Indices, before: Offsets, value: int) -> Indices:
+    """Like `np.insert`, for places in rising order."""
 
 def align(
     references: Ragged[np.int32],

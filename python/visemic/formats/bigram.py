@@ -2,36 +2,36 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 
 from visemic._kernels import labels as kernel
-from visemic.arrays import Doubles, Indices, Offsets, indices
+from visemic.arrays import Doubles, Indices, Offsets, Ragged, indices, starts_of
 from visemic.errors import StrPath, UnsupportedError, VisemicError
-from visemic.formats.columns import joined, looked_up, printed
-from visemic.formats.files import read_text, read_text_bytes
-from visemic.formats.strings import escape, split, unescape
+from visemic.formats.columns import Chosen, escaped, escaped_names, packed, printed
+from visemic.formats.files import encode, read_text_bytes
+from visemic.formats.strings import unescape, unquote
 from visemic.hmm.bigram import LOG10_ZERO, Bigram
 from visemic.hmm.network import MAX_NETWORK_SIZE
 
+_RUN = re.compile(r"([^*]+)(?:\*(\d{1,9}))?")
 _REMEDY = "Correct the file, or make it again with HLStats."
 
 
-def format_arpa(bigram: Bigram) -> str:
-    words = [escape(word) for word in bigram.words]
-    has_pairs = np.bincount(bigram.firsts, minlength=len(words)) > 0
-    backoffs = np.where(has_pairs, printed(bigram.backoffs, 4, "\t%+.4f\n"), "\n").tolist()
-    unigrams = joined(printed(bigram.unigrams, 4, "%.4f\t"), words, backoffs)
-    pairs = joined(
-        printed(bigram.pairs, 4, "%.4f\t"),
-        looked_up(words, bigram.firsts),
-        looked_up([f" {word}\n" for word in words], bigram.seconds),
+def format_arpa(bigram: Bigram) -> Iterator[bytes]:
+    words = escaped_names(bigram.words)
+    has_pairs = (np.bincount(bigram.firsts, minlength=len(words)) > 0).tolist()
+    rows = zip(bigram.unigrams.tolist(), words, bigram.backoffs.tolist(), has_pairs, strict=True)
+    unigrams = "".join(
+        [f"{p:.4f}\t{w}\t{b:+.4f}\n" if has else f"{p:.4f}\t{w}\n" for p, w, b, has in rows]
     )
-    return (
+    yield encode(
         f"\\data\\\nngram 1={len(words)}\nngram 2={len(bigram.pairs)}\n\n\\1-grams:\n"
-        f"{unigrams.replace(f'{LOG10_ZERO:.4f}', str(LOG10_ZERO))}\n\\2-grams:\n{pairs}\n\\end\\\n"
+        f"{unigrams.replace(f'{LOG10_ZERO:.4f}', str(LOG10_ZERO))}\n\\2-grams:\n"
     )
+    pairs = (Chosen(packed(words), ids) for ids in (bigram.firsts, bigram.seconds))
+    yield from printed("%.4f\t%s %s\n", bigram.pairs, *pairs)
+    yield b"\n\\end\\\n"
 
 
 class _ArpaReader:
@@ -61,13 +61,16 @@ class _ArpaReader:
             raise self.error("the line has the wrong number of fields", bad[0])
         return lines
 
+    def spelt(self, ids: Indices) -> list[str]:
+        return list(map(self.spellings.__getitem__, ids.tolist()))
+
     def field(self, lines: Offsets, place: int) -> Indices:
         return self.ids[self.starts[lines] + place]
 
     def numbers(self, lines: Offsets, place: int) -> Doubles:
         ids, values = self.field(lines, place), np.zeros(len(self.spellings))
-        for index in np.flatnonzero(np.bincount(ids)).tolist():
-            values[index] = max(_number(self.spellings[index]), LOG10_ZERO)
+        used = indices(np.flatnonzero(np.bincount(ids)))
+        values[used] = np.maximum(list(map(_number, self.spelt(used))), LOG10_ZERO)
         if not (good := np.isfinite(values[ids])).all():
             row = good.argmin()
             raise self.error("expected a number", lines[row], self.spellings[ids[row]])
@@ -75,9 +78,7 @@ class _ArpaReader:
 
     def check_sizes(self, *sizes: int) -> None:
         for line in self.section("\\data\\", 1, 4).tolist():
-            text = "".join(
-                looked_up(self.spellings, self.ids[slice(*self.starts[line : line + 2])])
-            )
+            text = "".join(self.spelt(self.ids[slice(*self.starts[line : line + 2])]))
             if text not in [f"ngram{order}={size}" for order, size in enumerate(sizes, 1)]:
                 raise self.error(f"the file has {sizes[0]} words and {sizes[1]} pairs", line, text)
 
@@ -107,51 +108,51 @@ def read_arpa(path: StrPath) -> Bigram:
         raise reader.error("a word of the pair has no unigram", doubles[unknown.argmax()])
     backoffs, has_one = np.zeros(len(singles)), reader.lengths[singles] == 3
     backoffs[has_one] = reader.numbers(singles[has_one], 2)
-    words = [unescape(spelling) for spelling in looked_up(reader.spellings, spelt)]
+    words = [unescape(spelling) for spelling in reader.spelt(spelt)]
     unigrams, pairs = reader.numbers(singles, 0), reader.numbers(doubles, 0)
     return Bigram(words, unigrams, backoffs, firsts, seconds, pairs)
 
 
-def format_matrix(words: list[str], rows: Iterable[Doubles]) -> Iterator[str]:
-    for word, row in zip(words, rows, strict=True):
-        bounds = np.flatnonzero(np.diff(row, prepend=-1, append=-1))
-        runs = [
-            (f"{value:g}" if value in (0, 1) else f"{value:e}") + (f"*{b - a}" if b - a > 1 else "")
-            for value, (a, b) in zip(
-                row[bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
-            )
-        ]
-        yield f"{escape(word):8}  {' '.join(runs)}\n"
+def format_matrix(words: list[str], blocks: Iterable[Doubles]) -> Iterator[bytes]:
+    """`blocks` holds the matrix, some rows at a time. A run of equal values is `value*count`."""
+    names, done = escaped(packed(words)), 0
+    counts = ["", "", *(f"*{count}" for count in range(2, len(words) + 1))]
+    for block in blocks:
+        opens = np.diff(block, prepend=-1) != 0
+        places = np.flatnonzero(opens)
+        values = np.unique(runs := block.ravel()[places])
+        spelt = [f" {value:g}" if value in (0, 1) else f" {value:e}" for value in values.tolist()]
+        ids = [values.searchsorted(runs) + len(counts), np.diff(places, append=block.size)]
+        rows = Ragged(indices(np.column_stack(ids)).ravel(), 2 * starts_of(opens.sum(axis=1)))
+        heads = Chosen(names, indices(np.arange(done, done := done + len(block))))
+        yield from printed("%-8s %s\n", heads, Chosen(packed(counts + spelt), rows))
 
 
 def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     """Return the words, and the probability that each (a row) is followed by each (a column)."""
-    lines = [
-        (n, line) for n, line in enumerate(read_text(path, 8110).split("\n"), 1) if line.strip()
-    ]
+    spellings, ids, starts = kernel.split_fields(read_text_bytes(path, 8110), False)
+    lines = np.flatnonzero(np.diff(starts))
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
         raise VisemicError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
-    words, matrix = [], np.zeros((len(lines), len(lines)))
-    for row, (number, line) in zip(matrix, lines, strict=True):
-        try:
-            word, *runs = split(line)
-            row[:] = _decoded(runs, len(lines))
-        except VisemicError as error:
-            raise error.located(path, number) from None
-        words.append(word)
-    return words, matrix
+    heads = starts[lines]
+    values, counts = (np.array(column)[ids] for column in zip(*map(_run, spellings), strict=True))
+    values[heads] = counts[heads] = 0
+    if not (good := (values >= 0) & (values <= 1)).all():
+        line, token = (
+            int(starts.searchsorted(good.argmin(), "right")),
+            spellings[ids[good.argmin()]],
+        )
+        cause = "expected a probability"
+        raise VisemicError(8151, cause, file=path, line=line, token=token, remedy=_REMEDY)
+    if (wrong := (sizes := np.add.reduceat(counts, heads)) != len(lines)).any():
+        cause = f"the row has {sizes[wrong][0]} values, but there are {len(lines)} rows"
+        line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use -n."
+        raise VisemicError(8150, cause, file=path, line=line, remedy=remedy)
+    words = [unquote(spellings[head]) for head in ids[heads].tolist()]
+    return words, values.repeat(counts).reshape(len(lines), -1)
 
 
-def _decoded(runs: list[str], size: int) -> Doubles:
-    values, repeats = [], []
-    for run in runs:
-        match = re.fullmatch(r"([^*]+)(?:\*(\d{1,9}))?", run)
-        if not match or not 0 <= _number(match[1]) <= 1:
-            raise VisemicError(8151, "expected a probability", token=run, remedy=_REMEDY)
-        values.append(float(match[1]))
-        repeats.append(int(match[2] or 1))
-    if sum(repeats) != size:
-        cause = f"the row has {sum(repeats)} values, but there are {size} rows"
-        raise VisemicError(8150, cause, remedy="For a back-off bigram, use -n.")
-    return np.repeat(values, repeats)
+def _run(spelling: str) -> tuple[float, int]:
+    match = _RUN.fullmatch(spelling)
+    return (_number(match[1]), int(match[2] or 1)) if match else (np.nan, 0)

@@ -2,20 +2,41 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
+from visemic._kernels import texts as kernel
+from visemic.arrays import Doubles, Indices, Ragged
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
-from visemic.formats.files import decode, read_text_bytes
-from visemic.formats.strings import split
+from visemic.formats.columns import Texts, unpacked
+from visemic.formats.files import decode, encode, read_text_bytes
+from visemic.formats.strings import unquote
 from visemic.formats.table_marks import note_title, refuse_cells
 from visemic.report import SILENT, Reporter
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_DECIMAL_COMMA = re.compile(r"[01]?,\d+")
+_UNCLOSED = (
+    5013,
+    "a quote is never closed",
+    "Close the quote, or put a backslash before it if it is part of the name.",
+)
+_FAULTS = {
+    "word": _UNCLOSED,
+    "quote": _UNCLOSED,
+    "symbol": (
+        8050,
+        "the output symbol has no end",
+        "Close the bracket, and put quotes around both if the symbol has spaces.",
+    ),
+    "comma": (8050, "a probability has a decimal comma", "Write it like 0.5."),
+    "probability": (
+        8050,
+        "a pronunciation's probability must be above 0 and at most 1",
+        "If this is a phone, put a probability of 1.0 before it.",
+    ),
+}
 _NO_BREAK_SPACE = "\xa0".encode()
-_PLAIN_WORD = re.compile(r"^[ \t]*([^\s\\'\"][^\s\\]*(?!\S))?.*", re.ASCII | re.MULTILINE)
 
 
 class Pronunciation(NamedTuple):
@@ -25,82 +46,97 @@ class Pronunciation(NamedTuple):
     probability: float = 1.0
 
 
-def parse_pronunciation(fields: list[str]) -> Pronunciation:
-    """Read the fields after the word."""
-    output, probability, first = None, 1.0, 0
-    if fields and fields[0].startswith("["):
-        if not fields[0].endswith("]"):
-            remedy = "Close the bracket, and put quotes around both if the symbol has spaces."
-            cause = "the output symbol has no end"
-            raise VisemicError(8050, cause, token=fields[0], remedy=remedy)
-        output, first = fields[0][1:-1], 1
-    if first < len(fields) and _DECIMAL_COMMA.fullmatch(fields[first]):
-        cause, remedy = "a probability has a decimal comma", "Write it like 0.5."
-        raise VisemicError(8050, cause, token=fields[first], remedy=remedy)
-    if first < len(fields) and _NUMBER.fullmatch(fields[first]):
-        probability = float(fields[first])
-        if not 0 < probability <= 1:
-            cause = "a pronunciation's probability must be above 0 and at most 1"
-            remedy = "If this is a phone, put a probability of 1.0 before it."
-            raise VisemicError(8050, cause, token=fields[first], remedy=remedy)
-        first += 1
-    return Pronunciation(tuple(fields[first:]), output, probability)
+class DictionaryRows(NamedTuple):
+    """A dictionary as columns, with a row for each pronunciation."""
+
+    texts: Texts
+    words: Indices
+    """Into `texts`, as are the output symbols, which are -1 where there is none."""
+    outputs: Indices
+    probabilities: Doubles
+    lines: Indices
+    phone_names: list[str]
+    """Two spellings of one name come twice."""
+    phones: Ragged[np.int32]
+    faults: dict[int, tuple[str, str]]
+    """The kind of fault and the token, for each row that has one."""
+
+    @staticmethod
+    def parse(
+        data: bytes, raw: bool = False, header_lines: int = 0, comment_marks: str = ""
+    ) -> DictionaryRows:
+        """With `raw`, quotes and backslashes are ordinary characters."""
+        marks = list(map(encode, comment_marks))
+        found = kernel.read_entries(data, raw, min(header_lines, len(data)), marks)
+        texts, words, outputs, probabilities, lines, spellings, phones, faults = found
+        names = spellings if raw else list(map(unquote, spellings))
+        by_row = {row: (kind, token) for row, kind, token in faults}
+        return DictionaryRows(
+            Ragged(*texts), words, outputs, probabilities, lines, names, Ragged(*phones), by_row
+        )
+
+    def error(self, row: int, path: StrPath) -> VisemicError:
+        kind, token = self.faults[row]
+        (number, cause, remedy), line = _FAULTS[kind], int(self.lines[row])
+        return VisemicError(number, cause, file=path, line=line, token=token, remedy=remedy)
 
 
 class Dictionary(Mapping[str, list[Pronunciation]]):
-    """Each word's pronunciations, in the file's order. A word's lines are read on first use."""
+    """Each word's pronunciations, in the file's order. A bad one is an error only if it is used."""
 
-    def __init__(self, text: str, path: StrPath = "dictionary") -> None:
+    def __init__(self, text: str | bytes, path: StrPath = "dictionary") -> None:
         self.path = path
-        self._lines = text.split("\n")
-        self._words: list[str] = _PLAIN_WORD.findall(text)
-        for index in [i for i, word in enumerate(self._words) if not word]:
-            self._words[index] = next(iter(self._fields(index)), "")
-        self._last = {word: index for index, word in enumerate(self._words)}
-        self._earlier: dict[str, list[int]] = {}
-        for index, word in enumerate(self._words):
-            if self._last[word] != index:
-                self._earlier.setdefault(word, []).append(index)
-        self._last.pop("", None)
+        self.rows = rows = DictionaryRows.parse(encode(text) if isinstance(text, str) else text)
+        for row, (kind, _) in rows.faults.items():
+            if kind == "word":
+                raise rows.error(row, path)
+        words = unpacked(rows.texts, rows.words)
+        self._first: dict[str, int] = {}
+        firsts = np.fromiter(map(self._first.setdefault, words, range(len(words))), int, len(words))
+        self._first.pop("", None)
+        later = np.flatnonzero(firsts != np.arange(len(words)))
+        self._later: dict[int, list[int]] = {}
+        for first, row in zip(firsts[later].tolist(), later.tolist(), strict=True):
+            self._later.setdefault(first, []).append(row)
         self._read: dict[str, list[Pronunciation]] = {}
 
     def __getitem__(self, word: str) -> list[Pronunciation]:
         if word not in self._read:
-            self._read[word] = [self._pronunciation(line - 1) for line in self.lines_of(word)]
+            first = self._first[word]
+            self._read[word] = list(map(self._pronunciation, [first, *self._later.get(first, ())]))
         return self._read[word]
 
     def __contains__(self, word: object) -> bool:
-        return word in self._last
+        return word in self._first
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._last)
+        return iter(self._first)
 
     def __len__(self) -> int:
-        return len(self._last)
+        return len(self._first)
 
-    def lines_of(self, word: str) -> list[int]:
-        """Return the line number of each of a word's pronunciations."""
-        return [index + 1 for index in (*self._earlier.get(word, ()), self._last[word])]
+    def first_rows(self, words: Iterable[str]) -> list[int]:
+        """Return where each word's first pronunciation is in `rows`."""
+        rows = list(map(self._first.__getitem__, words))
+        if faulty := self.rows.faults.keys() & rows:
+            raise self.rows.error(min(faulty), self.path)
+        return rows
 
     def require(self, words: Iterable[str], number: int = 8220) -> None:
         """Raise one error that lists all of `words` that have no entry."""
-        if missing := [word for word in dict.fromkeys(words) if word not in self._last]:
+        if missing := [word for word in dict.fromkeys(words) if word not in self._first]:
             hinted = 10 if len(self) < 20_000 else 2  # each hint compares with every word
             described = listing(with_near_matches(missing, list(self), hinted), 200)
             cause = f"{self.path} has no pronunciation for {described}"
             raise VisemicError(number, cause, remedy="Add the words, or correct their spelling.")
 
-    def _fields(self, index: int) -> list[str]:
-        try:
-            return split(self._lines[index])
-        except VisemicError as error:
-            raise error.located(self.path, index + 1) from None
-
-    def _pronunciation(self, index: int) -> Pronunciation:
-        try:
-            return parse_pronunciation(self._fields(index)[1:])
-        except VisemicError as error:
-            raise error.located(self.path, index + 1) from None
+    def _pronunciation(self, row: int) -> Pronunciation:
+        rows = self.rows
+        if row in rows.faults:
+            raise rows.error(row, self.path)
+        phones = tuple(map(rows.phone_names.__getitem__, rows.phones[row].tolist()))
+        output = None if (text := rows.outputs.item(row)) < 0 else unpacked(rows.texts, [text])[0]
+        return Pronunciation(phones, output, rows.probabilities.item(row))
 
 
 def read_dictionary_bytes(path: StrPath, number: int) -> bytes:
@@ -128,4 +164,4 @@ def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
     """`reporter` is told of a likely title, which matters only where every word is used."""
     data = read_dictionary_bytes(path, 8010)
     note_title(data, path, reporter)
-    return Dictionary(decode(data), path)
+    return Dictionary(data, path)

@@ -116,6 +116,8 @@ def parse_labels(
     if source_format == "TIMIT" and not in_seconds:
         for times in (table.starts, table.ends):
             times[times > 0] *= TIMIT_PERIOD
+    if not any(map("".join(table.names).__contains__, "\"'\\")):
+        return table
     return table.renamed([unquote(spelling) for spelling in table.names])
 
 

@@ -3,14 +3,15 @@
 import io
 import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from visemic.arrays import Doubles, indices
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.columns import joined, looked_up, printed
+from visemic.formats.columns import Chosen, escaped, packed, printed
 from visemic.formats.files import read_text, write_file
-from visemic.formats.strings import QUOTED, escape, unescape, unquote
+from visemic.formats.strings import QUOTED, unescape, unquote
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
 Fields = dict[str, str]
@@ -185,19 +186,18 @@ def read_network(path: StrPath) -> Network:
         raise error.located(path) from None
 
 
-def format_network(network: Network, scores: bool = True) -> str:
-    nodes = range(len(network.words))
-    spellings = {word: escape(word or NULL_WORD) for word in set(network.words)}
-    variants = [f" v={v}" if v else "" for v in network.variants or [0] * len(nodes)]
-    heading = [f"VERSION=1.0\nN={len(nodes):<4} L={len(network.sources):<5}\n"]
-    heading += [f"I={n:<4} W={spellings[network.words[n]]:19}{variants[n]}\n" for n in nodes]
-    arcs = range(len(network.sources))
-    return "".join(heading) + joined(
-        list(map("J=%-5d".__mod__, arcs)),
-        looked_up([f" S={node:<4}" for node in nodes], network.sources),
-        looked_up([f" E={node:<4}" for node in nodes], network.targets),
-        printed(network.log_probabilities, 2, " l=%.2f\n") if scores else ["\n"] * len(arcs),
-    )
+def format_network(network: Network, scores: bool = True) -> Iterator[bytes]:
+    nodes, arcs = (np.arange(len(n), dtype=np.int32) for n in (network.words, network.sources))
+    yield b"VERSION=1.0\nN=%-4d L=%-5d\n" % (len(nodes), len(arcs))
+    words = Chosen(escaped(packed([word or NULL_WORD for word in network.words])), nodes)
+    used, ids = np.unique(network.variants or 0 * nodes, return_inverse=True)
+    variants = Chosen(packed([f" v={v}" if v else "" for v in used.tolist()]), indices(ids))
+    yield from printed("I=%-4d W=%-19s%s\n", nodes, words, variants)
+    template, columns = "J=%-5d S=%-4d E=%-4d", (arcs, network.sources, network.targets)
+    if scores:
+        yield from printed(f"{template} l=%.2f\n", *columns, network.log_probabilities)
+    else:
+        yield from printed(f"{template}\n", *columns)
 
 
 def write_network(path: StrPath, network: Network, scores: bool = True) -> None:

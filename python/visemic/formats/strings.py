@@ -60,11 +60,3 @@ def quote(name: str, mark: str = "", *, octal: bool = True) -> str:
         if octal:
             name = _UNPRINTABLE.sub(lambda byte: b"\\%03o" % byte[0][0], encode(name)).decode()
     return f"{mark}{name}{mark}"
-
-
-def escape(name: str, *, octal: bool = True) -> str:
-    """Like `quote`, but with backslashes alone, as in dictionaries, bigrams and networks."""
-    if not name or (name.isalnum() and name.isascii()):
-        return name or '""'
-    text = "\\040".join(quote(f"_{part}", octal=octal)[1:] for part in name.split(" "))
-    return f"\\{text}" if text[0] in "'\"" else text

@@ -16,6 +16,7 @@ from visemic.hmm.network import NULL_WORD, Network
 ENDS = ("!ENTER", "!EXIT")
 LOG10_ZERO = -99.999
 LOG_ZERO = -1e10
+_CELLS_AT_ONCE = 1 << 17
 
 
 class BigramCounts(NamedTuple):
@@ -112,22 +113,24 @@ def backoff_bigram(
 
 
 def matrix_rows(counts: BigramCounts, floor: float = 0.0) -> Iterator[Doubles]:
-    """Yield each word's probabilities of being followed by each word."""
+    """Yield each word's probabilities of being followed by each word, some rows at a time."""
     size = len(counts.words)
     if floor * (size - 1) > 1:
         cause = f"{size - 1} words cannot each have a probability of {floor:g}"
         raise VisemicError(19, cause, remedy="Lower the floor.")
-    bounds = np.searchsorted(counts.firsts, np.arange(size + 1))
-    for word in range(size):
-        row, pairs = np.zeros(size), slice(bounds[word], bounds[word + 1])
-        row[counts.seconds[pairs]] = counts.pair_counts[pairs]
-        successors = row[1:]
-        successors += not successors.any()
-        successors /= successors.sum()
+    step = _CELLS_AT_ONCE // size + 1
+    for first in range(0, size, step):
+        rows = np.zeros((min(step, size - first), size))
+        pairs = slice(*counts.firsts.searchsorted(indices([first, first + step])))
+        rows[counts.firsts[pairs] - first, counts.seconds[pairs]] = counts.pair_counts[pairs]
+        successors = rows[:, 1:]
+        successors[~successors.any(axis=1)] = 1
+        successors /= successors.sum(axis=1, keepdims=True)
         if (low := successors < floor).any():
-            successors *= (1 - floor * low.sum()) / successors[~low].sum()
+            rest = successors.sum(axis=1, where=~low)
+            successors *= ((1 - floor * low.sum(axis=1)) / rest)[:, None]
             successors[low] = floor
-        yield row
+        yield rows
 
 
 def bigram_network(
@@ -148,18 +151,23 @@ def bigram_network(
 
 def matrix_network(words: list[str], matrix: Doubles, dropped: Collection[str] = ()) -> Network:
     """Join every pair directly. The first word starts, the last ends, and some lie between."""
-    arcs = np.delete(np.arange(matrix.size), len(words) - 1)
-    sources, targets = (indices(part) for part in np.divmod(arcs, len(words)))
-    scores = np.log(matrix, out=np.full(matrix.shape, LOG_ZERO), where=matrix > 0).ravel()[arcs]
-    return _trimmed(Network(list(words), sources, targets, scores), 0, len(words) - 1, dropped)
+    nodes = np.arange(len(words), dtype=np.int32)
+    sources, targets = np.delete(
+        [nodes.repeat(len(words)), np.tile(nodes, len(words))], nodes[-1], 1
+    )
+    scores = np.log(matrix, out=np.full(matrix.shape, LOG_ZERO), where=matrix > 0)
+    whole = Network(list(words), sources, targets, np.delete(scores, nodes[-1]))
+    return _trimmed(whole, 0, len(words) - 1, dropped)
 
 
 def _trimmed(network: Network, start: int, end: int, dropped: Collection[str]) -> Network:
     """Remove some words, and the arcs into the start and out of the end."""
     stays = np.array([word not in dropped for word in network.words])
     sources, targets = network.sources, network.targets
-    kept = stays[sources] & stays[targets] & (sources != end) & (targets != start)
-    renumbered = indices(stays.cumsum() - 1)
+    kept = (sources != end) & (targets != start)
+    if not stays.all():
+        kept &= stays[sources] & stays[targets]
+        renumbered = indices(stays.cumsum() - 1)
+        sources, targets = renumbered[sources], renumbered[targets]
     words = [None if word == NULL_WORD else word for word in network.words if word not in dropped]
-    scores = network.log_probabilities[kept]
-    return Network(words, renumbered[sources[kept]], renumbered[targets[kept]], scores)
+    return Network(words, sources[kept], targets[kept], network.log_probabilities[kept])

@@ -11,7 +11,6 @@ from visemic.hmm.label_table import LabelTable
 
 NO_NAME = -1
 _TRANSPARENT = -2
-_CACHED_ROWS = 1 << 14
 
 Test = Callable[[str | None], bool]
 """Whether a name will do; None stands for the edge of the sequence."""
@@ -40,12 +39,12 @@ def with_ids(table: LabelTable, ids: Indices) -> LabelTable:
 
 
 def rows_where(table: LabelTable, test: Callable[[str], bool]) -> Mask:
-    return np.array([test(name) for name in table.names], bool)[table.ids[0]]
+    return kernel.look_up_flags(np.array([test(name) for name in table.names], bool), table.ids[0])
 
 
 def replaced(table: LabelTable, rename: Callable[[str], str]) -> LabelTable:
     table, new = with_names(table, [rename(name) for name in table.names])
-    return with_ids(table, new[table.ids[0]])
+    return with_ids(table, kernel.look_up(new, table.ids[0]))
 
 
 def assigned(table: LabelTable, rows: Mask | Offsets, name: str) -> LabelTable:
@@ -73,11 +72,13 @@ def _edges(table: LabelTable) -> Mask:
     return edges
 
 
-def merged(table: LabelTable, name: str, run: Sequence[str]) -> tuple[LabelTable, Mask]:
-    """Rename the first row of each such run, and return which rows remain."""
+def merged(table: LabelTable, name: str, run: Sequence[str]) -> tuple[LabelTable, Mask | None]:
+    """Rename the first row of each such run, and return which rows remain, unless all do."""
     table, wanted = with_names(table, run)
-    ids, edges = table.ids[0], _edges(table)
-    rows = np.flatnonzero(ids == wanted[0])
+    ids = table.ids[0]
+    if not len(rows := np.flatnonzero(ids == wanted[0])):
+        return table, None
+    edges = _edges(table)
     for offset in range(1, len(run)):
         rows = rows[~edges[rows + offset]]
         rows = rows[ids[rows + offset] == wanted[offset]]
@@ -98,7 +99,11 @@ def expanded(table: LabelTable, parts: Mapping[str, Sequence[str]]) -> LabelTabl
     """Replace each name in `parts` by its parts, which share its time equally."""
     every = [parts.get(name, (name,)) for name in table.names]
     table, flat = with_names(table, [part for row in every for part in row])
-    by_name = Ragged(flat, starts_of([len(row) for row in every]))
+    return expanded_to(table, Ragged(flat, starts_of([len(row) for row in every])))
+
+
+def expanded_to(table: LabelTable, by_name: Ragged[np.int32]) -> LabelTable:
+    """Like `expanded`, given the parts of every name as indices of names."""
     rows = Ragged(*kernel.take_rows(by_name, table.ids[0]))
     counts, firsts = rows.lengths, rows.starts[:-1]
 
@@ -130,7 +135,7 @@ def inserted(
     sequences: Offsets | Indices,
     times: tuple[Doubles, Doubles] | None = None,
 ) -> LabelTable:
-    """Add a label before each of some rows, as part of the given sequences."""
+    """Add a label before each of some rows, in rising order, as part of the given sequences."""
     table, new = with_names(table, [name])
 
     def grown(column: np.ndarray, values: Doubles | int) -> np.ndarray:
@@ -139,7 +144,10 @@ def inserted(
     starts, ends = times or (-1, -1)
     added = np.bincount(sequences, minlength=len(table.alternative_rows) - 1)
     return table._replace(
-        ids=[np.insert(table.ids[0], before, new[0]), *(grown(c, NO_NAME) for c in table.ids[1:])],
+        ids=[
+            kernel.insert(ids, before, NO_NAME if level else int(new[0]))
+            for level, ids in enumerate(table.ids)
+        ],
         scores=[grown(level, 0) for level in table.scores],
         starts=grown(table.starts, starts),
         ends=grown(table.ends, ends),
@@ -169,6 +177,4 @@ def with_contexts(table: LabelTable, rules: ContextRules) -> LabelTable:
     lefts, rights = [f"{name}-" for name in names] + [""], [f"+{name}" for name in names] + [""]
     columns = zip(*triples.reshape(-1, 3).T.tolist(), strict=True)
     table, new = with_names(table, [lefts[a] + names[b] + rights[c] for a, b, c in columns])
-    for block in np.array_split(numbers, len(numbers) // _CACHED_ROWS + 1):
-        block[:] = new.take(block)
-    return with_ids(table, numbers)
+    return with_ids(table, kernel.look_up(new, numbers))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles, Indices, Offsets, Ragged, indices
+from visemic._kernels import labels as kernel
+from visemic.arrays import Doubles, Indices, Mask, Offsets, Ragged, indices
+from visemic.formats.columns import Texts, packed, ranks, unpacked
+from visemic.formats.files import decode, encode
 from visemic.formats.line_commands import Grammar, LineCommand
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
@@ -42,55 +44,53 @@ GRAMMAR = Grammar(
     },
     1450,
 )
-
-Names = NDArray[np.object_]
+_CASES = {"L": bytes.lower, "U": bytes.upper}
 
 
 class Entries(NamedTuple):
     """One row for each pronunciation. Its phones lie between two word-boundary symbols."""
 
-    words: Names
-    outputs: Names
-    """None where the word is its own output symbol."""
+    words: Indices
+    """Into `texts`, as are the next two."""
+    outputs: Indices
+    """-1 where the word is its own output symbol."""
+    sources: Indices
     probabilities: Doubles
-    sources: Names
     groups: Indices
     """Equal for the pronunciations of one word, whatever that word is renamed to."""
     phones: LabelTable
+    texts: Texts
+    """Shared by all the entries of a run, and only ever added to."""
 
     def take(self, rows: ArrayLike) -> Entries:
         chosen = indices(rows)
-        phones = LabelTable.of_sequences(self.phones.names, self.phones.sequences().take(chosen))
-        return Entries._make([*(column[chosen] for column in self[:-1]), phones])
+        sequences = Ragged(*kernel.take_rows(self.phones.sequences(), chosen))
+        phones = LabelTable.of_sequences(self.phones.names, sequences)
+        return Entries._make([*(column[chosen] for column in self[:-2]), phones, self.texts])
 
-    def rows_of(self, words: Sequence[str]) -> NDArray[np.bool_]:
-        return np.fromiter(map(set(words).__contains__, self.words.tolist()), bool, len(self.words))
+    def where(self, keep: Mask) -> Entries:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def among(self, column: Indices, names: Sequence[str]) -> Mask:
+        order = ranks(self.texts, np.concatenate([column, self.texts.extend(packed(names))]))
+        return np.isin(order[: len(column)], order[len(column) :], kind="table")
+
+    def rows_of(self, words: Sequence[str]) -> Offsets:
+        return np.flatnonzero(self.among(self.words, words))
 
     def phones_of(self, row: int) -> list[str]:
         return [self.phones.names[index] for index in self.phones.sequences()[row]]
 
 
-def _upper(name: str) -> str:
-    return (
-        re.sub("[a-z]+", lambda match: match[0].upper(), name)
-        if not name.isascii()
-        else name.upper()
-    )
-
-
-def _lower(name: str) -> str:
-    return (
-        re.sub("[A-Z]+", lambda match: match[0].lower(), name)
-        if not name.isascii()
-        else name.lower()
-    )
-
-
 def outer_boundaries(phones: LabelTable, boundary: str) -> list[Offsets]:
     """Return the rows of the boundaries that start pronunciations, and of those that end them."""
-    rows, is_boundary = phones.alternative_rows, edits.rows_where(phones, boundary.__eq__)
+    rows, is_boundary = (
+        phones.alternative_rows,
+        np.array([n == boundary for n in phones.names], bool),
+    )
     filled = np.diff(rows) > 0
-    return [ends[is_boundary[ends]] for ends in (rows[:-1][filled], rows[1:][filled] - 1)]
+    edges = rows[:-1][filled], rows[1:][filled] - 1
+    return [ends[kernel.look_up_flags(is_boundary, phones.ids[0][ends])] for ends in edges]
 
 
 class DictionaryEditor:
@@ -114,14 +114,13 @@ class DictionaryEditor:
             case "DS":
                 return _without_source(entries, names[0])
             case "DW":
-                return entries.take(np.flatnonzero(~entries.rows_of(names)))
+                return entries.where(~entries.among(entries.words, names))
             case "FW":
                 return self._with_function_words(entries, names)
-            case "LW" | "UW" | "RW":
-                words = np.array(list(map(_renaming(command), entries.words.tolist())), object)
-                follows = (entries.outputs == entries.words) & (command.name == "RW")
-                outputs = np.where(follows, words, entries.outputs)
-                return entries._replace(words=words, outputs=outputs)
+            case "LW" | "UW":
+                return _with_case(entries, _CASES[command.name[0]])
+            case "RW":
+                return _with_word(entries, names[0], entries.rows_of(names[1:]))
         return entries
 
     def _edit_phones(self, phones: LabelTable, command: LineCommand) -> LabelTable:
@@ -134,7 +133,7 @@ class DictionaryEditor:
                 return phones.where(edits.rows_where(phones, lambda name: name not in names))
             case "MP":
                 phones, keep = edits.merged(phones, names[0], names[1:])
-                return phones.where(keep)
+                return phones if keep is None else phones.where(keep)
             case "SP":
                 return edits.expanded(phones, {names[0]: names[1:]})
             case "LP" | "UP" | "RP" | "RS":
@@ -159,7 +158,7 @@ class DictionaryEditor:
         return lambda phone: phone is not None and (name == "*" or phone in members)
 
     def _without_definition(self, entries: Entries, word: str, start: list[str]) -> Entries:
-        rows = np.flatnonzero(entries.rows_of([word])).tolist()
+        rows = entries.rows_of([word]).tolist()
         for row in rows:
             if entries.phones_of(row)[1 : len(start) + 1] == start:
                 return entries.take(np.delete(np.arange(len(entries.words)), row))
@@ -168,11 +167,13 @@ class DictionaryEditor:
         return entries
 
     def _with_function_words(self, entries: Entries, words: list[str]) -> Entries:
-        rows = np.flatnonzero(entries.rows_of(words))
+        rows = entries.rows_of(words)
         names: list[str] = []
-        for row in rows.tolist():
+        for row, word in zip(
+            rows.tolist(), unpacked(entries.texts, entries.words[rows]), strict=True
+        ):
             old = entries.phones_of(row)
-            names += [*old[:1], *(f"{entries.words[row]}.{p}" for p in old[1:-1]), *old[1:][-1:]]
+            names += [*old[:1], *(f"{word}.{p}" for p in old[1:-1]), *old[1:][-1:]]
         phones, new = edits.with_names(entries.phones, names)
         ids = Ragged(phones.ids[0].copy(), phones.alternative_rows)
         ids.assign(rows, new)
@@ -185,10 +186,27 @@ def _renaming(command: LineCommand) -> Callable[[str], str]:
         if names[0].lower() != "cmu":
             raise command.error(1450, f"{names[0]} is no known stress marking", "Write RS cmu.")
         return lambda name: name[:-1] if len(name) > 1 and name[-1] in "012" else name
-    if command.name in ("RP", "RW"):
+    if command.name == "RP":
         new = dict.fromkeys(names[1:], names[0])
         return lambda name: new.get(name, name)
-    return _lower if command.name[0] == "L" else _upper
+    return lambda name: decode(_CASES[command.name[0]](encode(name)))
+
+
+def _with_case(entries: Entries, change: Callable[[bytes], bytes]) -> Entries:
+    texts = entries.texts
+    changed = np.frombuffer(change(texts.values.tobytes()), np.uint8)
+    return entries._replace(words=texts.extend(Ragged(changed, texts.starts))[entries.words])
+
+
+def _with_word(entries: Entries, word: str, rows: Offsets) -> Entries:
+    """An output symbol that was the old word changes with it."""
+    words, outputs = entries.words.copy(), entries.outputs.copy()
+    spelt = rows[outputs[rows] >= 0]
+    old_words, symbols = ranks(entries.texts, np.append(words[spelt], outputs[spelt])).reshape(
+        2, -1
+    )
+    words[rows] = outputs[spelt[old_words == symbols]] = entries.texts.extend(packed([word]))[0]
+    return entries._replace(words=words, outputs=outputs)
 
 
 def _with_silences(entries: Entries, silences: list[str], boundary: str) -> Entries:
@@ -204,14 +222,14 @@ def _with_silences(entries: Entries, silences: list[str], boundary: str) -> Entr
     for index, silence in enumerate(silences):
         rows = np.flatnonzero(chosen == index)
         ends = phones.alternative_rows[rows + 1]
-        before = ends - np.isin(ends - 1, outer_boundaries(phones, boundary)[1])
+        before = ends - np.isin(ends - 1, outer_boundaries(phones, boundary)[1], kind="table")
         before = before.clip(phones.alternative_rows[rows])
         phones = edits.inserted(phones, silence, before, rows)
     return entries._replace(phones=phones)
 
 
 def _without_source(entries: Entries, source: str) -> Entries:
-    keep = entries.sources != os.path.basename(source)
+    keep = ~entries.among(entries.sources, [os.path.basename(source)])
     firsts = np.unique(entries.groups, return_index=True)[1]
     keep[firsts[~np.isin(entries.groups[firsts], entries.groups[keep])]] = True
-    return entries.take(np.flatnonzero(keep))
+    return entries.where(keep)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Mask
+from visemic.arrays import Mask, Ragged
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.dictionary import Dictionary, read_dictionary
 from visemic.formats.labels import LabelText
@@ -133,7 +133,7 @@ class LabelEditor:
             case "DL":
                 self._delete_level(command, _level_in(command) if names else self.level)
             case "EX":
-                self.table = edits.expanded(self.table, self._expansions())
+                self.table = self._expanded(self.table)
             case "FG":
                 self.table = _gaps_filled(self.table, names[0], self.settings.minimum_gap)
             case "IS":
@@ -218,23 +218,29 @@ class LabelEditor:
         )
         self.table = table if level else table.absorbing(table.ids[0] >= 0)
 
-    def _expansions(self) -> dict[str, Sequence[str]]:
-        words = self.table.names_in_use()
+    def _expanded(self, table: LabelTable) -> LabelTable:
+        words = table.names_in_use()
         if self.settings.dictionary is None:
-            return {word: list(filter(None, word.split("_"))) or [word] for word in words}
+            return edits.expanded(table, {w: [*filter(None, w.split("_"))] or [w] for w in words})
         dictionary = read_dictionary(self.settings.dictionary)
         self._require(dictionary, words)
-        phones: dict[str, Sequence[str]] = {word: dictionary[word][0].phones for word in words}
-        if silent := next((word for word in words if not phones[word]), None):
+        entries, rows = dictionary.rows, dictionary.first_rows(words)
+        if not (lengths := entries.phones.lengths[rows]).all():
             raise VisemicError(
                 1232,
                 "the pronunciation has no phones",
                 file=dictionary.path,
-                line=dictionary.lines_of(silent)[0],
-                token=silent,
+                line=int(entries.lines[rows[lengths.argmin()]]),
+                token=words[lengths.argmin()],
                 remedy="Add them, or put DE and the word before EX.",
             )
-        return phones
+        if not words:
+            return table
+        table, ids = edits.with_names(table, [*entries.phone_names, *words])
+        row_of_name = np.zeros(len(table.names), np.int32)
+        row_of_name[ids[-len(words) :]] = rows
+        phones = entries.phones.take(row_of_name)
+        return edits.expanded_to(table, Ragged(ids[phones.values], phones.starts))
 
     def _require(self, dictionary: Dictionary, words: list[str]) -> None:
         try:
@@ -277,7 +283,10 @@ def _gaps_filled(table: LabelTable, name: str, minimum: float) -> LabelTable:
 def _sorted_by_time(table: LabelTable) -> LabelTable:
     if not len(table.starts):
         return table
-    order = np.lexsort((table.ends, table.starts, table.alternative_of_rows()))
+    sequences = table.alternative_of_rows()
+    if ((np.diff(table.starts) > 0) | (np.diff(sequences) > 0)).all():
+        return table
+    order = np.lexsort((table.ends, table.starts, sequences))
     return table.gathered(lambda column: column[order], table.alternative_rows)
 
 

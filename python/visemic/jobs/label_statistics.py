@@ -90,11 +90,11 @@ class LabelStatistics:
             is_timed = least[i] < np.inf and word not in self.ends
             yield f"{word:>12} {self.counts[word]:7}" + (figures if is_timed else "")
 
-    def bigram_text(self, settings: BigramSettings) -> Iterator[str]:
+    def bigram_text(self, settings: BigramSettings) -> Iterator[bytes]:
         counts = bigram.count_bigrams(self.table, self.words, self.ends)
         if settings.back_off:
             smoothing = settings.threshold, settings.unigram_floor, settings.discount
-            yield format_arpa(bigram.backoff_bigram(counts, *smoothing))
+            yield from format_arpa(bigram.backoff_bigram(counts, *smoothing))
         else:
             yield from format_matrix(self.words, bigram.matrix_rows(counts, settings.matrix_floor))
 

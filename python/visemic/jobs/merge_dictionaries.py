@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from visemic._kernels import labels as kernel
-from visemic.arrays import Ragged, indices, starts_of
-from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.columns import joined, looked_up, printed
-from visemic.formats.dictionary import parse_pronunciation, read_dictionary, read_dictionary_bytes
-from visemic.formats.files import Outputs, decode
+from visemic.arrays import Doubles, Indices, Ragged, indices, starts_of
+from visemic.errors import StrPath, listing
+from visemic.formats.columns import (
+    Chosen,
+    Texts,
+    escaped,
+    escaped_names,
+    packed,
+    printed,
+    ranks,
+    unpacked,
+)
+from visemic.formats.dictionary import DictionaryRows, read_dictionary, read_dictionary_bytes
+from visemic.formats.files import Outputs
 from visemic.formats.line_commands import LineCommand
-from visemic.formats.strings import escape, unquote
 from visemic.formats.table_marks import note_title
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
@@ -55,20 +61,11 @@ def merge_dictionaries(
     settings: MergeSettings,
     reporter: Reporter = SILENT,
 ) -> None:
-    sources = []
-    for number, path in enumerate(paths, 1):
-        commands = _script(f"{path}.ded", settings)
-        raw = any(command.name == "IR" for command in commands)
-        data, header_lines = read_dictionary_bytes(path, 1410), settings.header_lines.get(number, 0)
-        if not header_lines and decode(data[:1]) not in settings.comment_marks:
-            note_title(data, path, reporter)
-        entries = _read(data, path, raw, header_lines, settings)
-        if len(entries.phones.names) < 2:
-            reporter.notice(f"{path} has no {'phones' if len(entries.words) else 'words'}.")
-        sources.append(DictionaryEditor(commands, settings.boundary, reporter).edit(entries))
-    wanted = None if settings.word_list is None else sorted(read_dictionary(settings.word_list))
-    entries = _merged(sources, wanted, settings.all_sources)
-    missing = sorted(set(wanted).difference(entries.words.tolist())) if wanted else []
+    texts = packed([])
+    sources = [_source(path, n, texts, settings, reporter) for n, path in enumerate(paths, 1)]
+    entries, missing = _merged(sources, settings.all_sources), list[str]()
+    if settings.word_list is not None:
+        entries, missing = _only(entries, list(read_dictionary(settings.word_list, reporter)))
     commands = _script(settings.global_script or "global.ded", settings, reporter)
     entries = DictionaryEditor(commands, settings.boundary, reporter).edit(entries)
     entries = _distinct(entries._replace(phones=_unwrapped(entries.phones, settings.boundary)))
@@ -76,18 +73,11 @@ def merge_dictionaries(
         if outputs.dictionary is not None:
             files.write(outputs.dictionary, _formatted(entries, outputs))
         if outputs.phone_list is not None:
-            names = entries.phones.names_in_use()
-            files.write(outputs.phone_list, [escape(n, octal=outputs.octal) + "\n" for n in names])
+            names = escaped_names(entries.phones.names_in_use(), octal=outputs.octal)
+            files.write(outputs.phone_list, "\n".join([*names, ""]))
         if outputs.log is not None:
-            files.write(
-                outputs.log,
-                _log(
-                    dict(zip(map(os.path.basename, paths), sources, strict=True)),
-                    entries,
-                    missing,
-                    outputs,
-                ),
-            )
+            by_name = dict(zip(map(os.path.basename, paths), sources, strict=True))
+            files.write(outputs.log, _log(by_name, entries, missing, outputs))
     if missing:
         reporter.notice(f"no source has these {len(missing)} words: {listing(missing)}")
     reporter.trace(f"{_word_count(entries)} words written, {len(missing)} missing")
@@ -104,53 +94,36 @@ def _script(name: str, settings: MergeSettings, reporter: Reporter = SILENT) -> 
     return []
 
 
-def _read(data: bytes, path: str, raw: bool, header_lines: int, settings: MergeSettings) -> Entries:
-    spellings, ids, starts = kernel.split_fields(data, raw)
-    lines = np.flatnonzero(np.diff(starts))
-    is_comment = np.array([spelling[0] in settings.comment_marks for spelling in spellings], bool)
-    lines = lines[~is_comment[ids[starts[lines]]] & (lines >= header_lines)]
-    rows = Ragged(ids, starts).take(lines)
-    names = spellings if raw else _unquoted(spellings, rows, lines, path)
-    words = np.array(names, object)[rows.values[rows.starts[:-1]]]
-    outputs, probabilities = np.full(len(lines), None, object), np.ones(len(lines))
-    is_phone = np.ones(len(rows.values), bool)
-    is_phone[rows.starts[:-1]] = False
-    is_special = np.array([name[:1] in "[+-.0123456789" for name in names], bool)
-    for row in np.flatnonzero(is_special[rows.values.take(rows.starts[:-1] + 1, mode="clip")]):
-        fields = [names[index] for index in rows[row][1:]]
-        try:
-            phones, outputs[row], probabilities[row] = parse_pronunciation(fields)
-        except VisemicError as error:
-            raise error.located(path, int(lines[row]) + 1) from None
-        is_phone[rows.starts[row] : rows.starts[row + 1] - len(phones)] = False
-    table = _wrapped(LabelTable.of_sequences(names, rows).where(is_phone), settings.boundary)
-    sources = np.full(len(lines), os.path.basename(path), object)
-    return _by_word(Entries(words, outputs, probabilities, sources, indices(lines), table))
+def _source(
+    path: str, number: int, texts: Texts, settings: MergeSettings, reporter: Reporter
+) -> Entries:
+    """Read a source, and edit it by its own script."""
+    commands = _script(f"{path}.ded", settings)
+    raw = any(command.name == "IR" for command in commands)
+    data, header_lines = read_dictionary_bytes(path, 1410), settings.header_lines.get(number, 0)
+    rows = DictionaryRows.parse(data, raw, header_lines, settings.comment_marks)
+    if rows.faults:
+        error = rows.error(min(rows.faults), path)
+        error.remedy = f"{error.remedy}" + f" Or put IR in {path}.ded." * (error.number == 5013)
+        raise error
+    if not rows.phone_names:
+        reporter.notice(f"{path} has no {'phones' if len(rows.words) else 'words'}.")
+    elif rows.lines[0] == 1:
+        note_title(data, path, reporter)
+    entries = _by_word(_entries(rows, os.path.basename(path), texts, settings.boundary))
+    return DictionaryEditor(commands, settings.boundary, reporter).edit(entries)
 
 
-def _unquoted(
-    spellings: list[str], rows: Ragged[np.int32], lines: np.ndarray, path: str
-) -> list[str]:
-    names = list(spellings)
-    in_use = np.bincount(rows.values, minlength=len(names)) > 0
-    for index in [i for i, name in enumerate(names) if name[0] in "'\"" or "\\" in name]:
-        try:
-            names[index] = unquote(names[index]) if in_use[index] else ""
-        except VisemicError as error:
-            row = np.searchsorted(rows.starts, (rows.values == index).argmax(), "right") - 1
-            error.remedy = f"{error.remedy} Or put IR in {path}.ded."
-            raise error.located(path, int(lines[row]) + 1) from None
-    return names
-
-
-def _wrapped(phones: LabelTable, boundary: str) -> LabelTable:
-    """Forget the names that are only words, and put a boundary at both ends."""
-    used = np.bincount(phones.ids[0], minlength=len(phones.names)) > 0
-    names = looked_up(phones.names, np.flatnonzero(used))
-    phones = edits.with_ids(phones._replace(names=names), indices(used.cumsum() - 1)[phones.ids[0]])
-    every = np.arange(len(phones.alternative_rows) - 1).repeat(2)
-    return edits.inserted(
-        phones.renamed(names), boundary, phones.alternative_rows.repeat(2)[1:-1], every
+def _entries(rows: DictionaryRows, source: str, texts: Texts, boundary: str) -> Entries:
+    sources = texts.extend(packed([source])).repeat(len(rows.words))
+    first = len(texts)
+    texts.extend(rows.texts)
+    outputs = np.where(rows.outputs < 0, -1, rows.outputs + first)
+    phones = LabelTable.of_sequences(rows.phone_names, rows.phones).renamed(rows.phone_names)
+    edges, every = phones.alternative_rows.repeat(2)[1:-1], np.arange(len(sources)).repeat(2)
+    phones = edits.inserted(phones, boundary, edges, every)
+    return Entries(
+        rows.words + first, outputs, sources, rows.probabilities, rows.lines, phones, texts
     )
 
 
@@ -162,70 +135,75 @@ def _unwrapped(phones: LabelTable, boundary: str) -> LabelTable:
 
 def _by_word(entries: Entries) -> Entries:
     """Sort by word, and number the words."""
-    words = entries.words
-    if (words[1:] < words[:-1]).any():
-        entries = entries.take(sorted(range(len(words)), key=words.tolist().__getitem__))
-        words = entries.words
-    return entries._replace(groups=indices(starts_of(words[1:] != words[:-1])[: len(words)]))
+    entries = entries._replace(groups=ranks(entries.texts, entries.words))
+    if (np.diff(entries.groups) < 0).any():
+        return entries.take(entries.groups.argsort(kind="stable"))
+    return entries
 
 
-def _merged(sources: list[Entries], wanted: list[str] | None, all_sources: bool) -> Entries:
-    phones, parts, seen = LabelTable.of([]), [], list[str]()
+def _joined(sources: list[Entries]) -> Entries:
+    if len(sources) == 1:
+        return sources[0]
+    phones, ids = LabelTable.of([]), []
     for source in sources:
-        keep = source.rows_of(wanted) if wanted is not None else np.ones(len(source.words), bool)
-        if seen:
-            keep &= ~source.rows_of(seen)
-        part = source if keep.all() else source.take(np.flatnonzero(keep))
-        phones, new = edits.with_names(phones, part.phones.names)
-        parts.append(part._replace(phones=edits.with_ids(part.phones, new[part.phones.ids[0]])))
-        seen += [] if all_sources else part.words.tolist()
-    ids = np.concatenate([part.phones.ids[0] for part in parts])
-    starts = starts_of(np.concatenate([np.diff(part.phones.alternative_rows) for part in parts]))
-    columns = map(np.concatenate, zip(*(part[:-1] for part in parts), strict=True))
-    phones = LabelTable.of_sequences(phones.names, Ragged(ids, starts))
-    entries = _by_word(Entries._make([*columns, phones]))
+        phones, new = edits.with_names(phones, source.phones.names)
+        ids.append(kernel.look_up(new, source.phones.ids[0]))
+    starts = starts_of(np.concatenate([np.diff(s.phones.alternative_rows) for s in sources]))
+    columns = map(np.concatenate, zip(*(source[:-2] for source in sources), strict=True))
+    phones = LabelTable.of_sequences(phones.names, Ragged(np.concatenate(ids), starts))
+    return Entries._make([*columns, phones, sources[0].texts])
+
+
+def _first_of_word(entries: Entries, column: Indices) -> Indices:
+    """Give each row the value in its word's first row. The entries must be sorted."""
+    counts = np.bincount(entries.groups)
+    return column[starts_of(counts)[entries.groups]]
+
+
+def _merged(sources: list[Entries], all_sources: bool) -> Entries:
+    entries = _by_word(_joined(sources))
+    if len(sources) > 1 and not all_sources:
+        entries = entries.where(entries.sources == _first_of_word(entries, entries.sources))
     # As in HTK, a word has one output symbol: that of its first pronunciation.
-    symbols = entries.outputs[np.searchsorted(entries.groups, entries.groups)]
-    unset = np.equal(symbols, np.array(None))
-    return entries._replace(outputs=np.where(unset, entries.words, symbols))
+    symbols = _first_of_word(entries, entries.outputs)
+    return entries._replace(outputs=np.where(symbols < 0, entries.words, symbols))
+
+
+def _only(entries: Entries, wanted: list[str]) -> tuple[Entries, list[str]]:
+    """Keep the wanted words, and return those that are missing."""
+    listed = entries.texts.extend(packed(wanted))
+    order = ranks(entries.texts, np.concatenate([entries.words, listed]))
+    have, want = np.split(order, [len(entries.words)])
+    missing = unpacked(entries.texts, listed[~np.isin(want, have, kind="table")])
+    return entries.where(np.isin(have, want, kind="table")), sorted(missing)
 
 
 def _distinct(entries: Entries) -> Entries:
-    groups, phones = entries.groups, entries.phones
-    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
-    rows = phones.sequences().take(shared)
-    data = rows.values.tobytes()
-    spans = pairwise((rows.starts * rows.values.itemsize).tolist())
-    keys = list(zip(groups[shared].tolist(), [data[a:b] for a, b in spans], strict=True))
-    first = dict(zip(keys[::-1], shared[::-1].tolist(), strict=True))
-    repeated = np.setdiff1d(shared, indices(list(first.values())))
-    return entries.take(np.delete(np.arange(len(groups)), repeated)) if len(repeated) else entries
+    """Drop each pronunciation that its word has already."""
+    groups = entries.groups
+    shared = indices(np.flatnonzero(np.bincount(groups)[groups] > 1))
+    ids, starts = kernel.take_rows(entries.phones.sequences(), shared)
+    spelt = Ragged(ids.view(np.uint8), starts * ids.itemsize)
+    keys = groups[shared].astype(np.int64) * len(shared) + ranks(spelt, np.arange(len(shared)))
+    keep = np.ones(len(groups), bool)
+    keep[np.delete(shared, np.unique(keys, return_index=True)[1])] = False
+    return entries.where(keep)
 
 
-def _formatted(entries: Entries, outputs: MergeOutputs) -> str:
-    def spelt(names: list[str]) -> list[str]:
-        if re.fullmatch(r"[!#-&(-\[\]-~]*", "".join(names)) and all(names):
-            return names
-        return [escape(name, octal=outputs.octal) for name in names]
-
-    table, words = entries.phones, spelt(entries.words.tolist())
-    rows = np.arange(len(words))
-    table = edits.inserted(
-        table._replace(names=[f" {n}" for n in spelt(table.names)]),
-        "\n",
-        table.alternative_rows[1:],
-        rows,
-    )
-    columns = [[word.ljust(15) for word in words]]
+def _formatted(entries: Entries, outputs: MergeOutputs) -> Iterator[bytes]:
+    table, texts = entries.phones, escaped(entries.texts, octal=outputs.octal)
+    phones = packed([f" {name}" for name in escaped_names(table.names, octal=outputs.octal)])
+    fields: list[tuple[str, Chosen | Doubles]] = [("%-15s", Chosen(texts, entries.words))]
     if outputs.symbols:
-        symbols = spelt([f"[{symbol}]" for symbol in entries.outputs.tolist()])
-        columns.append([f" {symbol:15}" for symbol in symbols])
+        symbols = packed([f"[{symbol}]" for symbol in unpacked(entries.texts, entries.outputs)])
+        fields.append((" %-15s", Chosen.every(escaped(symbols, octal=outputs.octal))))
     if outputs.probabilities:
-        columns.append(printed(entries.probabilities, 6, " %.6f"))
-    columns.append("".join(looked_up(table.names, table.ids[0])).split("\n")[:-1])
+        fields.append((" %.6f", entries.probabilities))
+    fields.append(("%s", Chosen(phones, table.sequences())))
     if outputs.source_tags:
-        columns.append([f"   [{source}]" for source in entries.sources.tolist()])
-    return joined(*columns, ["\n"] * len(words))
+        fields.append(("   [%s]", Chosen(entries.texts, entries.sources)))
+    formats, columns = zip(*fields, strict=True)
+    return printed("".join(formats) + "\n", *columns)
 
 
 def _word_count(entries: Entries) -> int:
@@ -239,7 +217,7 @@ def _log(
     lines += ["Dictionary Usage Statistics", "-" * 27]
     lines.append("  Dictionary    TotalWords WordsUsed  TotalProns PronsUsed")
     for name, source in [*sources.items(), (str(outputs.dictionary), result)]:
-        used = result if source is result else result.take(np.flatnonzero(result.sources == name))
+        used = result if source is result else result.where(result.among(result.sources, [name]))
         counts = _word_count(source), _word_count(used), len(source.words), len(used.words)
         lines.append("{:>12} {:9} {:10} {:10} {:10}".format(name, *counts))
     lines += [

@@ -31,6 +31,8 @@ def merge(cli):
         ("A a d|B a d e", "MP x a d #|SP x t #", "A t|B a d e"),
         ("A a|A b c|A b d|B a", "DD A b|DW B", "A a|A b d"),
         ("A a b|B a", "FW A|RP x a|DP A.b|RW C B", "A A.a|C x"),
+        ("b x|é x|B y", "UW", "B y|B x|\\303\\251 x"),
+        ("A a|A b|A a|B a", "", "A a|A b|B a"),
         ("sil sil", "AS sp|MP sil sil sp", "sil sil"),
         ("", "AS sp|TC|RS cmu|FW A|DS d1|UW", ""),
     ],
@@ -49,6 +51,10 @@ def test_sources(merge):
     assert merge(sources, "", *options) == "A [x] 0.500000 a [d1]|A [x] 1.000000 z [d2]"
     assert Path("phones").read_text() == "a\nz\n"
     assert Path("log").read_text().startswith("Missing Words\n-------------\nQ\n")
+
+
+def test_a_renamed_word_takes_along_only_its_own_symbol(merge):
+    assert merge(["A a|B [x] b|C [] c"], "RW D A B", "-i") == "D [D] a|D [x] b|C [] c"
 
 
 def test_raw_sources(merge):

@@ -3,9 +3,9 @@ from typing import Annotated, ClassVar
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelFileOptions
 from visemic.errors import VisemicError
+from visemic.formats.columns import escaped_names
 from visemic.formats.files import Outputs
 from visemic.formats.model_list import read_model_list
-from visemic.formats.strings import escape
 from visemic.hmm.bigram import ENDS
 from visemic.jobs.label_statistics import BigramSettings, LabelStatistics
 
@@ -64,7 +64,8 @@ class HLStats(LabelFileOptions):
             if self.bigram:
                 outputs.write(self.bigram, found.bigram_text(settings))
             if self.covering_list:
-                outputs.write(self.covering_list, [f"{escape(n)}\n" for n in found.covering_list()])
+                names = escaped_names(found.covering_list())
+                outputs.write(self.covering_list, "\n".join([*names, ""]))
         if self.durations:
             print("\n".join(found.duration_report()))
         if self.most_logical is not None:

@@ -1,0 +1,36 @@
+// HTK's names are bytes; those that are not UTF-8 are surrogate escapes in Python.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "bindings/arrays.hpp"
+
+namespace visemic::bindings {
+
+inline py::object checked(PyObject* result) {
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
+inline py::object decoded(std::string_view bytes) {
+  return checked(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+}
+
+inline py::list decoded_all(std::span<const std::string_view> texts) {
+  py::list list;
+  for (const auto text : texts) list.append(decoded(text));
+  return list;
+}
+
+inline std::string encoded(py::handle text) {
+  return py::bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
+}
+
+template <class Work>
+auto unlocked(Work&& work) {
+  const Unlocked released;
+  return work();
+}
+
+}  // namespace visemic::bindings

@@ -1,0 +1,112 @@
+#include "labels/dictionary.hpp"
+
+#include "labels/scan.hpp"
+
+namespace visemic::labels {
+namespace {
+
+bool is_octal_escape(std::string_view text) {
+  const auto within = [&](int i, char highest) { return text[i] >= '0' && text[i] <= highest; };
+  return text.size() >= 4 && within(1, '3') && within(2, '7') && within(3, '7');
+}
+
+bool has_decimal_comma(std::string_view field) {
+  if (field.starts_with('0') || field.starts_with('1')) field.remove_prefix(1);
+  return field.size() > 1 && field[0] == ',' && std::ranges::all_of(field.substr(1), is_digit);
+}
+
+class Reader {
+ public:
+  explicit Reader(const DictionaryRules& rules) : rules_(rules) {}
+
+  Entries run(std::string_view text) && {
+    reserve(text);
+    for (int32_t number = 1; !text.empty(); ++number) {
+      line_ = trimmed(take_line(text));
+      is_padded_ = text.size() >= 8;
+      const auto starts_line = [&](const std::string& mark) { return line_.starts_with(mark); };
+      if (number <= rules_.header_lines || line_.empty()) continue;
+      if (std::ranges::any_of(rules_.comment_marks, starts_line)) continue;
+      out_.lines.push_back(number);
+      read_entry();
+      out_.phone_starts.push_back(std::ssize(out_.phones));
+    }
+    out_.spellings = std::move(spellings_.all);
+    return std::move(out_);
+  }
+
+ private:
+  void reserve(std::string_view text) {
+    const size_t rows = count_lines(text) + 2;
+    for (auto* column : {&out_.words, &out_.outputs, &out_.lines}) column->reserve(rows);
+    for (auto* column : {&out_.texts.starts, &out_.phone_starts}) column->reserve(rows);
+    out_.probabilities.reserve(rows);
+    out_.texts.bytes.reserve(text.size());
+    out_.phones.reserve(text.size() / 2);
+  }
+
+  void read_entry() {
+    out_.words.push_back(out_.texts.add(unquoted(next("word"))));
+    out_.outputs.push_back(-1);
+    out_.probabilities.push_back(1);
+    auto field = next("quote");
+    if (const auto symbol = unquoted(field); symbol.starts_with('[')) {
+      if (!symbol.ends_with(']')) return fail("symbol", symbol);
+      out_.outputs.back() = out_.texts.add(symbol.substr(1, symbol.size() - 2));
+      field = next("quote");
+    }
+    if (has_decimal_comma(unquoted(field))) return fail("comma", field);
+    if (const auto probability = number_in(unquoted(field))) {
+      if (!(*probability > 0 && *probability <= 1)) return fail("probability", field);
+      out_.probabilities.back() = *probability;
+      field = next("quote");
+    }
+    for (; !field.empty(); field = next("quote")) {
+      out_.phones.push_back(is_padded_ ? spellings_.padded_id(field) : spellings_.id(field));
+    }
+  }
+
+  void fail(const char* kind, std::string_view token) {
+    out_.faults.push_back({static_cast<int32_t>(out_.lines.size() - 1), kind, std::string(token)});
+  }
+
+  std::string_view next(const char* fault) {
+    bool unclosed = false;
+    const auto field = rules_.raw ? take_raw_field(line_) : take_field(line_, unclosed);
+    if (!unclosed) return field;
+    fail(fault, field);
+    return {};
+  }
+
+  // The result lasts until the next call.
+  std::string_view unquoted(std::string_view field) {
+    if (rules_.raw || field.empty()) return field;
+    if (is_quote(field[0])) field = field.substr(1, field.size() - 2);
+    if (std::ranges::find(field, '\\') == field.end()) return field;
+    for (name_.clear(); !field.empty(); field.remove_prefix(1)) {
+      if (field[0] == '\\' && is_octal_escape(field)) {
+        name_ += static_cast<char>((field[1] & 7) * 64 + (field[2] & 7) * 8 + (field[3] & 7));
+        field.remove_prefix(3);
+      } else {
+        if (field[0] == '\\' && field.size() > 1) field.remove_prefix(1);
+        name_ += field[0];
+      }
+    }
+    return name_;
+  }
+
+  const DictionaryRules& rules_;
+  Entries out_;
+  Spellings spellings_;
+  std::string_view line_;
+  std::string name_;
+  bool is_padded_ = false;
+};
+
+}  // namespace
+
+Entries read_entries(std::string_view text, const DictionaryRules& rules) {
+  return Reader(rules).run(text);
+}
+
+}  // namespace visemic::labels

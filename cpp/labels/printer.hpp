@@ -1,0 +1,81 @@
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace visemic::labels {
+
+// Appends to a string as printf would. The string has its true length once the printer is gone.
+class Printer {
+ public:
+  static constexpr int kMostDecimals = 6;
+
+  explicit Printer(std::string& out) : out_(out), size_(out.size()) {}
+  Printer(const Printer&) = delete;
+  ~Printer() { out_.resize(size_); }
+
+  size_t size() const { return size_; }
+
+  void byte(char value) {
+    *room(1) = value;
+    ++size_;
+  }
+
+  void text(std::string_view bytes) {
+    if (!bytes.empty()) std::memcpy(room(bytes.size()), bytes.data(), bytes.size());
+    size_ += bytes.size();
+  }
+
+  // Faster for short text, after which at least kBlock - 1 more bytes may be read.
+  static constexpr size_t kBlock = 16;
+  void padded_text(std::string_view bytes) {
+    char* const place = room(bytes.size() + kBlock);
+    for (size_t i = 0; i < bytes.size(); i += kBlock) std::memcpy(place + i, &bytes[i], kBlock);
+    size_ += bytes.size();
+  }
+
+  void pad_to(size_t size) {
+    while (size_ < size) byte(' ');
+  }
+
+  void integer(int64_t value) {
+    char* const place = room(kLongestNumber);
+    size_ += std::to_chars(place, place + kLongestNumber, value).ptr - place;
+  }
+
+  // A float times a million is exact in a double, so its digits are printf's even at a tie.
+  void fixed(double value, int decimals) {
+    constexpr int64_t kScales[kMostDecimals + 1] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
+    const double scaled = std::fabs(value) * kScales[decimals];
+    char* const place = room(kLongestNumber);
+    char* const limit = place + kLongestNumber;
+    if (!(scaled < 0x1p52)) {
+      size_ += std::to_chars(place, limit, value, std::chars_format::fixed, decimals).ptr - place;
+      return;
+    }
+    const int64_t digits = std::llrint(scaled), whole = digits / kScales[decimals];
+    *place = '-';
+    char* const point = std::to_chars(place + (value < 0), limit, whole).ptr;
+    // The fraction is written after a 1, which keeps its zeros and makes way for the point.
+    size_ += std::to_chars(point, limit, digits - (whole - 1) * kScales[decimals]).ptr - place;
+    *point = '.';
+  }
+
+ private:
+  static constexpr size_t kLongestNumber = 320;
+
+  char* room(size_t bytes) {
+    if (size_ + bytes > out_.size()) [[unlikely]]
+      out_.resize(size_ + bytes + 1024);
+    return &out_[size_];
+  }
+
+  std::string& out_;
+  size_t size_;
+};
+
+}  // namespace visemic::labels
