@@ -82,7 +82,7 @@ def test_the_guide(installed, desk):
 
 def test_editing_a_question_set(installed, desk):
     follow("docs/questions.md")
-    assert "L_Lips" in Path("anna-triseme/trees").read_text()
+    assert "L_Lips" in Path("trial/trees").read_text()
 
 
 @pytest.mark.parametrize(
