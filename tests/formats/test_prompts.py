@@ -37,3 +37,37 @@ def test_a_name_with_a_space(tmp_path, line):
 def test_a_name_with_two_prompts(tmp_path):
     with pytest.raises(VisemicError, match="line 2, at 's1'"):
         read(tmp_path, "s1 yes\ns1 no")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name,text\ns1,"well, set blue"\n',
+        "\nID;Speaker;Transcript;\ns1.wav;anna;well, set blue;\n;;;\n",
+        'sentence\tpath\tvotes\r\n"well,\nset blue"\tclips/s1.mp3\t2\r\n',
+        "# Exported today\n# by Anna\ns1\twell, set blue\n",
+    ],
+)
+def test_a_header_picks_the_columns(tmp_path, text):
+    assert read(tmp_path, text) == {"s1": "well, set blue"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "s0|yes\ns1|Set 2 blue|Set two blue",
+        "s0\tyes\ns1\tset blue\tchecked",
+        's0,yes\ns1,"well, set blue",checked',
+        's0,yes\ns1,"well,\nset blue"',
+        "name,text\ns1,well, set blue",
+        "name,speaker,text\ns1,anna",
+    ],
+)
+def test_another_cell_is_never_spoken_or_lost(tmp_path, text):
+    with pytest.raises(VisemicError, match="prompts, line 2"):
+        read(tmp_path, text)
+
+
+def test_quotes_in_the_words(tmp_path):
+    found = read(tmp_path, 's1 "Yes, and so on\ns2|"Yes", he said\ns3,"a ""b"", c"')
+    assert found == {"s1": '"Yes, and so on', "s2": '"Yes", he said', "s3": 'a "b", c'}

@@ -17,7 +17,7 @@ from visemic.formats.files import read_text
 
 _LOST = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
 _MOST_TITLE_ROWS = 50
-_TIME_CELL = re.compile(r'(^|[,;\t])[ "]*+time[ "]*+($|[,;\t])', re.IGNORECASE)
+_TIME_CELL = re.compile(r'(^|[,;\t])[ "]*+time(stamp|code)?[ "]*+($|[,;\t])', re.IGNORECASE)
 _DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(e[-+]?\d+)?", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\s]*+(e[-+]?\d+)?(%|°|px|mm|cm|-|\))?", re.I)
 """A column with such a cell is a channel written wrongly, and not one of notes."""

@@ -20,6 +20,8 @@ def read_timings(path: StrPath) -> list[Phone]:
     """Return labels with times in seconds, whether they name words or phones."""
     text = read_text(path, 0)
     labels = _from_json(text) if "json" in Path(path).suffix.lower() else _from_table(text)
+    if labels and not any(label.name for label in labels):
+        raise VisemicError(0, "no row has a word or phone", remedy="Put them after the times.")
     if sum(end - start for _, start, end in labels) > _LONGEST_AVERAGE * len(labels):
         raise VisemicError(0, "the labels are too long for speech", remedy="Give times in seconds.")
     return labels

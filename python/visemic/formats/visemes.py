@@ -31,7 +31,7 @@ def read_visemes(path: StrPath = ARB_TABLE) -> VisemeTable:
 def _add_line(table: VisemeTable, line: str) -> None:
     entry, _, stand_ins = line.partition("|")
     viseme, *phones = entry.split() or [""]
-    if not _NAME.fullmatch(viseme) or not phones:
+    if not _NAME.fullmatch(viseme) or not phones or re.search("[,;]", entry):
         remedy = "Write a name of letters, digits and _, then its phones, with spaces between."
         raise VisemicError(0, "this is not a viseme and its phones", token=line, remedy=remedy)
     table.stand_ins.setdefault(viseme, []).extend(stand_ins.split())

@@ -66,6 +66,9 @@ class Lexicon:
         return words
 
     def _pieces(self, token: str, guesses: dict[str, str]) -> Iterator[Word]:
+        if re.search("[\udc80-\udcff]", token):
+            cause, remedy = "the text is not UTF-8", "Save it as UTF-8."
+            raise VisemicError(0, cause, token=ascii(token)[1:-1], remedy=remedy)
         if any(letter.isalnum() and not letter.isascii() for letter in token):
             remedy = "Spell it in Latin letters, or add it to a dictionary and give --dict."
             raise VisemicError(0, "cannot guess how this word sounds", token=token, remedy=remedy)
