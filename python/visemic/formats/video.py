@@ -18,6 +18,7 @@ from visemic.mouth.tracking.pictures import Pixels
 
 try:
     import av
+    from av.video.reformatter import VideoReformatter
 except ImportError:
     remedy = "Install it with: pip install 'visemic[av]'"
     raise VisemicError(0, "reading video needs PyAV", remedy=remedy) from None
@@ -26,6 +27,8 @@ except ImportError:
 class Frame(NamedTuple):
     time: float
     decoded: av.VideoFrame
+    scaler: VideoReformatter
+    """The video's own. PyAV's shared one keeps threads, for which a forked child waits for ever."""
 
     @property
     def _quarter_turns(self) -> int:
@@ -44,7 +47,7 @@ class Frame(NamedTuple):
             max(8, round(length * rows / self.size[1]))
             for length in (self.decoded.width, self.decoded.height)
         )
-        scaled = self.decoded.reformat(width, height, "rgb24", interpolation="AREA")
+        scaled = self.scaler.reformat(self.decoded, width, height, "rgb24", interpolation="AREA")
         return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)
 
 
@@ -67,7 +70,7 @@ def _sound_start(path: StrPath) -> float | None:
 
 def read_frames(path: StrPath) -> Iterator[Frame]:
     """Yield at least one frame; the times rise."""
-    origin, last = _sound_start(path), -np.inf
+    origin, last, scaler = _sound_start(path), -np.inf, VideoReformatter()
     with _opened(path) as container:
         for time, decoded in _timed(container) if container.streams.video else ():
             origin = time if origin is None else origin
@@ -75,7 +78,7 @@ def read_frames(path: StrPath) -> Iterator[Frame]:
                 cause = f"the frame times run backwards at {last - origin:.2f} s"
                 raise VisemicError(0, cause, file=path, remedy="Export the video again.")
             if time > last:
-                yield Frame(time - origin, decoded)
+                yield Frame(time - origin, decoded, scaler)
             last = time
     if last == -np.inf:
         raise VisemicError(0, "there are no pictures", file=path, remedy="Give a video file.")
