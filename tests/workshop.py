@@ -4,7 +4,9 @@ import os
 import re
 import resource
 import shutil
+import signal
 import sys
+import tarfile
 import traceback
 from contextlib import chdir
 from pathlib import Path
@@ -17,6 +19,7 @@ from visemic.cli.main import run
 from visemic.formats.files import write_file
 from visemic.formats.mmf_writer import format_mmf
 from visemic.formats.parameters import Storage, encode_parameters
+from visemic.present.exports import FORMATS
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
 from visemic.talker.coding import Coding
@@ -57,6 +60,16 @@ TEXTS = {
     "questions": 'QS "L_b" {b-*}\nQS "R_c" {*+c,*+a}\n',
     "settings.toml": 'method = "triseme"\nseed = 1\n\n[triseme]\nthreshold = 20.5\n',
     "export.csv": "time,jawOpen,mouthClose\n0.0,0.1,0.5\n0.04,0.25,0.3\n0.08,0.5,0.125\n",
+    "take/1.pts": "version: 1\nn_points: 68\n{\n"
+    + "".join(f"{n}.5 {n % 7}.25\n" for n in range(68))
+    + "}\n",
+    "say.tsv": "0.0\t0.25\tm\n0.25\t0.5\taa\n",
+    "say.json": '[{"phone": "m", "start": 0.0, "end": 0.25},\n'
+    ' {"phone": "aa", "start": 0.25, "end": 0.5}]\n',
+    "shapes": 'shut sil m\n"wide open" 0.5*aa @wide @half\najar @ajar @oval @pursed\n',
+    "prompts": "other FOO\nsay MA PEA\n",
+    "classes": "Front a b\nBack c\n",
+    "table": "A p b m | B\nB aa ah | A\nZ sil\n",
     "clips": "s000\ns001\ns002\n",
     "say.lab": "0 2000000 sil\n2000000 3500000 m\n3500000 6000000 aa\n6000000 8000000 sil\n",
     "say.TextGrid": 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n0.5\n<exists>\n1\n'
@@ -111,8 +124,25 @@ COMMANDS = {
     "animate say.TextGrid --talker talker -o out/a.html": "say.TextGrid",
     "unpack 0.lip --coding talker/coding.npz -o out": "0.lip",
     "import export.csv -o out": "export.csv",
+    "import take --fps 25 -o out/a.csv": "take/1.pts",
+    "animate say.tsv --talker deep --mapping shapes -o out/a.tsv": "say.tsv shapes",
+    "animate say.json --talker deep -o out": "say.json",
+    "animate say.wav --prompts prompts --talker listener -o out": "prompts",
+    "questions out/questions --classes classes": "classes",
+    "questions out/questions --visemes table": "table",
 }
-WRITERS = [command for command in COMMANDS if " out" in command]
+# These are slower, or read what the commands above do.
+WRITERS = [
+    *(command for command in COMMANDS if " out" in command),
+    *(f"animate say.wav --talker deep --fps 2 --format {name} -o out" for name in FORMATS),
+    "track face.mp4 --tracker tracker.npz -o out",
+    "align say.wav --text ma -o out",
+    "evaluate deep --corpus heard -o out",
+    "study create deep --corpus heard --sentences 1 -o out/lips.study",
+    "study report lips.study -o out",
+    "mapping moho -o out/shapes",
+    "demo -o out/demo",
+]
 
 
 def write_frames(path, frames, compressed=False):
@@ -140,9 +170,24 @@ def _write_data(models, rng):
     soundfile.write("sound.wav", rng.normal(0, 0.1, 2000), 16000)
 
 
+def _unpack_stored():
+    """Take what is slow to make from the examples of the stored formats."""
+    with tarfile.open(Path(__file__).with_name("stored") / "0.1.0.tar.xz") as archive:
+        archive.extractall("stored", filter="data")
+    for name in "deep tracker.npz face.mp4 lips.study say.wav".split():
+        os.rename(f"stored/{name}", name)
+    os.rename("stored/hmm", "listener")
+    os.makedirs("heard/points"), os.mkdir("heard/audio")
+    os.rename("stored/recorded/deep-audio.csv", "heard/points/say.csv")
+    shutil.copy("say.wav", "heard/audio")
+    shutil.rmtree("stored")
+
+
 def build(folder):
     rng, shapes = np.random.default_rng(0), [("strict", 2)] * 3
     with chdir(folder):
+        _unpack_stored()
+        os.mkdir("take")
         for name, text in (TEXTS | {"none": ""}).items():
             write_file(name, text)
         models = random_models(rng, shapes, (4,), mixtures=2)
@@ -185,6 +230,7 @@ def forked(command, prepare, **limits):
             sys.stderr, sys.stdout = open(writing, "w", 1), open(os.devnull, "w")  # noqa: SIM115
             for name, value in {"CORE": 0, **limits}.items():
                 resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
+            signal.alarm(120)  # a deadlock fails the test
             prepare()
             status = run(command.split())
         except BaseException:

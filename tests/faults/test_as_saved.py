@@ -10,7 +10,7 @@ import pytest
 from visemic.errors import VisemicError
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
-from workshop import COMMANDS, results
+from workshop import COMMANDS, TEXTS, results
 
 HARMLESS = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
@@ -27,6 +27,8 @@ DOUBTFUL = {
     "a title": lambda text: f"Exported by Anna, take 3\n{text}",
     "UTF-16": lambda text: text.encode("utf-16").decode("utf-8", "surrogateescape"),
 }
+ONE_MORE_CLASS = ("classes", "a title")
+"""It cannot be told from a class of phones that never occur, and is as harmless."""
 BINARY = re.compile(r".*\.(fea|wav|acc|npz)|full")
 
 
@@ -46,7 +48,8 @@ def test_each_text_file_of_each_tool(tool, command):
         for name, change in (HARMLESS | DOUBTFUL).items():
             path.write_bytes(change(text).encode("utf-8", "surrogateescape"))
             result, found = outcome(tool, command)
-            is_named = re.search(f"{path.name}|Exported", result.err + result.out)
+            is_named = re.search(f"{path.name}|Exported|MA;PEA", result.err + result.out)
+            is_named = is_named or (path.name, name) == ONE_MORE_CLASS
             if found != clean and not (name in DOUBTFUL and is_named):
                 wrong.append(f"{path}, {name}: {result.err}")
         path.write_text(text)
@@ -116,3 +119,21 @@ def test_settings(tool):
         path.write_bytes(change(text).encode("utf-8", "surrogateescape"))
         with pytest.raises(VisemicError):
             Plan.of(read_settings(path))
+
+
+@pytest.mark.parametrize("time", ["timestamp", "Timecode"])
+def test_a_title_above_a_trackers_export(tool, time):
+    _, clean = outcome(tool, "import export.csv -o out")
+    Path("export.csv").write_text("Take 3,,\n" + TEXTS["export.csv"].replace("time", time))
+    assert outcome(tool, "import export.csv -o out")[1] == clean
+
+
+def test_timings_that_lack_their_words(tool):
+    Path("say.tsv").write_text("0.0\t0.25\n0.25\t0.5\n")
+    assert "say.tsv: no row has a word" in tool("animate say.tsv --talker deep -o out").err
+
+
+def test_a_transcript_in_a_windows_code_page(tool):
+    pytest.importorskip("pocketsphinx")
+    Path("say.txt").write_bytes("isn\u2019t".encode("cp1252"))
+    assert "not UTF-8" in tool("align say.wav -o out").err

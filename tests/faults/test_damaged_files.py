@@ -49,8 +49,9 @@ def assert_sound(result, damage):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_random_damage(tool, command, chance, effort):
-    assert tool(command).status == 0
-    assert_sound(tool(command), b"")
+    result = tool(command)
+    assert result.status == 0
+    assert_sound(result, b"")
     for path in map(Path, COMMANDS[command].split()):
         whole = path.read_bytes()
         for damage in [b"", *(damaged(whole, chance) for _ in range(3 * effort))]:

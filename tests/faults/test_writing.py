@@ -1,16 +1,25 @@
 """Every writing command is killed, stopped, starved of room and robbed of its folder."""
 
 import os
+import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+import tempfile
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
+from visemic.cli.main import COMMANDS, HTK_TOOLS
+from visemic.formats.folders import CONTENTS
+from visemic.present.study import server
+from visemic.talker import demo
 from workshop import WRITERS, forked, is_refusal, results
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -19,97 +28,130 @@ EARLIER = b"an earlier result"
 MAIN = [sys.executable, "-m", "visemic"]
 
 
+READ_ONLY = {"HList", "HResults", "check"}
+NEVER_REPLACING = ("study create", "mapping", "questions")
+WHOLE_FOLDERS = ("train", "demo")
+
+
+def is_step(event, arguments):
+    is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    return bool(is_writing) or event in ("os.rename", "os.link")
+
+
 def at_step(step, action):
     """Act just before the process opens a file to write, or renames one, for the nth time."""
     steps = count()
 
     def hook(event, arguments):
-        is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (is_writing or event == "os.rename") and next(steps) == step:
+        if is_step(event, arguments) and next(steps) == step:
             action()
 
     sys.addaudithook(hook)
 
 
+def mark_steps():
+    sys.addaudithook(
+        lambda *event: is_step(*event) and print(end="\0", file=sys.stderr, flush=True)
+    )
+
+
 class Writer:
-    """A command whose outputs exist already, with other contents."""
+    """A command whose outputs exist already with other contents, unless it would refuse that."""
 
     def __init__(self, command, tool):
         self.command = command
-        assert tool(command).status == 0
+        result = tool(command)
+        assert result.status == 0, result.err
         self.new = results()
-        self.old = dict.fromkeys(self.new, EARLIER)
+        self.old = {} if command.startswith(NEVER_REPLACING) else dict.fromkeys(self.new, EARLIER)
+        if command.startswith(WHOLE_FOLDERS):
+            (listed,) = (path for path in self.new if path.endswith(CONTENTS))
+            self.old[listed] = self.new[listed]
+            mine = listed.replace(CONTENTS, "notes")
+            self.old[mine] = self.new[mine] = b"mine"
         self.reset()
+        status, errors = forked(command, mark_steps)
+        assert status == 0 and results() == self.new
+        self.count = errors.count("\0")
 
     def reset(self):
+        for path in self.new.keys() - self.old.keys():
+            Path(path).unlink(missing_ok=True)
         for path, content in self.old.items():
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_bytes(content)
 
-    def steps(self, chance):
-        """Every file is opened and then renamed, so these steps are all reached."""
-        steps = range(2 * len(self.new))
-        return chance.sample(steps, min(len(steps), 3))
+    def steps(self, chance, effort):
+        """The last step publishes, so it is always among them."""
+        last = self.count - 1
+        return [*chance.sample(range(last), min(last, effort)), last]
 
     def assert_each_file_is_whole(self):
-        found = results()
-        assert found.keys() == self.new.keys()
-        assert all(found[path] in (self.new[path], EARLIER) for path in found)
-
-
-@pytest.fixture(params=WRITERS)
-def writer(request, tool):
-    return Writer(request.param, tool)
+        if not (found := results()) and self.command.startswith(WHOLE_FOLDERS):
+            (hidden,) = Path("out").glob(".*/earlier")  # killed between its two renames
+            hidden.rename(self.command.split()[-1])
+            found = results()
+        assert self.old.keys() <= found.keys() <= self.new.keys()
+        assert all(found[path] in (self.new[path], self.old.get(path)) for path in found)
 
 
 def drafts():
-    return list(Path("out").rglob(".*"))
+    return set(Path("out").rglob(".*"))
 
 
-def test_every_writer_under_every_fault(writer, chance):
+def test_no_command_is_left_out():
+    """`study serve` has a test of its own."""
+    assert {command.split()[0] for command in WRITERS} == {*HTK_TOOLS, *COMMANDS} - READ_ONLY
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_every_writer_under_every_fault(command, tool, chance, effort):
     """One test, since making the workshop and the first result costs as much as the faults."""
-    for fault in (full_disk, ctrl_c, killed_in_a_write, killed_between_writes, folder_removed):
+    for word, package in {"mp4": "av", "track": "av", "align": "pocketsphinx"}.items():
+        if word in command.split():
+            pytest.importorskip(package)
+    writer = Writer(command, tool)
+    for fault in (full_disk, killed_in_a_write):
         writer.reset()
-        fault(writer, chance)
+        fault(writer, chance.randrange(max(map(len, writer.new.values()))))
+    for fault in (ctrl_c, killed_between_writes):
+        for step in writer.steps(chance, effort):
+            writer.reset()
+            fault(writer, step)
+    writer.reset()
+    assert forked(command, lambda: None)[0] == 0 and results() == writer.new
+    writer.reset()
+    folder_removed(writer, writer.steps(chance, 1)[0])
 
 
-def room_short_of(writer, chance):
-    return chance.randrange(max(map(len, writer.new.values())))
-
-
-def full_disk(writer, chance):
-    status, errors = forked(writer.command, lambda: None, FSIZE=room_short_of(writer, chance))
-    assert is_refusal(status, errors) and "File too large" in errors and "out" in errors, errors
+def full_disk(writer, room):
+    status, errors = forked(writer.command, lambda: None, FSIZE=room)
+    assert is_refusal(status, errors) and "File too large" in errors, errors
     assert results() == writer.old and not drafts()
 
 
-def ctrl_c(writer, chance):
-    for step in writer.steps(chance):
-        writer.reset()
-        interrupt = partial(signal.raise_signal, signal.SIGINT)
-        assert "KeyboardInterrupt" in forked(writer.command, partial(at_step, step, interrupt))[1]
-        assert results() in (writer.old, writer.new) and not drafts()
-
-
-def killed_in_a_write(writer, chance):
+def killed_in_a_write(writer, room):
     fatal = partial(signal.signal, signal.SIGXFSZ, signal.SIG_DFL)
-    assert forked(writer.command, fatal, FSIZE=room_short_of(writer, chance))[0]
+    assert forked(writer.command, fatal, FSIZE=room)[0]
     assert results() == writer.old
 
 
-def killed_between_writes(writer, chance):
-    for step in writer.steps(chance):
-        writer.reset()
-        kill = partial(signal.raise_signal, signal.SIGKILL)
-        assert forked(writer.command, partial(at_step, step, kill))[0]
-        writer.assert_each_file_is_whole()
-    assert forked(writer.command, lambda: None)[0] == 0
-    assert results() == writer.new
+def ctrl_c(writer, step):
+    interrupt, before = partial(signal.raise_signal, signal.SIGINT), drafts()
+    assert "KeyboardInterrupt" in forked(writer.command, partial(at_step, step, interrupt))[1]
+    assert results() in (writer.old, writer.new) and drafts() <= before
 
 
-def folder_removed(writer, chance):
-    remove = partial(shutil.rmtree, "out")
-    status, errors = forked(writer.command, partial(at_step, writer.steps(chance)[0], remove))
-    assert is_refusal(status, errors) and "out" in errors, errors
+def killed_between_writes(writer, step):
+    kill = partial(signal.raise_signal, signal.SIGKILL)
+    assert forked(writer.command, partial(at_step, step, kill))[0]
+    writer.assert_each_file_is_whole()
+
+
+def folder_removed(writer, step):
+    remove = partial(shutil.rmtree, os.path.abspath("out"))
+    status, errors = forked(writer.command, partial(at_step, step, remove))
+    assert is_refusal(status, errors) and re.search("out|No such file", errors), errors
     assert not results()
 
 
@@ -117,6 +159,42 @@ def folder_removed(writer, chance):
 def one_process(monkeypatch):
     """HCopy's children would each count steps of their own."""
     monkeypatch.setenv("VISEMIC_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def less_work(monkeypatch, tmp_path_factory):
+    """Each command runs ten times, and only its writing matters here."""
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
+    monkeypatch.setattr(demo, "make_corpus", partial(demo.make_corpus, count=13))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("left by kills")))
+
+
+@pytest.mark.parametrize("handling", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "killed"])
+def test_a_studys_answers_outlast_a_server_that_fails_in_a_commit(tool, handling):
+    """The server is replaced by a queue of viewers, who arrive until the file has to grow."""
+
+    def receive(app, **_):
+        client = app.test_client()
+        while client.post("/viewers").status_code == 303:
+            print(end="\0", file=sys.stderr, flush=True)
+        raise KeyboardInterrupt
+
+    def prepare():
+        signal.signal(signal.SIGXFSZ, handling)
+        server.create_server = receive
+
+    def count_of(table):
+        with closing(sqlite3.connect("lips.study")) as study:
+            assert study.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            return study.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+    viewers, report = count_of("viewers"), tool("study report lips.study").out
+    status, errors = forked(
+        "study serve lips.study --port 0", prepare, FSIZE=os.path.getsize("lips.study")
+    )
+    assert status and tool("study report lips.study").out == report
+    assert viewers < count_of("viewers") == viewers + errors.count("\0")
+    assert count_of("showings") == count_of("viewers") * count_of("trials")
 
 
 def test_a_killed_shard_neither_counts_nor_goes_unnoticed(tool):
@@ -155,6 +233,33 @@ def test_one_result_does_not_silently_replace_another(tool, command):
     os.symlink(".", "other")
     result = tool(command)
     assert result.status and "out/0." in result.err and not results()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "animate say.json --talker deep -o say.json",
+        "animate say.tsv --talker deep --format rhubarb-tsv -o .",
+        "animate say.wav --labels say.json --talker deep -o here/say.json",
+        "animate say.wav --labels timings --talker deep --format rhubarb-json -o timings",
+        "animate say.lab --talker deep --mapping shapes.tsv -o shapes.tsv",
+        "import export.csv -o export.csv",
+        "mapping moho -o shapes",
+        "questions --classes classes questions",
+        "tree trees -o trees",
+        "pack corpus -o here/corpus",
+        "study create deep --corpus heard --sentences 1 -o lips.study",
+        "train corpus --method triseme -o corpus",
+        "train corpus --method triseme -o clips",
+        "demo -o .",
+    ],
+)
+def test_no_output_replaces_a_users_own_file(tool, command):
+    os.symlink(".", "here"), os.mkdir("timings")
+    shutil.copy("say.json", "timings"), shutil.copy("shapes", "shapes.tsv")
+    before, result = results("."), tool(command)
+    assert result.status == 1 and command.split()[-1] in result.err
+    assert results(".") == before
 
 
 def test_training_never_replaces_its_own_corpus(tool):

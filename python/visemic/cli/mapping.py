@@ -28,6 +28,9 @@ class Mapping(Command):
             raise VisemicError(0, "there is no such mapping", token=self.name, remedy=remedy)
         text = read_text(MAPPINGS[self.name], 0)
         if self.output:
+            if self.output.is_file() and read_text(self.output, 0) != text:
+                remedy = "Remove it or choose another name; it may hold edits."
+                raise VisemicError(0, "the file exists", file=self.output, remedy=remedy)
             write_file(self.output, text)
         else:
             print(text, end="")

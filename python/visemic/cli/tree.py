@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from visemic.cli.command import Command
-from visemic.formats.files import write_file
+from visemic.formats.files import refuse_overwriting, write_file
 from visemic.hmm.trees import TreeView
 from visemic.jobs.questions import view_trees
 from visemic.present.tree_drawing import draw_trees
@@ -47,6 +47,7 @@ class Tree(Command):
         notes = [f"Orange: the path of {self.context}."] if self.context else []
         notes += ["Numbers: frames / models."] if self.stats else []
         output = self.output or Path(f"{self.trees.name}.svg")
+        refuse_overwriting([self.trees, self.stats], [output])
         write_file(output, draw_trees(views, " ".join(notes)))
         for view in views if self.context else []:
             print(_described(view))

@@ -74,6 +74,22 @@ def make_folder(path: StrPath) -> None:
         raise VisemicError(11, cause, file=path, remedy="Check the path.") from None
 
 
+def refuse_overwriting(inputs: Iterable[StrPath | None], outputs: Iterable[StrPath]) -> None:
+    """Files are compared, not names, which links and letter case could disguise."""
+    read = {_identity(path) for path in inputs if path} - {None}
+    for path in outputs:
+        if _identity(path) in read:
+            remedy = "Move it, or choose another output."
+            raise VisemicError(0, "the output would replace this input", file=path, remedy=remedy)
+
+
+def _identity(path: StrPath) -> tuple[int, int] | None:
+    if not os.path.isfile(path):
+        return None
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
 class Outputs:
     """Files that appear whole when the `with` block succeeds, and not at all if it fails.
 

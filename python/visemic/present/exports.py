@@ -163,6 +163,10 @@ def save(
     write_file(path, format_for(path, format, options).content(animation, options))
 
 
+def file_in(folder: StrPath, name: str, format: Format) -> Path:
+    return Path(folder, Path(name).name + format.extension)
+
+
 def save_all(
     animations: Iterable[Animation],
     folder: StrPath,
@@ -175,7 +179,7 @@ def save_all(
         for animation in animations:
             content = found.content(animation, options)
             make_folder(folder)
-            path = Path(folder, Path(animation.name).name + found.extension)
+            path = file_in(folder, animation.name, found)
             if outputs.draft(str(path)):
                 raise VisemicError(0, "two inputs have this name", file=path, remedy="Rename one.")
             outputs.write(path, content)

@@ -8,14 +8,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.files import Outputs, make_folder
+from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.points import as_text_cell, format_points
 from visemic.formats.video import sound_as_wav
 from visemic.mouth.tracking.tracker import DESIGNS, Tracker
 from visemic.present.contact_sheet import contact_sheet
 from visemic.report import SILENT, Reporter
 from visemic.talker.footage import labelled
-from visemic.talker.footage.naming import as_paths, by_name, refuse_overwriting
+from visemic.talker.footage.naming import as_paths, by_name
 from visemic.talker.footage.storage import read_tracker, tracker_bytes
 from visemic.talker.footage.tracking import Tracked, track_video
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.clocks import Clock
-from visemic.formats.files import Outputs, make_folder
+from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.points import format_points
 from visemic.formats.tracker_exports import Reading, read_export
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
-from visemic.talker.footage.naming import by_name, refuse_overwriting
+from visemic.talker.footage.naming import by_name
 
 
 class _About(Reporter):

@@ -1,7 +1,7 @@
 """Inputs give their names to the clips of a corpus."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
@@ -23,9 +23,3 @@ def by_name(inputs: StrPath | Sequence[StrPath]) -> dict[str, Path]:
             cause = f"{found[name]} and {path} would both be called {name}"
             raise VisemicError(0, cause, remedy="Rename one.")
     return found
-
-
-def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    if both := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
-        remedy = "Move it, or choose another output."
-        raise VisemicError(0, "the output would replace this input", file=min(both), remedy=remedy)

@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.files import make_folder, read_text
-from visemic.formats.labels import write_labels
+from visemic.formats.files import Outputs, make_folder, read_text
+from visemic.formats.labels import format_labels
 from visemic.formats.phones import to_labels
+from visemic.hmm.label_table import LabelTable
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import audio_files, phone_files
 from visemic.talker.english.lexicon import Word
@@ -124,7 +125,9 @@ def _label(
 
 def _write(name: str, alignment: Alignment, output: Path) -> None:
     """The phones come last, since a clip that has them counts as done."""
-    for kind, labels in [("words", alignment.words), ("phones", alignment.phones)]:
-        if labels:
-            make_folder(output / kind)
-            write_labels(output / kind / f"{name}.lab", to_labels(labels))
+    with Outputs() as outputs:
+        for kind, labels in [("words", alignment.words), ("phones", alignment.phones)]:
+            if labels:
+                make_folder(output / kind)
+                text = format_labels(LabelTable.of([[to_labels(labels)]]))
+                outputs.write(output / kind / f"{name}.lab", text)
