@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time and peak memory as the data, the models and one utterance grow.
 
-    tools/bench/scale.py CORPUS WORKLOAD SCRATCH
+    tools/bench/scale.py CORPUS WORKLOAD SCRATCH [--only TEXT...] [--sizes one ten long]
 
 WORKLOAD is the folder that speed.py uses; it is made if need be, and otherwise only read.
 The exit status is 1 if a job fails or misses a target.
@@ -36,6 +36,7 @@ _DATA = "-I {size}/mono.mlf -S {size}/train.scp"
 _HSMM = f"{_DATA} -H hts/mono1.mmf -N hts/mono1-dur.mmf"
 _HEREST = "HERest -m 1 -w 3 -M out"
 _TRAIN = "visemic train {size}/corpus -o out/talker --fresh --method"
+UNTIED = f"{_HEREST} -B -I untied.mlf -S {{size}}/train.scp -H untied.mmf untied.list"
 JOBS = {
     "HERest, 8-mixture monophones": f"{_HEREST} {_DATA} -H hts/mono8.mmf mono.list",
     "HERest, 8-mixture monophones, `-t 250 150 1000`": (
@@ -51,16 +52,16 @@ JOBS = {
     ),
     "HSMMAlign": f"HSMMAlign -f -m out {_HSMM} mono.list mono.list",
     "HSMMAlign `-t 100`": f"HSMMAlign -t 100 -f -m out {_HSMM} mono.list mono.list",
+    "HERest, 50,000 untied models": UNTIED,
+    "`visemic check`": "visemic check {size}/corpus",
+    "`visemic pack`": "visemic pack {size}/corpus -o out",
     "`visemic train`, triseme": f"{_TRAIN} triseme",
     "`visemic train`, hmm": f"{_TRAIN} hmm",
-}
-NETWORK_JOBS = {
     "`visemic train`, tmdn, 1 pass and 2 iterations": (
         f"{_TRAIN} tmdn --set warm_up=1 --set iterations=2"
     ),
     "`visemic train`, deep, 10 steps": f"{_TRAIN} deep --set steps=10",
 }
-UNTIED = f"{_HEREST} -B -I untied.mlf -S {{size}}/train.scp -H untied.mmf untied.list"
 
 
 class Usage(NamedTuple):
@@ -96,15 +97,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "workload", "scratch"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("--only", default="", help="run the jobs whose titles hold this")
+    parser.add_argument("--only", nargs="+", default=[""], help="run the titles that hold any")
     parser.add_argument("--sizes", nargs="+", default=scale_data.SIZES, choices=scale_data.SIZES)
     given = parser.parse_args()
     workload.prepare(given.corpus, given.workload)
     scale_data.prepare(given.corpus, given.workload, given.scratch)
     print(f"| job | {' | '.join(given.sizes)} | misses |\n{'| --- ' * (len(given.sizes) + 2)}|")
     missed = False
-    for title, command in (JOBS | {"HERest, 50,000 untied models": UNTIED} | NETWORK_JOBS).items():
-        if given.only not in title:
+    for title, command in JOBS.items():
+        if not any(text in title for text in given.only):
             continue
         sizes = [size for size in given.sizes if (command, size) != (UNTIED, "long")]
         usages = {size: measure(command, size, given.scratch) for size in sizes}

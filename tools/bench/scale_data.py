@@ -15,7 +15,8 @@ from visemic.formats.labels import write_labels
 from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.formats.parameters import encode_parameters, read_parameters
 from visemic.formats.points import read_points
-from visemic.hmm.labels import UNITS_PER_SECOND, Label
+from visemic.hmm.labels import Label
+from visemic.signal.features import TICKS_PER_SECOND
 from workload import RATE, run
 
 SIZES = ("one", "ten", "long")
@@ -76,7 +77,7 @@ def _join(corpus: Path, workload: Path, folder: Path, labels: Labels) -> None:
         frames.append(features.frames)
         sound.append(np.resize(samples, round(seconds * sample_rate)))
         rows.append(np.c_[points.times + start, points.values][points.times < seconds])
-        shift = round(start * UNITS_PER_SECOND)
+        shift = round(start * TICKS_PER_SECOND)
         phones += [Label(each.name, each.start + shift, each.end + shift) for each in sequence]
         if (start := start + seconds) >= LONG_SECONDS:
             break
