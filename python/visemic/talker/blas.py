@@ -1,7 +1,7 @@
 """Keeping each of NumPy's matrix products on one thread, and sharing whole blocks of work."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -19,7 +19,11 @@ _controller = cache(ThreadpoolController)
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """The matrices are too small to share among threads, and sharing could change the rounding."""
-    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    libraries = _controller().select(user_api="blas")
+    # After a fork, any setting makes OpenBLAS start its threads again, and they spin for a while.
+    if all(library["num_threads"] == 1 for library in libraries.info()):
+        return nullcontext()
+    limit: AbstractContextManager[object] = libraries.limit(limits=1)
     return limit
 
 

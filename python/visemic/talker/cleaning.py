@@ -17,6 +17,7 @@ from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
 from visemic.talker import synchrony
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.clips import Clips, Stored, runs, sound_pieces
 from visemic.talker.corpus import Corpus
 from visemic.talker.passes import each
@@ -64,14 +65,15 @@ def clean(
     Their motion is kept in the folder `scratch`, or else in the system's temporary one.
     """
     settings, spill = settings or Cleaning(), Spill(scratch)
-    takes, findings = read_takes(corpus, names, needs, spill, reporter)
-    checks = _Checks(takes, spill)
-    findings += checks.columns()
-    findings += checks.shared_offset(settings.smallest_shared_offset)
-    checks.lost_frames(settings.longest_gap)
-    checks.jumps(settings.jump_factor)
-    usual_fit = checks.synchrony(settings)
-    clips = checks.mended()
+    with one_blas_thread():
+        takes, findings = read_takes(corpus, names, needs, spill, reporter)
+        checks = _Checks(takes, spill)
+        findings += checks.columns()
+        findings += checks.shared_offset(settings.smallest_shared_offset)
+        checks.lost_frames(settings.longest_gap)
+        checks.jumps(settings.jump_factor)
+        usual_fit = checks.synchrony(settings)
+        clips = checks.mended()
     findings += [finding for take in takes for finding in take.findings]
     return Cleaned(clips, sorted(findings, key=lambda finding: finding.name), usual_fit)
 

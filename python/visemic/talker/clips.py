@@ -12,6 +12,7 @@ from visemic.arrays import Doubles, Mask
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.phones import Phone, speech_span
+from visemic.talker.packed_phones import PackedPhones
 from visemic.talker.speech import Speech
 from visemic.talker.spill import Lazy, Place, Spill
 
@@ -44,7 +45,9 @@ class Stored(NamedTuple):
 
     @staticmethod
     def of(clip: Clip, spill: Spill) -> Stored:
-        return Stored(clip.recording, clip.speech, spill.put(clip.mouth), spill.put(clip.points))
+        recording, speech, mouth, points = clip
+        speech = speech._replace(phones=PackedPhones.of(speech.phones))
+        return Stored(recording, speech, spill.put(mouth), spill.put(points))
 
 
 class Clips(Lazy[Clip]):

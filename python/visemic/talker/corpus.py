@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import os
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +17,7 @@ from visemic.formats.script import read_script
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import SILENT, Reporter
+from visemic.talker.packed_phones import PackedPhones
 from visemic.talker.speech import AUDIO_EXTENSIONS, sound_duration
 
 PARTS = ("points", "audio", "phones")
@@ -29,6 +33,36 @@ class Recording(NamedTuple):
     sound_duration: float | None = None
 
 
+class NamedFiles(Mapping[str, Path]):
+    """A folder's files by the clip that each holds. Paths are large, so it makes them on demand."""
+
+    def __init__(self, folder: Path, files: Iterable[str] = ()) -> None:
+        self._folder, self._files = folder, dict[str, str]()
+        for file in files:
+            self.add(_stem(file), file)
+
+    def add(self, name: str, file: str) -> None:
+        if self._files.setdefault(name, file) != file:
+            cause = f"{self._files[name]} and {file} both hold {name}"
+            raise VisemicError(0, cause, file=self._folder, remedy="Remove one.")
+
+    def distinct(self) -> Iterator[str]:
+        """Give each file's path once."""
+        return (f"{self._folder}/{file}" for file in dict.fromkeys(self._files.values()))
+
+    def __getitem__(self, name: str) -> Path:
+        return self._folder / self._files[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+
 class PhoneFiles:
     """The labels in a folder, or in one file, by utterance."""
 
@@ -39,17 +73,18 @@ class PhoneFiles:
         extensions: Collection[str] = PHONE_EXTENSIONS,
     ) -> None:
         self._reporter = reporter
-        self._from_mlfs: dict[str, list[Phone]] = {}
-        self.paths: dict[str, Path] = {}
-        for path in [place] if place.is_file() else _files(place, extensions):
-            is_mlf = path.suffix.lower() == ".mlf"
-            entries = read_phones(path, reporter) if is_mlf else {}
-            self._from_mlfs |= entries
-            for name in entries if is_mlf else [path.stem]:
-                _add(self.paths, name, path)
+        self._from_mlfs: dict[str, PackedPhones] = {}
+        folder = place.parent if place.is_file() else place
+        self.paths = NamedFiles(folder)
+        for file in [place.name] if place.is_file() else _files(place, extensions):
+            is_mlf = file.lower().endswith(".mlf")
+            entries = read_phones(folder / file, reporter) if is_mlf else {}
+            self._from_mlfs |= {name: PackedPhones.of(phones) for name, phones in entries.items()}
+            for name in entries if is_mlf else [_stem(file)]:
+                self.paths.add(name, file)
 
     def read(self, name: str, *, reporter: Reporter | None = None) -> list[Phone]:
-        known = self._from_mlfs.get(name)
+        known = list(self._from_mlfs.get(name, ()))
         return known or read_phones(self.paths[name], reporter or self._reporter)[name]
 
 
@@ -61,7 +96,7 @@ class Corpus:
         self.folder, self._duration = Path(folder), sound_duration if listens else _stated_duration
         self.phones = phone_files(self.folder, reporter)
         self.paths = {
-            "points": _by_name(_files(self.folder / "points", [".csv"])),
+            "points": _by_name(self.folder / "points", [".csv"]),
             "audio": audio_files(self.folder),
             "phones": self.phones.paths,
         }
@@ -108,8 +143,8 @@ def _stated_duration(sound: Path) -> float:
     return sound_duration(sound)  # the header gives none, or this says what is wrong
 
 
-def audio_files(corpus: Path) -> dict[str, Path]:
-    return _by_name(_files(corpus / "audio", AUDIO_EXTENSIONS))
+def audio_files(corpus: Path) -> NamedFiles:
+    return _by_name(corpus / "audio", AUDIO_EXTENSIONS)
 
 
 def phone_files(corpus: Path, reporter: Reporter) -> PhoneFiles:
@@ -117,19 +152,14 @@ def phone_files(corpus: Path, reporter: Reporter) -> PhoneFiles:
     return PhoneFiles(mlf if mlf.is_file() else corpus / "phones", reporter)
 
 
-def _files(folder: Path, extensions: Collection[str]) -> list[Path]:
-    paths = folder.glob("[!.]*")  # leaves out the ._NAME files that macOS adds
-    return sorted(path for path in paths if path.suffix.lower() in extensions)
+def _files(folder: Path, extensions: Collection[str]) -> list[str]:
+    files = glob("*", root_dir=folder)  # leaves out the ._NAME files that macOS adds
+    return sorted(file for file in files if os.path.splitext(file)[1].lower() in extensions)
 
 
-def _by_name(paths: list[Path]) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for path in paths:
-        _add(found, path.stem, path)
-    return found
+def _by_name(folder: Path, extensions: Collection[str]) -> NamedFiles:
+    return NamedFiles(folder, _files(folder, extensions))
 
 
-def _add(found: dict[str, Path], name: str, path: Path) -> None:
-    if found.setdefault(name, path) != path:
-        cause = f"{found[name].name} and {path.name} both hold {name}"
-        raise VisemicError(0, cause, file=path.parent, remedy="Remove one.")
+def _stem(file: str) -> str:
+    return sys.intern(os.path.splitext(file)[0])

@@ -14,6 +14,7 @@ from visemic.formats.folders import publishing
 from visemic.jobs.scheduling import cluster_at
 from visemic.mouth.contours import LipLayout
 from visemic.report import SILENT, Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.cleaning import Cleaned, clean
 from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
@@ -63,6 +64,7 @@ def train(
         publishing(Path(output), MANIFEST) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
+        one_blas_thread(),
     ):
         data = reading.data(work, reporter)
         method.train(data, plan.settings, work.folder, reporter)
@@ -91,7 +93,7 @@ class _Reading:
 
     def data(self, work: ResumableWork, reporter: Reporter) -> TrainingData:
         corpus, (general, cleaning, _) = self._corpus, self._plan
-        paths = dict.fromkeys(path for part in corpus.paths.values() for path in part.values())
+        paths = (path for part in corpus.paths.values() for path in part.distinct())
         inputs = (
             versions(paths),
             self._names,

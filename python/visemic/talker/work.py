@@ -217,8 +217,9 @@ def _on_one_thread(task: Callable[[Item], Result], item: Item) -> Result:
 
 def _program() -> object:
     """The package's own files stand for its version, so that an edited checkout counts as new."""
-    files = Path(__file__).parents[1].rglob("*.*")
-    own = versions(sorted(str(path) for path in files if path.suffix != ".pyc"))
+    folders = os.walk(Path(__file__).parents[1])
+    files = (f"{folder}/{name}" for folder, _, names in folders for name in names)
+    own = versions(sorted(file for file in files if "__pycache__" not in file))
     return own, np.__version__, os.environ.get("VISEMIC_SIMD")
 
 

@@ -14,7 +14,6 @@ from visemic.hmm.bigram import ENDS, backoff_bigram, count_bigrams
 from visemic.hmm.names import Context
 from visemic.mouth.visemes import trisemes as triphones
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.hed_scripts import lines
 from visemic.talker.hmm.layout import BIGRAM
 from visemic.talker.hmm.phones import model_name
@@ -31,8 +30,7 @@ _STEP = "Analysing audio"
 
 
 def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter: Reporter) -> None:
-    with one_blas_thread():
-        prepared = prepare(data.clips, settings, reporter)
+    prepared = prepare(data.clips, settings, reporter)
     prepared.preparation.save(folder)
     speeches = prepared.clips.speeches
     phones, ends = timed_units(speeches, settings.rate, settings.states, settings.silence_edge)
