@@ -238,6 +238,7 @@ def test_validation_takes_whole_clips_or_the_end_of_a_long_take(count, valid, sh
 
 
 @BOTH_METHODS
+@pytest.mark.usefixtures("talkers")  # whose training fills the imports and caches
 def test_memory_does_not_grow_with_the_clips(synthetic_corpus, tmp_path, monkeypatch, method):
     monkeypatch.setenv("VISEMIC_THREADS", "1")  # so that no work is done in a fork
     few = {"tmdn": {}, "deep": {"audio_networks": 1, "phone_networks": 1}}
@@ -261,7 +262,6 @@ def test_memory_does_not_grow_with_the_clips(synthetic_corpus, tmp_path, monkeyp
         assert not list(talker.folder.glob("*.frames"))
         return np.array([found, talker.manifest.seconds])
 
-    peak(1)  # imports and caches
     memory, seconds = peak(6) - peak(2)
     assert memory / seconds < 6000  # names and labels; the frames would be over 30,000
 

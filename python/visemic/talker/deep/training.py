@@ -18,6 +18,7 @@ from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.batches import Batch, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
+from visemic.talker.examples import keep_freed_memory
 from visemic.talker.records import Rows
 from visemic.talker.work import Arrays, Finished, Work
 from visemic.threads import thread_count
@@ -108,8 +109,7 @@ def train_together(
 
 
 def _trained(apprentices: Mapping[str, Apprentice], name: str) -> Arrays:
-    # Once glibc has freed a block this large, it keeps each step's memory for the next.
-    np.empty(30 << 20, np.uint8)
+    keep_freed_memory()
     with one_blas_thread():
         network = apprentices[name].train()
     *sizes, dilations = network.architecture
