@@ -10,6 +10,7 @@ from visemic.formats.phones import read_phones
 from visemic.formats.points import read_points
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.talker.voices import aligner
 
 pytest.importorskip("pocketsphinx")
 
@@ -73,7 +74,18 @@ def test_every_failure_is_named_and_the_rest_is_written(cli, recordings, tmp_pat
     assert "3 clips" in cli("align", "corpus", "--recognise").out
 
 
-def test_a_long_take_is_aligned_in_pieces(grid, sentences, tmp_path):
+@pytest.mark.parametrize("windows", ["followed", "astray"])
+def test_a_long_take_is_aligned_in_pieces(grid, sentences, tmp_path, monkeypatch, windows):
+    monkeypatch.setattr(aligner, "_REACH", 300)  # too short to hold two sure words, at first
+    monkeypatch.setattr(aligner, "_UNSURE", 200)
+    early, passed = aligner.Aligner._early_spans, []
+
+    def watched(*given):
+        spans, start = early(*given)
+        passed.append(len(spans))
+        return (spans[:1] if windows == "astray" else spans), start
+
+    monkeypatch.setattr(aligner.Aligner, "_early_spans", watched)
     sounds = [soundfile.read(grid / f"audio/{name}.flac")[0] for name in sentences]
     soundfile.write(tmp_path / "take.wav", np.concatenate(sounds), 16000)
     starts = np.cumsum([0, *map(len, sounds[:-1])]) / 16000
@@ -86,6 +98,7 @@ def test_a_long_take_is_aligned_in_pieces(grid, sentences, tmp_path):
     ]
     assert " ".join(word.name for word in spoken(words)) == text
     assert np.mean(np.abs([word.end for word in spoken(words)] - np.array(ends)) < 0.05) > 0.85
+    assert passed[0] > 40
     heard = Notices()
     visemic.align(tmp_path / "take.wav", text=text[:3], reporter=heard)
     assert "is the transcript whole?" in heard.said[0]

@@ -1,6 +1,7 @@
 """When each word and phone of a transcript is spoken."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from visemic.arrays import Floats
@@ -15,6 +16,7 @@ from visemic.talker.voices.sphinx import (
     HOP,
     SAMPLE_RATE,
     decode,
+    decoding,
     new_decoder,
     phone_name,
     prepared,
@@ -24,6 +26,15 @@ _BEAMS = (1e-60, 1e-200)
 _DOUBTFUL = 0.35
 _PIECE_FRAMES = 15 * FRAME_RATE
 """Timing the phones takes memory for frames x states, so a long take is cut between words."""
+_REACH, _UNSURE = 60 * FRAME_RATE, 8 * FRAME_RATE
+"""Finding the words takes time for frames x words, so it goes through a long take in windows,
+and goes back over the end of each."""
+_LAST_WORDS = 12
+"""The next window starts in the longest pause among these."""
+_SHORTEST_WORD = FRAME_RATE // 6
+"""On average, in the fastest speech."""
+
+Span = tuple[int, int]
 
 
 class Alignment(NamedTuple):
@@ -71,14 +82,39 @@ class Aligner:
     def _pieces(self, samples: Floats, words: Sequence[Word]) -> Iterator[_Piece]:
         frames, first, start = -(-len(samples) // HOP), 0, 0
         if frames > _PIECE_FRAMES:
-            decoder = next(self._searches(samples, words))
-            spans = [(s.start_frame, s.end_frame + 1) for s in decoder.seg() if _is_word(s.word)]
+            spans = self._spans(samples, words)
             while frames - start > _PIECE_FRAMES and first + 1 < len(words):
                 cut = _widest_gap(spans, first, start + _PIECE_FRAMES)
-                end = (spans[cut - 1][1] + spans[cut][0]) // 2
+                end = _middle(spans, cut)
                 yield _Piece(words[first:cut], start, end)
                 first, start = cut, end
         yield _Piece(words[first:], start, frames)
+
+    def _spans(self, samples: Floats, words: Sequence[Word]) -> list[Span]:
+        """Return the frames of each word. If the windows lead astray, search the take whole."""
+        spans, start = self._early_spans(samples, words)
+        if spans:
+            with suppress(MisfitError):
+                rest = self._searches(samples[start * HOP :], words[len(spans) :])
+                return spans + _found(next(rest), start)
+        return _found(next(self._searches(samples, words)))
+
+    def _early_spans(self, samples: Floats, words: Sequence[Word]) -> tuple[list[Span], int]:
+        """Return those of every window but the last, and the frame at which that starts."""
+        spans, start, reach = list[Span](), 0, _REACH
+        while (start + reach) * HOP < len(samples):
+            decoder = self._decoder(_BEAMS[0], words[len(spans) :][: reach // _SHORTEST_WORD])
+            with decoding(decoder, samples[start * HOP :][: reach * HOP]):
+                sure = [
+                    span for span in _found(decoder, start) if span[1] < start + reach - _UNSURE
+                ]
+            if len(sure) < 2:  # music, or a long pause
+                reach *= 2
+                continue
+            cut = _widest_gap(sure, max(len(sure) - _LAST_WORDS, 0), start + reach)
+            spans += sure[:cut]
+            start, reach = _middle(sure, cut), _REACH
+        return spans, start
 
     def _timed(self, samples: Floats, piece: _Piece) -> Alignment:
         searches = self._searches(samples, piece.words)
@@ -94,14 +130,17 @@ class Aligner:
     def _searches(self, samples: Floats, words: Sequence[Word]) -> Iterator[Any]:
         """Yield a decoder that has found the words, with a wider beam each time, and then fail."""
         for beam in _BEAMS:
-            if beam not in self._decoders:
-                self._decoders[beam] = new_decoder(beam=beam, pbeam=beam, wbeam=beam**0.7)
-            decoder = self._decoders[beam]
-            decoder.set_align_text(" ".join(_entry(decoder, word) for word in words))
-            decode(decoder, samples)
-            if sum(_is_word(s.word) for s in decoder.seg() or ()) == len(words):
+            decode(decoder := self._decoder(beam, words), samples)
+            if len(_found(decoder)) == len(words):
                 yield decoder
         raise MisfitError(0, "its words do not fit the sound")
+
+    def _decoder(self, beam: float, words: Sequence[Word]) -> Any:
+        if beam not in self._decoders:
+            self._decoders[beam] = new_decoder(beam=beam, pbeam=beam, wbeam=beam**0.7)
+        decoder = self._decoders[beam]
+        decoder.set_align_text(" ".join(_entry(decoder, word) for word in words))
+        return decoder
 
 
 def _in_pauses(samples: Floats, phones: Sequence[Phone]) -> float:
@@ -125,7 +164,17 @@ def _is_word(entry: str) -> bool:
     return entry.startswith("w:")
 
 
-def _widest_gap(spans: list[tuple[int, int]], first: int, limit: int) -> int:
+def _found(decoder: Any, start: int = 0) -> list[Span]:
+    words = (segment for segment in decoder.seg() or () if _is_word(segment.word))
+    return [(start + word.start_frame, start + word.end_frame + 1) for word in words]
+
+
+def _middle(spans: list[Span], word: int) -> int:
+    """Return the frame half way through the pause before a word."""
+    return (spans[word - 1][1] + spans[word][0]) // 2
+
+
+def _widest_gap(spans: list[Span], first: int, limit: int) -> int:
     """Return the word after `first` with the longest pause before it, up to the frame `limit`."""
     near = [i for i in range(first + 1, len(spans)) if spans[i - 1][1] <= limit] or [first + 1]
     return max(near, key=lambda i: (spans[i][0] - spans[i - 1][1], i))

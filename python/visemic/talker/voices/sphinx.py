@@ -37,10 +37,20 @@ def prepared(speech: Speech) -> Floats:
 
 
 def decode(decoder: Any, samples: Floats) -> None:
+    with decoding(decoder, samples):
+        pass
+
+
+@contextmanager
+def decoding(decoder: Any, samples: Floats) -> Iterator[None]:
+    """Within the block, the decoder's result is its best path, which need not be complete."""
     decoder.reinit_feat()  # or its estimate of the noise would carry over from other audio
     decoder.start_utt()
     decoder.process_raw(samples.clip(-32768, 32767).astype(np.int16).tobytes(), full_utt=True)
-    decoder.end_utt()
+    try:
+        yield
+    finally:
+        decoder.end_utt()
 
 
 @contextmanager
