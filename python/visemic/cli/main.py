@@ -92,9 +92,10 @@ def _die_of(number: int) -> NoReturn:
 def _run_and_exit(arguments: list[str]) -> NoReturn:
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     is_tool = bool(arguments) and arguments[0] in HTK_TOOLS
-    if is_tool:
-        # The tools are short-lived and their kernels have threads of their own.
+    if is_tool or arguments[:1] in (["animate"], ["align"]):
+        # These are short-lived, and have threads of their own.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if is_tool:
         gc.disable()
     signal.signal(signal.SIGTERM, _stop)
     try:
@@ -106,6 +107,7 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
     sys.stderr.flush()
     if is_tool:
         os._exit(status)  # every output is closed, and tearing Python down is slow
+    gc.freeze()  # or the collector goes through every module on the way out
     sys.exit(status)
 
 

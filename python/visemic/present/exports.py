@@ -21,7 +21,6 @@ from visemic.present.video import mp4
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
-from visemic.talker.parameter_files import period_of
 from visemic.talker.talker import check_fps
 
 MAX_HOLD = 1.0
@@ -65,6 +64,8 @@ def _npz(animation: Animation, options: Options) -> bytes:
 
 
 def _htk(animation: Animation, options: Options) -> list[Content]:
+    from visemic.talker.parameter_files import period_of  # it brings in the model editor
+
     motion = _motion(animation, options)
     period = period_of(options.fps or rate_of(motion))
     features = Features(motion.values.astype(np.float32), period, Kind.parse("USER"))
