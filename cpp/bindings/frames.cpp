@@ -6,10 +6,11 @@
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <memory>
+#include <numeric>
 
 #include "bindings/arrays.hpp"
 #include "signal/listing.hpp"
+#include "support/buffer.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -17,23 +18,23 @@ namespace {
 // Keeps the memory of dropped arrays for the next ones. Used only with the GIL held.
 class Recycler {
  public:
-  struct Block {
+  struct Memory {
     size_t size;
-    std::unique_ptr<float[]> values;
+    Buffer<float> values{size};
   };
 
-  Block* take(size_t count) {
+  Memory* take(size_t count) {
     // Powers of two let files of similar lengths share; pages never touched cost nothing.
     const size_t size = count > kMaxIdle ? count : std::bit_ceil(count);
     auto& blocks = idle_[size];
-    if (blocks.empty()) return new Block{size, std::unique_ptr<float[]>(new float[size])};
-    Block* block = blocks.back();
+    if (blocks.empty()) return new Memory{size};
+    Memory* block = blocks.back();
     blocks.pop_back();
     idle_size_ -= size;
     return block;
   }
 
-  void give(Block* block) {
+  void give(Memory* block) {
     if (idle_size_ + block->size > kMaxIdle) return delete block;
     idle_size_ += block->size;
     idle_[block->size].push_back(block);
@@ -41,7 +42,7 @@ class Recycler {
 
  private:
   static constexpr size_t kMaxIdle = 16 << 20;  // floats
-  std::map<size_t, std::vector<Block*>> idle_;
+  std::map<size_t, std::vector<Memory*>> idle_;
   size_t idle_size_ = 0;
 };
 
@@ -49,10 +50,10 @@ Recycler& recycler = *new Recycler;  // arrays may outlive static destructors
 
 py::array_t<float> recycled(int64_t count, int64_t width) {
   require(count >= 0 && width >= 0 && count < (1LL << 40) && width < (1 << 20), "bad shape");
-  Recycler::Block* block = recycler.take(count * width);
+  Recycler::Memory* block = recycler.take(count * width);
   const py::capsule owner(block,
-                          [](void* used) { recycler.give(static_cast<Recycler::Block*>(used)); });
-  return py::array_t<float>({count, width}, block->values.get(), owner);
+                          [](void* used) { recycler.give(static_cast<Recycler::Memory*>(used)); });
+  return py::array_t<float>({count, width}, block->values.data(), owner);
 }
 
 std::pair<uint32_t, bool> decode_floats(py::handle frames, bool big_endian) {
@@ -96,46 +97,73 @@ py::array_t<uint16_t> compress(const Array<float>& frames, bool big_endian) {
   return rows;
 }
 
-py::array_t<float> differences(const Array<float>& frames, int window, bool simple) {
-  require(frames.ndim() == 2 && frames.shape(1) > 0, "expected frames of at least one value");
+// Columns of an array of frames.
+template <class T>
+Block<T> view_block(py::array frames) {
+  require(py::array_t<float>::check_(frames) && frames.ndim() == 2 && frames.shape(1) > 0 &&
+              (frames.size() == 0 || frames.shape(1) == 1 || frames.strides(1) == sizeof(float)),
+          "expected float32 frames of at least one value, side by side");
+  require(std::is_const_v<T> || frames.writeable(), "expected a writable array");
+  return {static_cast<T*>(const_cast<void*>(frames.data())), frames.strides(0) / frames.itemsize()};
+}
+
+void differences(const py::array& frames, int window, bool simple, const py::array& slopes) {
+  const auto from = view_block<const float>(frames);
+  const auto to = view_block<float>(slopes);
+  const int64_t count = frames.shape(0), width = frames.shape(1);
+  require(slopes.shape(0) == count && slopes.shape(1) == width, "the shapes must agree");
   require(window >= 1 && window <= 1000, "the window must be from 1 to 1000");
-  auto slopes = recycled(frames.shape(0), frames.shape(1));
   const int first = simple ? window : 1;
   double squares = 0;
   for (int k = first; k <= window; ++k) squares += k * k;
-  const auto kernel = VISEMIC_SELECT(differences);
+  const Unlocked unlocked;
+  VISEMIC_SELECT(differences)(from, count, width, {first, window, float(0.5 / squares)}, to);
+}
+
+bool all_finite(const Array<float>& frames) {
+  return VISEMIC_SELECT(all_finite)(frames.data(), frames.size());
+}
+
+// Calls print(values, out) for frames of `width` values that take at most `lines` lines each.
+template <class Print>
+py::object printed(const Array<float>& frames, int64_t width, int64_t lines, Print print) {
+  require(frames.ndim() == 2 && frames.shape(1) == width && width > 0,
+          "the lines must hold a frame");
+  require(all_finite(frames), "a value is too large to print");
+  const int64_t room = frames.shape(0) * (width * kRoomForValue + lines * kRoomForLine);
+  auto memory = recycled(room / sizeof(float), 1);
+  char *const start = reinterpret_cast<char*>(memory.mutable_data()), *end;
+  const auto values = view<const float>(frames);
   {
     const Unlocked unlocked;
-    kernel(frames.data(), frames.shape(0), frames.shape(1), first, window, 0.5 / squares,
-           slopes.mutable_data());
+    end = print(values, start);
   }
-  return slopes;
+  return py::memoryview(
+      py::array_t<uint8_t>(end - start, reinterpret_cast<uint8_t*>(start), memory));
 }
 
-std::span<const float> printable(const Array<float>& frames) {
-  require(frames.ndim() == 2 && frames.shape(1) > 0, "expected frames of at least one value");
-  const auto values = view<const float>(frames);
-  require(std::ranges::all_of(values, [](float x) { return std::isfinite(x); }), "not finite");
-  return values;
+py::object rows_text(const Array<float>& frames, const std::vector<int>& lines, bool is_indented) {
+  require(!lines.empty() && std::ranges::min(lines) > 0, "a line must hold something");
+  return printed(
+      frames, std::reduce(lines.begin(), lines.end(), int64_t{0}), std::ssize(lines),
+      [&](auto values, char* out) { return print_rows(values, lines, is_indented, out); });
 }
 
-std::string raw_text(const Array<float>& frames) {
-  const auto values = printable(frames);
-  return print_raw(values, frames.shape(1));
-}
-
-std::string table_text(const Array<float>& frames, int64_t first,
-                       const std::vector<TableLine>& lines) {
-  const auto values = printable(frames);
+py::object table_text(const Array<float>& frames, int64_t first,
+                      const std::vector<TableLine>& lines) {
   int64_t width = 0;
-  for (const auto& line : lines) width += std::max(line.second, 0);
-  require(width == frames.shape(1), "the lines must hold one frame");
-  return print_table(values, width, first, lines);
+  for (const auto& [suffix, count] : lines) {
+    require(count > 0 && suffix.size() <= kLongestSuffix, "a line needs values and a short label");
+    width += count;
+  }
+  return printed(frames, width, std::ssize(lines),
+                 [&](auto values, char* out) { return print_table(values, first, lines, out); });
 }
 
-std::string samples_text(const Array<float>& frames, size_t items, std::optional<int64_t> first) {
+py::object samples_text(const Array<float>& frames, size_t items, std::optional<int64_t> first) {
   require(items > 0, "a line must hold something");
-  return print_samples(printable(frames), items, first);
+  return printed(frames, 1, 1,
+                 [&](auto values, char* out) { return print_samples(values, items, first, out); });
 }
 
 }  // namespace
@@ -145,8 +173,9 @@ PYBIND11_MODULE(frames, module) {
   module.def("decode_floats", &decode_floats);
   module.def("checksum", &checksum);
   module.def("compress", &compress);
+  module.def("all_finite", &all_finite);
   module.def("differences", &differences);
-  module.def("print_raw", &raw_text);
+  module.def("print_rows", &rows_text);
   module.def("print_table", &table_text);
   module.def("print_samples", &samples_text);
 }

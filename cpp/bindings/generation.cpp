@@ -169,26 +169,6 @@ py::array_t<int32_t> fit_durations(py::handle mean_rows, const Array<double>& va
   return to_array(std::move(durations));
 }
 
-py::list print_rows(const std::vector<Array<float>>& arrays,
-                    const std::vector<std::vector<int>>& lines, int threads) {
-  require(arrays.size() == lines.size(), "each array needs the lengths of its lines");
-  std::vector<std::span<const float>> values;
-  for (const auto& array : arrays) values.push_back(view<const float>(array));
-  std::vector<mlpg::Text> texts(arrays.size());
-  {
-    const Unlocked unlocked;
-    parallel_for(std::ssize(texts), threads,
-                 [&](int64_t i, int) { texts[i] = mlpg::print_rows(values[i], lines[i]); });
-  }
-  py::list result;
-  for (auto& text : texts) {
-    auto* owned = new mlpg::Text(std::move(text));
-    const py::capsule owner(owned, [](void* held) { delete static_cast<mlpg::Text*>(held); });
-    result.append(py::array_t<uint8_t>(owned->size, owned->bytes.data(), owner));
-  }
-  return result;
-}
-
 py::bytes print_durations(const std::vector<std::string>& names, const Array<int64_t>& starts,
                           const Array<int32_t>& positions, const Array<int32_t>& durations,
                           const Array<float>& means) {
@@ -216,7 +196,6 @@ PYBIND11_MODULE(generation, module) {
       .def("shapes", &Generators::shapes);
   module.def("likeliest_paths", &likeliest_paths);
   module.def("fit_durations", &fit_durations);
-  module.def("print_rows", &print_rows);
   module.def("print_durations", &print_durations);
 }
 

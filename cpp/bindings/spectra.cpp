@@ -2,11 +2,11 @@
 
 #include <bit>
 #include <cmath>
-#include <memory>
 #include <numbers>
 
 #include "bindings/arrays.hpp"
 #include "signal/prediction.hpp"
+#include "support/buffer.hpp"
 #include "support/parallel.hpp"
 
 namespace visemic::bindings {
@@ -64,13 +64,10 @@ class Framer {
 // Calls task(begin, end, scratch) on runs of frames, with the GIL released.
 template <class Task>
 void for_runs(const Framing& framing, int extra_vectors, int64_t run, int threads, Task task) {
-  struct alignas(4 * kWidestLanes) Vector {
-    float lanes[kWidestLanes];
-  };
   const Unlocked unlocked;
   parallel_ranges(framing.count, run, threads, [&](int64_t begin, int64_t end) {
-    const std::unique_ptr<Vector[]> scratch(new Vector[2 * framing.fft_size + extra_vectors + 2]);
-    task(begin, end, scratch[0].lanes);
+    const Buffer<float> scratch((2 * framing.fft_size + extra_vectors + 2) * kWidestLanes);
+    task(begin, end, scratch.data());
   });
 }
 
@@ -91,7 +88,7 @@ py::tuple filter_spectra(const Framer& framer, const Array<float>& samples,
   py::array_t<float> outputs({framing.count, int64_t{rows}}), energies(framing.count);
   float *to_outputs = outputs.mutable_data(), *to_energies = energies.mutable_data();
   const auto kernel = VISEMIC_SELECT(filter_spectra);
-  for_runs(framing, rows, 256 * kWidestLanes, threads, [&](int64_t from, int64_t to, float* work) {
+  for_runs(framing, rows, 64 * kWidestLanes, threads, [&](int64_t from, int64_t to, float* work) {
     kernel(framing, bank, from, to, work, to_outputs, to_energies);
   });
   return py::make_tuple(outputs, energies);
@@ -123,29 +120,25 @@ py::tuple solve_prediction(const Array<double>& autocorrelations) {
   require(autocorrelations.ndim() == 2 && autocorrelations.shape(1) >= 1, "expected rows of lags");
   const int64_t count = autocorrelations.shape(0), order = autocorrelations.shape(1) - 1;
   py::array_t<double> filters({count, order}), reflections({count, order}), errors(count);
-  const auto r = view<const double>(autocorrelations);
-  const auto a = view<double>(filters), k = view<double>(reflections), e = view<double>(errors);
+  const Prediction result{filters.mutable_data(), reflections.mutable_data(),
+                          errors.mutable_data()};
+  const Buffer<double> scratch((3 * order + 1) * kWidestLanes);
   {
     const Unlocked unlocked;
-    for (int64_t t = 0; t < count; ++t) {
-      e[t] = durbin(r.subspan(t * (order + 1), order + 1), a.subspan(t * order, order),
-                    k.subspan(t * order, order));
-    }
+    VISEMIC_SELECT(durbin)(autocorrelations.data(), count, order, scratch.data(), result);
   }
   return py::make_tuple(filters, reflections, errors);
 }
 
 py::array_t<double> prediction_cepstra(const Array<double>& filters, int64_t size) {
-  require(filters.ndim() == 2 && size >= 0, "expected rows of coefficients");
+  require(filters.ndim() == 2 && size >= 0 && size < 1 << 20, "expected rows of coefficients");
   const int64_t count = filters.shape(0), order = filters.shape(1);
   py::array_t<double> cepstra({count, size});
-  const auto a = view<const double>(filters);
-  const auto c = view<double>(cepstra);
+  double* const output = cepstra.mutable_data();
+  const Buffer<double> scratch((order + size) * kWidestLanes);
   {
     const Unlocked unlocked;
-    for (int64_t t = 0; t < count; ++t) {
-      prediction_cepstrum(a.subspan(t * order, order), c.subspan(t * size, size));
-    }
+    VISEMIC_SELECT(prediction_cepstra)(filters.data(), count, order, size, scratch.data(), output);
   }
   return cepstra;
 }

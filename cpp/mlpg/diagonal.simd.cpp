@@ -83,8 +83,8 @@ struct Scattered {
     if constexpr (sizeof...(kLane) < kDoubleLanes) {
       return gather<kLane..., sizeof...(kLane)>(index);
     } else {
-      typedef Scalar Whole __attribute__((vector_size(kDoubleLanes * sizeof(Scalar))));
-      typedef Scalar Half __attribute__((vector_size(kHalf * sizeof(Scalar))));
+      using Whole = typename VectorOf<Scalar, kDoubleLanes>::type;
+      using Half = typename VectorOf<Scalar, kHalf>::type;
       const auto half = [&](int lane) { return load_as<Half>(starts[lane] + index); };
       const Whole values = is_in_halves ? __builtin_shufflevector(half(0), half(kHalf), kLane...)
                                         : Whole{starts[kLane][index]...};

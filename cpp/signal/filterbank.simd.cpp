@@ -18,8 +18,8 @@ void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begi
       for (int k = bank.first[row]; k < bank.end[row]; ++k) sum += weights[k] * spectrum[k];
       channels[row] = sum;
     }
-    scatter_frames(channels, bank.rows, first, end, outputs);
-    scatter_frames(bank.raw_energy ? &energy.raw : &energy.windowed, 1, first, end, energies);
+    lanes_to_rows(channels, bank.rows, first, end, outputs);
+    lanes_to_rows(bank.raw_energy ? &energy.raw : &energy.windowed, 1, first, end, energies);
   }
 }
 

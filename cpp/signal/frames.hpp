@@ -10,6 +10,19 @@ namespace visemic {
 // HTK's checksum is the file's 16-bit words, read as one number, modulo this.
 constexpr uint32_t kChecksumModulus = 36897;
 
+// Some columns of consecutive frames.
+template <class T>
+struct Block {
+  T* values;
+  int64_t stride;
+};
+
+// scale * sum over k = first..last of k * (x[t + k] - x[t - k])
+struct Regression {
+  int first, last;
+  float scale;
+};
+
 struct Decoded {
   uint32_t checksum;
   bool all_finite;
@@ -30,9 +43,10 @@ VISEMIC_DECLARE_SIMD(
     void quantise(const float* frames, int64_t count, int64_t width, const float* scales,
                   const float* offsets, bool big_endian, uint16_t* codes);
 
-    // slopes[t] = scale * sum over k = first..last of k * (frames[t + k] - frames[t - k]), with
-    // the end frames repeated. Both arrays are (count, width).
-    void differences(const float* frames, int64_t count, int64_t width, int first, int last,
-                     float scale, float* slopes))
+    bool all_finite(const float* values, int64_t count);
+
+    // Repeats the end frames. Both blocks are (count, width).
+    void differences(Block<const float> frames, int64_t count, int64_t width, Regression formula,
+                     Block<float> slopes))
 
 }  // namespace visemic

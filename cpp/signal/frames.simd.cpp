@@ -37,14 +37,16 @@ template <int kBits, class Digit>
   return total % kChecksumModulus;
 }
 
+// Only the exponent of an infinity or NaN carries into the top bit.
+uint32_t carried_exponent(uint32_t bits) { return (bits & 0x7f800000) + 0x00800000; }
+
 template <bool kBigEndian>
 Decoded decode(float* values, int64_t count) {
-  constexpr uint32_t kExponentBits = 0x7f800000, kExponentOne = 0x00800000;
-  uint32_t overflowed = 0;  // only the exponent of an infinity or NaN carries into the top bit
+  uint32_t overflowed = 0;
   const uint32_t sum = remainder_of<32>(count, [&](int64_t i) {
     uint32_t bits = load_as<uint32_t>(values + i);
     if constexpr (kBigEndian) store(values + i, bits = __builtin_bswap32(bits));
-    overflowed |= (bits & kExponentBits) + kExponentOne;
+    overflowed |= carried_exponent(bits);
     return kBigEndian ? bits : bits << 16 | bits >> 16;  // the half stored first is the higher
   });
   return {sum, overflowed >> 31 == 0};
@@ -58,9 +60,28 @@ uint32_t sum_words(const unsigned char* bytes, int64_t words) {
   });
 }
 
-void add_scaled_difference(const float* later, const float* earlier, float weight, int64_t count,
-                           float* __restrict sums) {
-  for (int64_t i = 0; i < count; ++i) sums[i] += weight * (later[i] - earlier[i]);
+// Uses the widest vector that a row can fill.
+template <int kLanes>
+void difference_columns(Block<const float> frames, int64_t count, int64_t width, Regression formula,
+                        Block<float> slopes) {
+  if constexpr (kLanes > 1) {
+    if (width < kLanes)
+      return difference_columns<kLanes / 2>(frames, count, width, formula, slopes);
+  }
+  using Vector = typename VectorOf<float, kLanes>::type;
+  for (int64_t t = 0; t < count; ++t) {
+    for (int64_t next = 0; next < width; next += kLanes) {
+      const int64_t column = min(next, width - kLanes);  // the last overlaps the one before
+      const auto at = [&](int64_t frame) {
+        return load_as<Vector>(frames.values + frame * frames.stride + column);
+      };
+      Vector sum = {};
+      for (int k = formula.first; k <= formula.last; ++k) {
+        sum += float(k) * (at(min(t + k, count - 1)) - at(max<int64_t>(t - k, 0)));
+      }
+      store(slopes.values + t * slopes.stride + column, sum * formula.scale);
+    }
+  }
 }
 
 }  // namespace
@@ -97,20 +118,15 @@ void quantise(const float* frames, int64_t count, int64_t width, const float* sc
   for (int64_t i = 0; i < count * width; ++i) codes[i] = __builtin_bswap16(codes[i]);
 }
 
-void differences(const float* frames, int64_t count, int64_t width, int first, int last,
-                 float scale, float* slopes) {
-  constexpr int64_t kRunValues = 4096;
-  for (int64_t t = 0, run; t < count; t += run) {
-    // Away from the ends, many frames form one flat run, however narrow they are.
-    run = t < last ? 1 : max<int64_t>(1, min(count - last - t, kRunValues / width));
-    float* sums = slopes + t * width;
-    for (int64_t i = 0; i < run * width; ++i) sums[i] = 0;
-    for (int k = first; k <= last; ++k) {
-      add_scaled_difference(frames + min(t + k, count - 1) * width,
-                            frames + max<int64_t>(t - k, 0) * width, k, run * width, sums);
-    }
-    for (int64_t i = 0; i < run * width; ++i) sums[i] *= scale;
-  }
+bool all_finite(const float* values, int64_t count) {
+  uint32_t overflowed = 0;
+  for (int64_t i = 0; i < count; ++i) overflowed |= carried_exponent(load_as<uint32_t>(values + i));
+  return overflowed >> 31 == 0;
+}
+
+void differences(Block<const float> frames, int64_t count, int64_t width, Regression formula,
+                 Block<float> slopes) {
+  difference_columns<kFloatLanes>(frames, count, width, formula, slopes);
 }
 
 }  // namespace visemic::VISEMIC_ISA

@@ -103,7 +103,7 @@ void mel_cepstra(const Framing& framing, const MelCepstrumBasis& basis, int64_t 
     periodogram(framing, first, power);
     for (int k = 0; k < bins; ++k) power[k] = log(power[k] + basis.floor);
     minimise(basis, power, bins, c + basis.size, c);
-    scatter_frames(c, basis.size, first, end, coefficients);
+    lanes_to_rows(c, basis.size, first, end, coefficients);
   }
 }
 

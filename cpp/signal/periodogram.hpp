@@ -1,8 +1,8 @@
 // The power spectra of one vector of frames. Include only from *.simd.cpp files.
 #pragma once
 
+#include "signal/lanes.hpp"
 #include "signal/spectra.hpp"
-#include "simd/vector.hpp"
 
 namespace visemic::VISEMIC_ISA {
 
@@ -38,14 +38,6 @@ inline void gather_frames(const Framing& framing, int64_t first, Floats* frames)
   }
   for (; n < framing.length; ++n) {
     for (int lane = 0; lane < kFloatLanes; ++lane) frames[n][lane] = starts[lane][n];
-  }
-}
-
-// Writes `count` vectors as rows [first, ...) of a (frames, count) array.
-inline void scatter_frames(const Floats* values, int count, int64_t first, int64_t end,
-                           float* rows) {
-  for (int lane = 0; lane < min<int64_t>(kFloatLanes, end - first); ++lane) {
-    for (int i = 0; i < count; ++i) rows[(first + lane) * count + i] = values[i][lane];
   }
 }
 

@@ -27,6 +27,12 @@ using Longs = int64_t __attribute__((vector_size(kVectorBytes)));
 using HalfFloats = float __attribute__((vector_size(kVectorBytes / 2)));
 using HalfInts = int32_t __attribute__((vector_size(kVectorBytes / 2)));
 
+// Any power of two of lanes. GCC forgets the size if this typedef is written in place.
+template <class Scalar, int kLanes>
+struct VectorOf {
+  typedef Scalar type __attribute__((vector_size(kLanes * sizeof(Scalar))));
+};
+
 // Loads and stores need no alignment.
 template <class Vector, class Scalar>
 inline Vector load_as(const Scalar* from) {

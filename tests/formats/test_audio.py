@@ -3,7 +3,8 @@ import pytest
 import soundfile
 
 from visemic.errors import VisemicError
-from visemic.formats.audio import read_audio
+from visemic.formats import audio
+from visemic.formats.audio import read_audio, read_blocks, read_channels
 
 
 def tone(rate):
@@ -40,6 +41,26 @@ def test_a_wav_written_to_a_pipe_is_read(tmp_path):
     soundfile.write(path, tone(16000), 16000, "PCM_16")
     data = path.read_bytes()
     path.write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + b"\xff" * 4 + data[44:])
+    assert len(read_audio(path)) == 4000
+
+
+@pytest.mark.parametrize("length", [1, 999, 1000, 2500])
+@pytest.mark.parametrize(
+    ("name", "subtype"), [("a.wav", "PCM_16"), ("a.wav", "PCM_24"), ("a.flac", "PCM_16")]
+)
+def test_blocks_join_up(tmp_path, monkeypatch, name, subtype, length):
+    monkeypatch.setattr(audio, "_BLOCK_SAMPLES", 1000)
+    samples = np.random.default_rng(0).integers(-32768, 32768, (length, 1), np.int16)
+    soundfile.write(tmp_path / name, samples, 11025, subtype)
+    assert max(map(len, read_blocks(tmp_path / name)[0])) == min(length, 1000)
+    whole, rate = read_channels(tmp_path / name)
+    assert (whole.dtype, rate, whole.tolist()) == (np.float32, 11025, samples.tolist())
+
+
+def test_a_chunk_after_the_samples_is_not_taken_for_sound(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", tone(16000), 16000, "PCM_16")
+    data = path.read_bytes() + b"LIST\4\0\0\0INFO"
+    path.write_bytes(data[:4] + (len(data) - 8).to_bytes(4, "little") + data[8:])
     assert len(read_audio(path)) == 4000
 
 

@@ -30,7 +30,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("order", "><")
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("shape", [(0, 2), (1, 1), (175, 3), (611, 7)])
+@pytest.mark.parametrize("shape", [(0, 2), (1, 1), (175, 3), (611, 7), (1400, 101)])
 def test_round_trip_and_checksum(read, shape, compressed, order, instruction_set):
     features = sample(*shape)
     data = encoded(features, compressed=compressed, order=order)

@@ -12,6 +12,7 @@ from visemic.signal.coding import CodingSettings, EnergySettings, FrameSettings,
 from visemic.signal.features import Features
 from visemic.signal.filterbank import FilterbankSettings, Warp, mel_filters
 from visemic.signal.kinds import WAVEFORM, Kind
+from visemic.signal.mel_cepstrum import MelCepstrumSettings
 from visemic.signal.recoding import recode
 
 NOISE = np.random.default_rng(0).normal(5, 1, 5000) * np.geomspace(1, 2000, 5000)
@@ -81,7 +82,7 @@ def test_plp():
     np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
-def test_linear_prediction():
+def test_linear_prediction(instruction_set):
     lags = [np.correlate(shaped(f), shaped(f), "full")[408:] for f in raw_frames()]
     filters = [-solve_toeplitz(r[:12], r[1:13]) for r in lags]
     reflections = [[solve_toeplitz(r[:n], r[1 : n + 1])[-1] for n in range(1, 13)] for r in lags]
@@ -120,6 +121,17 @@ def test_band_limits_and_warping():
 @pytest.mark.parametrize("kind", ["MFCC_0", "PLP_0", "LPC", "LPCEPSTRA_E"])
 def test_digital_silence_is_finite(kind):
     assert np.isfinite(coded(kind, samples=np.zeros(900, np.float32)).frames).all()
+
+
+@pytest.mark.parametrize("period", [100000, 900000])
+@pytest.mark.parametrize("kind", ["MFCC_0_E", "LPC", "USER"])
+def test_blocks_of_any_size_give_the_whole_waveforms_frames(kind, period):
+    """The longer period leaves gaps between windows, and one of the blocks lies within a gap."""
+    frames = FrameSettings(period=period, dither=2)
+    settings = CodingSettings(frames, mel_cepstrum=MelCepstrumSettings())
+    first, *more = np.split(SAMPLES[:, None], [100, 700, 900, 1000, 3000, 3000])
+    result = code(Features(first, 625, WAVEFORM), Kind.parse(kind), settings, more)
+    np.testing.assert_allclose(result.frames, coded(kind, **settings._asdict()).frames, atol=1e-4)
 
 
 def test_dither_repeats_unless_negative():

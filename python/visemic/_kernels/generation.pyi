@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from visemic.arrays import Floats, Indices, Offsets, Ragged
 
@@ -23,9 +23,6 @@ def likeliest_paths(
 def fit_durations(means: Ragged[np.float64], variances: ArrayLike, ends: ArrayLike) -> Indices:
     """Fit each utterance's states to the ends that are not negative; any after the last get 0."""
 
-def print_rows(
-    arrays: Sequence[Floats], lines: Sequence[Sequence[int]], threads: int
-) -> list[NDArray[np.uint8]]: ...
 def print_durations(
     names: list[bytes], starts: Offsets, positions: Indices, durations: Indices, means: Floats
 ) -> bytes: ...

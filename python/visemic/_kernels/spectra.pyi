@@ -1,3 +1,5 @@
+from numpy.typing import ArrayLike
+
 from visemic.arrays import Doubles, Floats, Indices
 
 class Framer:
@@ -7,7 +9,7 @@ class Framer:
 
 def filter_spectra(
     framer: Framer,
-    samples: Floats,
+    samples: ArrayLike,
     weights: Floats,
     first: Indices,
     end: Indices,

@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import os
 import struct
+from collections.abc import Iterator
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
 from visemic.errors import StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import Content
-from visemic.signal.features import Features, empty_frames
+from visemic.signal.features import Features, all_finite, empty_frames
 from visemic.signal.kinds import Kind
 
 ByteOrder = Literal[">", "<"]
@@ -26,6 +27,8 @@ ByteOrder = Literal[">", "<"]
 HEADER_BYTES = 12
 MAX_FRAME_BYTES = 32767
 _LARGEST_CODE = 32767
+_CHECKSUM_MODULUS = 36897
+_VALUES_AT_ONCE = 1 << 17
 _SCALING_ROWS = 4
 """A compressed file starts with two rows of floats, which its header counts as four frames."""
 _AUDIO_SIGNATURES = {b"RIFF": "WAV", b"NIST": "NIST", b"fLaC": "FLAC", b"FORM": "AIFF"}
@@ -151,9 +154,9 @@ def _read_body(file: BinaryIO, header: Header, wanted: range) -> Features:
     frames = empty_frames(len(wanted), header.width)
     if header.holds_codes:
         checksum = _read_codes(file, header, wanted, frames)
-        finite = bool(np.isfinite(frames).all())
+        finite = all_finite(frames)
     else:
-        _fill(frames, file, HEADER_BYTES + wanted.start * header.frame_bytes)
+        fill(frames, file, HEADER_BYTES + wanted.start * header.frame_bytes)
         checksum, finite = kernels.decode_floats(frames, header.order == ">")
     is_whole = len(wanted) == header.frame_count
     if header.kind.has("K") and is_whole and file.read(2) != _word(checksum, header.order):
@@ -173,8 +176,8 @@ def _read_codes(file: BinaryIO, header: Header, wanted: range, frames: Floats) -
     """Decode into `frames`, and return the checksum of all that was read."""
     skipped = header.rows - header.frame_count
     stored = np.empty((skipped + len(wanted), header.width), f"{header.order}i2")
-    _fill(stored[:skipped], file, HEADER_BYTES)
-    _fill(stored[skipped:], file, HEADER_BYTES + (skipped + wanted.start) * header.frame_bytes)
+    fill(stored[:skipped], file, HEADER_BYTES)
+    fill(stored[skipped:], file, HEADER_BYTES + (skipped + wanted.start) * header.frame_bytes)
     frames[:] = stored[skipped:]
     if skipped:
         scale, offset = stored[:skipped].reshape(2, -1).view(f"{header.order}f4").astype(np.float32)
@@ -184,7 +187,8 @@ def _read_codes(file: BinaryIO, header: Header, wanted: range, frames: Floats) -
     return kernels.checksum(stored.view(np.uint8), header.order == ">")
 
 
-def _fill(array: NDArray[Any], file: BinaryIO, position: int) -> None:
+def fill(array: NDArray[Any], file: BinaryIO, position: int) -> None:
+    """Read bytes straight into a contiguous array."""
     file.seek(position)
     rest = array.reshape(-1).view(np.uint8)
     while len(rest):  # one call reads at most 2 GB
@@ -205,29 +209,39 @@ def not_finite(frames: Floats, first_frame: int = 0) -> VisemicError:
     return VisemicError(6371, cause, remedy="Repair the data, or leave the file out.")
 
 
-def encode_parameters(features: Features, storage: Storage = Storage()) -> list[Content]:  # noqa: B008
-    """Return the pieces of a file, for `Outputs.write` or `write_file`."""
+def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterator[Content]:  # noqa: B008
+    """Check the features, and return the pieces of a file for `Outputs.write` or `write_file`."""
     frames, period, kind = features
-    if not np.isfinite(frames).all():
+    if not all_finite(frames):
         raise not_finite(frames)
-    body: NDArray[Any]
+    body: NDArray[Any] = frames
+    stored = f"{storage.order}f4"
     if kind.base == "WAVEFORM":
         body = waveform_codes(frames, storage.order)
     else:
         kind = kind.plus("C" * storage.compressed + "K" * storage.checksummed)
         if storage.compressed:
             body = kernels.compress(frames, storage.order == ">")
-        else:
-            body = np.ascontiguousarray(frames, f"{storage.order}f4")
-    frame_bytes = body.shape[1] * body.itemsize
+    frame_bytes = body.shape[1] * (4 if body is frames else 2)
     if not (0 < frame_bytes <= MAX_FRAME_BYTES and 1 <= period < 2**31 and len(body) < 2**31):
         cause = f"{len(body)} frames of {frame_bytes} bytes, {period} apart, do not fit a header"
         raise VisemicError(6371, cause, remedy=f"Keep a frame within {MAX_FRAME_BYTES} bytes.")
-    header = struct.pack(f"{storage.order}iihH", len(body), int(period), frame_bytes, kind.code)
-    data = body.reshape(-1).view(np.uint8)
-    if not kind.has("K"):
-        return [header, data.data]
-    return [header, data.data, _word(kernels.checksum(data, storage.order == ">"), storage.order)]
+    header = Header(len(body), int(period), frame_bytes, kind, storage.order)
+    return _pieces(header, body.reshape(-1), stored if body is frames else body.dtype.str)
+
+
+def _pieces(header: Header, values: NDArray[Any], stored: str) -> Iterator[Content]:
+    """Convert a little at a time, so that a long file is not held twice."""
+    yield struct.pack(f"{header.order}iihH", *header[:3], header.kind.code)
+    checksum, is_checked = 0, header.kind.has("K")
+    for first in range(0, len(values), _VALUES_AT_ONCE):
+        data = np.ascontiguousarray(values[first : first + _VALUES_AT_ONCE], stored).view(np.uint8)
+        if is_checked:
+            checksum *= checksum and pow(256, len(data), _CHECKSUM_MODULUS)
+            checksum = (checksum + kernels.checksum(data, header.order == ">")) % _CHECKSUM_MODULUS
+        yield data.data
+    if is_checked:
+        yield _word(checksum, header.order)
 
 
 def waveform_codes(samples: Floats, order: ByteOrder) -> NDArray[np.int16]:

@@ -1,10 +1,12 @@
 """Signal analysis under the control of a configuration."""
 
+from collections.abc import Iterable
+
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
 from visemic.signal.cepstra import CepstrumSettings
 from visemic.signal.coding import CodingSettings, EnergySettings, FrameSettings, code
-from visemic.signal.features import Features
+from visemic.signal.features import Features, Samples
 from visemic.signal.filterbank import FilterbankSettings, Warp
 from visemic.signal.kinds import WAVEFORM, Kind
 from visemic.signal.mel_cepstrum import DEFAULTS, MelCepstrumSettings
@@ -27,12 +29,12 @@ class Recoder:
             _mel_cepstrum(config) if "MCEPORDER" in config else None,
         )
 
-    def __call__(self, source: Features, target: Kind) -> Features:
+    def __call__(self, source: Features, target: Kind, more: Iterable[Samples]) -> Features:
         if source.kind == WAVEFORM and not self._settings.frames.period:
             remedy = "Set it to the frame period in units of 100 ns: 100000 for 10 ms."
             raise VisemicError(6371, "coding a waveform needs TARGETRATE", remedy=remedy)
         if source.kind == WAVEFORM:
-            return code(source, target, self._settings)
+            return code(source, target, self._settings, more)
         return recode(source, target, self._settings.cepstra)
 
 

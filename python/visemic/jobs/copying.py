@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -74,7 +74,7 @@ class TargetFormat(NamedTuple):
         )
         return TargetFormat(storage, name == "NOHEAD")
 
-    def encode(self, features: Features) -> Sequence[Content]:
+    def encode(self, features: Features) -> Iterable[Content]:
         if features.kind.has("N"):
             remedy = "Store the energy, and put _N in the TARGETKIND of the tools that load it."
             raise VisemicError(19, f"a file cannot hold {features.kind}", remedy=remedy)

@@ -80,12 +80,14 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            features = self._shelf.get(file) or self._shelf.offer(
-                file, self.front_end.convert(self.sources.read(file).features, file.name)
-            )
+            features = self._shelf.get(file) or self._shelf.offer(file, self._converted(file))
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None
+
+    def _converted(self, file: DataFile) -> Features:
+        source = self.sources.read(file, whole=not self.front_end.analyses_waveforms)
+        return self.front_end.convert(source.features, file.name, source.more)
 
     def batches(self, files: Iterable[DataFile], batch_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
         """Yield every file, in order, in lists that stop growing once they hold `batch_bytes`.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
 from visemic.formats.parameters import not_finite
-from visemic.signal.features import Features
+from visemic.signal.features import Features, Samples, all_finite
 from visemic.signal.kinds import ANON, WAVEFORM, Kind
 from visemic.signal.qualifiers import Differences, broken_rule, with_qualifiers
 
@@ -39,8 +39,15 @@ class FrontEnd:
 
             self._norms = SpeakerNorms(config)
 
-    def convert(self, source: Features, name: str = "") -> Features:
-        """`name` is the data file's, from which the masks take the speaker."""
+    @property
+    def analyses_waveforms(self) -> bool:
+        return self.target_kind.base not in ("ANON", "WAVEFORM")
+
+    def convert(self, source: Features, name: str = "", more: Iterable[Samples] = ()) -> Features:
+        """`name` is the data file's, from which the masks take the speaker.
+
+        `more` is the rest of a waveform that is to be analysed.
+        """
         if self.source_kind.base != "ANON" and self.source_kind != source.kind:
             cause = f"the file is {source.kind}, but SOURCEKIND is {self.source_kind}"
             raise VisemicError(6320, cause, remedy="Correct SOURCEKIND, or remove it.")
@@ -50,14 +57,14 @@ class FrontEnd:
         if target == source.kind and (self._norms is None or target == WAVEFORM):
             return source
         with np.errstate(all="ignore"):  # an unstable filter or a huge value is reported below
-            features = self._converted(source, target, name)
-        if not np.isfinite(features.frames).all():
+            if target.base != source.kind.base or source.kind == WAVEFORM:
+                source = self._recoder(source, target, more)
+            features = self._qualified(source, target, name)
+        if not all_finite(features.frames):
             raise not_finite(features.frames)
         return features
 
-    def _converted(self, source: Features, target: Kind, name: str) -> Features:
-        if target.base != source.kind.base or source.kind == WAVEFORM:
-            source = self._recoder(source, target)
+    def _qualified(self, source: Features, target: Kind, name: str) -> Features:
         if self._norms is None:
             return with_qualifiers(source, target, self._differences)
         centring = self._norms.has_means and target.has("Z") and not source.kind.has("Z")
@@ -67,7 +74,7 @@ class FrontEnd:
         return self._norms.scaled(features, name) if self._norms.has_variances else features
 
     @cached_property
-    def _recoder(self) -> Callable[[Features, Kind], Features]:
+    def _recoder(self) -> Callable[[Features, Kind, Iterable[Samples]], Features]:
         from visemic.jobs.coding import Recoder  # most runs never analyse a signal
 
         return Recoder(self._config)

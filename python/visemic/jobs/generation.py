@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic._kernels import generation as kernels
+from visemic._kernels.frames import print_rows
 from visemic.arrays import Floats, Ragged
 from visemic.errors import VisemicError, listing
 from visemic.formats.config import Config
@@ -26,11 +27,13 @@ from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Tim
 from visemic.jobs.labels import LabelSource
 from visemic.jobs.read_ahead import read_ahead
 from visemic.report import SILENT, Reporter
+from visemic.signal.features import all_finite
 from visemic.threads import thread_count
 
 GENERATION_ERROR = 9999
 FRAMES_IN_BATCH = 8000
 """For each thread: enough to keep it busy, and few enough for the results to stay in cache."""
+_VALUES_AT_ONCE = 1 << 18
 
 
 class Voice(NamedTuple):
@@ -145,7 +148,7 @@ def _output_names(label_names: list[str], folder: str | None, reporter: Reporter
 
 class _Made(NamedTuple):
     generated: Generated
-    contents: dict[str, Content]
+    contents: dict[str, Content | Iterable[Content]]
     """By extension."""
 
 
@@ -182,20 +185,31 @@ class _Files:
                 raise VisemicError(GENERATION_ERROR, str(error), remedy=remedy) from None
 
     def _batch(self, scripts: list[Script], first: int) -> list[_Made]:
-        results = self._generator.run(scripts)
-        arrays = [array for result in results for array in (*result.trajectories, *result.pdfs)]
-        contents = iter(self._encoded(arrays, list(self._lines.values()) * len(results)))
-        made = [_Made(result, {e: next(contents) for e in self._lines}) for result in results]
-        for index, item in enumerate(
-            made if self._job.pace.times is not Times.STATES else [], first
-        ):
-            item.contents["dur"] = self._durations(index)
-        return made
+        results = enumerate(self._generator.run(scripts), first)
+        return [self._made(index, result) for index, result in results]
 
-    def _encoded(self, arrays: list[Floats], lines: list[list[int]]) -> list[memoryview]:
+    def _made(self, index: int, result: Generated) -> _Made:
+        arrays = [*result.trajectories, *result.pdfs] if result.is_aligned else []
+        parts = zip(self._lines.items(), arrays, strict=False)
+        contents = {extension: self._encoded(array, lines) for (extension, lines), array in parts}
+        if self._job.pace.times is not Times.STATES:
+            contents["dur"] = self._durations(index)
+        return _Made(result, contents)
+
+    def _encoded(self, frames: Floats, lines: list[int]) -> Content | Iterable[Content]:
+        """A long utterance is converted as it is written, so that it is not held twice."""
+        if not all_finite(frames):
+            raise ValueError("a generated value is too large for a float")
+        if frames.size <= _VALUES_AT_ONCE:
+            return self._converted(frames, lines)
+        step = max(1, _VALUES_AT_ONCE // frames.shape[1])
+        firsts = range(0, len(frames), step)
+        return read_ahead(self._converted(frames[t : t + step], lines) for t in firsts)
+
+    def _converted(self, frames: Floats, lines: list[int]) -> memoryview:
         if self._job.binary:
-            return [array.astype(self._type, copy=False).ravel().data for array in arrays]
-        return [text.data for text in kernels.print_rows(arrays, lines, thread_count())]
+            return frames.astype(self._type, copy=False).ravel().data
+        return print_rows(frames, lines, True)
 
     def _durations(self, index: int) -> bytes:
         first, end = self._sentences.starts[index : index + 2].tolist()

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
-
-import numpy as np
 
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
 from visemic.errors import VisemicError
+from visemic.formats.files import encode
 from visemic.formats.script import DataFile
 from visemic.jobs.features import FeatureLoader
+from visemic.jobs.read_ahead import read_ahead
 from visemic.signal.features import Features
 from visemic.signal.kinds import WAVEFORM, Kind
 from visemic.signal.streams import standard_streams
 
+Text = bytes | memoryview
+
 _VALUES_AT_ONCE = 1 << 16
+_BYTES_AT_ONCE = 2 << 20
+_SHORT_BYTES = 1 << 16
 _TWO_COLUMN_WIDTH = 60
 _SHORT_NAMES = {"LPCEPSTRA": "LPCEP", "LPREFC": "LPREF", "MELSPEC": "MELSP"}
 _ORDER_NAMES = ("", "Del", "Acc", "Third")
@@ -35,36 +39,69 @@ class ListingSettings(NamedTuple):
     items: int = 10
     """On each line."""
     streams: int = 1
+    announce: bool = False
+    """Whether a line names each file first."""
 
 
-def list_file(file: DataFile, loader: FeatureLoader, settings: ListingSettings) -> Iterator[str]:
-    """Yield the text in pieces of whole lines."""
+def list_files(
+    files: Iterable[DataFile], loader: FeatureLoader, settings: ListingSettings
+) -> Iterator[Text]:
+    """Yield the text in pieces of whole lines. Another thread makes them while they are used."""
+    pieces = (piece for file in files for piece in _list_file(file, loader, settings))
+    return (piece for bundle in read_ahead(_bundled(pieces)) for piece in bundle)
+
+
+def _bundled(pieces: Iterator[Text]) -> Iterator[list[Text]]:
+    """Gather enough to be worth handing over, with short pieces joined."""
+    bundle, size = list[Text](), 0
+
+    def joined() -> list[Text]:
+        return [b"".join(bundle)] if size < _SHORT_BYTES * len(bundle) else bundle
+
+    try:
+        for piece in filter(None, pieces):
+            bundle.append(piece)
+            size += len(piece)
+            if size >= _BYTES_AT_ONCE:
+                yield joined()
+                bundle, size = [], 0
+    except VisemicError:
+        yield joined()  # the files before a bad one are still listed
+        raise
+    yield joined()
+
+
+def _list_file(file: DataFile, loader: FeatureLoader, settings: ListingSettings) -> Iterator[Text]:
+    if settings.announce:
+        yield encode(f" Listing {file.name}\n")
     try:
         source = loader.sources.read(file)
         features = loader.front_end.convert(source.features, file.name)
-        page = _Page(features, settings)
+        page = _page(features.kind, features.frames.shape[1], settings)
     except VisemicError as error:
         raise error.located(file.path) from None
+    text = ""
     if settings.source_header:
-        yield page.title(f"Source: {file.name}")
         stored = source.features._replace(kind=source.stored_kind)
-        yield page.header(stored, source.frame_bytes, loader.sources.format)
+        text += page.title(f"Source: {file.name}")
+        text += page.header(stored, source.frame_bytes, loader.sources.format)
     if settings.target_header and features.kind != WAVEFORM:
-        yield page.title("Target")
-        yield page.header(features, 4 * features.frames.shape[1], "HTK")
+        text += page.title("Target") + page.header(features, 4 * features.frames.shape[1], "HTK")
     if settings.structure and features.kind != WAVEFORM:
-        yield page.title("Observation Structure")
-        yield page.structure()
+        text += page.title("Observation Structure") + page.structure()
+    yield encode(text)
     if settings.values:
-        yield from page.samples() if features.kind == WAVEFORM else page.vectors()
-    yield page.title("END")
+        yield from (page.samples if features.kind == WAVEFORM else page.vectors)(features.frames)
+    yield encode(page.title("END"))
 
 
 class _Page:
-    def __init__(self, features: Features, settings: ListingSettings) -> None:
-        self.features, self.settings = features, settings
-        self.width = (settings.items + 1) * (7 if features.kind == WAVEFORM else 8)
-        streams = standard_streams(features.kind, features.frames.shape[1], settings.streams)
+    """The layout of files of one kind and width."""
+
+    def __init__(self, kind: Kind, size: int, settings: ListingSettings) -> None:
+        self.kind, self.settings = kind, settings
+        self.width = (settings.items + 1) * (7 if kind == WAVEFORM else 8)
+        streams = standard_streams(kind, size, settings.streams)
         self.columns = [column for stream in streams for column in stream]
         self.lines = list(_lines(streams, settings.items))
 
@@ -81,38 +118,40 @@ class _Page:
         )
 
     def structure(self) -> str:
-        names = _column_names(self.features.kind, len(self.columns))
+        names = _column_names(self.kind, len(self.columns))
         cells = iter(f"{names[column]:>8}" for column in self.columns)
         return "".join(
             f"{suffix and 'x' + suffix:6}{''.join(next(cells) for _ in range(count))}\n"
             for suffix, count in self.lines
         )
 
-    def vectors(self) -> Iterator[str]:
-        last = self.settings.last
-        yield self.title(f"Samples: {self.settings.first}->{-1 if last is None else last}")
-        for first, frames in self._chunks(max(1, _VALUES_AT_ONCE // len(self.columns))):
-            ordered = frames[:, self.columns]
+    def vectors(self, frames: Floats) -> Iterator[Text]:
+        last, size = self.settings.last, len(self.columns)
+        yield encode(self.title(f"Samples: {self.settings.first}->{-1 if last is None else last}"))
+        for first, some in self._chunks(frames, max(1, _VALUES_AT_ONCE // size)):
+            ordered = some[:, self.columns] if self.settings.streams > 1 else some
             if self.settings.raw:
-                yield kernels.print_raw(ordered)
+                yield kernels.print_rows(ordered, [size], False)
             else:
                 yield kernels.print_table(ordered, first, self.lines)
 
-    def samples(self) -> Iterator[str]:
+    def samples(self, frames: Floats) -> Iterator[Text]:
         items = self.settings.items
-        yield self.title(f"Samples: {self.settings.first}->{self._end() - 1}")
-        for first, frames in self._chunks(items * max(1, _VALUES_AT_ONCE // items)):
-            yield kernels.print_samples(
-                np.rint(frames), items, None if self.settings.raw else first
-            )
+        yield encode(self.title(f"Samples: {self.settings.first}->{self._end(frames) - 1}"))
+        for first, some in self._chunks(frames, items * max(1, _VALUES_AT_ONCE // items)):
+            yield kernels.print_samples(some, items, None if self.settings.raw else first)
 
-    def _end(self) -> int:
-        count, last = len(self.features.frames), self.settings.last
-        return count if last is None else min(last + 1, count)
+    def _end(self, frames: Floats) -> int:
+        last = self.settings.last
+        return len(frames) if last is None else min(last + 1, len(frames))
 
-    def _chunks(self, size: int) -> Iterator[tuple[int, Floats]]:
-        for first, end in pairwise([*range(self.settings.first, self._end(), size), self._end()]):
-            yield first, self.features.frames[first:end]
+    def _chunks(self, frames: Floats, size: int) -> Iterator[tuple[int, Floats]]:
+        end = self._end(frames)
+        for first in range(self.settings.first, end, size):
+            yield first, frames[first : min(first + size, end)]
+
+
+_page = lru_cache(maxsize=8)(_Page)
 
 
 def _lines(streams: list[list[int]], items: int) -> Iterator[tuple[str, int]]:

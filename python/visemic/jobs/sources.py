@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from visemic.errors import UnsupportedError, VisemicError, listing
 from visemic.formats import audio
 from visemic.formats.config import Config
 from visemic.formats.parameters import ByteOrder, frame_range, read_with_header
 from visemic.formats.script import DataFile
-from visemic.signal.features import TICKS_PER_SECOND, Features
+from visemic.signal.features import TICKS_PER_SECOND, Features, Samples
 from visemic.signal.kinds import WAVEFORM, Kind
 
 _SELF_DESCRIBING = ("WAV", "WAVE", "NIST", "FLAC", "AIFF", "SUNAU8")
@@ -27,6 +29,8 @@ class Source(NamedTuple):
     stored_kind: Kind
     """With _C and _K."""
     frame_bytes: int
+    more: Iterable[Samples] = ()
+    """The rest of the sound, if it was not read whole."""
 
 
 class SourceReader:
@@ -48,25 +52,32 @@ class SourceReader:
             remedy = "Set it to the sample period in units of 100 ns: 625 for 16 kHz."
             raise VisemicError(6230, f"{self.format} needs SOURCERATE", remedy=remedy)
 
-    def read(self, file: DataFile) -> Source:
+    def read(self, file: DataFile, whole: bool = True) -> Source:
         """SOURCERATE overrides the period of a waveform, but not of parameters."""
         if self.format != "HTK":
-            return Source(self._read_audio(file), WAVEFORM, 2)
+            return self._read_audio(file, whole)
         header, features = read_with_header(file.path, file.frames, self._htk_order)
         if self._period and features.kind == WAVEFORM:
             features = features._replace(period=self._period)
         return Source(features, header.kind, header.frame_bytes)
 
-    def _read_audio(self, file: DataFile) -> Features:
+    def _read_audio(self, file: DataFile, whole: bool) -> Source:
         if self.format in _HEADERLESS:
-            samples = audio.read_headerless(file.path, self._sample_order, self._header_bytes)
+            blocks = iter(
+                [audio.read_headerless(file.path, self._sample_order, self._header_bytes)]
+            )
             period = self._period
         else:
-            channels, rate = audio.read_channels(file.path)
-            samples = audio.one_channel(channels, self._channel)
+            stored, rate = audio.read_blocks(file.path)
+            blocks = (audio.one_channel(block, self._channel) for block in stored)
             period = self._period or TICKS_PER_SECOND / rate
-        wanted = frame_range(file.frames, len(samples))
-        return Features(samples[wanted.start : wanted.stop], period, WAVEFORM)
+        if whole or file.frames:
+            samples = np.concatenate(list(blocks), dtype=np.float32)
+            wanted = frame_range(file.frames, len(samples))
+            samples = samples[wanted.start : wanted.stop]
+        else:
+            samples = next(blocks).astype(np.float32)
+        return Source(Features(samples, period, WAVEFORM), WAVEFORM, 2, blocks)
 
 
 def require_present(files: Iterable[DataFile], error_number: int) -> None:

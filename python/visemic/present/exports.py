@@ -69,7 +69,7 @@ def _htk(animation: Animation, options: Options) -> list[Content]:
     motion = _motion(animation, options)
     period = period_of(options.fps or rate_of(motion))
     features = Features(motion.values.astype(np.float32), period, Kind.parse("USER"))
-    return encode_parameters(features, Storage(checksummed=False))
+    return list(encode_parameters(features, Storage(checksummed=False)))
 
 
 def _html(animation: Animation, options: Options) -> str:

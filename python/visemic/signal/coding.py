@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from visemic._kernels import spectra as kernels
 from visemic.arrays import Doubles, Floats, indices
 from visemic.errors import VisemicError
 from visemic.signal.cepstra import CepstrumSettings, mfcc, plp, predicted
-from visemic.signal.features import Features
+from visemic.signal.features import Features, Samples
 from visemic.signal.filterbank import FilterbankSettings, mel_filters
 from visemic.signal.framing import check_framing, fft_size_for
 from visemic.signal.kinds import Kind
@@ -56,12 +58,18 @@ class CodingSettings(NamedTuple):
     """If given, the kind USER means mel-cepstra. `frames` sets their length and shift."""
 
 
-def code(waveform: Features, target: Kind, settings: CodingSettings) -> Features:
-    """Return the statics of `target`, with its C0 and energy but no other qualifier."""
-    kind = Kind(target.base, frozenset(target.energies))
-    samples = _dithered(waveform.frames[:, 0], settings.frames.dither)
-    if kind == Kind("USER") and settings.mel_cepstrum:
+def code(
+    waveform: Features, target: Kind, settings: CodingSettings, more: Iterable[Samples] = ()
+) -> Features:
+    """Return the statics of `target`, with its C0 and energy but no other qualifier.
+
+    `more` continues the waveform, so that a long one need never be in memory whole.
+    """
+    kind = target.without("DATNZCK")
+    blocks = _dithered(chain([waveform.frames], more), settings.frames.dither)
+    if kind.base == "USER" and not kind.qualifiers and settings.mel_cepstrum:
         length, shift = _in_samples(settings.frames, waveform.period)
+        samples = np.concatenate(list(blocks), dtype=np.float32)
         frames = mel_cepstra(samples, settings.mel_cepstrum._replace(length=length, shift=shift))
     elif kind.base not in PREDICTIVE + FILTERED:
         reason = "mel-cepstra are USER without _E or _0, and need MCEPORDER"
@@ -71,9 +79,9 @@ def code(waveform: Features, target: Kind, settings: CodingSettings) -> Features
     elif kind.has("0") and kind.base not in ("MFCC", "PLP"):
         raise impossible_conversion(waveform.kind, target, "only MFCC and PLP have _0")
     else:
-        frames = _analyser(kind, settings, waveform.period).statics(samples)
+        frames = _analyser(kind, settings, waveform.period).statics(blocks)
     if not len(frames):
-        cause = f"{len(samples)} samples are too few for one frame"
+        cause = f"{len(waveform.frames)} samples are too few for one frame"
         raise VisemicError(6352, cause, remedy="Leave the file out, or check WINDOWSIZE.")
     return Features(frames, int(settings.frames.period), kind)
 
@@ -85,11 +93,14 @@ def _in_samples(settings: FrameSettings, period: float) -> tuple[int, int]:
     return length, shift
 
 
-def _dithered(samples: Floats, peak: float) -> Floats:
-    if not peak:
-        return samples
-    noise = np.random.default_rng(0 if peak > 0 else None).random(len(samples), np.float32)
-    return samples + np.float32(peak) * (2 * noise - 1)
+def _dithered(blocks: Iterable[Samples], peak: float) -> Iterator[Samples]:
+    """Take blocks of shape (time, 1), and yield them flat."""
+    rng = np.random.default_rng(0 if peak > 0 else None) if peak else None
+    for block in blocks:
+        samples = block[:, 0]
+        if rng:
+            samples = samples + np.float32(peak) * (2 * rng.random(len(samples), np.float32) - 1)
+        yield samples
 
 
 class _Analyser:
@@ -98,7 +109,7 @@ class _Analyser:
     def __init__(self, kind: Kind, settings: CodingSettings, period: float) -> None:
         self.kind, self.settings = kind, settings
         frames, order = settings.frames, settings.cepstra.order
-        length, shift = _in_samples(frames, period)
+        length, self.shift = _in_samples(frames, period)
         if kind.base in PREDICTIVE:
             size = fft_size_for(length + order)  # so that no lag wraps round
             weights, self.power = _autocorrelation_weights(order, size), True
@@ -107,20 +118,37 @@ class _Analyser:
             weights, self.centres = mel_filters(settings.filterbank, period, size)
             self.power = settings.filterbank.power
         window = np.hamming(length) if frames.hamming else np.ones(length)
-        self.framer = kernels.Framer(window, shift, size, frames.remove_mean, frames.preemphasis)
+        self.framer = kernels.Framer(
+            window, self.shift, size, frames.remove_mean, frames.preemphasis
+        )
         self.weights = weights.astype(np.float32)
         used = weights != 0
         self.bands = indices(used.argmax(1)), indices(used.shape[1] - used[:, ::-1].argmax(1))
 
-    def statics(self, samples: Floats) -> Floats:
-        energy = self.settings.energy
-        sums, energies = kernels.filter_spectra(
-            self.framer, samples, self.weights, *self.bands, self.power, energy.raw, thread_count()
-        )
-        columns = [self._coefficients(sums)]
+    def statics(self, blocks: Iterator[Samples]) -> Floats:
+        """Frames that straddle two blocks are made with the second."""
+        samples = next(blocks)
+        parts, used = [self._analysed(samples)], 0
+        for block in blocks:
+            used += len(parts[-1]) * self.shift
+            rest, used = samples[used:], max(0, used - len(samples))
+            samples = np.concatenate([rest, block], dtype=np.float32)
+            parts.append(self._analysed(samples[used:]))
+        frames = np.concatenate(parts) if len(parts) > 1 else parts[0]
         if self.kind.has("E"):
-            columns.append(_log_energies(energies, energy)[:, None])
-        return np.hstack(columns, dtype=np.float32)
+            frames[:, -1] = _log_energies(frames[:, -1], self.settings.energy)
+        return frames
+
+    def _analysed(self, samples: Samples) -> Floats:
+        """The energy is not yet a logarithm."""
+        is_raw = self.settings.energy.raw
+        sums, energies = kernels.filter_spectra(
+            self.framer, samples, self.weights, *self.bands, self.power, is_raw, thread_count()
+        )
+        coefficients = self._coefficients(sums)
+        if self.kind.has("E"):
+            return np.concatenate([coefficients, energies[:, None]], axis=1, dtype=np.float32)
+        return np.ascontiguousarray(coefficients, np.float32)
 
     def _coefficients(self, sums: Floats) -> Floats | Doubles:
         base, cepstra = self.kind.base, self.settings.cepstra

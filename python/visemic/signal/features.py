@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
@@ -10,6 +11,10 @@ from visemic.signal.kinds import Kind
 
 TICKS_PER_SECOND = 10_000_000
 """HTK counts time in units of 100 ns."""
+
+
+Samples = NDArray[np.int16 | np.float32]
+"""Sound at 16-bit scale, as it is first read."""
 
 
 class Features(NamedTuple):
@@ -27,6 +32,11 @@ def empty_frames(count: int, width: int) -> Floats:
     The first touch of a fresh page costs more than reading and checking what goes in it.
     """
     return kernels.recycled(count, width)
+
+
+def all_finite(frames: Floats) -> bool:
+    """Unlike `np.isfinite`, this needs no array of flags."""
+    return kernels.all_finite(frames)
 
 
 def take_columns(frames: Floats, columns: list[int]) -> Floats:

@@ -56,6 +56,7 @@ class Kind(NamedTuple):
         return Kind(BASE_KINDS[code & _BASE_BITS], qualifiers)
 
     @property
+    @cache  # noqa: B019 (kinds are few, and asked about for every file)
     def code(self) -> int:
         return BASE_KINDS.index(self.base) + sum(map(_QUALIFIER_BITS.__getitem__, self.qualifiers))
 
@@ -65,9 +66,11 @@ class Kind(NamedTuple):
     def has(self, letter: str) -> bool:
         return letter in self.qualifiers
 
+    @cache  # noqa: B019
     def plus(self, letters: str) -> Kind:
         return Kind(self.base, self.qualifiers.union(letters))
 
+    @cache  # noqa: B019
     def without(self, letters: str) -> Kind:
         return Kind(self.base, self.qualifiers.difference(letters))
 

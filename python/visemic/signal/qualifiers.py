@@ -1,5 +1,6 @@
 """Adding and removing the qualifiers of a parameter kind."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,7 +26,11 @@ def differences(frames: Floats, window: int, formula: str = "regression") -> Flo
     regression:  d[t] = sum over k = 1..window of k (x[t+k] - x[t-k]) / (2 sum of k^2)
     simple:      d[t] = (x[t+window] - x[t-window]) / (2 window)
     """
-    return kernels.differences(frames, window, formula == "simple")
+    slopes = empty_frames(*frames.shape)
+    kernels.differences(
+        np.ascontiguousarray(frames, np.float32), window, formula == "simple", slopes
+    )
+    return slopes
 
 
 def broken_rule(kind: Kind) -> str | None:
@@ -48,39 +53,35 @@ def with_qualifiers(features: Features, target: Kind, settings: Differences) -> 
     """
     if features.kind == target:
         return features
-    blocks = _usable_blocks(features, target)
-    while len(blocks) < target.orders:
-        window = settings.windows[len(blocks) - 1]
-        blocks.append(differences(blocks[-1], window, settings.formula))
-    if target.has("Z") and not features.kind.has("Z"):
-        blocks[0] = _centred(blocks[0], keep_last=target.has("E"))
+    frames, period, source = features
+    columns, width, kept = _usable(source, target, frames.shape[1])
+    result = empty_frames(len(frames), width * target.orders)
+    result[:, :kept] = frames[:, :kept] if columns is None else take_columns(frames, columns)
+    for start in range(kept, result.shape[1], width):
+        window, is_simple = settings.windows[start // width - 1], settings.formula == "simple"
+        blocks = result[:, start - width : start], result[:, start : start + width]
+        kernels.differences(blocks[0], window, is_simple, blocks[1])
+    if target.has("Z") and not source.has("Z") and len(frames):
+        statics = result[:, : width - target.has("E")]
+        statics -= (statics.sum(axis=0, dtype=np.float64) / len(frames)).astype(np.float32)
     if target.has("N"):
-        blocks[0] = blocks[0][:, :-1]
-    frames = empty_frames(len(features.frames), sum(block.shape[1] for block in blocks))
-    return Features(np.concatenate(blocks, axis=1, out=frames), features.period, target)
+        result = take_columns(result, [*range(width - 1), *range(width, result.shape[1])])
+    return Features(result, period, target)
 
 
-def _usable_blocks(features: Features, target: Kind) -> list[Floats]:
-    frames, _, source = features
+@lru_cache(maxsize=8)
+def _usable(source: Kind, target: Kind, size: int) -> tuple[list[int] | None, int, int]:
+    """Return which columns are kept (None for the first ones), a block's width, and their count."""
     if source.has("N"):
         raise impossible_conversion(source, target, "the energy has been removed")
     for letter in target.energies:
         if not source.has(letter):
             raise impossible_conversion(source, target, f"the source has no _{letter}")
-    width = source.block_width(frames.shape[1])
+    width = source.block_width(size)
     if source.energies == target.energies:
-        orders = min(source.orders, target.orders)
-        return [frames[:, order * width : (order + 1) * width] for order in range(orders)]
+        return None, width, width * min(source.orders, target.orders)
     plain = width - len(source.energies)
-    if not plain and not target.energies:
+    columns = [*range(plain), *(plain + source.energies.index(e) for e in target.energies)]
+    if not columns:
         raise impossible_conversion(source, target, "no value would be left")
-    energies = [plain + source.energies.index(letter) for letter in target.energies]
-    return [take_columns(frames, [*range(plain), *energies])]
-
-
-def _centred(statics: Floats, keep_last: bool) -> Floats:
-    mean = statics.sum(axis=0, dtype=np.float64) / max(len(statics), 1)
-    if keep_last:
-        mean[-1] = 0
-    centred: Floats = statics - mean.astype(np.float32)
-    return centred
+    return columns, len(columns), len(columns)

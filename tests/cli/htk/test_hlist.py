@@ -38,7 +38,7 @@ def test_headers_structure_and_streams(cli):
 def test_numbers_are_printed_as_printf_does(cli):
     rng = np.random.default_rng(0)
     frames = np.float32(rng.normal(size=(22000, 3)) * 10.0 ** rng.integers(-6, 30, (22000, 3)))
-    frames[0] = [-0.0, 0.0625, -0.9996]
+    frames[:3] = [[-0.0, 0.0625, -0.9996], [998.9999, -99.9996, 999.9996], [-100, 10, -3.4e38]]
     save(frames, "USER")
     rows = frames.tolist()
     assert cli("HList", "-r", "a").out.splitlines() == [f"{a:e} {b:e} {c:e} " for a, b, c in rows]
@@ -57,6 +57,23 @@ def test_waveform(cli):
     ]
     assert cli("HList", "-r", "a").out == "      5      0 -32768      7\n"
     assert cli("HList", "-r", "-s", 9, "a").out == ""
+
+
+def test_samples_of_every_size(cli):
+    samples = [
+        sign * size for size in (1, 10, 99, 100, 999, 1000, 10001) for sign in (1, -1)
+    ] * 8000
+    save(np.c_[samples], "WAVEFORM", 625)
+    lines = cli("HList", "-i", 1, "a").out.splitlines()[1:-1]
+    assert lines == [f"{t:5}: {sample:7}" for t, sample in enumerate(samples)]
+
+
+def test_files_before_a_bad_one_are_listed_in_order(cli):
+    save([[1, 2]], "USER")
+    write_file("bad", "text")
+    result = cli("HList", "-r", "-T", 1, "a", "a", "bad")
+    assert result.out == " Listing a\n1.000000e+00 2.000000e+00 \n" * 2 + " Listing bad\n"
+    assert "[+6313]" in result.err
 
 
 @pytest.mark.parametrize(

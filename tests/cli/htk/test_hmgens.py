@@ -71,6 +71,22 @@ def test_durations_from_transitions_models_or_phone_times(hmgens, models, flags,
     )
 
 
+@pytest.mark.parametrize("flags", ["-p", "-p -B"])
+def test_a_long_utterance_is_written_in_pieces(hmgens, monkeypatch, flags):
+    hmgens(flags)
+    whole = {path: path.read_bytes() for path in Path("out").iterdir()}
+    monkeypatch.setattr("visemic.jobs.generation._VALUES_AT_ONCE", 10)
+    assert hmgens(flags).status == 0
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == whole
+
+
+@pytest.mark.parametrize("flags", ["", "-B"])
+def test_a_value_beyond_a_float_is_not_written(hmgens, models, flags):
+    models.means.values[:] = 3e38
+    Path("hmm").write_bytes(format_mmf(models, binary=True))
+    assert "too large" in hmgens(flags).err and not os.listdir("out")
+
+
 @pytest.mark.parametrize(
     "names",
     [

@@ -7,7 +7,7 @@ from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.errors import VisemicError
 from visemic.formats.script import DataFile
-from visemic.jobs.listing import ListingSettings, list_file
+from visemic.jobs.listing import ListingSettings, list_files
 from visemic.jobs.sources import require_present
 
 MAX_ITEMS = 100_000
@@ -52,9 +52,9 @@ class HList(DataOptions):
             last=self.last,
             items=self.items,
             streams=self.streams,
+            announce=self.console.tracing,
         )
         files = [DataFile.parse(name) for name in self.files]
         require_present(files, 10)
-        for file in files:
-            self.console.trace(f" Listing {file.name}")
-            sys.stdout.writelines(list_file(file, self.feature_loader, settings))
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(list_files(files, self.feature_loader, settings))
