@@ -3,9 +3,13 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
+#include "curves/printing.hpp"
+#include "support/parallel.hpp"
 
 namespace visemic::bindings {
 namespace {
+
+constexpr int64_t kValuesInAPiece = 1 << 13;
 
 using Arcs = std::vector<std::vector<int32_t>>;
 
@@ -48,10 +52,25 @@ py::array_t<double> spline(Array<double> wanted, Array<double> times, Array<doub
   return result;
 }
 
+std::vector<std::string> print_frames(Array<double> times, Array<double> values, int threads) {
+  require(values.ndim() == 2 && values.shape(0) == times.size(), "expected a row for each time");
+  const int64_t frames = values.shape(0), width = values.shape(1);
+  const int64_t block = 1 + kValuesInAPiece / (width + 1);
+  const auto when = view<const double>(times), what = view<const double>(values);
+  std::vector<std::string> pieces((frames + block - 1) / block);
+  const Unlocked unlocked;
+  parallel_ranges(frames, block, threads, [&](int64_t first, int64_t stop) {
+    pieces[first / block] = curves::print_frames(
+        when.subspan(first, stop - first), what.subspan(first * width, (stop - first) * width));
+  });
+  return pieces;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(curves, module) {
   module.def("even_arcs", &even_arcs);
+  module.def("print_frames", &print_frames);
   module.def("spline", &spline);
 }
 

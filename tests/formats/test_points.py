@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from visemic.errors import VisemicError
-from visemic.formats.points import read_points, write_points
+from visemic.formats.points import format_points, read_points, write_points
 from visemic.mouth.motion import Motion
 
 
@@ -22,6 +22,7 @@ def read(tmp_path, text):
         "time\tjaw\tSmile\n0\t1,5\t2\n0,04\t\t-3",
         'time,jaw,Smile\n0,"1,5",2\n"0,04",,-3',
         "time;jaw;Smile\n0;1,5;2\n0,04;;-3",
+        "jaw;Smile;time\n1.5;2;0\n;-3;0.04",
         "jaw\ttime\tSmile\n1.5\t0\t2\nNA\t0.04\t-3\n",
         '"time","jaw","Smile",\n"0","1.5","2",\n"0.04","","-3",\n',
     ],
@@ -66,3 +67,14 @@ def test_round_trip_keeps_names_as_text(tmp_path):
 def test_the_period_survives_rounded_times_and_missing_rows():
     times = np.delete((np.arange(300) / 30).round(2), range(100, 130))
     assert 1 / Motion(("a",), times, times[:, None]).period == pytest.approx(30, abs=0.05)
+
+
+@pytest.mark.parametrize("frames", [0, 1, 5000])
+def test_numbers_are_written_as_printf_does(frames):
+    random = np.random.default_rng(frames)
+    values = random.normal(size=(frames, 3)) * 10.0 ** random.integers(-8, 12, (frames, 3))
+    values[-1:] = -np.nan, np.inf, -1e-9
+    times = random.uniform(-1, 4000, frames)
+    rows = zip(times, values.round(6) + 0.0, strict=True)
+    expected = [f"{time:.5f},{a:.6g},{b:.6g},{c:.6g}" for time, (a, b, c) in rows]
+    assert format_points(Motion(("a", "b", "c"), times, values)).splitlines()[1:] == expected

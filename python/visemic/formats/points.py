@@ -7,12 +7,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from visemic._kernels import curves
 from visemic.arrays import Doubles
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import write_file
 from visemic.formats.tables import Row, Table
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
+from visemic.threads import thread_count
 
 MAX_SECONDS = 24 * 3600
 MAX_VALUE = 1e15
@@ -89,9 +91,8 @@ def format_points(motion: Motion) -> str:
     header = io.StringIO()
     names = list(map(as_text_cell, motion.columns))
     csv.writer(header, lineterminator="\n").writerow(["time", *names])
-    row = "%.5f" + ",%.6g" * len(names) + "\n"
-    table = np.column_stack([motion.times, motion.values.round(6) + 0.0])
-    return header.getvalue() + row * len(table) % tuple(table.ravel().tolist())
+    rows = curves.print_frames(motion.times, motion.values.round(6) + 0.0, thread_count())
+    return "".join([header.getvalue(), *rows])
 
 
 def write_points(path: StrPath, motion: Motion) -> None:

@@ -73,9 +73,9 @@ def _replacements(table: VisemeTable, spoken: Collection[str], known: Collection
 
 def unpack(path: StrPath, coding: Coding, smooth: bool = False) -> Motion:
     """Read a trajectory that HMGenS wrote as text, and return it as the corpus's own columns."""
-    rows = [line.split() for line in read_text(path, 0).split("\n") if line.strip()]
+    rows = [line for line in read_text(path, 0).split("\n") if line.strip()]
     try:
-        features = np.array(rows, float)
+        features = np.loadtxt(rows, comments=None, ndmin=2) if rows else np.empty(0)
     except ValueError:
         features = np.empty(0)
     if features.shape[1:] != (coding.size,) or not np.isfinite(features).all():
