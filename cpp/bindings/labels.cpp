@@ -40,6 +40,16 @@ py::tuple parse(const Texts& texts) {
                         to_array(std::move(columns.text_alternatives)), columns.texts_in_seconds);
 }
 
+std::vector<size_t> unusual_names(const py::list& names) {
+  std::vector<size_t> places;
+  for (size_t place = 0; place < names.size(); ++place) {
+    const py::object name = names[place];
+    const bool is_ascii = PyUnicode_Check(name.ptr()) && PyUnicode_IS_ASCII(name.ptr());
+    if (!is_ascii || !labels::is_usual(name.cast<std::string_view>())) places.push_back(place);
+  }
+  return places;
+}
+
 labels::ColumnsView view_table(py::handle table, const labels::PackedSpellings& spellings) {
   labels::ColumnsView columns{spellings,
                               {},
@@ -70,8 +80,9 @@ labels::ColumnsView view_table(py::handle table, const labels::PackedSpellings& 
 // Formats a few files at a time into the same buffers, since fresh memory is slow to touch.
 class Formatter {
  public:
-  Formatter(py::handle table, const Texts& spellings, std::string ending)
-      : spellings_(spellings),
+  Formatter(py::handle table, const py::object& spellings, std::string ending)
+      : owners_(spellings),
+        spellings_(owners_.cast<Texts>()),
         columns_(view_table(table, spellings_)),
         ending_(std::move(ending)) {}
 
@@ -98,6 +109,7 @@ class Formatter {
   }
 
  private:
+  py::tuple owners_;
   labels::PackedSpellings spellings_;
   labels::ColumnsView columns_;
   std::string ending_;
@@ -188,8 +200,9 @@ PYBIND11_MODULE(labels, module) {
   });
   module.def("index_mlf", index_mlf);
   module.def("parse", parse);
+  module.def("unusual_names", unusual_names);
   py::class_<Formatter>(module, "Formatter")
-      .def(py::init<py::handle, const Texts&, std::string>(), py::keep_alive<1, 2>())
+      .def(py::init<py::handle, const py::object&, std::string>(), py::keep_alive<1, 2>())
       .def("format", &Formatter::format);
   module.def("split_fields", split_fields);
   module.def("number_contexts", number_contexts);

@@ -30,11 +30,11 @@ class Printer {
     size_ += bytes.size();
   }
 
-  // Faster for short text, after which at least kBlock - 1 more bytes may be read.
+  // Faster, for text from whose start at least kBlock bytes may be read.
   static constexpr size_t kBlock = 16;
   void padded_text(std::string_view bytes) {
-    char* const place = room(bytes.size() + kBlock);
-    for (size_t i = 0; i < bytes.size(); i += kBlock) std::memcpy(place + i, &bytes[i], kBlock);
+    if (bytes.size() > kBlock) return text(bytes);
+    std::memcpy(room(kBlock), bytes.data(), kBlock);
     size_ += bytes.size();
   }
 

@@ -89,13 +89,20 @@ inline std::optional<double> decimal_in(std::string_view field) {
 
 inline std::optional<double> number_in(std::string_view field) {
   if (field.empty() || static_cast<uint8_t>(field[0]) > '9') return {};
-  if (field.size() > 17) return decimal_in(field);
-  int64_t whole = 0;
-  for (const char digit : field) {
-    if (!is_digit(digit)) return decimal_in(field);
-    whole = 10 * whole + (digit - '0');
+  // Both the digits and the power of ten are exact, so their quotient is correctly rounded.
+  if (field.size() > 15) return decimal_in(field);
+  int64_t digits = 0, scale = 0;
+  for (const char c : field.substr(field[0] == '-')) {
+    if (is_digit(c)) {
+      digits = 10 * digits + (c - '0'), scale *= 10;
+    } else if (c == '.' && !scale) {
+      scale = 1;
+    } else {
+      return decimal_in(field);
+    }
   }
-  return static_cast<double>(whole);
+  if (!is_digit(field.back())) return decimal_in(field);
+  return static_cast<double>(field[0] == '-' ? -digits : digits) / std::max<int64_t>(scale, 1);
 }
 
 // Numbers strings in order of first appearance, in an open-addressed table.

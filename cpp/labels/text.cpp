@@ -25,6 +25,28 @@ bool is_misspelt_time(std::string_view field, std::string_view rest) {
   return field[name - 1] == ',' || field[name - 1] == ';';
 }
 
+bool take_byte(std::string_view& text, char byte) {
+  const bool found = text.starts_with(byte);
+  text.remove_prefix(found);
+  return found;
+}
+
+// Takes digits and a space. Returns -1 if something else comes.
+int64_t take_whole(std::string_view& text) {
+  const size_t most = std::min<size_t>(text.size(), 17);
+  int64_t value = 0;
+  size_t length = 0;
+  for (; length < most && is_digit(text[length]); ++length) value = 10 * value + text[length] - '0';
+  text.remove_prefix(length);
+  return length && take_byte(text, ' ') ? value : -1;
+}
+
+std::string_view take_word(std::string_view& text) {
+  size_t length = 0;
+  while (length < text.size() && static_cast<uint8_t>(text[length]) > ' ') ++length;
+  return std::exchange(text, text.substr(length)).substr(0, length);
+}
+
 class Parser {
  public:
   Columns run(std::span<const std::string_view> texts) {
@@ -70,7 +92,7 @@ class Parser {
     const size_t first = rows();
     has_decimal_time_ = false;
     for (line_ = 0; !text.empty(); ++line_) {
-      text = read_lone_names(text);
+      text = read_timed_rows(read_lone_names(text));
       if (text.empty()) break;
       const auto line = trimmed(take_line(text));
       if (line == "///") {
@@ -88,17 +110,30 @@ class Parser {
   // Returns the text after a run of them.
   std::string_view read_lone_names(std::string_view text) {
     std::vector<int32_t>& ids = out_.levels[0].ids;
-    while (!text.empty() && text[0] > '9') {
-      size_t end = 1;
-      while (end < text.size() && text[end] > ' ') ++end;
-      if (end == text.size() || text[end] != '\n') break;
-      const std::string_view name(text.data(), end);
+    for (auto rest = text; !text.empty() && static_cast<uint8_t>(text[0]) > '9'; text = rest) {
+      const auto name = take_word(rest);
+      if (!take_byte(rest, '\n')) break;
       ids.push_back(text.size() >= 8 ? spellings_.padded_id(name) : spellings_.id(name));
-      text.remove_prefix(end + 1);
     }
     line_ += ids.size() - rows_;
     rows_ = ids.size();
     return text;
+  }
+
+  // The other common line is `start end name [score]`, in whole numbers and with single spaces.
+  std::string_view read_timed_rows(std::string_view text) {
+    for (auto rest = text;; text = rest, ++line_, ++rows_) {
+      const int64_t start = take_whole(rest), end = start < 0 ? -1 : take_whole(rest);
+      const auto name = end < 0 ? "" : take_word(rest);
+      if (name.empty() || static_cast<uint8_t>(name[0]) <= '9') return text;
+      const auto score = take_byte(rest, ' ') ? number_in(take_word(rest)) : 0.0;
+      if (!score || !take_byte(rest, '\n') || name.back() == '\\') return text;
+      put<double>(out_.starts, start, -1);
+      put<double>(out_.ends, end, -1);
+      Level& level = out_.levels[0];
+      level.ids.push_back(rest.size() >= 8 ? spellings_.padded_id(name) : spellings_.id(name));
+      if (*score != 0) put(level.scores, static_cast<float>(*score), 0.0f);
+    }
   }
 
   void read_row(const std::string_view whole) {
@@ -262,16 +297,23 @@ Fields split_fields(std::string_view text, bool raw) {
   return fields;
 }
 
-PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings) {
-  size_t size = Printer::kBlock;
-  for (const auto spelling : spellings) size += spelling.size();
-  bytes_.reserve(size);
-  all.reserve(spellings.size());
-  for (const auto spelling : spellings) bytes_ += spelling;
+bool is_usual(std::string_view name) {
+  uint8_t special = 0;
+  for (const uint8_t c : name) special |= (c <= ' ') | (c > '~') | is_quote(c) | (c == '\\');
+  return !special && !name.empty() && name.substr(0, 1).find_first_of("+-./0123456789") != 0;
+}
+
+PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings)
+    : all(spellings.begin(), spellings.end()) {
+  const auto is_short = [](std::string_view spelling) {
+    return spelling.size() <= Printer::kBlock;
+  };
+  for (const auto spelling : all) bytes_ += is_short(spelling) ? spelling : "";
   bytes_.append(Printer::kBlock, ' ');
   const char* place = bytes_.data();
-  for (const auto spelling : spellings) {
-    all.emplace_back(std::exchange(place, place + spelling.size()), spelling.size());
+  for (auto& spelling : all) {
+    if (is_short(spelling))
+      spelling = {std::exchange(place, place + spelling.size()), spelling.size()};
   }
 }
 

@@ -57,7 +57,11 @@ struct Fields {
 // With `raw`, only white space is special. A quote that is never closed takes the rest of its line.
 Fields split_fields(std::string_view text, bool raw);
 
-// Spellings side by side in memory, with room after the last so that any may be copied as a block.
+// Whether a name is printable ASCII that needs no quotes or escapes, and cannot be a number.
+bool is_usual(std::string_view name);
+
+// Short spellings lie side by side, with room after the last so that any may be copied as a block.
+// Long ones stay where they were.
 class PackedSpellings {
  public:
   std::vector<std::string_view> all;

@@ -14,8 +14,11 @@ def parse(
 ) -> tuple[list[str], list[Indices], list[Floats], Doubles, Doubles, Offsets, Offsets, list[int]]:
     """Return the fields of a `LabelTable`, then the indices of the texts timed in seconds."""
 
+def unusual_names(names: list[str]) -> list[int]:
+    """Return the places of those that may be spelt otherwise in a label file."""
+
 class Formatter:
-    def __init__(self, table: LabelTable, spellings: list[bytes], ending: bytes) -> None: ...
+    def __init__(self, table: LabelTable, spellings: list[str | bytes], ending: bytes) -> None: ...
     def format(
         self, first: int, headings: list[bytes], group: int, threads: int
     ) -> list[memoryview]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic._kernels import labels as kernel
+from visemic.arrays import Ragged
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.strings import quote, unquote
@@ -20,7 +21,7 @@ from visemic.threads import thread_count
 SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
 TIMIT_PERIOD = 625
 
-_FILES_AT_ONCE = 4096
+_FILES_AT_ONCE = 1024
 _FAULTS = {
     "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
@@ -34,8 +35,6 @@ _FAULTS = {
     "stop": (6551, "the entry above this one has no end", "End it with a full stop on a line."),
     "pattern": (6551, "expected a file pattern", 'Write "*/name.lab", or "pattern" -> "folder".'),
 }
-_PLAIN_NAME = re.compile(r"(?![-+.\d/])[!#-&(-\[\]-~]+")
-_PLAIN_NAMES = re.compile(rf"(?:{_PLAIN_NAME.pattern}\n)++")
 _NOT_A_BARE_NAME = re.compile(
     r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\.|///|\d[\d.]*(?:[,;\xa0].*)?"
 )
@@ -66,20 +65,14 @@ class Quoting(NamedTuple):
     """Whether to escape bytes outside ASCII (the opposite of NONUMESCAPES)."""
 
     def spelling(self, name: str) -> bytes:
-        if not self.mark and _PLAIN_NAME.fullmatch(name):
-            return name.encode()
         mark = self.mark or ('"' if _NOT_A_BARE_NAME.fullmatch(name) else "")
         return encode(quote(name, mark, octal=self.octal))
 
-    def spellings(self, names: list[str]) -> list[bytes]:
-        lines = "\n".join(names)
-        if (
-            not self.mark
-            and _PLAIN_NAMES.fullmatch(f"{lines}\n")
-            and lines.count("\n") < len(names)
-        ):
-            return lines.encode().split()
-        return [self.spelling(name) for name in names]
+    def spellings(self, names: list[str]) -> list[str | bytes]:
+        spelt: list[str | bytes] = list(names)
+        for index in range(len(names)) if self.mark else kernel.unusual_names(names):
+            spelt[index] = self.spelling(names[index])
+        return spelt
 
 
 USUAL_QUOTING = Quoting()
@@ -116,9 +109,10 @@ def parse_labels(
     if source_format == "TIMIT" and not in_seconds:
         for times in (table.starts, table.ends):
             times[times > 0] *= TIMIT_PERIOD
-    if not any(map("".join(table.names).__contains__, "\"'\\")):
-        return table
-    return table.renamed([unquote(spelling) for spelling in table.names])
+    names = list(table.names)
+    for index in kernel.unusual_names(names):
+        names[index] = unquote(names[index])
+    return table if names == table.names else table.renamed(names)
 
 
 def _check_titles(
@@ -207,6 +201,12 @@ def format_pieces(
 def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> Iterator[bytes]:
     """Yield the text of each file in the table."""
     return format_pieces(table, quoting, [b""] * (len(table.file_alternatives) - 1), b"", 1)
+
+
+def format_names(names: list[str], quoting: Quoting) -> Iterator[bytes]:
+    """Yield a list of the names, spelt as labels."""
+    every = Ragged.from_rows([np.arange(len(names))], np.int32)
+    return format_labels(LabelTable.of_sequences(names, every), quoting)
 
 
 def write_labels(path: StrPath, labels: list[Label]) -> None:

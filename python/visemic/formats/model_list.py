@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import decode, read_text_bytes
-from visemic.formats.strings import quote, split
+from visemic.formats.strings import is_plain, quote, split
 from visemic.formats.table_marks import note_title, refuse_cells
 from visemic.report import SILENT, Reporter
 
@@ -41,7 +41,12 @@ def _add(physical: dict[str, str], names: list[str]) -> None:
 
 def format_model_list(physical: Mapping[str, str]) -> str:
     """Return the lines of a list, in the order given."""
+    spelt = (
+        str if is_plain("".join([*physical, *physical.values()])) and "" not in physical else quote
+    )
     return "".join(
-        f"{quote(name)}\n" if name == model else f"{quote(name)} {quote(model)}\n"
-        for name, model in physical.items()
+        [
+            f"{spelt(name)}\n" if name == model else f"{spelt(name)} {spelt(model)}\n"
+            for name, model in physical.items()
+        ]
     )

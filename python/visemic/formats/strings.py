@@ -16,6 +16,7 @@ _STRING = re.compile(rf"""{QUOTED}|(?:\\.|[^\s\\])+|\\""", re.ASCII)
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7][0-7])|(.))", re.DOTALL)
 _NEEDS_CARE = re.compile(r"""[^\t\n -~]|["'\\]""")
 _PLAIN = re.compile(r"[!#-&(-\[\]-~]+")  # printable ASCII but for space, quotes and backslash
+_PLAIN_BYTES = bytes(range(33, 127)).translate(None, b"\"'\\")
 _UNPRINTABLE = re.compile(rb"[^ -~]")
 
 
@@ -42,6 +43,11 @@ def split(text: str) -> list[str]:
     if not _NEEDS_CARE.search(text):
         return text.split()
     return [unquote(token) for token in _STRING.findall(text)]
+
+
+def is_plain(text: str) -> bool:
+    """Whether no character needs quoting: a fast test for many names joined together."""
+    return text.isascii() and not text.encode().translate(None, _PLAIN_BYTES)
 
 
 def quote(name: str, mark: str = "", *, octal: bool = True) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from visemic.arrays import Mask, Ragged
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.dictionary import Dictionary, read_dictionary
-from visemic.formats.labels import LabelText
+from visemic.formats.labels import LabelText, format_names
 from visemic.formats.line_commands import Grammar, LineCommand
 from visemic.hmm import label_edits as edits
 from visemic.hmm.label_table import LabelTable
@@ -78,8 +78,7 @@ def edit_label_files(
     table = editor.edit(source.parse(texts), texts)
     writer.add_table([text.name for text in texts], table)
     if settings.name_list is not None:
-        names = writer.quoting.spellings(table.names_in_use())
-        writer.outputs.write(settings.name_list, b"\n".join([*names, b""]))
+        writer.outputs.write(settings.name_list, format_names(table.names_in_use(), writer.quoting))
     reporter.trace(f"Edited {len(texts)} label files")
     return editor.found
 

@@ -22,6 +22,7 @@ _RUNS: dict[str, Callable[[Session, list[Edit]], None]] = {
     "MU": model_commands.mix_up,
     "QS": tree_commands.define_questions,
     "TB": tree_commands.build_trees,
+    "TI": model_commands.tie,
 }
 """Commands that share work with those next to them."""
 
@@ -58,7 +59,6 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "SU": model_commands.split_as_given,
     "SW": lambda session, stream, width: streams.set_width(session.models, stream - 1, width),
     "TC": model_commands.cluster_by_distance,
-    "TI": model_commands.tie,
     "TR": lambda session, level: session.reporter.set_tracing(level != 0),
     "UT": model_commands.untie,
 }

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from visemic.arrays import Ragged, indices
 from visemic.errors import VisemicError, listing
+from visemic.formats.columns import Chosen, packed, printed
+from visemic.formats.files import decode
 from visemic.formats.patterns import masked
 from visemic.hmm.label_errors import Tally
 from visemic.jobs.score_labels import Scores
@@ -86,8 +89,7 @@ class ScoreReport:
         return [first, *self._heading(), self._title("File Results")]
 
     def _files(self) -> Iterator[str]:
-        starts = self.scores.alignments.step_starts().tolist()
-        names = [*self.scores.names, ""]
+        aligned = _aligned_names(self.scores) if self.settings.alignments else []
         for file, (text, counts) in enumerate(
             zip(self.scores.files, self.counts.tolist(), strict=True)
         ):
@@ -97,11 +99,8 @@ class ScoreReport:
             elif self.settings.each_file:
                 yield f"{name}:  {_figures(tally)}, N={tally.labels:3}]"
             if self.settings.alignments and any(counts[1:]):
-                steps = self.scores.alignments.steps[starts[file] : starts[file + 1]].tolist()
-                pairs = [(names[a], names[b]) for a, b in steps]
                 yield f"Aligned transcription: {self.reference_name(text.name)} vs {text.name}"
-                yield " LAB: " + "".join([f"{a.ljust(len(b))} " for a, b in pairs])
-                yield " REC: " + "".join([f"{b.ljust(len(a))} " for a, b in pairs])
+                yield aligned[file]
 
     def _speakers(self) -> dict[str, Tally]:
         files: dict[str, list[int]] = {}
@@ -142,6 +141,18 @@ class ScoreReport:
             yield from (f"{_RULE}\n{row(speaker, tally)}" for speaker, tally in speakers.items())
             yield _DOUBLE_RULE
         yield f"{row('Sum/Avg', self.total)}\n    `{'-' * 61}'"
+
+
+def _aligned_names(scores: Scores) -> list[str]:
+    """Return each file's LAB and REC lines, in which a pair's two names are equally wide."""
+    names, steps = ["", *scores.names], scores.alignments.steps + 1
+    keys = steps[:, 0].astype(np.int64) * len(names) + steps[:, 1]
+    distinct = np.unique(keys)
+    pairs = [(names[key // len(names)], names[key % len(names)]) for key in distinct.tolist()]
+    rows = Ragged(indices(distinct.searchsorted(keys)), scores.alignments.step_starts())
+    said = Chosen(packed([f"{a.ljust(len(b))} " for a, b in pairs]), rows)
+    heard = Chosen(packed([f"{b.ljust(len(a))} " for a, b in pairs]), rows)
+    return decode(b"".join(printed(" LAB: %s\n REC: %s\0", said, heard))).split("\0")
 
 
 def _figures(tally: Tally) -> str:

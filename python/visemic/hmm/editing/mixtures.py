@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,10 @@ MAX_COMPONENTS = 32767
 _SHIFT = 0.2
 """How many standard deviations the halves of a split component move."""
 _LAST_RESORT = 5000.0
+_LOG_OF_NOTHING = -1e30
+_ROWS_AT_ONCE = 2048
+_VALUES_AT_ONCE = 1 << 16
+"""So few that temporaries stay in the cache."""
 
 
 class Mixtures(NamedTuple):
@@ -42,6 +46,9 @@ class Mixtures(NamedTuple):
     @property
     def live(self) -> Mask:
         return self.weights > MIN_WEIGHT
+
+    def take(self, rows: Mask | slice) -> Mixtures:
+        return Mixtures._make(column[rows] for column in self)
 
     def store(self, models: ModelSet, kept: Mask) -> None:
         starts = starts_of(kept.sum(axis=1))
@@ -77,15 +84,21 @@ def narrow_gconst(models: ModelSet) -> float:
     return float(gconsts.mean() - 4 * gconsts.std() - 1e-6)
 
 
-def split_gaussians(models: ModelSet, gaussians: Indices) -> tuple[Indices, Indices]:
-    """Return new Gaussians, which share nothing, above and below each given one."""
-    shifts = np.float32(_SHIFT) * np.sqrt(diagonals(models, gaussians).values)
-    halves = Copier(models, deep=True).copies("m", np.tile(gaussians, 2))
-    # The copies' means are the last in the pool.
-    means = models.means.values[len(models.means.values) - 2 * len(shifts) :].reshape(2, -1)
-    means[0] += shifts
-    means[1] -= shifts
-    return halves[: len(gaussians)], halves[len(gaussians) :]
+def shifted_copies(models: ModelSet, gaussians: Indices, steps: ArrayLike) -> Indices:
+    """Return new Gaussians, which share nothing, each some steps above or below a given one."""
+    sources, users = np.unique(gaussians, return_inverse=True)
+    shifts, signed = diagonals(models, sources), np.asarray(steps, np.float32)
+    np.multiply(np.sqrt(shifts.values), np.float32(_SHIFT), out=shifts.values)
+    first = len(models.means)
+    copies = Copier(models, deep=True).copies("m", gaussians)
+    means, starts = models.means.values, models.means.starts[first:]
+    for begin in range(0, len(copies), _ROWS_AT_ONCE):
+        some = slice(begin, begin + _ROWS_AT_ONCE)
+        moves = shifts.take(users[some])
+        means[starts[begin] :][: len(moves.values)] += moves.values * signed[some].repeat(
+            moves.lengths
+        )
+    return copies
 
 
 def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -> None:
@@ -99,14 +112,19 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     live, penalties = mixtures.live, np.zeros(weights.shape)
     penalties[live] = _LAST_RESORT * (models.gconsts(gaussians[live]) < narrow)
     if models.multi_space.any():  # a component with no dimensions has nothing to split
-        penalties[live] += 2 * _LAST_RESORT * (diagonals(models, gaussians[live]).lengths == 0)
+        widths = models.means.lengths[models.gaussian_means[gaussians[live]]]
+        penalties[live] += 2 * _LAST_RESORT * (widths == 0)
+    steps, halved = np.zeros(weights.shape), np.zeros(weights.shape, bool)
     while len(rows := np.flatnonzero(live.sum(axis=1) < wanted)):
         old = np.where(live, weights - penalties, -np.inf)[rows].argmax(axis=1)
         new = live[rows].argmin(axis=1)
-        gaussians[rows, old], gaussians[rows, new] = split_gaussians(models, gaussians[rows, old])
+        gaussians[rows, new], steps[rows, new] = gaussians[rows, old], steps[rows, old] - 1
+        steps[rows, old] += 1
         weights[rows, new] = weights[rows, old] = weights[rows, old] / 2
         penalties[rows, new] = penalties[rows, old] = penalties[rows, old] + 1
-        live[rows, new] = True
+        live[rows, new] = halved[rows, new] = halved[rows, old] = True
+    if halved.any():
+        gaussians[halved] = shifted_copies(models, gaussians[halved], steps[halved])
     mixtures.store(models, np.arange(weights.shape[1]) < np.maximum(sizes, wanted)[:, None])
 
 
@@ -123,7 +141,7 @@ def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[Mixtures, Double
         raise VisemicError(2640, cause, remedy="Leave such streams out, or convert them (DV).")
     for width in np.unique(widths[:, 0]):
         chosen = widths[:, 0] == width
-        mixtures = Mixtures(*(column[chosen] for column in everything))
+        mixtures = everything.take(chosen)
         means = models.means.matrix(models.gaussian_means[filled[chosen]])
         variances = models.variances.matrix(models.gaussian_variances[filled[chosen]])
         yield mixtures, means.astype(np.float64), variances.astype(np.float64)
@@ -134,13 +152,22 @@ def log_densities(weights: Doubles, means: Doubles, variances: Doubles, points: 
     centre = points.mean(axis=0)
     means, points = means - centre, points - centre
     with np.errstate(divide="ignore"):
-        constants = np.log(weights * (weights > MIN_WEIGHT))
+        constants = np.log(weights * (weights > MIN_WEIGHT)).clip(_LOG_OF_NOTHING)
     constants -= 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
-    result = np.full((len(weights), len(points)), -np.inf)
-    for m in range(weights.shape[1]):
-        terms = (means[:, m] / variances[:, m]) @ points.T - 0.5 / variances[:, m] @ points.T**2
-        np.logaddexp(result, terms + constants[:, m, None], out=result)
+    factors = np.concatenate([means / variances, -0.5 / variances, constants[..., None]], axis=2)
+    powers = np.vstack([points.T, points.T**2, np.ones(len(points))])
+    result = np.empty((len(weights), len(points)))
+    for some in _blocks(len(weights), weights.shape[1] * len(points)):
+        terms = (factors[some].reshape(-1, len(powers)) @ powers).reshape(*weights[some].shape, -1)
+        largest = terms.max(axis=1, keepdims=True)
+        ratios = np.exp(np.maximum(terms - largest, -80, dtype=np.float32))
+        result[some] = largest[:, 0] + np.log(ratios.sum(axis=1))
     return result
+
+
+def _blocks(rows: int, values_in_a_row: int) -> Iterator[slice]:
+    step = _VALUES_AT_ONCE // max(values_in_a_row, 1) + 1
+    return (slice(first, first + step) for first in range(0, rows, step))
 
 
 def add_diagonal_gaussians(models: ModelSet, means: ArrayLike, variances: ArrayLike) -> Indices:
@@ -156,7 +183,9 @@ def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
     limits = np.zeros(len(models.pdf_gaussians), np.int32)
     limits[pdfs] = targets
     for mixtures, means, variances in by_width(models, pdfs):
-        _merge_down(mixtures, means, variances, limits[mixtures.pdfs])
+        for some in _blocks(len(means), means[0].size):
+            block = mixtures.take(some)
+            _merge_down(block, means[some], variances[some], limits[block.pdfs])
         live = mixtures.live
         if (merged := live & (mixtures.gaussians == NONE)).any():
             new = add_diagonal_gaussians(models, means[merged], variances[merged])
@@ -167,22 +196,32 @@ def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
 def _merge_down(mixtures: Mixtures, means: Doubles, variances: Doubles, limits: Indices) -> None:
     """Work in place, marking merged Gaussians NONE. The last component fills each gap."""
     _, _, gaussians, weights = mixtures
+    count, everything = weights.shape[1], (weights, means, variances)
+    weights *= mixtures.live
+    costs = np.full((len(weights), count, count), np.inf)
+    for m in range(count - 1):
+        costs[:, m, m + 1 :] = costs[:, m + 1 :, m] = _costs(
+            _at(everything, np.s_[:, m : m + 1]), _at(everything, np.s_[:, m + 1 :])
+        )
     while True:
         live = mixtures.live
-        gaps, lasts = live.argmin(axis=1), live.shape[1] - 1 - live[:, ::-1].argmax(axis=1)
+        gaps, lasts = live.argmin(axis=1), count - 1 - live[:, ::-1].argmax(axis=1)
         if len(rows := np.flatnonzero(live.sum(axis=1) <= lasts)):
-            for table in gaussians, weights, means, variances:
+            for table in gaussians, *everything, costs, costs.swapaxes(1, 2):
                 table[rows, gaps[rows]] = table[rows, lasts[rows]]
-            weights[rows, lasts[rows]] = 0
+            gone = lasts[rows]
         elif len(rows := np.flatnonzero(live.sum(axis=1) > limits)):
-            first, second = _cheapest_pairs((weights * live)[rows], means[rows], variances[rows])
-            a, b = (rows, first), (rows, second)
-            weights[a], means[a], variances[a] = _merged(
-                (weights[a], means[a], variances[a]), (weights[b], means[b], variances[b])
-            )
-            gaussians[a], weights[b] = NONE, 0
+            kept, gone = np.divmod(costs[rows].reshape(len(rows), -1).argmin(axis=1), count)
+            a, used = (rows, kept), lasts.max() + 1
+            new = _merged(_at(everything, a), _at(everything, (rows, gone)))
+            (weights[a], means[a], variances[a]), gaussians[a] = new, NONE
+            row = _costs(_at(new, np.s_[:, None]), _at(everything, np.s_[rows, :used]))
+            costs[rows, kept, :used] = costs[rows, :used, kept] = row
+            costs[rows, kept, kept] = np.inf
         else:
             return
+        weights[rows, gone] = 0
+        costs[rows, gone] = costs[rows, :, gone] = np.inf
 
 
 _Components = tuple[Doubles, Doubles, Doubles]
@@ -195,23 +234,14 @@ def _merged(a: _Components, b: _Components) -> _Components:
     return weight, share * a[1] + (1 - share) * b[1], variance
 
 
-def _cheapest_pairs(
-    weights: Doubles, means: Doubles, variances: Doubles
-) -> tuple[Indices, Indices]:
-    """Return the two components of each pdf whose merging loses least likelihood."""
-    count = weights.shape[1]
-    own = weights * np.log(variances).sum(axis=2)
-    costs = np.full((len(weights), count, count), np.inf)
-    for m in range(count - 1):
-        one, later = np.s_[:, m : m + 1], np.s_[:, m + 1 :]
-        weight, _, variance = _merged(
-            (weights[one], means[one], variances[one]),
-            (weights[later], means[later], variances[later]),
-        )
-        cost = weight * np.log(variance).sum(axis=2) - own[one] - own[later]
-        costs[:, m, m + 1 :] = np.where(weights[one] * weights[later] > 0, cost, np.inf)
-    first, second = np.divmod(costs.reshape(len(weights), -1).argmin(axis=1), count)
-    return indices(first), indices(second)
+def _at(components: _Components, where: Any) -> _Components:
+    return components[0][where], components[1][where], components[2][where]
+
+
+def _costs(a: _Components, b: _Components) -> Doubles:
+    """Return the likelihood that merging each pair would lose."""
+    whole, first, second = (w * np.log(v).sum(axis=-1) for w, _, v in (_merged(a, b), a, b))
+    return np.where(a[0] * b[0] > 0, whole - first - second, np.inf)
 
 
 def join_mixtures(models: ModelSet, prefix: str, pdfs: Indices, size: int, floor: float) -> None:
@@ -240,5 +270,5 @@ def _pool(models: ModelSet, mixtures: Mixtures, size: int) -> Indices:
         weights, gaussians = weights[order], gaussians[order]
         if len(weights) == size:
             return Copier(models).copies("m", gaussians[::-1])
-        gaussians = np.concatenate([gaussians[:-1], *split_gaussians(models, gaussians[-1:])])
+        gaussians = np.append(gaussians[:-1], shifted_copies(models, gaussians[[-1, -1]], [1, -1]))
         weights = np.append(weights[:-1], [weights[-1] / 2] * 2)

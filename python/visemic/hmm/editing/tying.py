@@ -32,9 +32,9 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
         return
     if kind == "w":
         _spell_out_weights(models, np.concatenate([group.places for group in groups]))
-    members = [distinct(group.rows(models)) for group in groups]
-    for group, rows in zip(groups, members, strict=True):
-        _check_alike(models, group, rows)
+    for group in groups:
+        check_alike(models, group)
+    members = [group.rows(models) for group in groups]
     kept = typical_states(models, members) if kind == "s" else indices([m[0] for m in members])
     has_name = named_rows(models, kind)[kept]
     if has_name.any():
@@ -42,7 +42,9 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
     add_macros(models, kind, names, kept)
     for group, rows, row in zip(groups, members, kept, strict=True):
         if kind == "u":
-            models.means[row][:] = models.means.matrix(rows).mean(axis=0, dtype=np.float64)
+            models.means[row][:] = models.means.matrix(distinct(rows)).mean(
+                axis=0, dtype=np.float64
+            )
         elif kind == "v":
             models.variances[row][:] = models.variances.matrix(rows).max(axis=0)
         references(models, kind)[group.places] = row
@@ -84,8 +86,10 @@ def _spell_out_weights(models: ModelSet, states: Indices) -> None:
     models.state_weights[bare] = models.stream_weights.extend(ones)
 
 
-def _check_alike(models: ModelSet, items: Items, rows: Indices) -> None:
-    kind = items.kind
+def check_alike(models: ModelSet, items: Items) -> None:
+    if (kind := items.kind) in "hsw":
+        return
+    rows = items.rows(models)
     if kind == "p" and np.ptp(items.places % models.streams):
         cause = "a ~p macro cannot serve several streams"
         raise VisemicError(2630, cause, remedy="Tie each one apart, as in .stream[1].")

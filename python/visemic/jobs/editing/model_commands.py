@@ -1,5 +1,7 @@
 """The commands that edit models without trees."""
 
+from itertools import islice
+
 import numpy as np
 
 from visemic.arrays import indices, starts_of
@@ -9,7 +11,7 @@ from visemic.formats.mmf import read_mmf
 from visemic.formats.model_list import format_model_list
 from visemic.hmm.editing import mixtures, model_lists, streams, tying, variances
 from visemic.hmm.editing.data_clustering import Linkage, group_states
-from visemic.hmm.editing.items import ItemList, split_by
+from visemic.hmm.editing.items import ItemList, Items, split_by
 from visemic.hmm.editing.parts import distinct, used_rows
 from visemic.hmm.editing.transitions import set_transition
 from visemic.hmm.names import in_name_order
@@ -30,15 +32,38 @@ def remove_transition(session: Session, source: int, target: int, item_list: Ite
     add_transition(session, source, target, 0.0, item_list)
 
 
-def tie(session: Session, name: str, item_list: ItemList) -> None:
+def tie(session: Session, edits: list[Edit]) -> None:
+    """TI, for a run of them. They are done together while they are of one kind and apart."""
     models = session.models
-    if not (items := session.items(item_list)):
-        return
-    if items.kind == "p" and session.join:
-        mixtures.join_mixtures(models, name, distinct(items.rows(models)), *session.join)
-    else:
-        tying.tie(models, [name], [items])
-        models.hts_style |= items.kind == "p"
+    pending: dict[str, Items] = {}
+    taken: set[int] = set()
+
+    def flush() -> None:
+        if pending:
+            tying.tie(models, list(pending), list(pending.values()))
+        pending.clear()
+        taken.clear()
+
+    for _, (name, item_list), line in edits:
+        kind = item_list[0].kind
+        if name in pending or any(items.kind != kind for items in islice(pending.values(), 1)):
+            flush()
+        with session.running(line):
+            session.reporter.trace(f"TI (line {line})")
+            if not (items := session.items(item_list)):
+                continue
+            if kind == "p" and session.join:
+                mixtures.join_mixtures(models, name, distinct(items.rows(models)), *session.join)
+                continue
+            if not taken.isdisjoint(items.rows(models).tolist()):
+                flush()
+            tying.check_alike(models, items)
+            pending[name] = items
+            taken.update(items.rows(models).tolist())
+            if kind not in "st" or name in models.macros[kind]:
+                flush()
+            models.hts_style |= kind == "p"
+    flush()
 
 
 def untie(session: Session, item_list: ItemList) -> None:
