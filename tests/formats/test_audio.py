@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from visemic.errors import VisemicError
 from visemic.formats import audio
@@ -76,3 +77,11 @@ def test_other_bad_files(tmp_path):
     ]:
         with pytest.raises(VisemicError, match=rf"{name}\.wav: .*{cause}"):
             read_audio(tmp_path / f"{name}.wav")
+
+
+def test_resampling_by_the_block_gives_what_the_whole_file_would(tmp_path, monkeypatch):
+    monkeypatch.setattr("visemic.formats.audio._BLOCK_SAMPLES", 1000)
+    channels = np.random.default_rng(0).integers(-9000, 9000, (4500, 2), np.int16)
+    soundfile.write(tmp_path / "a.wav", channels, 44100)
+    whole = soxr.resample(channels.mean(axis=1, dtype=np.float32), 44100, 16000)
+    np.testing.assert_array_equal(read_audio(tmp_path / "a.wav", 16000), whole)

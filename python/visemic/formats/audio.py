@@ -35,16 +35,17 @@ _UNKNOWN_LENGTH = 0x7FFF0000
 
 def read_audio(path: StrPath, rate: int = 16000) -> Floats:
     """Read any file that libsndfile can (WAV, FLAC, Ogg, MP3, NIST...) as mono at `rate` Hz."""
-    channels, own_rate = read_channels(path)
-    samples: Floats = _mixed(channels) if channels.shape[1] > 1 else channels[:, 0]
-    if own_rate != rate:
-        import soxr
+    blocks, own_rate = read_blocks(path)
+    if own_rate == rate:
+        return np.concatenate(list(map(_mixed, blocks)))
+    import soxr
 
-        if not MIN_RATE <= own_rate <= MAX_RATE:
-            remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
-            raise VisemicError(6251, f"the sample rate is {own_rate} Hz", file=path, remedy=remedy)
-        samples = soxr.resample(samples, own_rate, rate)
-    return samples
+    if not MIN_RATE <= own_rate <= MAX_RATE:
+        remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
+        raise VisemicError(6251, f"the sample rate is {own_rate} Hz", file=path, remedy=remedy)
+    resampled = soxr.ResampleStream(own_rate, rate, 1).resample_chunk
+    parts = [resampled(_mixed(block)) for block in blocks]
+    return np.concatenate([*parts, resampled(np.empty(0, np.float32), last=True)])
 
 
 def read_channels(path: StrPath) -> tuple[Floats, int]:
