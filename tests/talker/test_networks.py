@@ -100,6 +100,13 @@ def test_long_audio_has_no_seams_and_needs_little_memory(talkers, unseen, tmp_pa
     assert peak < 10 * path.stat().st_size
 
 
+def test_solving_in_blocks_gives_the_whole_trajectory(talkers, unseen, monkeypatch):
+    whole = talkers["tmdn"].animate(unseen / "audio/s000.wav").motion.values
+    monkeypatch.setattr("visemic.talker.tmdn.inverter._BLOCK", 70)
+    parts = talkers["tmdn"].animate(unseen / "audio/s000.wav").motion.values
+    np.testing.assert_allclose(parts, whole, atol=1e-6)
+
+
 @pytest.mark.parametrize("frames", [1, 2, 99, WINDOW - 25, WINDOW, WINDOW + 1, 1501])
 def test_windows_put_every_frame_back_in_its_place(frames):
     head, shape = Head(1), Architecture(STRIDE, STRIDE, Head(1).size)

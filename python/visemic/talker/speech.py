@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from visemic.arrays import Floats
 from visemic.errors import VisemicError
-from visemic.formats.audio import read_audio, read_channels
+from visemic.formats.audio import read_audio, read_blocks
 from visemic.mouth.phones import Phone
 
 AUDIO_EXTENSIONS = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
@@ -49,7 +49,7 @@ def _take(path: Path, rate: int, version: object) -> Floats:
 
 def sound_duration(path: Path) -> float:
     """Decode the whole file, so that a damaged one is found now."""
-    channels, rate = read_channels(path)
-    if not len(channels):
+    blocks, rate = read_blocks(path)
+    if not (samples := sum(map(len, blocks))):
         raise VisemicError(0, "the audio is empty", file=path, remedy="Export it again.")
-    return len(channels) / rate
+    return samples / rate

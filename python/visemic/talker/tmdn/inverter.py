@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from visemic.mdn.network import Network
 from visemic.mouth.motion import frame_times
 from visemic.signal.loudness import at_usual_loudness
 from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
+from visemic.talker.blas import on_threads
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.networks import load_network, save_network
 from visemic.talker.speech import Speech
@@ -23,8 +25,9 @@ WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
 CEPSTRA = 25
 
 _SOUND_RATE = 16000
-_BLOCK = 4096
-"""Frames that go through the network at once, which bounds its memory."""
+_BLOCK, _MARGIN = 6000, 300
+"""A long utterance is solved in blocks, which bounds the memory. Frames beyond the margin would
+hardly move the solution."""
 
 
 def cepstra_of(speech: Speech, settings: TmdnSettings) -> Floats:
@@ -75,16 +78,20 @@ class Inverter(NamedTuple):
 
     def trajectory(self, cepstra: Floats) -> Doubles:
         """Return the likeliest shape weights."""
-        blocks = np.split(np.arange(len(cepstra)), range(_BLOCK, len(cepstra), _BLOCK))
-        spacing = self.settings.spacing
-        inputs = (self.scaling.inputs(cepstra, rows, self.context, spacing) for rows in blocks)
-        outputs = np.concatenate([self.network.outputs(block)[0] for block in inputs])
-        log_weights, means, variances = self.density.mixtures(outputs)
+        starts = range(0, len(cepstra), _BLOCK)
+        return np.concatenate(list(on_threads(partial(self._block, cepstra), starts)))
+
+    def _block(self, cepstra: Floats, start: int) -> Doubles:
+        lead = min(start, _MARGIN)
+        rows = np.arange(start - lead, min(start + _BLOCK + _MARGIN, len(cepstra)))
+        inputs = self.scaling.inputs(cepstra, rows, self.context, self.settings.spacing)
+        log_weights, means, variances = self.density.mixtures(self.network.outputs(inputs))
         spread = self.scaling.target_spread
         variances *= spread**2 / np.repeat(
             window_weights(self.settings), len(spread) // len(WINDOWS)
         )
-        return mixture_mlpg(np.exp(log_weights), means * spread, variances, WINDOWS).trajectory
+        fit = mixture_mlpg(np.exp(log_weights), means * spread, variances, WINDOWS)
+        return fit.trajectory[lead : lead + _BLOCK]
 
     def save(self, path: Path) -> None:
         save_network(path, self.network, **self.scaling._asdict())
