@@ -5,9 +5,11 @@ import pytest
 import soundfile
 import soxr
 
+import visemic
+from visemic.errors import VisemicError
 from visemic.formats.points import read_points, write_points
 from visemic.mouth.motion import Motion
-from visemic.talker.cleaning import clean
+from visemic.talker.cleaning import Cleaning, clean
 from visemic.talker.corpus import Corpus
 from visemic.talker.survey import check
 
@@ -126,3 +128,52 @@ def test_grids_known_faults_are_found_and_few_other_clips_are_lost(shared):
     assert sum(finding.action == "left out" for finding in others) <= 3
     # The key lists offsets from 60 ms, and we from 50.
     assert sum("are 50 ms" not in finding.detail for finding in others) <= 8
+
+
+def rename(corpus, name, new):
+    for path in list(corpus.glob(f"*/{name}.*")):
+        path.rename(path.with_stem(new))
+
+
+def test_odd_names_of_clips_and_channels_train_or_are_explained(corpus, tmp_path):
+    names = ["Zoé's \\take", "latin-1 \udce9"]
+    for name in Corpus(corpus).names():
+        edit(corpus, name, lambda m: Motion(("L\udce4cheln", "b"), m.times, m.values[:, [31, 11]]))
+    for number, name in enumerate(names):
+        rename(corpus, f"s00{number}", name)
+    made = visemic.train(corpus, tmp_path / "t", method="triseme", passes=1, poorest_fit=0).manifest
+    assert {*names} < {*made.clips} and made.columns[0] == "L\udce4cheln"
+    rename(corpus, "s005", '5" tape')
+    with pytest.raises(VisemicError, match=r'double quote.*5" tape'):
+        visemic.train(corpus, tmp_path / "t", method="triseme", poorest_fit=0)
+
+
+def test_a_piece_does_not_take_another_clips_name(corpus):
+    edit(corpus, "s004", put(slice(35, 45), np.nan))
+    rename(corpus, "s001", "s004~1")
+    with pytest.raises(VisemicError, match="need the names s004~1"):
+        cleaned(corpus)
+
+
+def test_a_clip_with_no_frame_in_its_speech_is_left_out(corpus):
+    edit(corpus, "s001", lambda m: Motion(m.columns, m.times[-4:] + 0.2, m.values[-4:]))
+    files = Corpus(corpus)
+    result = clean(files, files.names(), settings=Cleaning(longest_gap=100))
+    assert ("s001", "no speech") in [finding[:2] for finding in result.findings]
+    assert "s001" not in result.clips.recordings
+
+
+def test_a_lone_frame_is_left_out(tmp_path):
+    (tmp_path / "points").mkdir()
+    (tmp_path / "points/a.csv").write_text("time,jaw\n0,1\n")
+    assert cleaned(tmp_path, ()) == ({}, {("a", "lost frames", "left out")})
+
+
+def test_channels_in_another_order_are_put_in_the_usual_one(corpus):
+    for name in Corpus(corpus).names():
+        edit(corpus, name, lambda m: Motion(("a", "b"), m.times, m.values[:, [31, 11]]))
+    before = cleaned(corpus)
+    edit(corpus, "s003", lambda motion: motion.select(["b", "a"]))
+    after = cleaned(corpus)
+    assert after[1] == before[1]
+    np.testing.assert_equal(after[0]["s003"].mouth, before[0]["s003"].mouth)

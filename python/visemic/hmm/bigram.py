@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from visemic.arrays import Doubles, Indices, Offsets, indices
 from visemic.errors import VisemicError
 from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label
 from visemic.hmm.network import NULL_WORD, Network
 
 ENDS = ("!ENTER", "!EXIT")
@@ -29,11 +28,6 @@ class BigramCounts(NamedTuple):
     """The distinct pairs of known words, sorted."""
     seconds: Indices
     pair_counts: Offsets
-
-    @staticmethod
-    def of(sentences: Iterable[Sequence[str]], ends: tuple[str, str] = ENDS) -> BigramCounts:
-        table = LabelTable.of([[[Label(word) for word in sentence]] for sentence in sentences])
-        return count_bigrams(table, table.names, ends)
 
 
 class Bigram(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from visemic.arrays import Doubles
-from visemic.errors import listing
+from visemic.errors import VisemicError, listing
 from visemic.mouth.channels import unrelated_to_speech
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
@@ -138,6 +138,10 @@ class _Checks:
             if not pieces[id(take)]:
                 take.note("no speech", "no tracked stretch holds enough speech", LEFT_OUT)
         stored = [clip for take in self._usable for clip in pieces.get(id(take), [take.stored])]
+        names = Counter(clip.speech.name for clip in stored)
+        if taken := [name for name, count in names.items() if count > 1]:
+            cause = f"the pieces of a clip that was cut need the names {listing(taken)}"
+            raise VisemicError(0, cause, remedy="Rename the clips that have them.")
         return Clips(stored, self._spill)
 
     def _needs_mending(self, take: Take) -> bool:

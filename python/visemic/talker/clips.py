@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -91,32 +92,39 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
 def is_whole(speech: Speech, points: Motion) -> bool:
     """Whether, with no holes, `sound_pieces` would return the recording as it is."""
     has_speech = not speech.phones or speech_span(speech.phones) is not None
-    return has_speech and bool(points.tracked.all() and _near(speech, points).all())
+    all_near = _near(speech, points.times, points.period) == slice(0, len(points.times))
+    return has_speech and all_near and bool(points.tracked.all())
 
 
 def sound_pieces(speech: Speech, points: Motion, holes: list[tuple[float, float]]) -> list[Clip]:
     """Return the parts of a recording that lie between holes, with lost frames interpolated."""
-    pieces, start = [], 0.0
+    pieces, start, period = [], 0.0, points.period
     for hole_start, hole_end in [*sorted(holes), (speech.duration, speech.duration)]:
         piece = _cut(speech, start, min(hole_start, speech.duration))
         if piece and (piece.duration >= SHORTEST_PIECE or not holes):
-            pieces.append(piece)
+            frames = _near(piece, points.times, period)
+            pieces += [(piece, frames)] * (frames.stop - frames.start > 1)
         start = max(start, hole_end)
-    if len(pieces) > 1:
-        pieces = [piece._replace(name=f"{piece.name}~{i}") for i, piece in enumerate(pieces, 1)]
-    filled = points if points.tracked.all() else points.at(points.times)
-    return [_clip(speech.name, piece, filled) for piece in pieces]
+    filled, clips = points if points.tracked.all() else points.at(points.times), []
+    for number, (piece, frames) in enumerate(pieces, 1):
+        kept = Motion(points.columns, filled.times[frames] - piece.start, filled.values[frames])
+        name = f"{piece.name}~{number}" if len(pieces) > 1 else piece.name
+        clips.append(Clip(speech.name, piece._replace(name=name), mouth_of(kept), kept))
+    return clips
 
 
 def _cut(speech: Speech, start: float, end: float) -> Speech | None:
     """Keep only whole spoken phones; a silence may be shortened."""
-    for phone in speech.phones:
+    first = bisect_right(speech.phones, start, key=lambda phone: phone.end)
+    stop = bisect_left(speech.phones, end, key=lambda phone: phone.start)
+    touched = [speech.phones[number] for number in range(first, stop)]
+    for phone in touched:
         if not phone.silent:
             start = phone.end if phone.start < start < phone.end else start
             end = phone.start if phone.start < end < phone.end else end
     phones = [
         Phone(phone.name, max(phone.start, start) - start, min(phone.end, end) - start)
-        for phone in speech.phones
+        for phone in touched
         if phone.end > start and phone.start < end
     ]
     if end <= start or (speech.phones and not speech_span(phones)):
@@ -124,12 +132,8 @@ def _cut(speech: Speech, start: float, end: float) -> Speech | None:
     return speech._replace(duration=end - start, phones=phones, start=start)
 
 
-def _near(speech: Speech, points: Motion) -> Mask:
-    times, period = points.times - speech.start, points.period
-    return (times > -period) & (times < speech.duration + period)
-
-
-def _clip(recording: str, speech: Speech, points: Motion) -> Clip:
-    near = _near(speech, points)
-    kept = Motion(points.columns, points.times[near] - speech.start, points.values[near])
-    return Clip(recording, speech, mouth_of(kept), kept)
+def _near(speech: Speech, times: Doubles, period: float) -> slice:
+    """Return the frames that are less than a period from the speech."""
+    first = bisect_right(times, -period, key=lambda time: time - speech.start)
+    stop = bisect_left(times, speech.duration + period, key=lambda time: time - speech.start)
+    return slice(first, stop)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Offsets, Ragged, starts_of
+from visemic.errors import VisemicError, listing
 from visemic.formats.files import Outputs, make_folder
 from visemic.formats.mlf import MLF_HEADER, format_entries
 from visemic.formats.parameters import encode_parameters
@@ -37,6 +38,9 @@ class ParameterFiles(NamedTuple):
 
         Lazy features are made on every core.
         """
+        if odd := [repr(s.name) for s in self.speeches if {*s.name} & {*'"\r\n'}]:
+            cause = f"a script file cannot hold a double quote or a line break: {listing(odd)}"
+            raise VisemicError(0, cause, remedy="Rename these clips.")
         make_folder(self.folder / "features")
         paths, kind = (
             [f"features/{speech.name}.htk" for speech in self.speeches],
@@ -52,7 +56,7 @@ class ParameterFiles(NamedTuple):
         with mapping(write, range(len(paths))) as written:
             for done, _ in enumerate(written, 1):
                 reporter.progress(step, done, len(paths))
-        self.outputs.write(self.folder / SCRIPT, "".join(f'"{path}"\n' for path in paths))
+        self.outputs.write(self.folder / SCRIPT, lines(f'"{path}"' for path in paths))
 
     def write_labels(
         self, units: str, sentences: Iterable[Sequence[str]], ends: Sequence[Offsets]

@@ -1,5 +1,6 @@
 """From a corpus to a talker's folder."""
 
+import json
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from visemic.talker.settings import read_settings
 from visemic.talker.survey import format_findings
 from visemic.talker.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.talker import Talker, load
-from visemic.talker.work import ResumableWork, versions, work_folder, working_in
+from visemic.talker.work import Work, versions, work_folder, working_in
 
 
 def train(
@@ -91,7 +92,7 @@ class _Reading:
         self._names = sorted(set(corpus.names(list_file)) - set(self._held_out))
         self._cleaned: Cleaned | None = None
 
-    def data(self, work: ResumableWork, reporter: Reporter) -> TrainingData:
+    def data(self, work: Work, reporter: Reporter) -> TrainingData:
         corpus, (general, cleaning, _) = self._corpus, self._plan
         paths = (path for part in corpus.paths.values() for path in part.distinct())
         inputs = (
@@ -114,7 +115,7 @@ class _Reading:
             raise nothing_usable(self._corpus, cleaned)
         manifest = _manifest(clips, self._plan.general.method)
         write_file(folder / FINDINGS, format_findings(cleaned.findings))
-        write_file(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+        write_file(folder / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")
 
     def _clean(self, reporter: Reporter) -> Cleaned:
         if self._cleaned is None:

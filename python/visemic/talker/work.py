@@ -49,49 +49,12 @@ _PARTS = ("talker", "shelf", "records")
 
 
 class Work:
-    """Where a method's steps run. This one remembers none of them."""
-
-    def __init__(self, cluster: Cluster | None = None, scratch: Path | None = None) -> None:
-        self.cluster = cluster
-        self.scratch = scratch
-        """The folder for spills."""
-        self.private = set[str]()
-        """Files and folders that only training needs, which stay out of the talker."""
-
-    def stage(
-        self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
-    ) -> None:
-        """Run `make`, unless its files are there from a run with the same `repr(inputs)`.
-
-        It may read what earlier stages wrote, and add new names to the folder but change none.
-        """
-        make(reporter)
-
-    def results(self, inputs: Mapping[str, object], make: Making) -> list[Arrays]:
-        """Return arrays for each of several independent steps, given their inputs by name.
-
-        `make` is given the names of those that remain, and yields each as it is finished.
-        """
-        made = dict(make(list(inputs)))
-        return [made[name] for name in inputs]
-
-    def analyse(
-        self, task: Callable[[Item], Result], items: Sequence[Item], step: str, reporter: Reporter
-    ) -> Sequence[Result]:
-        """Spill `map(task, items)`, made by the cluster or else on every core, with progress."""
-        if self.cluster:
-            results = self.cluster.map_small(partial(_on_one_thread, task), items)
-            return spilled(reported(results, step, len(items), reporter), self.scratch)
-        spill = Spill(self.scratch)
-        with mapping(lambda item: spill.put(task(item)), items) as places:
-            return Lazy(spill.get, list(reported(places, step, len(items), reporter)))
-
-
-class ResumableWork(Work):
-    """Made by `working_in`."""
+    """Where a method's steps run, and are remembered. Made by `working_in`."""
 
     def __init__(self, place: Path, cluster: Cluster | None) -> None:
-        super().__init__(cluster, place)
+        self.cluster, self._place = cluster, place
+        self.private = set[str]()
+        """Files and folders that only training needs, which stay out of the talker."""
         self.folder, self._shelf, self._records = (place / name for name in _PARTS)
         self.reused: list[str] = []
         self._key = _digest(_program())
@@ -104,6 +67,10 @@ class ResumableWork(Work):
     def stage(
         self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
     ) -> None:
+        """Run `make`, unless its files are there from a run with the same `repr(inputs)`.
+
+        It may read what earlier stages wrote, and add new names to the folder but change none.
+        """
         record = self._recall(name, inputs)
         notices, files, stamp = json.loads(str(record[0])) if record else ([], [], None)
         if stamp == _digest(_stamps(self._shelf, files)):
@@ -122,6 +89,10 @@ class ResumableWork(Work):
         self._key = _digest(self._key, name, inputs)
 
     def results(self, inputs: Mapping[str, object], make: Making) -> list[Arrays]:
+        """Return arrays for each of several independent steps, given their inputs by name.
+
+        `make` is given the names of those that remain, and yields each as it is finished.
+        """
         found = {name: kept for name in inputs if (kept := self._recall(name, inputs[name]))}
         self.reused += found
         if remaining := [name for name in inputs if name not in found]:
@@ -130,6 +101,17 @@ class ResumableWork(Work):
                     self._keep(name, inputs[name], arrays)
                     found[name] = arrays
         return [found[name] for name in inputs]
+
+    def analyse(
+        self, task: Callable[[Item], Result], items: Sequence[Item], step: str, reporter: Reporter
+    ) -> Sequence[Result]:
+        """Spill `map(task, items)`, made by the cluster or else on every core, with progress."""
+        if self.cluster:
+            results = self.cluster.map_small(partial(_on_one_thread, task), items)
+            return spilled(reported(results, step, len(items), reporter), self._place)
+        spill = Spill(self._place)
+        with mapping(lambda item: spill.put(task(item)), items) as places:
+            return Lazy(spill.get, list(reported(places, step, len(items), reporter)))
 
     def _recall(self, name: str, inputs: object) -> Arrays | None:
         try:
@@ -173,7 +155,7 @@ def work_folder(talker: StrPath) -> Path:
 
 
 @contextmanager
-def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[ResumableWork]:
+def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[Work]:
     """Hold the folder against other trainings. With `fresh`, forget what it holds."""
     if place.exists() and not (place / LOCK).is_file() and (place.is_file() or os.listdir(place)):
         cause = "training needs this name for its work, and other files have it"
@@ -185,7 +167,7 @@ def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[Re
             raise VisemicError(0, cause, file=place, remedy=remedy)
         for name in _PARTS if fresh else ():
             _remove(place / name)
-        yield ResumableWork(place, cluster)
+        yield Work(place, cluster)
 
 
 def _acquired(lock: IO[str]) -> bool:

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from networks import sentences
 from visemic.formats.bigram import read_arpa, read_matrix
 from visemic.formats.slf import read_network
-from visemic.hmm.bigram import BigramCounts, backoff_bigram, bigram_network
+from visemic.hmm.bigram import ENDS, backoff_bigram, bigram_network, count_bigrams
+from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import Label
 
 
 @pytest.fixture
@@ -67,7 +69,8 @@ def test_damaged_bigrams(cli, corpus, old, new):
     st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=3), min_size=1, max_size=3)
 )
 def test_each_word_has_a_whole_distribution(corpus):
-    bigram = backoff_bigram(BigramCounts.of(corpus))
+    table = LabelTable.of([[list(map(Label, sentence))] for sentence in corpus])
+    bigram = backoff_bigram(count_bigrams(table, table.names, ENDS))
     table = 10 ** (bigram.backoffs[:, None] + bigram.unigrams)
     table[bigram.firsts, bigram.seconds] = 10**bigram.pairs
     has_spare = np.bincount(bigram.firsts, minlength=len(table)) < len(table) - 1
