@@ -2,6 +2,7 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/names.hpp"
+#include "labels/arcs.hpp"
 #include "labels/columns.hpp"
 #include "labels/dictionary.hpp"
 
@@ -86,6 +87,12 @@ py::tuple read_entries(std::string_view text, bool raw, int64_t header_lines,
                         py::make_tuple(taken(entries.phones), taken(entries.phone_starts)), faults);
 }
 
+py::tuple read_usual_arcs(std::string_view text, size_t start, int32_t nodes) {
+  auto arcs = unlocked([&] { return labels::read_usual_arcs(text.substr(start), nodes); });
+  return py::make_tuple(to_array(std::move(arcs.sources)), to_array(std::move(arcs.targets)),
+                        to_array(std::move(arcs.scores)));
+}
+
 }  // namespace
 
 PYBIND11_MODULE(texts, module) {
@@ -95,6 +102,7 @@ PYBIND11_MODULE(texts, module) {
   module.def("escape", escape);
   module.def("print_rows", print_rows);
   module.def("read_entries", read_entries);
+  module.def("read_usual_arcs", read_usual_arcs);
 }
 
 }  // namespace visemic::bindings

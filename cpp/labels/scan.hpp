@@ -55,6 +55,28 @@ inline std::string_view take_field(std::string_view& line, bool& unclosed) {
   return field;
 }
 
+inline bool take_byte(std::string_view& text, char byte) {
+  const bool found = text.starts_with(byte);
+  text.remove_prefix(found);
+  return found;
+}
+
+// Takes digits and a space. Returns -1 if something else comes.
+inline int64_t take_whole(std::string_view& text) {
+  const size_t most = std::min<size_t>(text.size(), 17);
+  int64_t value = 0;
+  size_t length = 0;
+  for (; length < most && is_digit(text[length]); ++length) value = 10 * value + text[length] - '0';
+  text.remove_prefix(length);
+  return length && take_byte(text, ' ') ? value : -1;
+}
+
+inline std::string_view take_word(std::string_view& text) {
+  size_t length = 0;
+  while (length < text.size() && static_cast<uint8_t>(text[length]) > ' ') ++length;
+  return std::exchange(text, text.substr(length)).substr(0, length);
+}
+
 // Counting in bytes lets the compiler fill its vectors, which std::count does not.
 inline int64_t count_lines(std::string_view text) {
   constexpr size_t kBlock = 240;

@@ -25,28 +25,6 @@ bool is_misspelt_time(std::string_view field, std::string_view rest) {
   return field[name - 1] == ',' || field[name - 1] == ';';
 }
 
-bool take_byte(std::string_view& text, char byte) {
-  const bool found = text.starts_with(byte);
-  text.remove_prefix(found);
-  return found;
-}
-
-// Takes digits and a space. Returns -1 if something else comes.
-int64_t take_whole(std::string_view& text) {
-  const size_t most = std::min<size_t>(text.size(), 17);
-  int64_t value = 0;
-  size_t length = 0;
-  for (; length < most && is_digit(text[length]); ++length) value = 10 * value + text[length] - '0';
-  text.remove_prefix(length);
-  return length && take_byte(text, ' ') ? value : -1;
-}
-
-std::string_view take_word(std::string_view& text) {
-  size_t length = 0;
-  while (length < text.size() && static_cast<uint8_t>(text[length]) > ' ') ++length;
-  return std::exchange(text, text.substr(length)).substr(0, length);
-}
-
 class Parser {
  public:
   Columns run(std::span<const std::string_view> texts) {
@@ -299,7 +277,9 @@ Fields split_fields(std::string_view text, bool raw) {
 
 bool is_usual(std::string_view name) {
   uint8_t special = 0;
-  for (const uint8_t c : name) special |= (c <= ' ') | (c > '~') | is_quote(c) | (c == '\\');
+  for (const uint8_t c : name) {
+    special |= (c <= ' ') | (c > '~') | (c == '"') | (c == '\'') | (c == '\\');
+  }
   return !special && !name.empty() && name.substr(0, 1).find_first_of("+-./0123456789") != 0;
 }
 

@@ -59,3 +59,28 @@ def test_bad_networks(read, text, number):
 def test_arcs_as_scripts_write_them(read, score, space):
     text = f"N=2 L=1\nI=0 W=a\nI=1 W=b\nJ=0 S=0 E=1 l={score}\n".replace(" ", space)
     assert sentences(read(text)) == {"a b": -4}
+
+
+@pytest.mark.parametrize(
+    ("arcs", "number"),
+    [
+        ("J=0 S=0 E=1\nJ=1 S=1 E=3", 8251),
+        ("J=0 S=0 E=1\nJ=1 S=-1 E=2", 8251),
+        ("J=0 S=0 E=1.5\nJ=1 S=1 E=2", 8251),
+        ("J=0 S=0 E=1\nJ=0 S=1 E=2", 8251),
+        ("J=0 S=0 E=1 l=x\nJ=1 S=1 E=2", 8251),
+        ("J=0 S=0 E=1", 8250),
+        ("J=0 S=0 E=1\nJ=1 S=0 E=2", 8252),
+    ],
+)
+def test_bad_arcs_in_the_usual_layout(read, arcs, number):
+    with pytest.raises(VisemicError) as caught:
+        read(f"VERSION=1.0\nN=3 L=2\nI=0 W=a\nI=1 W=!NULL\nI=2 W=c\n{arcs}\n")
+    assert caught.value.number == number
+
+
+def test_what_only_resembles_the_usual_layout(read):
+    assert sentences(read("N=2 L=1\nI=1 W=a\nI=0 W=b\nJ=0 S=0 E=1\n")) == {"b a": 0}
+    assert sentences(read("N=2 L=1\nI=0 W=a\nI=1 W=c\nJ=0 S=0 E=1 W=b\n")) == {"a b c": 0}
+    scored = read("base=10\nN=2 L=1\nI=0 W=a\nI=1 W=b\nJ=0 S=0 E=1 l=-1\n")
+    assert sentences(scored) == pytest.approx({"a b": -math.log(10)})

@@ -28,3 +28,6 @@ def read_entries(
     list[tuple[int, str, str]],
 ]:
     """Return the fields of a `DictionaryRows`."""
+
+def read_usual_arcs(text: bytes, start: int, nodes: int) -> tuple[Indices, Indices, Doubles]:
+    """Return the sources, targets and scores from `start` on; none if any line is unusual."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, with_near_matches
@@ -13,10 +14,11 @@ from visemic.hmm.names import Context
 MAX_DEPTH = 100
 MAX_WORDS = 2_000_000
 
-_NAME = r"(?:\\.|[^\s{}\[\]<>|=$();\\/*%])+"
+_NAME = r"(?:[^\s{}\[\]<>|=$();\\/*%]++|\\.)++"
 _TOKEN = re.compile(rf"/\*.*?(?:\*/|\Z)|<<|>>|\${_NAME}|{_NAME}(?:%(?:%|{_NAME}))?|\S", re.S | re.A)
 _WORD = re.compile(_NAME, re.S | re.A)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">", "<<": ">>"}
+_CHAIN_ENDS = {"|", ")", "]", "}", ">", ">>", ";", ""}
 _LOOP_BEGIN, _LOOP_END = "TLOOP_BEGIN", "TLOOP_END"
 
 
@@ -32,8 +34,7 @@ class _Parser:
 
     def __init__(self, path: StrPath) -> None:
         self.path, self.text = path, read_text(path, 3110)
-        self.found = [m for m in _TOKEN.finditer(self.text) if not m[0].startswith("/*")]
-        self.tokens = [match[0] for match in self.found] + ["", ""]
+        self.tokens = [token for token in _TOKEN.findall(self.text) if token[:2] != "/*"] + ["", ""]
         self.definitions = {
             name: place + 2
             for place, name in enumerate(self.tokens[:-1])
@@ -43,8 +44,8 @@ class _Parser:
         self.place = self.nesting = 0
 
     def error(self, cause: str, remedy: str, number: int = 3150) -> VisemicError:
-        ended = self.place >= len(self.found)
-        offset = len(self.text.rstrip()) if ended else self.found[self.place].start()
+        starts = (m.start() for m in _TOKEN.finditer(self.text) if m[0][:2] != "/*")
+        offset = next(islice(starts, self.place, None), len(self.text.rstrip()))
         line, token = self.text.count("\n", 0, offset) + 1, self.tokens[self.place] or None
         return VisemicError(number, cause, file=self.path, line=line, token=token, remedy=remedy)
 
@@ -78,8 +79,14 @@ class _Parser:
         return self._combined(Choice, options)
 
     def chain(self) -> _Parsed:
+        tokens, end = self.tokens, self.place
+        while tokens[end].isalnum():
+            end += 1
+        if end > self.place and tokens[end] in _CHAIN_ENDS:  # the commonest: plain words only
+            words, self.place = tokens[self.place : end], end
+            return _Parsed(Chain(words), len(words), 1) if words[1:] else _Parsed(words[0], 1, 0)
         parts = [self.factor()]
-        while self.tokens[self.place] not in ("|", ")", "]", "}", ">", ">>", ";", ""):
+        while tokens[self.place] not in _CHAIN_ENDS:
             parts.append(self.factor())
         return self._combined(Chain, parts)
 

@@ -1,16 +1,16 @@
 """Word networks in HTK's standard lattice format, as text. Sub-networks are expanded on reading."""
 
-import io
 import math
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from visemic.arrays import Doubles, indices
+from visemic._kernels import texts as kernel
+from visemic.arrays import indices
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.columns import Chosen, escaped, packed, printed
-from visemic.formats.files import read_text, write_file
+from visemic.formats.files import decode, read_text_bytes, write_file
 from visemic.formats.strings import QUOTED, unescape, unquote
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
@@ -18,10 +18,11 @@ Fields = dict[str, str]
 
 # A quote that is never closed is part of the word, as in HTK's own W='em.
 _FIELD = re.compile(rf"(\w+)=((?:{QUOTED})(?!\S)|(?:\\.|\S)+)|(\S+)", re.ASCII)
-# The closing block of arcs as HBuild, HParse and most scripts write it, which is read all at once.
-_ARC = r"J=\d{1,9}[ \t]++S=\d{1,9}[ \t]++E=\d{1,9}[ \t]*+"
-_SCORE = r"(?<=[ \t])l=-?\d{1,15}+(?:\.\d++)?+(?:e-\d++)?+[ \t]*+"
-_USUAL_ARCS = re.compile(rf"(?:{_ARC}{_SCORE}\n)++|(?:{_ARC}\n)++", re.ASCII)
+_USUAL_HEADING = re.compile(
+    rb"(?:#.*\n|(?:VERSION|UTTERANCE|lm\w+|wdpenalty)=\S*+|\s)*+"
+    rb"N=(\d{1,9})\s+L=([1-9]\d{0,8}) *\n"
+)
+_USUAL_NODE = re.compile(r"^I=(\d{1,9})[ \t]+W=(\S+)(?<!\\)[ \t]*\n", re.ASCII | re.MULTILINE)
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
 _SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
 
@@ -70,7 +71,6 @@ class _Reader:
         self.nodes_seen: set[int] = set()
         self.arcs: dict[int, tuple[int, int, float]] = {}
         self.added_arcs: list[tuple[int, int, float]] = []
-        self.all_arcs: Doubles | None = None
         self.uses: dict[int, Network] = {}
 
     def read(self, line: str) -> None:
@@ -111,16 +111,6 @@ class _Reader:
             self.variants.append(_index(fields.get("v", "0"), 1 << 16, "v"))
         self.arcs[arc] = source, target, self._log_probability(fields["l"]) if "l" in fields else 0
 
-    def read_all_arcs(self, text: str) -> bool:
-        """Read the arcs together, unless anything about them is unusual or wrong."""
-        if self.arcs or "base" in self.header or not _USUAL_ARCS.fullmatch(text):
-            return False
-        table = np.loadtxt(io.BytesIO(text.encode().translate(None, b"JSEl=")), ndmin=2)
-        numbers, ends = table[:, 0], table[:, 1:3]
-        if np.array_equal(numbers, np.arange(self.arc_count)) and ends.max() < self.node_count:
-            self.all_arcs = np.column_stack([ends, table[:, 3:].sum(axis=1)])
-        return self.all_arcs is not None
-
     def _log_probability(self, text: str) -> float:
         value = _number(text)
         if "base" not in self.header:
@@ -133,13 +123,11 @@ class _Reader:
     def finish(self) -> Network:
         if not self.node_count:
             raise _bad("the size line, N=nodes L=arcs, is missing")
-        arc_count = len(self.arcs if self.all_arcs is None else self.all_arcs)
-        if arc_count < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
-            found = f"{len(self.nodes_seen)} nodes and {arc_count} arcs"
+        if len(self.arcs) < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
+            found = f"{len(self.nodes_seen)} nodes and {len(self.arcs)} arcs"
             raise _bad(f"N={self.node_count} L={self.arc_count}, but there are {found}")
         listed = [self.arcs[arc] for arc in range(len(self.arcs))] + self.added_arcs
-        network = Network.of(self.words, listed if self.all_arcs is None else self.all_arcs)
-        network = network._replace(variants=self.variants)
+        network = Network.of(self.words, listed)._replace(variants=self.variants)
         _ = network.start, network.end
         return _expanded(network, self.uses) if self.uses else network
 
@@ -164,14 +152,27 @@ def _expanded(network: Network, uses: dict[int, Network]) -> Network:
     return Network(words, all_sources, all_targets, np.concatenate(scores), variants)
 
 
-def read_network(path: StrPath) -> Network:
-    text, parts = read_text(path, 8210), dict[str, Network]()
+def _usual_network(data: bytes) -> Network | None:
+    """Read, all at once, a network that is laid out as HBuild and HParse write theirs."""
+    if not (size := _USUAL_HEADING.match(data)) or not (start := data.find(b"\nJ=") + 1):
+        return None
+    text, count = decode(data[size.end() : start]), int(size[1])
+    nodes = _USUAL_NODE.findall(text)
+    if not len(nodes) == text.count("\n") == count:
+        return None
+    arcs = kernel.read_usual_arcs(data, start, count)
+    if len(arcs[0]) != int(size[2]) or [int(number) for number, _ in nodes] != list(range(count)):
+        return None
+    words = [word if word.isalnum() else _word(word) for _, word in nodes]
+    network = Network(words, *arcs, [0] * count)
+    _ = network.start, network.end
+    return network
+
+
+def _any_network(text: str) -> Network:
+    parts: dict[str, Network] = {}
     reader = _Reader(parts, text.count("\n") + 1)
-    arcs_start = max(text.rfind(f"\nJ=0{space}") for space in " \t") + 1
-    for number, match in enumerate(re.finditer(r".*\n?", text), 1):
-        if match.start() == arcs_start and reader.read_all_arcs(text[arcs_start:]):
-            break
-        line = match[0].strip()
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
             if line == "." and "S" in reader.header:
                 parts[reader.header["S"]] = reader.finish()
@@ -179,9 +180,15 @@ def read_network(path: StrPath) -> Network:
             elif line and line != "." and line[0] != "#":
                 reader.read(line)
         except VisemicError as error:
-            raise error.located(path, number) from None
+            error.line = number
+            raise
+    return reader.finish()
+
+
+def read_network(path: StrPath) -> Network:
+    data = read_text_bytes(path, 8210)
     try:
-        return reader.finish()
+        return _usual_network(data) or _any_network(decode(data))
     except VisemicError as error:
         raise error.located(path) from None
 

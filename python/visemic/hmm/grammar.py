@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from visemic.errors import VisemicError
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
@@ -53,12 +54,13 @@ class _Builder:
     def __init__(self) -> None:
         self.words: list[str | None] = []
         self.groups: list[list[int]] = []
-        self.next_groups: list[list[int]] = []
+        self.next_groups: defaultdict[int, list[int]] = defaultdict(list)
+        self.inner: list[int] = []
+        """The nodes that only the next node follows."""
         self.work = 0
 
     def node(self, word: str | None) -> int:
         self.words.append(word)
-        self.next_groups.append([])
         return len(self.words) - 1
 
     def spend(self, work: int) -> None:
@@ -97,6 +99,11 @@ class _Builder:
                 return _Edges([nodes[i] for i in first], [nodes[i] for i in last], False)
 
     def _chain(self, parts: Sequence[Expression]) -> _Edges:
+        if set(map(type, parts)) == {str} and NULL_WORD not in parts:
+            first = len(self.words)
+            self.words += cast(Sequence[str], parts)
+            self.inner += range(first, len(self.words) - 1)
+            return _Edges([first], [len(self.words) - 1], False)
         whole = _Edges([], [], True)
         for part in map(self.add, parts):
             self.join(whole.last, part.first)
@@ -109,9 +116,9 @@ class _Builder:
 
     def network(self) -> Network:
         by_groups: dict[tuple[int, ...], list[int]] = {}
-        for node, groups in enumerate(self.next_groups):
+        for node, groups in sorted(self.next_groups.items()):
             by_groups.setdefault(tuple(groups), []).append(node)
-        arcs: list[tuple[int, int, float]] = []
+        arcs = [(node, node + 1, 0.0) for node in self.inner]
         for key, sources in by_groups.items():
             self.spend(sum(len(self.groups[group]) for group in key))
             targets = sorted({node for group in key for node in self.groups[group]})

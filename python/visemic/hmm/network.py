@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +30,8 @@ class Network(NamedTuple):
     """For each node, the one pronunciation it allows, counting from 1, or 0 for any."""
 
     @staticmethod
-    def of(
-        words: Sequence[str | None], arcs: Iterable[tuple[int, int, float]] | Doubles
-    ) -> Network:
-        table = np.array(arcs if isinstance(arcs, np.ndarray) else list(arcs), np.float64).reshape(
-            -1, 3
-        )
+    def of(words: Sequence[str | None], arcs: Iterable[tuple[int, int, float]]) -> Network:
+        table = np.fromiter(chain.from_iterable(arcs), np.float64).reshape(-1, 3)
         return Network(list(words), indices(table[:, 0]), indices(table[:, 1]), table[:, 2].copy())
 
     @property
