@@ -1,6 +1,19 @@
 #include "signal/periodogram.hpp"
 
 namespace visemic::VISEMIC_ISA {
+namespace {
+
+// Four sums, so that no product waits for the one before.
+Floats weighted_sum(const float* weights, const Floats* spectrum, int k, int end) {
+  Floats sums[4] = {};
+  for (; k + 4 <= end; k += 4) {
+    for (int i = 0; i < 4; ++i) sums[i] += weights[k + i] * spectrum[k + i];
+  }
+  for (; k < end; ++k) sums[0] += weights[k] * spectrum[k];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+}  // namespace
 
 void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begin, int64_t end,
                     float* scratch, float* outputs, float* energies) {
@@ -13,10 +26,8 @@ void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begi
       for (int k = 0; k < bins; ++k) spectrum[k] = square_root(spectrum[k]);
     }
     for (int row = 0; row < bank.rows; ++row) {
-      const float* weights = bank.weights + static_cast<int64_t>(row) * bins;
-      Floats sum{};
-      for (int k = bank.first[row]; k < bank.end[row]; ++k) sum += weights[k] * spectrum[k];
-      channels[row] = sum;
+      channels[row] = weighted_sum(bank.weights + static_cast<int64_t>(row) * bins, spectrum,
+                                   bank.first[row], bank.end[row]);
     }
     lanes_to_rows(channels, bank.rows, first, end, outputs);
     lanes_to_rows(bank.raw_energy ? &energy.raw : &energy.windowed, 1, first, end, energies);
