@@ -27,18 +27,18 @@ def _same_file(theirs: Path, ours: Path) -> bool:
     return header == our_header and bool((abs(want.frames - got.frames) <= 1e-3 + code).all())
 
 
-def _same_files(theirs: Path, ours: Path) -> bool:
+def same_files(theirs: Path, ours: Path) -> bool:
     paths = list(theirs.iterdir())
     return bool(paths) and all(_same_file(path, ours / path.name) for path in paths)
 
 
-def _same_listing(theirs: Path, ours: Path) -> bool:
+def same_listing(theirs: Path, ours: Path) -> bool:
     return filecmp.cmp(f"{theirs}.log", f"{ours}.log", shallow=False)
 
 
 def _hcopy(title: str, config: str, sources: str) -> Job:
     command = f"HCopy -C copy-{config}.cfg -S {{out}}-{sources}.scp"
-    return Job(f"HCopy, {title}", command, 3, None, _same_files)
+    return Job(f"HCopy, {title}", command, 3, None, same_files)
 
 
 JOBS = [
@@ -47,7 +47,7 @@ JOBS = [
     _hcopy("parameter files", "plain", "features"),
     _hcopy("parameter files, adding _D_A", "deltas", "features"),
     _hcopy("parameter files, compressing", "compressed", "features"),
-    Job(f"HList -r, {LISTED_FILES} files", "HList -r -S listed.scp", 3, None, _same_listing),
+    Job(f"HList -r, {LISTED_FILES} files", "HList -r -S listed.scp", 3, None, same_listing),
 ]
 
 

@@ -22,12 +22,12 @@ FEW = 60
 OUTLIERS = 1e-3
 
 
-def _same_trajectories(is_text: bool, tolerance: float) -> Callable[[Path, Path], bool]:
+def same_trajectories(is_text: bool, tolerance: float) -> Callable[[Path, Path], bool]:
     def values(path: Path) -> np.ndarray:
         return np.fromfile(path, sep=" ") if is_text else np.fromfile(path, ">f4")
 
     def agree(theirs: Path, ours: Path) -> bool:
-        names = [path.name for output in OUTPUTS for path in theirs.glob(f"*.{output}")]
+        names = [path.name for path in theirs.iterdir() if path.suffix != ".dur"]
         want, got = (
             np.concatenate([values(folder / n) for n in names]) for folder in (theirs, ours)
         )
@@ -41,7 +41,7 @@ def _hmgens(title: str, models: str, flags: str, reach: float, aim: float | None
         f"HMGenS -C generate.cfg -m {flags} -H {{models}}/{models}.mmf"
         " -N {models}/mono1-dur.mmf -M {out} mono.list mono.list"
     )
-    agree = _same_trajectories("-B" not in flags, 1e-4 if "-c 0" in flags else 2e-3)
+    agree = same_trajectories("-B" not in flags, 1e-4 if "-c 0" in flags else 2e-3)
     return Job(f"HMGenS, {title}", command, reach, aim, agree, ("hts",))
 
 

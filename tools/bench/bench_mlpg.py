@@ -6,42 +6,69 @@ import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
 import visemic
-from harness import Bench, Result
+from bench_trajectories import regression_windows
+from harness import AVX2, ONE_THREAD, Bench, Result
 
-WINDOWS = [[1.0], [-0.5, 0.0, 0.5], [1.0, -2.0, 1.0]]
-SHAPES = [(600, 4), (600, 28), (6000, 4), (6000, 28), (120_000, 4), (120_000, 28)]
 VALUES_TO_TIME = 50_000
 
 
-def _compare(title: str, frames: int, dimensions: int, repeats: int) -> Result:
+class Case(NamedTuple):
+    frames: int
+    dimensions: int
+    note: str = ""
+    reach: int = 1
+    """Of the two dynamic windows."""
+    spread: float = 0.3
+    """Of the dynamic features, over that of the static ones."""
+    layout: Callable[[np.ndarray], np.ndarray] = np.asarray
+
+
+NAMED = [Case(frames, size) for frames in (600, 6000, 120_000) for size in (4, 28)]
+OTHERS = [
+    Case(600, 1),
+    Case(6000, 1),
+    Case(6000, 200),
+    Case(6000, 28, ", float32", layout=lambda values: values.astype(np.float32)),
+    Case(6000, 28, ", every other row", layout=lambda values: values.repeat(2, axis=0)[::2]),
+    Case(6000, 28, ", column-major", layout=np.asfortranarray),
+    Case(6000, 28, ", tight deltas", spread=0.01),
+    Case(6000, 28, ", 9 taps", reach=4),
+    Case(6000, 28, ", 21 taps", reach=10),
+]
+
+
+def _compare(title: str, case: Case, repeats: int) -> Result:
     from nnmnkwii.paramgen import mlpg
 
-    def best(call: Callable[[], object]) -> float:
-        count = repeats * max(1, VALUES_TO_TIME // (frames * dimensions))
-        return min(timeit.repeat(call, number=1, repeat=count))
+    def best(call: Callable[[], object], env: dict[str, str]) -> float:
+        count = repeats * max(1, VALUES_TO_TIME // (case.frames * case.dimensions))
+        with patch.dict(os.environ, env):
+            return min(timeit.repeat(call, number=1, repeat=count))
 
-    rng = np.random.default_rng(0)
-    spread = np.repeat([1, 0.3, 0.3], dimensions)
-    means = spread * rng.normal(size=(frames, len(spread)))
-    variances = spread**2 * rng.uniform(0.5, 2, means.shape)
-    triples = [(len(taps) // 2, len(taps) // 2, np.array(taps)) for taps in WINDOWS]
+    rng, windows = np.random.default_rng(0), regression_windows(case.reach)
+    spread = np.repeat([1, case.spread, case.spread], case.dimensions)
+    means = case.layout(spread * rng.normal(size=(case.frames, len(spread))))
+    variances = case.layout(spread**2 * rng.uniform(0.5, 2, means.shape))
+    triples = [(len(taps) // 2, len(taps) // 2, np.array(taps)) for taps in windows]
     theirs = partial(mlpg, means, variances, triples)
-    ours = partial(visemic.mlpg, means, variances, WINDOWS)
-    with patch.dict(os.environ, VISEMIC_THREADS="1"):
-        alone = best(ours)
-    agrees = np.allclose(theirs(), ours(), rtol=0, atol=1e-9)
-    return Result(title, "nnmnkwii", best(theirs), best(ours), alone, 10, 20, agrees)
+    ours = partial(visemic.mlpg, means, variances, windows)
+    agrees = np.allclose(theirs(), ours(), rtol=0, atol=1e-9 if means.itemsize == 8 else 1e-5)
+    seconds, alone, avx2 = (best(ours, env) for env in ({}, ONE_THREAD, AVX2))
+    reach, aim = (10, 20) if case in NAMED else (3, 10)
+    return Result(title, "nnmnkwii", best(theirs, {}), seconds, alone, reach, aim, agrees, avx2)
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
     if find_spec("nnmnkwii") is None:
         print("The mlpg rows need nnmnkwii in this environment.", file=sys.stderr)
         return
-    for frames, dimensions in SHAPES:
-        if bench.only in (title := f"visemic.mlpg, {frames:,} x {dimensions}"):
-            yield _compare(title, frames, dimensions, bench.repeats)
+    for case in NAMED + OTHERS:
+        title = f"visemic.mlpg, {case.frames:,} x {case.dimensions}{case.note}"
+        if bench.only in title:
+            yield _compare(title, case, bench.repeats)
