@@ -54,7 +54,7 @@ class Bench(NamedTuple):
     work: Path
     """The workload: see workload.py."""
     peers: dict[str, Path]
-    """The folders of the peers' programs, under "htk" and "hts"."""
+    """The folders of the peers' programs, under "htk", "hts" and "sptk"."""
     repeats: int
     only: str
     """Run the jobs whose titles hold this."""

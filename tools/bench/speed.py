@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Time visemic beside HTK, HTS and nnmnkwii, and print a table.
+"""Time visemic beside HTK, HTS, SPTK and nnmnkwii, and print a table.
 
-    tools/bench/speed.py CORPUS WORK --hts DIR --htk DIR [--group NAME] [--only TEXT]
+    tools/bench/speed.py CORPUS WORK --hts DIR --htk DIR [--sptk DIR] [--group NAME] [--only TEXT]
 
 Each bench_NAME.py beside this file is a group, whose `results(bench)` yields rows. The exit status
 is 1 if a row misses its target or its results differ from the peer's.
@@ -44,11 +44,13 @@ def main(
     work: Annotated[Path, typer.Argument(help="Where the inputs are made and kept.")],
     htk: Annotated[Path | None, typer.Option(help="The folder of HTK's programs.")] = None,
     hts: Annotated[Path | None, typer.Option(help="The folder of HTS's programs.")] = None,
+    sptk: Annotated[Path | None, typer.Option(help="The folder of SPTK 3's programs.")] = None,
     group: Annotated[list[str] | None, typer.Option(help=", ".join(GROUPS))] = None,
     only: Annotated[str, typer.Option(help="Run the jobs whose titles hold this.")] = "",
     repeats: Annotated[int, typer.Option(help="Take the best of this many runs.")] = 5,
 ) -> None:
-    peers = {name: path.resolve() for name, path in [("htk", htk), ("hts", hts)] if path}
+    folders = {"htk": htk, "hts": hts, "sptk": sptk}
+    peers = {name: path.resolve() for name, path in folders.items() if path}
     bench = Bench(corpus.resolve(), work.resolve(), peers, repeats, only)
     workload.prepare(bench.corpus, bench.work)
     print(f"| {' | '.join(COLUMNS)} |\n{'| --- ' * len(COLUMNS)}|")
