@@ -1,8 +1,11 @@
+#include <numeric>
 #include <string>
 
 #include "bindings/windows.hpp"
+#include "mlpg/mixtures.hpp"
 #include "mlpg/search.hpp"
 #include "mlpg/solver.hpp"
+#include "support/parallel.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -79,6 +82,30 @@ py::array_t<double> solve(py::handle means, py::handle variances, py::handle tap
   return trajectory;
 }
 
+py::tuple expect(const Array<double>& features, const Array<double>& means,
+                 const Array<double>& precisions, const Array<double>& constants, int threads) {
+  require(features.ndim() == 2 && constants.ndim() == 3 && constants.size() > 0 &&
+              features.size() > 0 && constants.shape(0) == features.shape(0) &&
+              means.size() == features.size() * constants.shape(1) &&
+              precisions.size() == means.size(),
+          "each frame needs features and a mixture");
+  const int64_t frames = features.shape(0), width = features.shape(1);
+  const mlpg::FrameMixtures mixtures{means.data(),     precisions.data(),
+                                     constants.data(), int(constants.shape(1)),
+                                     int(width),       int(constants.shape(2))};
+  py::array_t<double> weighted({frames, width}), sums({frames, width});
+  const mlpg::Expectation result{features.data(), weighted.mutable_data(), sums.mutable_data()};
+  const int64_t grain = 1 + kValuesWorthThreads * frames / means.size();
+  std::vector<double> totals(frames / grain + 1);
+  {
+    const Unlocked unlocked;
+    parallel_ranges(frames, grain, threads, [&](int64_t first, int64_t end) {
+      totals[first / grain] = mlpg::expect(mixtures, result, first, end);
+    });
+  }
+  return py::make_tuple(weighted, sums, std::accumulate(totals.begin(), totals.end(), 0.0));
+}
+
 py::tuple search(py::handle states, int64_t frames, py::handle taps, py::handle before,
                  py::handle after, int64_t work_limit) {
   const mlpg::Windows windows = to_windows(taps);
@@ -118,6 +145,7 @@ py::tuple search(py::handle states, int64_t frames, py::handle taps, py::handle 
 
 PYBIND11_MODULE(mlpg, module) {
   module.def("solve", &solve);
+  module.def("expect", &expect);
   module.def("search", &search);
 }
 

@@ -66,7 +66,8 @@ void FrameTerms::start(int64_t frames, std::vector<Extent> defined) {
   const int windows = output_.windows.count();
   frames_ = frames;
   defined_ = std::move(defined);
-  terms_.reserve(frames * output_.stride());
+  const int64_t edge_frames = 2 * output_.windows.reach() * std::ssize(defined_);
+  terms_.reserve(std::min(frames, std::ssize(row_of_state_) + edge_frames) * output_.stride());
   trajectory_.reserve(frames * output_.dimensions);
   rows_.resize(frames);
   row_count_ = 0;
@@ -88,6 +89,8 @@ void FrameTerms::start(int64_t frames, std::vector<Extent> defined) {
 }
 
 void FrameTerms::take_heaviest(int32_t state, Extent frames) {
+  const auto stretch = std::ranges::upper_bound(defined_, frames.first, {}, &Extent::end);
+  if (stretch == defined_.end() || stretch->first > frames.first) return;
   const int windows = output_.windows.count();
   for (int64_t t = frames.first; t < frames.end; ++t) {
     int counted = 0;
@@ -113,6 +116,7 @@ void FrameTerms::new_row(int32_t state, int64_t frame) {
 }
 
 void FrameTerms::clear() {
+  terms_.reserve(frames_ * output_.stride());
   std::iota(rows_.begin(), rows_.end(), 0);
   std::fill_n(terms_.data(), frames_ * output_.stride(), 0.0);
 }

@@ -46,7 +46,8 @@ class FrameTerms {
 
   // Begins an utterance of `frames` frames, of which the given stretches have values.
   void start(int64_t frames, std::vector<Extent> defined);
-  // Gives some frames a state's heaviest components. Frames whose terms are alike share a row.
+  // Gives the frames of one visit, if they are defined, the state's heaviest components. Frames
+  // whose terms are alike share a row.
   void take_heaviest(int32_t state, Extent frames);
   // Gives each frame a row of its own, of zeros, to which Gaussians can be added.
   void clear();

@@ -39,6 +39,17 @@ def test_em_climbs_to_a_maximum_of_the_mixture_likelihood(groups):
         assert max(log_likelihood(trajectory + s, *mixtures) for s in (step, -step)) < best
 
 
+def test_many_frames_are_shared_among_threads(monkeypatch):
+    """With the static window alone, each frame is a problem of its own."""
+    rng = np.random.default_rng(0)
+    weights, means = rng.dirichlet([1, 1, 1], 7), rng.normal(size=(7, 3, 5))
+    few = mixture_mlpg(weights, means, 2, [[1]], iterations=2)
+    monkeypatch.setenv("VISEMIC_THREADS", "3")
+    many = mixture_mlpg(np.tile(weights, (3000, 1)), np.tile(means, (3000, 1, 1)), 2, [[1]], 2)
+    assert_allclose(many.trajectory, np.tile(few.trajectory, (3000, 1)))
+    assert_allclose(many.log_likelihoods, few.log_likelihoods)
+
+
 def test_a_component_of_no_weight_changes_nothing():
     means = np.random.default_rng(0).normal(size=(7, 2, 6)) + np.repeat([1e6, 0, 0], 2)
     fit = mixture_mlpg([[0, 1]] * 7, means, 0.5, STANDARD)

@@ -14,6 +14,11 @@ def solve(
     thread_count: Callable[[], int],
     /,
 ) -> Doubles: ...
+def expect(
+    features: Doubles, means: Doubles, precisions: Doubles, constants: Doubles, threads: int, /
+) -> tuple[Doubles, Doubles, float]:
+    """Return each frame's precision times mean and its precision, and the log likelihood."""
+
 def search(
     states: object,
     frames: int,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic._kernels.mlpg import solve
+from visemic._kernels.mlpg import expect, solve
 from visemic.arrays import Doubles, Mask
 from visemic.hmm.mlpg import Windows, mlpg
 from visemic.threads import thread_count
@@ -48,32 +48,29 @@ def mixture_mlpg(
     >>> fit.trajectory.ravel().round(1).tolist()
     [0.3, 0.5, 0.0]
     """
-    mean = np.asarray(means, float)
+    mean = np.ascontiguousarray(means, float)
     weight = np.atleast_3d(np.asarray(weights, float))
     variance = np.broadcast_to(np.asarray(variances, float), mean.shape)
     _check(weight, mean, variance, len(windows))
     frames, _, width = mean.shape
-    repeats = width // weight.shape[2]
-    heaviest = np.tile(weight.argmax(axis=1, keepdims=True), repeats)
+    groups = weight.shape[2]
+    heaviest = np.tile(weight.argmax(axis=1, keepdims=True), width // groups)
     start = (np.take_along_axis(values, heaviest, 1)[:, 0] for values in (mean, variance))
     trajectory = mlpg(next(start), next(start), windows)
     if weight.shape[1] == 1 or frames == 0:
         return MixtureFit(trajectory, [])
-
-    def in_groups(values: Doubles) -> Doubles:
-        return np.asarray(values.reshape(frames, -1, repeats, weight.shape[2]).sum(axis=2))
-
     counts = np.repeat(_stays_inside(frames, windows), trajectory.shape[1], axis=1)[:, None]
-    precision = counts / variance
+    precision = np.divide(counts, variance, order="C")
+    spreads = np.log(variance)
+    spreads += np.log(2 * np.pi)
+    spreads *= counts
     with np.errstate(divide="ignore"):
-        constants = np.log(weight) - in_groups(counts * np.log(2 * np.pi * variance)) / 2
+        constants = np.log(weight) - spreads.reshape(frames, -1, width // groups, groups).sum(2) / 2
     scores: list[float] = []
     while len(scores) < iterations:
-        distances = precision * (_features(trajectory, windows)[:, None] - mean) ** 2
-        posteriors, total = _normalised(constants - in_groups(distances) / 2)
-        shares = np.tile(posteriors, repeats) * precision
-        terms = np.einsum("tcv,tcv->tv", shares, mean), shares.sum(axis=1)
-        trajectory = solve(*terms, windows, None, None, True, thread_count)
+        features = _features(trajectory, windows)
+        weighted, summed, total = expect(features, mean, precision, constants, thread_count())
+        trajectory = solve(weighted, summed, windows, None, None, True, thread_count)
         scores.append(total / frames)
         if len(scores) > 1 and scores[-1] - scores[-2] < least_change:
             break
@@ -106,11 +103,3 @@ def _features(trajectory: Doubles, windows: Windows) -> Doubles:
         padded = np.concatenate([margin, trajectory, margin])
         parts.append(sum(tap * padded[i : i + frames] for i, tap in enumerate(taps)))
     return np.hstack(parts)
-
-
-def _normalised(scores: Doubles) -> tuple[Doubles, float]:
-    """Return posteriors over axis 1, and the sum of the mixtures' log densities."""
-    best = scores.max(axis=1, keepdims=True)
-    shares = np.exp(scores - best)
-    totals = shares.sum(axis=1, keepdims=True)
-    return shares / totals, float((best + np.log(totals)).sum())

@@ -98,11 +98,9 @@ def _heaviest(models: ModelSet, states: Indices) -> tuple[Doubles, Doubles]:
     if models.multi_space.any() or (models.gaussian_variances[gaussians] == NONE).any():
         cause = "the state search needs diagonal covariances and no multi-space streams"
         raise UnsupportedError(1, cause, remedy="Give each state's duration instead.")
-    means = models.means.take(models.gaussian_means[gaussians]).values
-    variances = models.variances.take(models.gaussian_variances[gaussians]).values
-    return means.reshape(len(states), -1).astype(float), variances.reshape(len(states), -1).astype(
-        float
-    )
+    means = models.means.take(models.gaussian_means[gaussians]).values.astype(float)
+    variances = models.variances.take(models.gaussian_variances[gaussians]).values.astype(float)
+    return means.reshape(len(states), -1), variances.reshape(len(states), -1)
 
 
 class BestSequence(NamedTuple):
