@@ -19,13 +19,13 @@ namespace visemic::bindings {
 
 namespace py = pybind11;
 
+inline void run_signal_handlers() {
+  const py::gil_scoped_acquire locked;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 // Releases the GIL for a kernel, and lets Python's signal handlers run and stop it.
 class Unlocked {
-  static void run_signal_handlers() {
-    const py::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  }
-
   py::gil_scoped_release released_;
   Watch watch_{run_signal_handlers};
 };

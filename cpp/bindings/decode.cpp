@@ -1,3 +1,4 @@
+#include <pybind11/functional.h>
 #include <pybind11/stl.h>
 
 #include <cmath>
@@ -5,6 +6,8 @@
 #include <mutex>
 
 #include "bindings/arrays.hpp"
+#include "hmm/expansion.hpp"
+#include "hmm/paths.hpp"
 #include "hmm/search.hpp"
 #include "support/parallel.hpp"
 
@@ -20,15 +23,34 @@ struct Graph {
   SearchGraph graph;
 };
 
-py::tuple described(const SearchResult& result) {
-  py::list visits(result.found ? result.visits.size() : 0);
-  for (size_t i = 0; i < visits.size(); ++i) {
-    const Visit& visit = result.visits[i];
-    visits[i] = py::make_tuple(visit.node, visit.state, visit.start, visit.end, visit.score,
-                               visit.link_score);
+py::tuple columns(Spans&& spans) {
+  return py::make_tuple(to_array(std::move(spans.ids)), to_array(std::move(spans.starts)),
+                        to_array(std::move(spans.ends)), to_array(std::move(spans.scores)),
+                        to_array(std::move(spans.bounds)));
+}
+
+py::tuple described(const std::vector<SearchResult>& results) {
+  py::list outcomes;
+  Paths paths;
+  for (const SearchResult& result : results) {
+    paths.add(std::span(result.visits).first(result.found ? result.visits.size() : 0));
+    outcomes.append(py::make_tuple(result.found, result.finished, result.score, result.beam,
+                                   result.active_models, result.fewest_frames));
   }
-  return py::make_tuple(result.found, result.finished, visits, result.score, result.beam,
-                        result.active_models, result.fewest_frames);
+  return py::make_tuple(outcomes, to_array(std::move(paths.link_scores)),
+                        columns(std::move(paths.words)), columns(std::move(paths.models)),
+                        columns(std::move(paths.states)));
+}
+
+// For each node, the first of its entries and the end of them.
+using Ways = std::vector<std::pair<int, int>>;
+
+WordGraph unlinked(const Ways& ways) {
+  WordGraph words;
+  for (const auto& [begin, end] : ways) words.ways.push_back({begin, end});
+  words.ways.push_back(WordGraph::kNull);
+  words.arcs.resize(words.ways.size());
+  return words;
 }
 
 class Decoder {
@@ -44,20 +66,39 @@ class Decoder {
     }
   }
 
-  Graph graph(std::vector<int32_t> models, std::vector<double> scores, std::vector<int32_t> sources,
-              std::vector<int32_t> targets, std::vector<double> link_scores) const {
-    const GraphPlan plan{std::move(models), std::move(scores), std::move(sources),
-                         std::move(targets), std::move(link_scores)};
-    try {
-      return {this, {plan, mixtures_.set(), topologies_}};
-    } catch (const EmptyLoop& loop) {
-      PyErr_SetObject(empty_loop_type, py::int_(loop.node).ptr());
-      throw py::error_already_set();
-    }
+  void cross_words(decltype(Vocabulary::model_of) model_of) {
+    vocabulary_.crosses_words = true;
+    vocabulary_.model_of = std::move(model_of);
   }
 
-  py::list decode(const std::vector<const Graph*>& graphs, const std::vector<Array<float>>& arrays,
-                  py::handle beams, bool states, bool partial) {
+  void add_entry(std::vector<int32_t> contexts, std::vector<int32_t> before,
+                 std::vector<int32_t> inside, std::vector<int32_t> after, double score) {
+    require(vocabulary_.crosses_words || contexts.empty(), "contexts do not cross words");
+    vocabulary_.entries.push_back(
+        {std::move(contexts), std::move(before), std::move(inside), std::move(after), score});
+  }
+
+  Graph sentence(const Ways& ways) const {
+    WordGraph words = unlinked(ways);
+    for (int32_t node = 0; node < std::ssize(ways); ++node)
+      words.arcs[node].push_back({node + 1, 0});
+    return graph(words);
+  }
+
+  Graph network(const Ways& ways, const Array<int32_t>& sources, const Array<int32_t>& targets,
+                const Array<double>& scores, int32_t start, int32_t end) const {
+    require(sources.size() == targets.size() && sources.size() == scores.size(),
+            "each arc needs two nodes and a score");
+    WordGraph words = unlinked(ways);
+    words.start = start;
+    for (int64_t i = 0; i < sources.size(); ++i)
+      words.arcs.at(sources.data()[i]).push_back({targets.data()[i], scores.data()[i]});
+    words.arcs.at(end).push_back({static_cast<int32_t>(ways.size()), 0});
+    return graph(words);
+  }
+
+  py::tuple decode(const std::vector<const Graph*>& graphs, const std::vector<Array<float>>& arrays,
+                   py::handle beams, bool states, bool partial) {
     require(graphs.size() == arrays.size(), "each utterance needs a graph");
     const auto number = [&](const char* name) { return beams.attr(name).cast<double>(); };
     const Pruning pruning{number("width"), number("word_width"),
@@ -80,12 +121,17 @@ class Decoder {
         results[i] = searches_[worker].run(graphs[i]->graph, frames[i], options);
       });
     }
-    py::list outcomes;
-    for (const SearchResult& result : results) outcomes.append(described(result));
-    return outcomes;
+    return described(results);
   }
 
  private:
+  // Keeps the GIL, so that no other thread adds entries meanwhile.
+  Graph graph(const WordGraph& words) const {
+    const Watch watch(run_signal_handlers);
+    return {this, {expand(words, vocabulary_), mixtures_.set(), topologies_}};
+  }
+
+  Vocabulary vocabulary_;
   Mixtures mixtures_;
   int threads_;
   std::vector<Topology> topologies_;
@@ -97,10 +143,22 @@ class Decoder {
 
 PYBIND11_MODULE(decode, module) {
   empty_loop_type = py::exception<EmptyLoop>(module, "EmptyLoopError").release().ptr();
-  py::class_<Graph>(module, "Graph");
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const EmptyLoop& loop) {
+      PyErr_SetObject(empty_loop_type, py::int_(loop.entry).ptr());
+    }
+  });
+  py::class_<Graph>(module, "Graph")
+      .def_property_readonly("nodes", [](const Graph& self) { return self.graph.nodes.size(); })
+      .def_property_readonly("links", [](const Graph& self) { return self.graph.links.size(); });
   py::class_<Decoder>(module, "Decoder")
       .def(py::init<py::handle, float, int>(), py::keep_alive<1, 2>())
-      .def("graph", &Decoder::graph, py::keep_alive<0, 1>())
+      .def("cross_words", &Decoder::cross_words)
+      .def("add_entry", &Decoder::add_entry)
+      .def("sentence", &Decoder::sentence, py::keep_alive<0, 1>())
+      .def("network", &Decoder::network, py::keep_alive<0, 1>())
       .def("decode", &Decoder::decode);
 }
 

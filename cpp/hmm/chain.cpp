@@ -27,14 +27,17 @@ struct Matrix {
   int exit;
 };
 
-int64_t fewest_frames(const Matrix& matrix) {
-  std::vector<int> frames(matrix.exit, -1), queue{0};
+}  // namespace
+
+int64_t shortest_crossing(std::span<const float> matrix, int size) {
+  std::vector<int> frames(size, -1), queue{0};
   frames[0] = 0;
   for (size_t next = 0; next < queue.size(); ++next) {
     const int from = queue[next];
-    if (matrix.allows(from, matrix.exit)) return frames[from];
-    for (int to = 1; to < matrix.exit; ++to) {
-      if (frames[to] >= 0 || !matrix.allows(from, to)) continue;
+    const auto row = matrix.subspan(from * size, size);
+    if (row.back() > 0) return frames[from];
+    for (int to = 1; to < size - 1; ++to) {
+      if (frames[to] >= 0 || !(row[to] > 0)) continue;
       frames[to] = frames[from] + 1;
       queue.push_back(to);
     }
@@ -42,15 +45,14 @@ int64_t fewest_frames(const Matrix& matrix) {
   return kUncrossable;
 }
 
-}  // namespace
-
 Chain::Chain(const ModelSet& set, std::span<const int32_t> models) {
   require(!models.empty(), "a transcription needs a model");
   for (const int32_t model : models) {
     require(model >= 0 && model < set.model_states.size(), "no such model");
     states_.insert(states_.end(), set.model_states[model].begin(), set.model_states[model].end());
     first_nodes_.push_back(nodes());
-    shortest_.push_back(fewest_frames(Matrix(set, model)));
+    shortest_.push_back(shortest_crossing(set.transitions[set.model_transitions[model]],
+                                          Matrix(set, model).exit + 1));
   }
   add_arcs_onward(set, models, kNone, 0, {});
   for (int q = 0; q < std::ssize(models); ++q) {

@@ -10,6 +10,10 @@
 
 namespace visemic {
 
+// The fewest frames in which a transition matrix leads from its entry to its exit: 0 for a tee
+// model, and more than any utterance has if it cannot.
+int64_t shortest_crossing(std::span<const float> matrix, int size);
+
 // The expected number of uses of one element of an array.
 struct Count {
   int64_t position;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hmm/model_set.hpp"
+#include "hmm/search.simd.hpp"
 #include "support/buffer.hpp"
 
 namespace visemic {
@@ -14,13 +15,6 @@ namespace visemic {
 // are collected, so memory does not grow with frames times states.
 class PathTree {
  public:
-  struct Mark {
-    double score;
-    int32_t previous, node;
-    int32_t state;  // the one entered, or kNone on leaving the node
-    int32_t frame;  // the next to be taken
-  };
-
   void clear() { count_ = 0; }
   const Mark& operator[](int32_t mark) const { return marks_[mark]; }
   int32_t add(const Mark& mark) {

@@ -12,21 +12,11 @@ namespace {
 
 // A path that has met kLogZero is below this; no other is.
 constexpr double kLowestScore = 1e-6 * kLogZero;
-// Not a power of two, so that the rows do not all compete for a few cache sets.
-constexpr int kRowStride = kBlockFrames + 16;
 constexpr int kMostBeamSteps = 100, kMostDoublings = 6;
 // In a graph this large, the scorer's check for Ctrl-C, once a block, is too rare.
 constexpr int64_t kLargeGraph = 10'000;
 
-// Which way a path goes cannot be predicted, so these choices must not become branches.
-int32_t choose(bool first, int32_t a, int32_t b) { return b ^ ((a ^ b) & -int32_t{first}); }
-
-double choose(bool first, double a, double b) {
-  const auto x = std::bit_cast<int64_t>(a), y = std::bit_cast<int64_t>(b);
-  return std::bit_cast<double>(y ^ ((x ^ y) & -int64_t{first}));
-}
-
-uint64_t bit(int32_t node, bool set = true) { return uint64_t{set} << (node & 63); }
+uint64_t bit(int32_t node) { return uint64_t{1} << (node & 63); }
 
 template <class Task>
 void for_each_bit(size_t word, uint64_t bits, Task&& task) {
@@ -36,7 +26,7 @@ void for_each_bit(size_t word, uint64_t bits, Task&& task) {
 }  // namespace
 
 Search::Search(const Mixtures& mixtures)
-    : scorer_(mixtures), set_(mixtures.set()), row_of_state_(set_.state_weights.size(), kNone) {}
+    : scorer_(mixtures), set_(mixtures.set()), place_of_model_(set_.model_states.size(), kNone) {}
 
 SearchResult Search::run(const SearchGraph& graph, Frames frames, const SearchOptions& options) {
   require(frames.count < SearchGraph::kNoPath, "there are too many frames");
@@ -66,9 +56,11 @@ SearchResult Search::run(const SearchGraph& graph, Frames frames, const SearchOp
 }
 
 SearchResult Search::attempt(Frames frames, Pruning pruning, bool states) {
-  const int64_t marks_in_a_frame = std::ssize(graph_->nodes) + (states ? graph_->tokens : 0) + 1;
+  // A tee model can be left by two tokens.
+  const int64_t marks_in_a_frame =
+      2 * std::ssize(graph_->nodes) + (states ? graph_->states : 0) + 1;
   const auto histories = [&](auto&& visit) {
-    for_each_token([&](Token& token) { visit(token.history); });
+    for_each_token([&](int slot) { visit(histories_[slot]); });
   };
   reset();
   paths_.make_room(marks_in_a_frame, histories);
@@ -78,16 +70,16 @@ SearchResult Search::attempt(Frames frames, Pruning pruning, bool states) {
     if (marks_in_a_frame > kLargeGraph) check_interrupt();
     if (pruning.most_models > 0) limit_models(pruning.most_models);
     paths_.make_room(marks_in_a_frame, histories);
-    states ? take_frame<true>(pruning) : take_frame<false>(pruning);
+    take_frame(pruning, states);
     ++frame_;
-    apply_beam();
     cross_links();
   }
   SearchResult result;
   result.finished = final_.score > kImpossible;
   if (!result.finished) {
-    for_each_token(
-        [&](const Token& token) { final_ = token.score > final_.score ? token : final_; });
+    for_each_token([&](int slot) {
+      if (scores_[slot] > final_.score) final_ = {scores_[slot], histories_[slot], kNone};
+    });
   }
   result.found = final_.score > kLowestScore;
   result.visits = trace_back(final_.history);
@@ -98,16 +90,23 @@ SearchResult Search::attempt(Frames frames, Pruning pruning, bool states) {
 }
 
 void Search::reset() {
-  tokens_.assign(graph_->tokens, {});
-  node_states_.assign(graph_->nodes.size(), {});
+  scores_.assign(graph_->slots + size_t(graph_->margin), kImpossible);
+  histories_.assign(scores_.size(), kNone);
+  models_.reserve(graph_->nodes.size());
+  departures_.reserve(graph_->nodes.size());
   active_.assign(graph_->nodes.size() / 64 + 1, 0);
-  leaving_ = active_;
+  to_cross_ = active_;
   paths_.clear();
   frame_ = 0;
-  steps_ = 0;
+  steps_ = departure_count_ = 0;
   threshold_ = word_threshold_ = kLowestScore;
-  node_states_[graph_->start].entry.score = 0;
-  leaving_[graph_->start / 64] = bit(graph_->start);
+  scores_[graph_->nodes[graph_->start].slot] = 0;
+  to_cross_[graph_->start / 64] = bit(graph_->start);
+}
+
+Range Search::slots_of(int32_t index) const {
+  const Node& node = graph_->nodes[index];
+  return {node.slot, node.slot + 1 + node.topology->states};
 }
 
 template <class Task>
@@ -118,211 +117,142 @@ void Search::for_each_active(Task&& task) {
 template <class Task>
 void Search::for_each_token(Task&& task) {
   for_each_active([&](int32_t index) {
-    const Node& node = graph_->nodes[index];
-    if (node_states_[index].entry.score > kImpossible) task(node_states_[index].entry);
-    for (int state = 0; state < node.topology->states; ++state) {
-      if (Token& token = tokens_[node.first_token + state]; token.score > kImpossible) task(token);
+    for (auto [slot, end] = slots_of(index); slot < end; ++slot) {
+      if (scores_[slot] > kImpossible) task(slot);
     }
   });
 }
 
 void Search::begin_block(Frames frames) {
   scorer_.load(frames, frame_);
-  has_rows_.assign(active_.size(), 0);
-  for (const int32_t state : scored_) row_of_state_[state] = kNone;
+  is_scored_.assign(active_.size(), 0);
+  for (const int32_t model : scored_) place_of_model_[model] = kNone;
   scored_.clear();
+  output_count_ = 0;
 }
 
-void Search::score_model(int32_t index) {
-  const Node& node = graph_->nodes[index];
-  for (Token* token = &tokens_[node.first_token];
-       const int32_t state : set_.model_states[node.model]) {
-    int32_t& row = row_of_state_[state];
-    if (row == kNone) {
-      row = static_cast<int32_t>(scored_.size()) * kRowStride;
-      scored_.push_back(state);
-      rows_.resize(std::max(rows_.size(), scored_.size() * kRowStride));
-      scorer_.score_state(state, &rows_[row]);
-    }
-    token++->row = row;
+// Returns where the model's scores lie in outputs_. They are right from this frame on.
+int32_t Search::score_model(int32_t model) {
+  if (place_of_model_[model] != kNone) return place_of_model_[model];
+  const auto states = set_.model_states[model];
+  const int64_t place = output_count_;
+  output_count_ += std::ssize(states) * kBlockFrames;
+  if (output_count_ > INT32_MAX) throw std::bad_alloc();
+  outputs_.resize(std::max<size_t>(outputs_.size(), output_count_ + kSlotUnit));
+  scorer_.narrow_to({frame_ % kBlockFrames, kBlockFrames});
+  for (size_t state = 0; state < states.size(); ++state) {
+    float row[kBlockFrames];
+    scorer_.score_state(states[state], row);
+    for (int lane = frame_ % kBlockFrames; lane < kBlockFrames; ++lane)
+      outputs_[place + lane * states.size() + state] = row[lane];
   }
+  scored_.push_back(model);
+  return place_of_model_[model] = static_cast<int32_t>(place);
 }
 
-template <bool kStates>
-void Search::take_frame(Pruning pruning) {
-  double best = kImpossible, best_word = kImpossible;
+// A model whose tokens all fall under the new threshold drops out at the next frame.
+void Search::take_frame(Pruning pruning, bool states) {
   for (size_t word = 0; word < active_.size(); ++word) {
-    for_each_bit(word, active_[word] & ~has_rows_[word],
-                 [&](int32_t index) { score_model(index); });
-    has_rows_[word] |= active_[word];
+    for_each_bit(word, active_[word] & ~is_scored_[word], [&](int32_t index) {
+      const Node& node = graph_->nodes[index];
+      models_[index] = {node.topology, node.slot, score_model(node.model)};
+    });
+    is_scored_[word] |= active_[word];
   }
-  for_each_active([&](int32_t index) {
-    const Node& node = graph_->nodes[index];
-    NodeState& state = node_states_[index];
-    node.topology->chain.empty() ? step_any<kStates>(index) : step_chain<kStates>(index);
-    state.entry.score = kImpossible;
-    best = std::max(best, state.best);
-    if (pruning.word_beam > 0 && node.may_end_word) best_word = std::max(best_word, state.exit);
-    ++steps_;
+  const FrameResult result = step_models_({
+      .frame = frame_,
+      .threshold = threshold_,
+      .active = active_.data(),
+      .words = std::ssize(active_),
+      .models = models_.data(),
+      .outputs = outputs_.data(),
+      .tokens = {scores_.data(), histories_.data()},
+      .spare = {&scores_[graph_->slots], &histories_[graph_->slots]},
+      .departures = departures_.data(),
+      .marks = states ? paths_.data() : nullptr,
+      .mark_count = paths_.size(),
   });
-  threshold_ = std::max(pruning.beam > 0 ? best - pruning.beam : kImpossible, kLowestScore);
+  paths_.resize(result.mark_count);
+  steps_ += result.models;
+  const double threshold =
+      std::max(pruning.beam > 0 ? result.best - pruning.beam : kImpossible, kLowestScore);
+  double best_word = kImpossible;
+  int64_t kept = 0;
+  for (const Departure token : std::span(departures_.data(), result.departures)) {
+    if (pruning.word_beam > 0 && graph_->nodes[token.node].may_end_word)
+      best_word = std::max(best_word, token.score);
+    departures_[kept] = token;
+    kept += token.score > threshold;
+  }
+  departure_count_ = kept;
+  threshold_ = threshold;
   word_threshold_ = best_word - pruning.word_beam;
 }
 
-template <bool kStates>
-void Search::step_chain(int32_t index) {
-  const Node& node = graph_->nodes[index];
-  const float* const emissions = rows_.data() + frame_ % kBlockFrames;
-  const double threshold = threshold_;
-  PathTree::Mark* const marks = paths_.data();
-  int32_t mark_count = paths_.size();
-  Token before = node_states_[index].entry;
-  Token* token = &tokens_[node.first_token];
-  double best = kImpossible, last = kImpossible;
-  for (int32_t state = 0; const auto& step : node.topology->chain) {
-    const Token old = *token;
-    const double arrive = before.score + step.arrive, stay = old.score + step.stay;
-    const double score = std::max(arrive, stay);
-    const bool arrives = arrive >= stay, alive = score > threshold;
-    if constexpr (kStates) {
-      marks[mark_count] = {score, before.history, index, state++, frame_};
-      before.history = mark_count;
-      mark_count += arrives & alive;
-    }
-    token->history = choose(arrives, before.history, old.history);
-    token->score = last = choose(alive, score + emissions[old.row], kImpossible);
-    best = std::max(best, last);
-    ++token;
-    before = old;
-  }
-  if constexpr (kStates) paths_.resize(mark_count);
-  node_states_[index].best = best;
-  node_states_[index].exit = last + node.topology->exits[0].score;
-}
-
-template <bool kStates>
-void Search::step_any(int32_t index) {
-  const Node& node = graph_->nodes[index];
-  const int states = node.topology->states;
-  Token* const tokens = &tokens_[node.first_token];
-  if (std::ssize(scratch_) <= states) scratch_.resize(states + 1);
-  Token* const old = scratch_.data() + 1;
-  old[Topology::kEntry] = node_states_[index].entry;
-  std::copy_n(tokens, states, old);
-  double best = kImpossible;
-  for (int state = 0; state < states; ++state) {
-    double score = kImpossible;
-    int32_t from = state;
-    for (const auto& arc : node.topology->arcs_into[state]) {
-      const double candidate = old[arc.from].score + arc.score;
-      from = choose(candidate > score, arc.from, from);
-      score = std::max(score, candidate);
-    }
-    Token& token = tokens[state];
-    token.score = kImpossible;
-    if (!(score > threshold_)) continue;
-    token.history = old[from].history;
-    if (kStates && from != state)
-      token.history = paths_.add({score, token.history, index, state, frame_});
-    token.score = score + rows_[token.row + frame_ % kBlockFrames];
-    best = std::max(best, token.score);
-  }
-  node_states_[index].best = best;
-  node_states_[index].exit = exit_token(node).score;
-}
-
-Search::Token Search::exit_token(const Node& node) const {
-  Token best;
-  for (const auto& arc : node.topology->exits) {
-    const Token& token = tokens_[node.first_token + arc.from];
-    best.history = choose(token.score + arc.score > best.score, token.history, best.history);
-    best.score = std::max(best.score, token.score + arc.score);
-  }
-  return best;
-}
-
-// Sorts the models without a branch first, then deals with each sort.
-void Search::apply_beam() {
-  for (size_t word = 0; word < active_.size(); ++word) {
-    uint64_t dead = 0, leaving = 0;
-    for_each_bit(word, active_[word], [&](int32_t index) {
-      dead |= bit(index, node_states_[index].best < threshold_);
-      leaving |= bit(index, node_states_[index].exit > threshold_);
-    });
-    for_each_bit(word, dead, [&](int32_t index) { deactivate(index); });
-    leaving_[word] = leaving;
-  }
-}
-
-// Takes nodes in order, including those further on that a token reaches and can cross in no time.
+// After the tokens that leave models, takes in order the nodes that can be crossed in no time,
+// including those further on that a token then reaches.
 void Search::cross_links() {
-  final_ = {};
-  for (size_t word = 0; word < leaving_.size(); ++word) {
-    while (const uint64_t left = leaving_[word]) {
-      leaving_[word] = left & (left - 1);
-      leave(static_cast<int32_t>(word * 64 + std::countr_zero(left)));
+  final_ = {kImpossible, kNone, kNone};
+  for (const Departure token : std::span(departures_.data(), departure_count_)) pass_on(token);
+  for (size_t word = 0; word < to_cross_.size(); ++word) {
+    while (const uint64_t left = to_cross_[word]) {
+      to_cross_[word] = left & (left - 1);
+      cross(static_cast<int32_t>(word * 64 + std::countr_zero(left)));
     }
   }
 }
 
-void Search::leave(int32_t index) {
+inline void Search::cross(int32_t index) {
   const Node& node = graph_->nodes[index];
-  Token token = node_states_[index].entry;
+  Departure token{scores_[node.slot], histories_[node.slot], index};
   if (node.topology) {
     token.score += node.topology->skip;
-    if (const Token exit = exit_token(node); exit.score >= token.score) token = exit;
   } else {
-    node_states_[index].entry.score = kImpossible;
+    scores_[node.slot] = kImpossible;
     if (node.model == GraphPlan::kWordEnd && token.score < word_threshold_) return;
     token.score += node.score;
     if (index == graph_->end) final_ = token;
   }
-  if (token.score > threshold_) pass_on(index, token);
+  if (token.score > threshold_) pass_on(token);
 }
 
-void Search::pass_on(int32_t index, Token token) {
-  const int32_t history = paths_.add({token.score, token.history, index, kNone, frame_});
+[[gnu::always_inline]] inline void Search::pass_on(Departure token) {
+  const int32_t history = paths_.add({token.score, token.history, token.node, kNone, frame_});
   const double threshold = threshold_;
-  for (const auto link : graph_->links_from(graph_->nodes[index])) {
+  for (const auto link : graph_->links_from(graph_->nodes[token.node])) {
     const double score = token.score + link.score;
-    Token& entry = node_states_[link.target].entry;
-    if (score > std::max(entry.score, threshold)) {
-      entry = {score, history};
-      active_[link.target >> 6] |= bit(link.target, link.to_model);
-      leaving_[link.target >> 6] |= bit(link.target, link.takes_no_time);
-    }
-  }
-}
-
-void Search::deactivate(int32_t index) {
-  const Node& node = graph_->nodes[index];
-  active_[index / 64] &= ~bit(index);
-  node_states_[index].entry.score = node_states_[index].best = kImpossible;
-  for (int state = 0; state < node.topology->states; ++state) {
-    tokens_[node.first_token + state].score = kImpossible;
+    if (!(score > threshold)) break;
+    if (!(score > scores_[link.slot])) continue;
+    scores_[link.slot] = score;
+    histories_[link.slot] = history;
+    if (link.to_model) active_[link.target >> 6] |= bit(link.target);
+    if (link.takes_no_time) to_cross_[link.target >> 6] |= bit(link.target);
   }
 }
 
 void Search::limit_models(int64_t most) {
-  const auto best_of = [&](int32_t index) {
-    return std::max(node_states_[index].best, node_states_[index].entry.score);
+  const auto scores_of = [&](int32_t index) {
+    const auto [begin, end] = slots_of(index);
+    return std::span(scores_).subspan(begin, end - begin);
   };
   bests_.clear();
-  for_each_active([&](int32_t index) { bests_.push_back(best_of(index)); });
+  for_each_active([&](int32_t index) { bests_.push_back(std::ranges::max(scores_of(index))); });
   if (std::ssize(bests_) <= most) return;
   std::ranges::nth_element(bests_, bests_.begin() + most - 1, std::greater<>());
   for_each_active([&](int32_t index) {
-    if (best_of(index) < bests_[most - 1]) deactivate(index);
+    if (std::ranges::max(scores_of(index)) >= bests_[most - 1]) return;
+    active_[index / 64] &= ~bit(index);
+    std::ranges::fill(scores_of(index), kImpossible);
   });
 }
 
 std::vector<Visit> Search::trace_back(int32_t history) const {
-  std::vector<PathTree::Mark> marks;
+  std::vector<Mark> marks;
   for (; history != kNone; history = marks.back().previous) marks.push_back(paths_[history]);
   std::vector<Visit> visits;
-  PathTree::Mark left{0, kNone, kNone, kNone, 0}, entered = left;
+  Mark left{0, kNone, kNone, kNone, 0}, entered = left;
   for (auto mark = marks.rbegin(); mark != marks.rend(); entered = *mark++) {
-    const int32_t planned = graph_->nodes[mark->node].planned_as;
+    const Node& node = graph_->nodes[mark->node];
     double link_score = left.node == kNone ? 0 : kImpossible;
     if (left.node != kNone) {
       for (const auto& link : graph_->links_from(graph_->nodes[left.node])) {
@@ -330,11 +260,11 @@ std::vector<Visit> Search::trace_back(int32_t history) const {
       }
     }
     if (entered.state != kNone) {
-      visits.push_back(
-          {planned, entered.state, entered.frame, mark->frame, mark->score - entered.score, 0});
+      visits.push_back({node.model, node.entry, entered.state, entered.frame, mark->frame,
+                        mark->score - entered.score, 0});
     }
     if (mark->state == kNone) {
-      visits.push_back({planned, kNone, left.frame, mark->frame,
+      visits.push_back({node.model, node.entry, kNone, left.frame, mark->frame,
                         mark->score - left.score - link_score, link_score});
       left = *mark;
     }

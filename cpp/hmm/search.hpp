@@ -30,7 +30,8 @@ struct SearchOptions {
 // states. A state's score has the transition out of it but not the one in; a node's leaves out the
 // link to it.
 struct Visit {
-  int32_t node, state, start, end;
+  int32_t model, entry;  // as in GraphPlan::Node
+  int32_t state, start, end;
   double score, link_score;
 };
 
@@ -51,33 +52,17 @@ class Search {
 
  private:
   using Node = SearchGraph::Node;
-  struct Token {
-    double score = kImpossible;
-    int32_t history = kNone;
-    int32_t row = 0;  // where a state's scores lie in rows_
-  };
-  struct NodeState {
-    Token entry;
-    double best = kImpossible, exit = kImpossible;  // of its states' tokens, and of leaving them
-  };
 
   SearchResult attempt(Frames frames, Pruning pruning, bool states);
   void reset();
   void begin_block(Frames frames);
-  void score_model(int32_t index);
-  template <bool kStates>
-  void take_frame(Pruning pruning);
-  template <bool kStates>
-  void step_chain(int32_t index);
-  template <bool kStates>
-  void step_any(int32_t index);
-  Token exit_token(const Node& node) const;
-  void apply_beam();
+  int32_t score_model(int32_t model);
+  void take_frame(Pruning pruning, bool states);
   void cross_links();
-  void leave(int32_t index);
-  void pass_on(int32_t index, Token token);
-  void deactivate(int32_t index);
+  void cross(int32_t index);
+  void pass_on(Departure token);
   void limit_models(int64_t most);
+  Range slots_of(int32_t index) const;
   template <class Task>
   void for_each_active(Task&& task);
   template <class Task>
@@ -87,20 +72,26 @@ class Search {
   Scorer scorer_;
   const ModelSet& set_;
   const SearchGraph* graph_ = nullptr;
-  std::vector<Token> tokens_, scratch_;
-  std::vector<NodeState> node_states_;
-  // Sets of nodes: the models that hold tokens; those whose rows are for this block; and the nodes
-  // that a token is about to leave.
-  std::vector<uint64_t> active_, has_rows_, leaving_;
+  // A token for each slot of the graph, and then spare room for one model's.
+  std::vector<double> scores_;
+  std::vector<int32_t> histories_;
+  // Sets of nodes: the models that hold tokens; those that are scored in this block; and the nodes
+  // whose entering token is yet to cross them in no time.
+  std::vector<uint64_t> active_, is_scored_, to_cross_;
+  Buffer<ActiveModel> models_;
+  Buffer<Departure> departures_;
+  int64_t departure_count_ = 0;
   std::vector<double> bests_;
   PathTree paths_;
-  Token final_;
+  Departure final_{};
   int32_t frame_ = 0;
   int64_t steps_ = 0;
   double threshold_ = 0, word_threshold_ = 0;
-  // The states scored in this block, their rows, and each state's row (or kNone).
-  std::vector<int32_t> scored_, row_of_state_;
-  std::vector<float> rows_;
+  // The physical models scored in this block, their scores, and where each model's are (or kNone).
+  std::vector<int32_t> scored_, place_of_model_;
+  std::vector<float> outputs_;
+  int64_t output_count_ = 0;
+  decltype(&baseline::step_models) step_models_ = VISEMIC_SELECT(step_models);
 };
 
 }  // namespace visemic

@@ -5,41 +5,11 @@
 #include <numeric>
 #include <queue>
 
+#include "hmm/chain.hpp"
 #include "support/require.hpp"
 
 namespace visemic {
 namespace {
-
-int64_t shortest_visit(std::span<const float> matrix, int size) {
-  std::vector<int64_t> steps(size, SearchGraph::kNoPath + 1);
-  std::vector<int> queue{0};
-  steps[0] = 0;
-  for (size_t next = 0; next < queue.size(); ++next) {
-    for (int from = queue[next], to = 1; to < size; ++to) {
-      if (matrix[from * size + to] > 0 && steps[to] > SearchGraph::kNoPath) {
-        steps[to] = steps[from] + 1;
-        queue.push_back(to);
-      }
-    }
-  }
-  return steps.back() - 1;
-}
-
-void check(const GraphPlan& plan, const ModelSet& set) {
-  const int64_t count = std::ssize(plan.models);
-  const auto is_node = [&](int32_t node) { return node >= 0 && node < count; };
-  const auto is_known = [&](int32_t model) {
-    return model >= GraphPlan::kWordEnd && model < set.model_states.size();
-  };
-  require(count >= 2 && plan.models[0] < 0 && plan.models[1] < 0 &&
-              std::ssize(plan.scores) == count && std::ranges::all_of(plan.models, is_known),
-          "a graph needs a start, an end, and a model and a score for each node");
-  require(plan.sources.size() == plan.targets.size() &&
-              plan.sources.size() == plan.link_scores.size() &&
-              std::ranges::all_of(plan.sources, is_node) &&
-              std::ranges::all_of(plan.targets, is_node),
-          "each link needs two nodes and a score");
-}
 
 bool takes_no_time(const SearchGraph::Node& node) {
   return !node.topology || node.topology->skip > kImpossible;
@@ -68,23 +38,23 @@ std::vector<int32_t> crossing_order(const SearchGraph& graph) {
     for (const auto& link : graph.links_from(graph.nodes[node])) before[link.target] = node;
   }
   for (int32_t step = 0; step < count; ++step) stuck = before[stuck];
-  for (int32_t step = 0; step < count && graph.nodes[stuck].model != GraphPlan::kWordEnd; ++step)
+  for (int32_t step = 0; step < count && graph.nodes[stuck].entry == kNone; ++step)
     stuck = before[stuck];
-  throw EmptyLoop(stuck);
+  throw EmptyLoop(graph.nodes[stuck].entry);
 }
 
 void add_links(const GraphPlan& plan, SearchGraph& graph) {
-  for (const int32_t source : plan.sources) ++graph.nodes[source].last_link;
+  for (const auto& link : plan.links) ++graph.nodes[link.source].last_link;
   for (int32_t first = 0; auto& node : graph.nodes) {
     node.first_link = first;
     first += node.last_link;
     node.last_link = node.first_link;
   }
-  graph.links.resize(plan.sources.size());
-  for (size_t i = 0; i < plan.sources.size(); ++i) {
-    const auto& target = graph.nodes[plan.targets[i]];
-    graph.links[graph.nodes[plan.sources[i]].last_link++] = {
-        plan.targets[i], static_cast<float>(plan.link_scores[i]), target.topology != nullptr,
+  graph.links.resize(plan.links.size());
+  for (const auto& link : plan.links) {
+    const auto& target = graph.nodes[link.target];
+    graph.links[graph.nodes[link.source].last_link++] = {
+        link.target, 0, static_cast<float>(link.score), target.topology != nullptr,
         takes_no_time(target)};
   }
 }
@@ -95,48 +65,77 @@ void renumber(SearchGraph& graph, const std::vector<int32_t>& order) {
   nodes.reserve(order.size());
   for (const int32_t planned : order) {
     numbers[planned] = static_cast<int32_t>(nodes.size());
-    auto& node = nodes.emplace_back(graph.nodes[planned]);
-    node.first_token = graph.tokens;
-    graph.tokens += node.topology ? node.topology->states : 0;
+    nodes.push_back(graph.nodes[planned]);
   }
   for (auto& link : graph.links) link.target = numbers[link.target];
   graph.nodes = std::move(nodes);
-  graph.start = numbers[0];
-  graph.end = numbers[1];
+  graph.start = numbers[GraphPlan::kStart];
+  graph.end = numbers[GraphPlan::kEnd];
+}
+
+void give_slots(SearchGraph& graph) {
+  const auto slots_of = [](const auto& node) {
+    return 1 + (node.topology ? node.topology->stride : 0);
+  };
+  for (const auto& node : graph.nodes) graph.margin = std::max(graph.margin, slots_of(node));
+  int64_t next = graph.margin;
+  for (auto& node : graph.nodes) {
+    node.slot = static_cast<int32_t>(next);
+    next += slots_of(node);
+    if (next + graph.margin > INT32_MAX) throw std::bad_alloc();
+    graph.states += node.topology ? node.topology->states : 0;
+  }
+  graph.slots = static_cast<int32_t>(next + graph.margin);
+  for (auto& link : graph.links) link.slot = graph.nodes[link.target].slot;
 }
 
 }  // namespace
 
 Topology::Topology(std::span<const float> matrix, int emitting)
-    : states(emitting), arcs_into(emitting), fewest_frames(shortest_visit(matrix, emitting + 2)) {
-  const auto score = [&](int from, int to) {
-    return std::log(double{matrix[(from + 1) * (states + 2) + to + 1]});
+    : fewest_frames(shortest_crossing(matrix, emitting + 2)) {
+  constexpr int kEntry = -1;
+  states = emitting;
+  stride = (states + kSlotUnit - 1) / kSlotUnit * kSlotUnit;
+  const auto probability = [&](int from, int to) {
+    return from < kEntry || from >= states ? 0.0 : matrix[(from + 1) * (states + 2) + to + 1];
   };
-  skip = score(kEntry, states);
-  bool is_chain = true;
-  for (int state = 0; state < states; ++state) {
-    for (int from = kEntry; from < states; ++from) {
-      if (!(score(from, state) > kImpossible)) continue;
-      arcs_into[state].push_back({from, score(from, state)});
-      is_chain &= from == state || from == state - 1;
-    }
-    if (score(state, states) > kImpossible) exits.push_back({state, score(state, states)});
-    chain.push_back({score(state - 1, state), score(state, state)});
+  for (int offset = states; offset > -states; --offset) {
+    bool is_used = offset == 0 || offset == 1;  // the vector loop counts on two
+    for (int to = 0; to < states; ++to) is_used |= probability(to - offset, to) > 0;
+    if (!is_used) continue;
+    offsets_.push_back(offset);
+    for (int to = 0; to < stride; ++to)
+      arcs_.push_back(to < states ? std::log(probability(to - offset, to)) : kImpossible);
   }
-  if (!is_chain || exits.size() != 1 || exits[0].from != states - 1) chain.clear();
+  for (int from = 0; from < states; ++from) {
+    // The vector loop counts on one.
+    if (probability(from, states) > 0 || from == states - 1)
+      exits_.push_back({from, std::log(probability(from, states))});
+  }
+  skip = std::log(probability(kEntry, states));
+  diagonals = static_cast<int>(offsets_.size());
+  exit_count = static_cast<int>(exits_.size());
+  offsets = offsets_.data();
+  arcs = arcs_.data();
+  exits = exits_.data();
+  is_usual = stride == kSlotUnit && diagonals == 2 && exit_count == 1;
 }
 
 SearchGraph::SearchGraph(const GraphPlan& plan, const ModelSet& set,
                          std::span<const Topology> topologies) {
-  check(plan, set);
-  for (int32_t node = 0; const int32_t model : plan.models) {
-    const Topology* topology = model < 0 ? nullptr : &topologies[set.model_transitions[model]];
-    nodes.push_back({topology, plan.scores[node], model, node, 0, 0, 0, false});
-    ++node;
+  nodes.reserve(plan.nodes.size());
+  for (const auto& node : plan.nodes) {
+    require(node.model < set.model_states.size(), "no such model");
+    const Topology* topology =
+        node.model < 0 ? nullptr : &topologies[set.model_transitions[node.model]];
+    nodes.push_back({node, topology, 0, 0, 0, false});
   }
   add_links(plan, *this);
   renumber(*this, crossing_order(*this));
+  give_slots(*this);
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    std::ranges::sort(links.begin() + node->first_link, links.begin() + node->last_link,
+                      std::greater<>(), &Link::score);
     node->may_end_word =
         node->topology && std::ranges::any_of(links_from(*node), [&](Link link) {
           const Node& next = nodes[link.target];

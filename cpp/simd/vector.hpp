@@ -86,13 +86,23 @@ inline Doubles widen_half(Floats x) {
 #endif
 }
 
-inline bool any_lane(Longs mask) {
+// a > b ? x : y
+inline HalfInts if_greater(Doubles a, Doubles b, HalfInts x, HalfInts y) {
 #if defined(__AVX512F__)
-  return _mm512_movepi64_mask((__m512i)mask) != 0;
-#elif defined(__AVX2__)
-  return _mm256_movemask_pd((__m256d)mask) != 0;
+  return (HalfInts)_mm256_mask_blend_epi32(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), (__m256i)y,
+                                           (__m256i)x);
 #else
-  return (mask[0] | mask[1]) != 0;
+  return __builtin_convertvector(a > b, HalfInts) ? x : y;
+#endif
+}
+
+inline bool any_greater(Doubles a, Doubles b) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd((__m256d)(a > b)) != 0;
+#else
+  return (a[0] > b[0]) | (a[1] > b[1]);
 #endif
 }
 

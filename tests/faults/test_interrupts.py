@@ -12,12 +12,12 @@ import pytest
 
 from dense_mlpg import STANDARD
 from synthetic_models import random_models
-from visemic._kernels import decode, labels, tree
+from visemic._kernels import labels, tree
 from visemic.arrays import Ragged, indices
 from visemic.hmm import generation
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.decoding import Beams
-from visemic.hmm.lattice import UNDEFINED, Lattice, LatticeOptions, Utterance
+from visemic.hmm.decoding import Decoder
+from visemic.hmm.lattice import Lattice, LatticeOptions, Utterance
 from visemic.hmm.mlpg import mlpg
 from visemic.hmm.state_search import StateChain, best_sequence
 from visemic.jobs.read_ahead import read_ahead
@@ -40,11 +40,9 @@ def waiting_for_another_thread():
 
 
 def viterbi():
-    decoder, count = decode.Decoder(MODELS, UNDEFINED, 2), len(PHONES) + 2
-    start, end, between = 0, 1, range(2, count)
-    links = [start, *between], [*between, end], [0.0] * (count - 1)
-    graph = decoder.graph([-1, -1, *PHONES.tolist()], [0.0] * count, *links)
-    return lambda: decoder.decode([graph], [TEN_MINUTES], Beams(), False, False)
+    decoder = Decoder(MODELS)
+    graph = decoder.sentence(["ab"[phone] for phone in PHONES])
+    return lambda: decoder.decode([graph], [TEN_MINUTES])
 
 
 def _generating(variances=(), **options):

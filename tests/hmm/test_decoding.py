@@ -8,8 +8,14 @@ from networks import sentences
 from synthetic_models import random_models, sample, state_scores
 from visemic.errors import VisemicError
 from visemic.formats.dictionary import Dictionary
-from visemic.hmm.decoding import Beams, Decoder, DecoderSettings, Failure, with_stream_weights
-from visemic.hmm.expansion import Scales
+from visemic.hmm.decoding import (
+    Beams,
+    Decoder,
+    DecoderSettings,
+    Failure,
+    Scales,
+    with_stream_weights,
+)
 from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.network import Network, word_loop
 

@@ -1,26 +1,35 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from visemic.arrays import Floats
+from visemic.arrays import Doubles, Floats, Indices, Offsets
 
-# node, state, start, end, score, the score of the link to the node
-_Visit = tuple[int, int, int, int, float, float]
-# found, finished, visits, score, beam, active models, fewest frames
-_Outcome = tuple[bool, bool, list[_Visit], float, float, float, int]
+# found, finished, score, beam, active models, fewest frames
+_Outcome = tuple[bool, bool, float, float, float, int]
+_Spans = tuple[Indices, Indices, Indices, Doubles, Offsets]
+_Ways = list[tuple[int, int]]
 
 class EmptyLoopError(Exception):
-    args: tuple[int]  # a node on the loop
+    args: tuple[int]  # an entry on the loop, or -1
 
-class Graph: ...
+class Graph:
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def links(self) -> int: ...
 
 class Decoder:
     def __init__(self, models: object, undefined: float, threads: int) -> None: ...
-    def graph(
+    def cross_words(self, model_of: Callable[[int, int, int], int]) -> None: ...
+    def add_entry(
         self,
-        models: list[int],
-        scores: list[float],
-        sources: list[int],
-        targets: list[int],
-        link_scores: list[float],
+        contexts: list[int],
+        before: list[int],
+        inside: list[int],
+        after: list[int],
+        score: float,
+    ) -> None: ...
+    def sentence(self, ways: _Ways) -> Graph: ...
+    def network(
+        self, ways: _Ways, sources: Indices, targets: Indices, scores: Doubles, start: int, end: int
     ) -> Graph: ...
     def decode(
         self,
@@ -29,4 +38,4 @@ class Decoder:
         beams: object,
         states: bool,
         partial: bool,
-    ) -> list[_Outcome]: ...
+    ) -> tuple[list[_Outcome], Doubles, _Spans, _Spans, _Spans]: ...

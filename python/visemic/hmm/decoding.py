@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from visemic._kernels import decode as kernels
 from visemic.arrays import Floats, Indices, Ragged, indices
 from visemic.errors import VisemicError
-from visemic.hmm.expansion import WORD_END, Expansion, Scales, WordGraph
-from visemic.hmm.lexicon import ContextRules, Entry, Lexicon, Spoken
+from visemic.hmm.lexicon import ContextRules, Lexicon, Spoken
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.network import Network
+from visemic.hmm.paths import Outcome, Paths, Spans
 from visemic.threads import thread_count
 
 NO_PATH = 2**31 - 1
+NULL_NODE = (NONE, NONE)
+
+Graph = kernels.Graph
+"""A network or a sentence, ready for the decoder that made it."""
+
+
+class Scales(NamedTuple):
+    """What is added to a path for each word, beside its models' log likelihood."""
+
+    grammar: float = 1.0
+    """-s: times the network's log probability."""
+    pronunciation: float = 1.0
+    """-r: times the pronunciation's log probability."""
+    penalty: float = 0.0
+    """-p"""
 
 
 class Beams(NamedTuple):
@@ -106,15 +122,6 @@ class Failure(NamedTuple):
         return f"no path fits its {self.frames} frames, even with no beam"
 
 
-class Graph(NamedTuple):
-    """A network or a sentence, ready for the decoder that made it."""
-
-    compiled: kernels.Graph
-    models: list[int]
-    word_ends: dict[int, Entry]
-    links: int
-
-
 def with_stream_weights(models: ModelSet, weights: Sequence[float]) -> ModelSet:
     """Return the same models with one weight for each stream in every state, such as (1, 0)."""
     return replace(
@@ -152,16 +159,29 @@ class Decoder:
         self.settings = settings or DecoderSettings()
         self.lexicon = Lexicon(models.logical, dictionary, self.settings.contexts)
         self._kernel = kernels.Decoder(models, self.settings.undefined, thread_count())
+        self._entries_added = 0
+        if self.lexicon.crosses_words:
+            names, model = list(self.lexicon.context_numbers), self.lexicon.model
+            self._kernel.cross_words(lambda a, b, c: model(names[a], names[b], names[c]))
         used = np.zeros(models.streams, bool)
         used[streams_in_use(models)] = True
         self._columns = np.flatnonzero(np.repeat(used, models.stream_widths))
+        self._widths = dict.fromkeys([models.vector_size, len(self._columns)])
+        self._reach = int(self._columns.max(initial=-1)) + 1
 
     def sentence(self, words: Sequence[str]) -> Graph:
         """Allow only these words, each in any of its pronunciations."""
-        return self._graph(WordGraph.of_sentence(words, self.lexicon))
+        return self._graph(self._kernel.sentence, list(map(self.lexicon.ways, words)))
 
     def network(self, network: Network) -> Graph:
-        return self._graph(WordGraph.of_network(network, self.lexicon))
+        variants = network.variants or [0] * len(network.words)
+        ways = list(map(self._ways, network.words, variants))
+        arcs = (
+            network.sources,
+            network.targets,
+            network.log_probabilities * self.settings.scales.grammar,
+        )
+        return self._graph(self._kernel.network, ways, *arcs, network.start, network.end)
 
     def decode(
         self, graphs: Sequence[Graph], utterances: Sequence[Floats], *, states: bool = False
@@ -170,69 +190,67 @@ class Decoder:
 
         An utterance has shape (frames, width), with all the streams or just those in use.
         """
-        outcomes = self._kernel.decode(
-            [graph.compiled for graph in graphs],
-            [self._in_place(frames) for frames in utterances],
-            self.settings.beams,
-            states,
-            self.settings.partial,
-        )
-        results: list[Hypothesis | Failure] = []
-        for graph, frames, outcome in zip(graphs, utterances, outcomes, strict=True):
-            found, finished, visits, score, beam, active, fewest = outcome
-            if found:
-                words = self._words(graph, visits)
-                grammar = sum(word.grammar_score for word in words)
-                results.append(
-                    Hypothesis(words, len(frames), score, grammar, beam, active, finished)
-                )
-            else:
-                results.append(Failure(len(frames), fewest))
-        return results
+        paths = self.paths(graphs, utterances, states=states)
+        return list(map(_hypothesis, paths.outcomes, _words(paths), map(len, utterances)))
 
-    def _graph(self, words: WordGraph) -> Graph:
-        plan = Expansion(words, self.lexicon, self.settings.scales)
+    def paths(
+        self, graphs: Sequence[Graph], utterances: Sequence[Floats], *, states: bool = False
+    ) -> Paths:
+        """Like `decode`, without an object for each word."""
+        settings, frames = self.settings, list(map(self._in_place, utterances))
+        found = self._kernel.decode(graphs, frames, settings.beams, states, settings.partial)
+        outcomes, grammar = list(map(Outcome._make, found[0])), found[1] + settings.scales.penalty
+        return Paths(outcomes, self.lexicon.entries, grammar, *map(Spans._make, found[2:]))
+
+    def _ways(self, word: str | None, variant: int) -> tuple[int, int]:
+        first, end = NULL_NODE if word is None else self.lexicon.ways(word)
+        if not variant or first == end:
+            return first, end
+        if not 0 < variant <= end - first:
+            cause = f"the network asks for pronunciation {variant} of {word}"
+            raise VisemicError(8220, cause, remedy="Add it to the dictionary.")
+        return first + variant - 1, first + variant
+
+    def _graph(self, expand: Callable[..., Graph], *words: Any) -> Graph:
+        lexicon, scales = self.lexicon, self.settings.scales
+        for _, spoken, contexts, before, inside, after in lexicon.entries[self._entries_added :]:
+            score = scales.penalty + scales.pronunciation * math.log(spoken.probability)
+            numbers = [lexicon.context_numbers[phone] for phone in contexts]
+            self._kernel.add_entry(numbers, before, inside, after, score)
+            self._entries_added += 1
         try:
-            links = plan.sources, plan.targets, plan.link_scores
-            compiled = self._kernel.graph(plan.models, plan.scores, *links)
+            return expand(*words)
         except kernels.EmptyLoopError as loop:
-            entry = plan.word_ends.get(loop.args[0])
-            cause = f"a loop through {entry.word if entry else 'null nodes'} can take no frames"
+            word = "null nodes" if loop.args[0] == NONE else lexicon.entries[loop.args[0]].word
             remedy = "Make each loop pass through a model that is not a tee model."
-            raise VisemicError(8521, cause, remedy=remedy) from None
-        return Graph(compiled, plan.models, plan.word_ends, len(plan.sources))
+            raise VisemicError(
+                8521, f"a loop through {word} can take no frames", remedy=remedy
+            ) from None
+        finally:
+            lexicon.check()  # what is missing takes no frames, so it may be a loop's real cause
 
     def _in_place(self, frames: Floats) -> Floats:
         """Give each stream the columns that it has in the models."""
-        widths = dict.fromkeys([self.models.vector_size, len(self._columns)])
-        if frames.ndim != 2 or frames.shape[1] not in widths:
+        if frames.ndim != 2 or frames.shape[1] not in self._widths:
             cause = f"the frames have shape {frames.shape}; the models take a width of "
-            raise VisemicError(3231, cause + " or ".join(map(str, widths)))
-        reach = self._columns.max(initial=-1) + 1
-        if frames.shape[1] >= reach:
+            raise VisemicError(3231, cause + " or ".join(map(str, self._widths)))
+        if frames.shape[1] >= self._reach:
             return frames
-        spread = np.zeros((len(frames), reach), np.float32)
+        spread = np.zeros((len(frames), self._reach), np.float32)
         spread[:, self._columns] = frames
         return spread
 
-    def _words(
-        self, graph: Graph, visits: list[tuple[int, int, int, int, float, float]]
-    ) -> list[WordSpan]:
-        words, models, states = list[WordSpan](), list[ModelSpan](), list[StateSpan]()
-        total = grammar = 0.0
-        for node, state, start, end, score, link_score in visits:
-            if state != NONE:
-                states.append(StateSpan(state, start, end, score))
-                continue
-            total += score + link_score
-            grammar += link_score
-            if (model := graph.models[node]) >= 0:
-                models.append(ModelSpan(model, start, end, score, states))
-                states = []
-            elif model == WORD_END:
-                word, spoken, *_ = graph.word_ends[node]
-                first = models[0].start if models else end
-                grammar += self.settings.scales.penalty
-                words.append(WordSpan(word, spoken, first, end, total, grammar, models))
-                models, total, grammar = [], 0.0, 0.0
-        return words
+
+def _words(paths: Paths) -> list[list[WordSpan]]:
+    states = paths.states.grouped(map(StateSpan, *paths.states.columns()))
+    models = paths.models.grouped(map(ModelSpan, *paths.models.columns(), states))
+    rows = zip(*paths.words.columns(), paths.grammar_scores.tolist(), models, strict=True)
+    return paths.words.grouped(WordSpan(*paths.entries[row[0]][:2], *row[1:]) for row in rows)
+
+
+def _hypothesis(outcome: Outcome, words: list[WordSpan], frames: int) -> Hypothesis | Failure:
+    found, finished, score, beam, active, needed = outcome
+    if not found:
+        return Failure(frames, needed)
+    grammar = sum(word.grammar_score for word in words)
+    return Hypothesis(words, frames, score, grammar, beam, active, finished)

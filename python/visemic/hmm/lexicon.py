@@ -71,7 +71,8 @@ class Lexicon:
         self._logical = logical
         self._dictionary = dictionary
         self._rules = rules
-        self._entries: dict[str, list[Entry]] = {}
+        self.entries: list[Entry] = []
+        self._ways: dict[str, tuple[int, int]] = {}
         self._missing: dict[str, None] = {}
         self._missing_words: dict[str, None] = {}
         names = [Context.of(name) for name in logical if "-" in name or "+" in name]
@@ -105,14 +106,21 @@ class Lexicon:
             for context in self._in_context(spoken.phones, self._rules.pauses_end_words)
         )
 
-    def entries(self, word: str) -> list[Entry]:
-        if word not in self._entries:
+    @cached_property
+    def context_numbers(self) -> dict[str, int]:
+        """BOUNDARY's is 0."""
+        return {name: n for n, name in enumerate(sorted({BOUNDARY, *self._seen, *self._dependent}))}
+
+    def ways(self, word: str) -> tuple[int, int]:
+        """Return where a word's pronunciations start and end in `entries`, which only grows."""
+        if word not in self._ways:
             if self._dictionary is None:
                 ways: Sequence[Spoken] = [_Phone((word,))]
             elif not (ways := self._dictionary.get(word, ())):
                 self._missing_words[word] = None
-            self._entries[word] = [self._entry(word, spoken) for spoken in ways]
-        return self._entries[word]
+            self.entries += [self._entry(word, spoken) for spoken in ways]
+            self._ways[word] = len(self.entries) - len(ways), len(self.entries)
+        return self._ways[word]
 
     def model(self, left: str, phone: str, right: str) -> int:
         """Return a phone's model, or NONE after noting for `check` that it has none."""
@@ -126,9 +134,10 @@ class Lexicon:
 
     def check(self) -> None:
         """Raise one error for all the words, or else all the models, that were not found."""
+        if not (self._missing_words or self._missing):
+            return
         words, models = list(self._missing_words), list(self._missing)
-        if words or models:
-            self._entries, self._missing_words, self._missing = {}, {}, {}
+        self._ways, self._missing_words, self._missing = {}, {}, {}
         if words:
             described = listing(with_near_matches(words, list(self._dictionary or ()), 3))
             remedy = "Add the words, or correct their spelling."
@@ -161,6 +170,8 @@ class Lexicon:
 
     def _entry(self, word: str, spoken: Spoken) -> Entry:
         phones, crosses = spoken.phones, self.crosses_words
+        if not self._expands:
+            return Entry(word, spoken, (), [self.model("", phone, "") for phone in phones], [], [])
         contexts = self._in_context(phones, self._rules.pauses_end_words and not crosses)
         places = [i for i, phone in enumerate(phones) if crosses and self._is_context(phone)]
         first, last = (places[0], places[-1]) if places else (len(phones), len(phones))

@@ -18,13 +18,13 @@ from visemic.hmm.decoding import (
     DecoderSettings,
     Failure,
     Graph,
-    Hypothesis,
     streams_in_use,
 )
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.network import Network
+from visemic.hmm.paths import Paths
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
@@ -47,8 +47,7 @@ class Task(NamedTuple):
 class _Found(NamedTuple):
     """What came of a batch of files."""
 
-    names: list[str]
-    table: LabelTable
+    tables: list[tuple[list[str], LabelTable]]
     failures: list[str]
     as_words: int
 
@@ -89,7 +88,7 @@ class Recogniser:
         words = dict.fromkeys(chain.from_iterable(sentences))
         self._dictionary.require(words)
         for word in words:
-            self._decoder.lexicon.entries(word)
+            self._decoder.lexicon.ways(word)
         self._decoder.lexicon.check()
         self._reporter.trace("Label file will be used to align each file")
         return Task(files, sentences, aligning=True)
@@ -99,7 +98,7 @@ class Recogniser:
         network, trace = read_network(path), self._reporter.trace
         trace(f"Read lattice with {len(network.words)} nodes / {len(network.sources)} arcs")
         graph = self._network(network, path)
-        trace(f"Created network with {len(graph.models)} nodes / {graph.links} links")
+        trace(f"Created network with {graph.nodes} nodes / {graph.links} links")
         return Task(files, [path] * len(files))
 
     def own_networks(self, files: Sequence[DataFile], folder: str | None, extension: str) -> Task:
@@ -123,11 +122,12 @@ class Recogniser:
             if cluster
             else self._found(task, loader, form)
         ):
-            if found.names:
-                writer.add_table(found.names, found.table)
+            for names, table in found.tables:
+                writer.add_table(names, table)
+                done += len(names)
             failures += found.failures
             as_words += found.as_words
-            done += len(found.names) + len(found.failures)
+            done += len(found.failures)
             self._reporter.progress("Decoding", done, len(task.files))
         if len(failures) == done:
             raise VisemicError(3230, "no file has a path through its network:" + "".join(failures))
@@ -143,20 +143,22 @@ class Recogniser:
     def _found(self, task: Task, loader: FeatureLoader, form: LabelFormat) -> Iterator[_Found]:
         models = self._decoder.models
         by_row = {macro.row: name for name, macro in models.macros["h"].items()}
-        transcriber = Transcriber(
-            [by_row.get(row, "") for row in range(len(models.model_states))], form
-        )
-        for batch, results in read_ahead(self._decoded(task, loader, form.states)):
-            names, labels, failures, as_words = [], [], [], 0
-            for (file, features), best in zip(batch, results, strict=True):
-                self._trace(task, file, best)
-                if isinstance(best, Failure):
-                    failures.append(f"\n  {file.name}: {best}")
-                else:
-                    names.append(file.name)
-                    labels.append([transcriber.labels(best, features.period)])
-                    as_words += transcriber.lacks_models(best)
-            yield _Found(names, LabelTable.of(labels), failures, as_words)
+        model_names = [by_row.get(row, "") for row in range(len(models.model_states))]
+        for batch, paths in read_ahead(self._decoded(task, loader, form.states)):
+            if self._reporter.tracing:
+                self._trace(task, batch, paths)
+            periods = [features.period for _, features in batch]
+            transcriber = Transcriber(paths, periods, model_names, form)
+            tables = [
+                ([batch[n][0].name for n in numbers], table)
+                for numbers, table in transcriber.tables()
+            ]
+            failures = [
+                f"\n  {file.name}: {Failure(len(features.frames), outcome.frames_needed)}"
+                for (file, features), outcome in zip(batch, paths.outcomes, strict=True)
+                if not outcome.found
+            ]
+            yield _Found(tables, failures, int(transcriber.lacks_models().sum()))
 
     def _shared_out(
         self, task: Task, loader: FeatureLoader, form: LabelFormat, cluster: Cluster
@@ -183,10 +185,10 @@ class Recogniser:
 
     def _decoded(
         self, task: Task, loader: FeatureLoader, states: bool
-    ) -> Iterator[tuple[Batch, list[Hypothesis | Failure]]]:
+    ) -> Iterator[tuple[Batch, Paths]]:
         for batch, graphs in read_ahead(self._prepared(task, loader)):
             frames = [features.frames for _, features in batch]
-            yield batch, self._decoder.decode(graphs, frames, states=states)
+            yield batch, self._decoder.paths(graphs, frames, states=states)
 
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
         done = 0
@@ -202,22 +204,29 @@ class Recogniser:
             widths = models.stream_widths
         return loader.for_models(models.kind, widths, WRONG_DATA)
 
-    def _trace(self, task: Task, file: DataFile, best: Hypothesis | Failure) -> None:
-        trace = self._reporter.trace
-        trace(f"{'Aligning File' if task.aligning else 'File'}: {file.name}")
-        if isinstance(best, Failure) or not best.finished:
-            trace("No tokens survived to final node of network")
-        if isinstance(best, Failure):
-            return
-        # HTK's totals count one more penalty, for the end of the network.
-        grammar = best.grammar_score + self._decoder.settings.scales.penalty
-        acoustic = best.score - best.grammar_score
-        average = (acoustic + grammar) / max(best.frames, 1)
-        trace(
-            f"{''.join(f'{word.word} ' for word in best.words)} ==  [{best.frames} frames] "
-            f"{average:.4f} [Ac={acoustic:.1f} LM={grammar:.1f}] "
-            f"(Act={best.active_models:.1f})"
-        )
+    def _trace(self, task: Task, batch: Batch, paths: Paths) -> None:
+        trace, words = self._reporter.trace, paths.words
+        said = words.grouped(f"{paths.entries[entry].word} " for entry in words.ids.tolist())
+        grammars = map(sum, words.grouped(paths.grammar_scores.tolist()))
+        for (file, features), best, names, grammar in zip(
+            batch, paths.outcomes, said, grammars, strict=True
+        ):
+            trace(f"{'Aligning File' if task.aligning else 'File'}: {file.name}")
+            if not (best.found and best.finished):
+                trace("No tokens survived to final node of network")
+            if not best.found:
+                continue
+            # HTK's totals count one more penalty, for the end of the network.
+            acoustic, language = (
+                best.score - grammar,
+                grammar + self._decoder.settings.scales.penalty,
+            )
+            frames = len(features.frames)
+            average = (acoustic + language) / max(frames, 1)
+            trace(
+                f"{''.join(names)} ==  [{frames} frames] {average:.4f} "
+                f"[Ac={acoustic:.1f} LM={language:.1f}] (Act={best.active_models:.1f})"
+            )
 
 
 def _decode_shard(

@@ -10,8 +10,7 @@ from visemic.cli.htk.tool import Tool
 from visemic.errors import VisemicError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
-from visemic.hmm.decoding import Beams, Decoder, DecoderSettings
-from visemic.hmm.expansion import Scales
+from visemic.hmm.decoding import Beams, Decoder, DecoderSettings, Scales
 from visemic.hmm.transcription import FORMAT_LETTERS, LabelFormat
 from visemic.jobs.labels import LabelTarget, writing_labels
 from visemic.jobs.models import load_models

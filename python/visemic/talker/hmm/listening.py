@@ -16,9 +16,9 @@ from visemic.hmm.decoding import (
     DecoderSettings,
     Failure,
     Graph,
+    Scales,
     with_stream_weights,
 )
-from visemic.hmm.expansion import Scales
 from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.names import Context
