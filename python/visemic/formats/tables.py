@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,17 +61,36 @@ class Table(NamedTuple):
             raise VisemicError(0, "two columns share a name", line=self.header.line, token=name)
 
     def texts(self, name: str) -> list[str]:
-        place = self.names.index(name)
-        return [self._data_cells(row)[place] for row in self.rows]
+        place, between, count = self.names.index(name), self.separator, len(self.names) - 1
+        return [
+            row.text.split(between, place + 1)[place].strip()
+            if '"' not in row.text and row.text.count(between) == count
+            else self._data_cells(row)[place]
+            for row in self.rows
+        ]
 
     def numbers(self, is_required: Callable[[str], object]) -> dict[str, Doubles]:
         """Return the columns that hold numbers; one of notes, with none at all, is left out."""
+        notes = self._notes(is_required)
+        options: dict[str, Any] = {"delimiter": self.separator, "comments": None, "ndmin": 2}
         for spelling in (self._as_written, self._respelt):
             with suppress(ValueError):
-                table = np.loadtxt(spelling(), delimiter=self.separator, comments=None, ndmin=2)
+                table = np.loadtxt(spelling(), converters=dict.fromkeys(notes, len), **options)
                 if table.shape[1] == len(self.names):
-                    return dict(zip(self.names, table.T, strict=True))
+                    columns = enumerate(zip(self.names, table.T, strict=True))
+                    return dict(column for place, column in columns if place not in notes)
         return self._cell_by_cell(is_required)
+
+    def _notes(self, is_required: Callable[[str], object]) -> list[int]:
+        """Find the columns that start with text, such as timecodes, and have no number."""
+        first = self._data_cells(self.rows[0])
+        return [
+            place
+            for place, (name, cell) in enumerate(zip(self.names, first, strict=True))
+            if _number(cell) is None
+            and not is_required(name)
+            and not any(map(_LIKE_A_NUMBER.fullmatch, self.texts(name)))
+        ]
 
     def _as_written(self) -> list[str]:
         return [row.text for row in self.rows]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _NOT_SPEECH = re.compile(
     r"eye(blink|look|squint|wide).*|brow(down|inner|outer).*|(head|lefteye|righteye)(yaw|pitch|roll)"
@@ -9,6 +10,7 @@ _NOT_SPEECH = re.compile(
 )
 
 
+@lru_cache(4096)
 def channel_key(name: str) -> str:
     """Make the spellings of a blendshape equal: `MouthSmileLeft`, `mouthSmile_L`."""
     key = name.lower()
