@@ -5,6 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from synthetic_video import HEIGHT, distances, filmed
 from visemic.mouth.tracking.eigenpoints import EIGENPOINTS
+from visemic.mouth.tracking.locator import Locator, template_of
 from visemic.mouth.tracking.pictures import Windows, as_points, as_values, window_around
 from visemic.mouth.tracking.tracker import DESIGNS, Example, Tracker
 from visemic.talker.synthetic import LAYOUT
@@ -76,3 +77,21 @@ def test_eigenpoints_recover_points_that_share_their_causes_with_the_pixels():
     points = causes @ random.normal(size=(5, 8))
     weights = EIGENPOINTS.regression(pixels[:500], points[:500])
     np.testing.assert_allclose(pixels[500:] @ weights, points[500:], atol=0.1)
+
+
+@pytest.mark.parametrize("shape", [(160, 192), (75, 301), (8, 8)])
+def test_the_locator_is_normalised_correlation(shape):
+    random = np.random.default_rng(0)
+    picture = random.integers(0, 256, (*shape, 3), np.uint8)
+    template = template_of(random.integers(0, 256, (2, 128, 128, 3), np.uint8))
+    rows, columns = shape[0] // 4, shape[1] // 4
+    squares = picture[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4, 3).mean(axis=(1, 3))
+    planes = np.stack([squares.mean(axis=2), 2 * (squares[..., 0] - squares[..., 1])])
+    planes = np.pad(planes, [(0, 0), *((8, max(8, 14 - n)) for n in (rows, columns))], "edge")
+    patches = np.lib.stride_tricks.sliding_window_view(planes, (22, 22), (1, 2))
+    spread = np.sqrt(patches.var(axis=(3, 4)).sum(axis=0) + 9)
+    matches = np.einsum("pyxij,pij->yx", patches, template) / (22 * spread)
+    row, column = np.unravel_index(matches.argmax(), matches.shape)
+    centre, match = Locator(template)(picture)
+    assert centre == 4 * complex(column + 3, row + 3)
+    assert match == pytest.approx(matches.max(), abs=1e-4)

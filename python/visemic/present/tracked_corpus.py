@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -18,6 +19,7 @@ from visemic.talker.footage import labelled
 from visemic.talker.footage.naming import as_paths, by_name
 from visemic.talker.footage.storage import read_tracker, tracker_bytes
 from visemic.talker.footage.tracking import Tracked, track_video
+from visemic.talker.passes import mapping, reported
 
 TRACKER, SHEET, DOUBTFUL = "tracker.npz", "review.html", "doubtful.csv"
 
@@ -89,10 +91,8 @@ def _tracked(
 ) -> dict[str, Tracked]:
     for part in fixes:
         part.check(tracker.layout)
-    clips = {}
-    for done, (name, video) in enumerate(videos.items(), 1):
-        clips[name] = track_video(tracker, video)
-        reporter.progress("Tracking", done, len(videos))
+    with mapping(partial(track_video, tracker), list(videos.values())) as found:
+        clips = dict(zip(videos, reported(found, "Tracking", len(videos), reporter), strict=True))
     for part in fixes:
         clips[part.name].correct(part)
     if unseen := [name for name, clip in clips.items() if not clip.lips.tracked.any()]:

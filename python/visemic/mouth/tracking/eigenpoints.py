@@ -6,7 +6,6 @@ the pose just found.
 """
 
 import numpy as np
-from scipy.linalg import eigh
 
 from visemic.arrays import Floats
 from visemic.mouth.tracking.cascade import Design, Support
@@ -28,6 +27,8 @@ def _supports(usual: Points, random: np.random.Generator) -> list[Support]:
 
 def _regression(pixels: Floats, points: Floats) -> Floats:
     """With components [F; P] of variances V, and pixel noise s: p = P (F'F + s / V)^-1 F' f."""
+    from scipy.linalg import eigh  # slow to import, and only training needs it
+
     gain = np.sqrt(_POINT_SHARE * ((pixels**2).sum() + 1e-6) / ((points**2).sum() + 1e-6))
     joint = np.hstack([pixels, gain * points])
     size = joint.shape[1]

@@ -14,7 +14,7 @@ from visemic.arrays import Doubles, Floats
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.tracking.cascade import Cascade
 from visemic.mouth.tracking.eigenpoints import EIGENPOINTS
-from visemic.mouth.tracking.locator import locate, template_of
+from visemic.mouth.tracking.locator import Locator, template_of
 from visemic.mouth.tracking.pictures import (
     MIDDLE,
     Pixels,
@@ -94,9 +94,9 @@ class Tracker(NamedTuple):
 
         Where no mouth is seen, the points are NaN and the doubt is infinite.
         """
-        sightings = []
+        sightings, locate = [], Locator(self.template)
         for picture in pictures:
-            centre, match = locate(picture, self.template)
+            centre, match = locate(picture)
             sightings.append((*window_around(picture, centre), match))
         pixels, corners, matches = (np.array(part) for part in zip(*sightings, strict=True))
         windows = Windows(pixels)

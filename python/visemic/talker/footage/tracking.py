@@ -11,6 +11,7 @@ import numpy as np
 from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError
 from visemic.formats.video import read_frames
+from visemic.jobs.read_ahead import read_ahead
 from visemic.mouth.motion import Motion
 from visemic.mouth.tracking.pictures import as_values
 from visemic.mouth.tracking.tracker import Tracker
@@ -43,7 +44,7 @@ class Tracked(NamedTuple):
 def track_video(tracker: Tracker, video: Path) -> Tracked:
     pictures = ((f.time, f.size[1], f.picture(tracker.height)) for f in read_frames(video))
     parts = []
-    while batch := list(islice(pictures, _BATCH)):
+    for batch in read_ahead(iter(lambda: list(islice(pictures, _BATCH)), [])):
         times, heights, pixels = zip(*batch, strict=True)
         points, doubt = tracker.track(pixels)
         parts.append((times, points * np.array(heights)[:, None] / tracker.height, doubt))
