@@ -1,16 +1,19 @@
+import io
 import json
 import re
 import shutil
+from unittest.mock import patch
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
+import soundfile
 
 from browser import dumped
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import Phone
-from visemic.present.player import player_page
+from visemic.present.player import player_page, sound_uri
 from visemic.talker.synthetic import speak
 
 PHONES = [Phone(name, i / 2, (i + 1) / 2) for i, name in enumerate(["sil", "p", "aa", "f", "uw"])]
@@ -61,3 +64,15 @@ def test_the_mouth_in_a_browser(tmp_path):
     assert seen["f"]["white"] > 1000 > max(seen["p"]["white"], seen["uw"]["white"])
     assert seen["button"] == ["Pause", "Play"]
     assert (seen["images"], seen["title"]) == (0, HOSTILE)
+
+
+def test_a_ctrl_c_while_the_sound_is_packed_is_not_lost(tmp_path):
+    """soundfile would swallow it, in the callbacks through which it writes to memory."""
+
+    class Interrupted(io.BytesIO):
+        def write(self, data):
+            raise KeyboardInterrupt
+
+    soundfile.write(tmp_path / "a.wav", np.zeros(100), 8000)
+    with patch("io.BytesIO", Interrupted), pytest.raises(KeyboardInterrupt):
+        sound_uri(tmp_path / "a.wav")

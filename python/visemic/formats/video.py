@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,9 +10,9 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
 
 from visemic.errors import StrPath, VisemicError
+from visemic.formats.wav import wav_bytes
 from visemic.mouth.tracking.pictures import Pixels
 
 try:
@@ -111,15 +110,13 @@ def sound_as_wav(path: StrPath) -> bytes | None:
     """Return the first sound track as one channel at its own rate, or None if there is none."""
     if _sound_start(path) is None:
         return None
-    wave = io.BytesIO()
     with _opened(path) as container:
         rate = container.streams.audio[0].rate
-        mixer = av.AudioResampler("s16", "mono", rate)
-        with soundfile.SoundFile(wave, "w", rate, 1, "PCM_16", format="WAV") as sound:
-            for frame in chain(container.decode(audio=0), [None]):
-                for mixed in mixer.resample(frame):
-                    sound.write(mixed.to_ndarray()[0])
-    return wave.getvalue()
+        mixer, frames = av.AudioResampler("s16", "mono", rate), container.decode(audio=0)
+        blocks = [
+            b.to_ndarray()[0] for frame in chain(frames, [None]) for b in mixer.resample(frame)
+        ]
+    return wav_bytes(np.concatenate(blocks), rate)
 
 
 def as_jpeg(picture: Pixels) -> bytes:

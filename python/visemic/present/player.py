@@ -2,7 +2,6 @@
 
 import base64
 import html
-import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError, listing
 from visemic.formats.audio import FULL_SCALE, read_audio
+from visemic.formats.wav import wav_bytes
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Animation, Motion
 
@@ -68,9 +68,5 @@ def mouth_data(motion: Motion) -> dict[str, Any]:
 
 def sound_uri(path: Path) -> str:
     """Every browser plays and seeks WAV, whatever the file was."""
-    import soundfile
-
-    samples = read_audio(path, SOUND_RATE) / FULL_SCALE
-    wave = io.BytesIO()
-    soundfile.write(wave, samples.clip(-1, 1), SOUND_RATE, "PCM_16", format="WAV")
-    return f"data:audio/wav;base64,{base64.b64encode(wave.getvalue()).decode()}"
+    samples = np.rint(read_audio(path, SOUND_RATE)).clip(-FULL_SCALE, FULL_SCALE - 1)
+    return f"data:audio/wav;base64,{base64.b64encode(wav_bytes(samples, SOUND_RATE)).decode()}"
