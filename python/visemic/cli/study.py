@@ -11,8 +11,8 @@ from visemic.cli.command import Command
 from visemic.cli.console import table
 from visemic.cli.talker_options import TalkerOptions
 from visemic.present.pages import PAGE
+from visemic.present.study import LOOPBACK, PORT
 from visemic.present.study.design import Design, create
-from visemic.present.study.server import LOOPBACK, PORT, serve
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="Made by visemic study create.")]
 
@@ -54,6 +54,8 @@ class Serve(Command):
     ] = PORT
 
     def run(self) -> None:
+        from visemic.present.study.server import serve  # Flask loads slowly
+
         serve(self.study, self.host, self.port, self.console)
 
 
@@ -70,7 +72,7 @@ class Report(Command):
     ] = None
 
     def run(self) -> None:
-        from visemic.present.study.results import report  # SciPy and matplotlib load slowly
+        from visemic.present.study.results import report  # SciPy loads slowly
 
         rows = [["first", "second", "first preferred", "p", "p by viewer", "changed minds"]]
         for pair in report(self.study, self.output).preferences:

@@ -70,7 +70,7 @@ def articulate(motion: Motion, phones: Sequence[Phone], times: Doubles) -> Artic
 
 def ease(position: Doubles) -> Doubles:
     """Rise from 0 to 1 as `position` does, starting and ending gently."""
-    position = np.clip(position, 0, 1)
+    position = np.minimum(np.maximum(position, 0), 1)  # np.clip is slow on short arrays
     return np.asarray(position * position * (3 - 2 * position))
 
 

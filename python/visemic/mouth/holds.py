@@ -13,23 +13,28 @@ def held_shapes(scores: Doubles, hold: int, last: int) -> list[tuple[int, int]]:
     `scores` has shape (frames, shapes). Every run lasts at least `hold` frames, unless there are
     fewer in all, and the final one shows the shape `last`.
     """
-    frames, count = scores.shape
-    if frames < 2 * hold:
+    if len(scores) < 2 * hold:
         return [(0, last)]
-    totals = np.vstack([np.zeros(count), scores.cumsum(axis=0)])
-    best = np.full(frames + 1, -np.inf)  # of the ways to end a run just before each frame
-    best[0] = 0
-    ending = np.zeros(frames + 1, int)
-    starts = np.zeros((frames + 1, count), int)
-    entry = np.full(count, -np.inf)
-    for end in range(hold, frames + 1):
-        fresh = best[end - hold] - totals[end - hold] - _CHANGE_COST
-        starts[end] = np.where(fresh > entry, end - hold, starts[end - 1])
-        entry = np.maximum(entry, fresh)
-        reached = entry + totals[end]
-        ending[end] = reached.argmax()
-        best[end] = reached[ending[end]]
-    runs = [(int(starts[frames, last]), last)]
-    while end := runs[-1][0]:
-        runs.append((int(starts[end, ending[end]]), int(ending[end])))
+    totals = np.vstack([0 * scores[0], scores.cumsum(axis=0)])
+    entries = _entries(totals, hold)
+    runs, end, shape = [], len(scores), last
+    while end:
+        end = int(entries[:, shape].searchsorted(entries[end - hold, shape]))
+        runs.append((end, shape))
+        shape = int((entries[end - hold] + totals[end]).argmax())
     return runs[::-1]
+
+
+def _entries(totals: Doubles, hold: int) -> Doubles:
+    """For each frame and shape: of the runs begun by then, the best score less the shape's total.
+
+    No run can begin and end within `hold` frames, so that many are worked at once.
+    """
+    entries = np.empty_like(totals, order="F")
+    entries[:hold] = -_CHANGE_COST
+    for first in range(hold, len(totals), hold):
+        block = totals[first : first + hold]
+        ended = (entries[first - hold :][: len(block)] + block).max(axis=1, keepdims=True)
+        fresh = np.maximum(ended - block - _CHANGE_COST, entries[first - 1])
+        entries[first : first + hold] = np.maximum.accumulate(fresh)
+    return entries

@@ -37,7 +37,7 @@ _TURNS = [
 
 
 def oculus_csv(animation: Animation, options: Options) -> str:
-    weights = _weights(animation, options, "oculus", list(options.mapping_or("oculus").shapes))
+    weights = _weights(animation, options, "oculus")
     return format_points(weights._replace(values=weights.values.clip(0, 1)))
 
 
@@ -47,9 +47,10 @@ def live_link_csv(animation: Animation, options: Options) -> Iterator[str]:
     values = arranged(weights, names, options)
     values[:, : len(_BLENDSHAPES)] = values[:, : len(_BLENDSHAPES)].clip(0, 1)
     yield ",".join(["Timecode", "BlendShapeCount", *names]) + "\n"
-    row = f"%s,{len(names)}" + ",%.6f" * len(names) + "\n"
-    for time, frame in zip(weights.times, values, strict=True):
-        yield row % (_timecode(time), *frame.tolist())
+    moving = values.any(axis=0)
+    row = f"%s,{len(names)}" + "".join(np.where(moving, ",%.6f", ",0.000000")) + "\n"
+    for time, frame in zip(weights.times.tolist(), values[:, moving].tolist(), strict=True):
+        yield row % (_timecode(time), *frame)
 
 
 def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles:
@@ -64,13 +65,16 @@ def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles
     return values
 
 
-def _weights(animation: Animation, options: Options, built_in: str, names: list[str]) -> Motion:
+def _weights(
+    animation: Animation, options: Options, built_in: str, names: Sequence[str] = ()
+) -> Motion:
     """A talker that learnt the format's own channels needs no mapping."""
     motion, times = animation.motion, times_of(animation, options.fps or FPS)
-    keys = set(map(channel_key, names))
+    mapping = options.mapping_or(built_in)
+    keys = set(map(channel_key, names or mapping.shapes))
     own = [name for name in motion.columns if channel_key(name) in keys]
     if options.mapping or not own:
-        return options.mapping_or(built_in).weights(motion, animation.phones, times)
+        return mapping.weights(motion, animation.phones, times)
     if others := [name for name in motion.columns if name not in own]:
         options.reporter.notice(f"{built_in} has no place for the channels {listing(others)}")
     return motion.select(own).at(times)

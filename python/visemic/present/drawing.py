@@ -78,12 +78,14 @@ class MouthPainter:
         self._arcs, self._teeth = layout.arcs(), layout.teeth
         self._skin = Canvas(np.tile(_rgb("e2ad90"), (1, HEIGHT, WIDTH)), _X, _Y)
         self._skin.glow((0, 0), (1100, 800), "f4c8ac", 0.7)
+        self._canvas = self._skin.copy()  # reused: fresh memory costs as much as the drawing
 
     def picture(self, lips: Doubles) -> NDArray[np.uint8]:
         """Draw one frame of `drawn_lips`, into shape (HEIGHT, WIDTH, 3)."""
         points = lips.reshape(-1, 2)
         top, bottom, inner_top, inner_bottom = (points[arc] for arc in self._arcs)
-        canvas = self._skin.copy()
+        canvas = self._canvas
+        canvas.planes[:] = self._skin.planes
         canvas.glow((0, _middle(bottom) + 40), (400, 120), "8c503e", 0.45)
         canvas.glow((0, _middle(top) - 110), (70, 170), "aa6c56", 0.3)
         for corner in (top[0], top[-1]):
@@ -91,7 +93,7 @@ class MouthPainter:
         _lips(canvas, top, bottom, inner_top, inner_bottom)
         edges = points[-2:, 1] if self._teeth else _teeth_edges(top, inner_top, inner_bottom)
         _interior(canvas, inner_top, inner_bottom, edges)
-        return np.rint(canvas.planes).astype(np.uint8).transpose(1, 2, 0)
+        return np.rint(canvas.planes, out=canvas.planes).astype(np.uint8).transpose(1, 2, 0)
 
 
 def _lips(canvas: Canvas, *arcs: Doubles) -> None:

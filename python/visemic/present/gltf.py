@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pygltflib as gl
@@ -14,6 +15,9 @@ from visemic.present import head
 from visemic.present.curves import FPS, arranged
 from visemic.present.head import Pose, Sheet
 from visemic.present.options import Options, times_of
+
+Vertices = dict[str, Doubles]
+"""By glTF's name for the attribute, an array of shape (vertices, 3)."""
 
 
 def glb(animation: Animation, options: Options) -> bytes:
@@ -32,14 +36,40 @@ def gltf(animation: Animation, options: Options) -> str:
 def _talking_head(animation: Animation, options: Options) -> tuple[Any, bytes]:
     times = times_of(animation, options.fps or FPS)
     weights = options.mapping_or("gltf").weights(animation.motion, animation.phones, times)
-    builder = _Builder()
-    builder.add_part("face", head.face(Pose()), roughness=0.75)
-    builder.add_targets({name: head.face(Pose(**{name: 1})) for name in Pose._fields})
+    builder, (face, eyes, bust) = _Builder(), _parts()
+    builder.add_part(face)
+    builder.add_targets(_targets())
     builder.add_animation(animation.name, times, arranged(weights, Pose._fields, options))
-    builder.add_part("eyes", head.eyes(), roughness=0.45)
-    builder.add_part("bust", head.surroundings(), roughness=0.8)
+    builder.add_part(eyes)
+    builder.add_part(bust)
     builder.document.buffers.append(gl.Buffer(byteLength=len(builder.data)))
     return builder.document, bytes(builder.data)
+
+
+class _Part(NamedTuple):
+    name: str
+    roughness: float
+    vertices: Vertices
+    triangles: NDArray[np.intp]
+
+    @staticmethod
+    def of(name: str, sheets: Sequence[Sheet], roughness: float) -> "_Part":
+        colours = [np.broadcast_to(s.colours, s.points.shape).reshape(-1, 3) for s in sheets]
+        vertices = _shape(sheets) | {"COLOR_0": np.vstack(colours).clip(0, 1)}
+        return _Part(name, roughness, vertices, _triangles(sheets))
+
+
+@cache
+def _parts() -> tuple[_Part, _Part, _Part]:
+    face = _Part.of("face", head.face(Pose()), 0.75)
+    return face, _Part.of("eyes", head.eyes(), 0.45), _Part.of("bust", head.surroundings(), 0.8)
+
+
+@cache
+def _targets() -> dict[str, Vertices]:
+    rest = _parts()[0].vertices
+    posed = {name: _shape(head.face(Pose(**{name: 1}))) for name in Pose._fields}
+    return {name: {key: own[key] - rest[key] for key in own} for name, own in posed.items()}
 
 
 class _Builder:
@@ -49,15 +79,12 @@ class _Builder:
         asset = gl.Asset(generator="visemic")
         self.document = gl.GLTF2(asset=asset, scene=0, scenes=[gl.Scene(nodes=[])])
         self.data = bytearray()
-        self._shapes: list[dict[str, Doubles]] = []
 
-    def add_part(self, name: str, sheets: Sequence[Sheet], roughness: float) -> None:
+    def add_part(self, part: _Part) -> None:
         document, number = self.document, len(self.document.nodes)
-        self._shapes.append(_shape(sheets))
-        colours = [np.broadcast_to(s.colours, s.points.shape).reshape(-1, 3) for s in sheets]
-        arrays = self._shapes[-1] | {"COLOR_0": np.vstack(colours).clip(0, 1)}
-        attributes = gl.Attributes(**{key: self._vectors(array) for key, array in arrays.items()})
-        indices = self._store(_triangles(sheets).ravel().astype("<u2"), gl.ELEMENT_ARRAY_BUFFER)
+        name, roughness, vertices, triangles = part
+        attributes = gl.Attributes(**self._vectors(vertices))
+        indices = self._store(triangles.ravel().astype("<u2"), gl.ELEMENT_ARRAY_BUFFER)
         surface = gl.PbrMetallicRoughness(metallicFactor=0, roughnessFactor=roughness)
         document.materials.append(gl.Material(name=name, pbrMetallicRoughness=surface))
         primitive = gl.Primitive(attributes=attributes, indices=indices, material=number)
@@ -65,13 +92,10 @@ class _Builder:
         document.nodes.append(gl.Node(name=name, mesh=number))
         document.scenes[0].nodes.append(number)
 
-    def add_targets(self, poses: dict[str, list[Sheet]]) -> None:
-        mesh, rest = self.document.meshes[0], self._shapes[0]
-        mesh.primitives[0].targets = [
-            {key: self._vectors(array - rest[key]) for key, array in _shape(sheets).items()}
-            for sheets in poses.values()
-        ]
-        mesh.weights, mesh.extras = [0.0] * len(poses), {"targetNames": list(poses)}
+    def add_targets(self, targets: dict[str, Vertices]) -> None:
+        mesh = self.document.meshes[0]
+        mesh.primitives[0].targets = list(map(self._vectors, targets.values()))
+        mesh.weights, mesh.extras = [0.0] * len(targets), {"targetNames": list(targets)}
 
     def add_animation(self, name: str, times: Doubles, weights: Doubles) -> None:
         keys, values = (self._store(array.ravel().astype("<f4")) for array in (times, weights))
@@ -80,12 +104,12 @@ class _Builder:
         samplers = [gl.AnimationSampler(input=keys, output=values)]
         self.document.animations = [gl.Animation(name=name, channels=channels, samplers=samplers)]
 
-    def _vectors(self, array: Doubles) -> int:
-        return self._store(array.astype("<f4"), gl.ARRAY_BUFFER)
+    def _vectors(self, vertices: Vertices) -> dict[str, int]:
+        return {key: self._store(v.astype("<f4"), gl.ARRAY_BUFFER) for key, v in vertices.items()}
 
     def _store(self, array: NDArray[Any], target: int | None = None) -> int:
         """Append an array to the buffer, and return the number of its accessor."""
-        number, rows = len(self.document.accessors), array.reshape(len(array), -1)
+        number, columns = len(self.document.accessors), array.reshape(len(array), -1).T.copy()
         view = gl.BufferView(
             buffer=0, byteOffset=len(self.data), byteLength=array.nbytes, target=target
         )
@@ -94,8 +118,8 @@ class _Builder:
             componentType=gl.FLOAT if array.dtype.kind == "f" else gl.UNSIGNED_SHORT,
             count=len(array),
             type=gl.SCALAR if array.ndim == 1 else gl.VEC3,
-            min=rows.min(axis=0).tolist(),
-            max=rows.max(axis=0).tolist(),
+            min=columns.min(axis=1).tolist(),
+            max=columns.max(axis=1).tolist(),
         )
         self.document.bufferViews.append(view)
         self.document.accessors.append(accessor)
@@ -103,7 +127,7 @@ class _Builder:
         return number
 
 
-def _shape(sheets: Sequence[Sheet]) -> dict[str, Doubles]:
+def _shape(sheets: Sequence[Sheet]) -> Vertices:
     points, triangles = np.vstack([s.points.reshape(-1, 3) for s in sheets]), _triangles(sheets)
     a, b, c = points[triangles.T]
     normals = np.zeros_like(points)

@@ -85,8 +85,7 @@ def outlines(rows: Sequence[Outlines], layout: LipLayout, number: int) -> str:
         for lips, style, ink in ((row.made, "-", colour(number)), (row.tracked, ":", _INK)):
             x = lips[:, 0::2] + step_x * np.arange(len(lips))[:, None]
             y = lips[:, 1::2] + step_y * place
-            for arc in layout.arcs():
-                axes.plot(x[:, arc].T, y[:, arc].T, style, color=ink, linewidth=1.1)
+            axes.plot(_strokes(x, layout), _strokes(y, layout), style, color=ink, linewidth=1.1)
     axes.set_xticks(step_x * np.arange(frames), [f"frame {i + 1}" for i in range(frames)], size=8)
     axes.set_yticks(step_y * np.arange(len(rows)), [row.label for row in rows], size=8)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
@@ -95,6 +94,12 @@ def outlines(rows: Sequence[Outlines], layout: LipLayout, number: int) -> str:
     axes.margins(0.02)
     axes.invert_yaxis()
     return _image(figure)
+
+
+def _strokes(coordinates: Doubles, layout: LipLayout) -> Doubles:
+    """Join every frame's arcs into one line, which NaN breaks. Each line is slow to make."""
+    broken = np.column_stack([coordinates, np.full(len(coordinates), np.nan)])
+    return broken[:, [point for arc in layout.arcs() for point in (*arc, -1)]].ravel()
 
 
 class Trajectories(NamedTuple):

@@ -4,6 +4,7 @@ import heapq
 import tempfile
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.errors import VisemicError
 from visemic.formats.audio import FULL_SCALE, read_channels
+from visemic.jobs.read_ahead import read_ahead
 from visemic.mouth.motion import Animation
 from visemic.present.drawing import HEIGHT, WIDTH, MouthPainter
 from visemic.present.options import rate_of
@@ -20,6 +22,8 @@ from visemic.report import Reporter
 
 _SOUND_RATE, _SOUND_BLOCK = 48_000, 8192
 _BT601 = 6
+_BATCH = 12
+"""The pictures that are drawn on another thread while as many are encoded."""
 
 Timed = Iterator[tuple[float, Any, Any]]
 """Times, streams, and frames for those streams."""
@@ -45,7 +49,7 @@ def mp4(animation: Animation, reporter: Reporter) -> Iterator[bytes]:
 def _encode(container: Any, animation: Animation, reporter: Reporter) -> None:
     fps = Fraction(rate_of(animation.motion)).limit_denominator(1001)
     # With its macroblock tree or its threads, x264's output varies between runs or machines.
-    settings = {"preset": "veryfast", "crf": "21", "mbtree": "0", "threads": "1"}
+    settings = {"preset": "superfast", "crf": "21", "mbtree": "0", "threads": "1"}
     video = container.add_stream("libx264", fps, settings, width=WIDTH, height=HEIGHT)
     video.codec_context.colorspace = _BT601  # what the conversion from RGB uses
     tracks = [_pictures(video, animation, reporter)]
@@ -63,8 +67,10 @@ def _pictures(stream: Any, animation: Animation, reporter: Reporter) -> Timed:
 
     layout, lips = drawn_lips(animation.motion)
     painter = MouthPainter(layout)
-    for number, time in enumerate(animation.motion.times):
-        frame = VideoFrame.from_ndarray(painter.picture(lips[number]), "gbrp")  # it takes RGB
+    batches = (lips[first : first + _BATCH] for first in range(0, len(lips), _BATCH))
+    pictures = chain.from_iterable(read_ahead([*map(painter.picture, b)] for b in batches))
+    for number, (time, picture) in enumerate(zip(animation.motion.times, pictures, strict=True)):
+        frame = VideoFrame.from_ndarray(picture, "gbrp")  # it takes RGB
         frame.pts = number
         yield time, stream, frame
         reporter.progress("Drawing", number + 1, len(lips))

@@ -5,10 +5,9 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scipy.stats import binomtest
+from scipy.special import bdtr
 
 from visemic.errors import StrPath, VisemicError
-from visemic.present import plots
 from visemic.present.pages import render, write_report
 from visemic.present.study.store import Answer, opened
 
@@ -76,7 +75,7 @@ class Results(NamedTuple):
 
 def two_tailed(successes: int, count: int) -> float:
     """The exact binomial test against an even chance."""
-    return float(binomtest(successes, count).pvalue) if count else 1.0
+    return min(1.0, 2 * float(bdtr(min(successes, count - successes), count, 0.5)))
 
 
 def _preference(first: str, second: str, answers: Sequence[Answer]) -> Preference:
@@ -109,6 +108,8 @@ def report(path: StrPath, output: StrPath | None = None) -> Results:
         remedy = "Run visemic study serve, and send viewers to its address."
         raise VisemicError(0, "nobody has answered yet", file=path, remedy=remedy)
     if output is not None:
+        from visemic.present import plots  # matplotlib is slow to import
+
         shares = {(pair.first, pair.second): pair.share for pair in results.preferences}
         figures, plot = results.figures(), plots.preferences(shares, results.versions)
         page = render("preferences.html", name=Path(path).name, plot=plot, **figures)

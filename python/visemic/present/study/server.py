@@ -11,10 +11,9 @@ from waitress.server import create_server
 
 from visemic.errors import StrPath, VisemicError
 from visemic.present.pages import ASSETS, render
+from visemic.present.study import LOOPBACK, PORT
 from visemic.present.study.store import SIDES, OutOfTurnError, Showing, Store, opened
 from visemic.report import SILENT, Reporter
-
-LOOPBACK, PORT = "127.0.0.1", 8000
 
 _STEPS = {"start": Showing.start, "finish": Showing.finish, "choose": Showing.choose}
 _COOKIE, _COOKIE_SECONDS = "visemic-viewer", 30 * 24 * 3600
