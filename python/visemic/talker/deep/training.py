@@ -19,6 +19,7 @@ from visemic.talker.deep.batches import Batch, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
 from visemic.talker.examples import keep_freed_memory
+from visemic.talker.networks import network_arrays, network_of
 from visemic.talker.records import Rows
 from visemic.talker.work import Arrays, Finished, Work
 from visemic.threads import thread_count
@@ -102,18 +103,13 @@ def train_together(
         else:
             yield from _on_threads(remaining, reporter)
 
-    return [
-        Network(Architecture._make([*sizes.tolist(), tuple(dilations.tolist())]), weights)
-        for sizes, dilations, weights in work.results(dict.fromkeys(named, inputs), make)
-    ]
+    return [network_of(*arrays) for arrays in work.results(dict.fromkeys(named, inputs), make)]
 
 
 def _trained(apprentices: Mapping[str, Apprentice], name: str) -> Arrays:
     keep_freed_memory()
     with one_blas_thread():
-        network = apprentices[name].train()
-    *sizes, dilations = network.architecture
-    return np.array(sizes), np.array(dilations), network.weights
+        return list(network_arrays(apprentices[name].train()).values())
 
 
 def _on_threads(named: Mapping[str, Apprentice], reporter: Reporter) -> Finished:
