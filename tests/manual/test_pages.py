@@ -67,6 +67,7 @@ def test_the_htk_tutorial(installed, tmp_path, monkeypatch):
     first, second, *_ = re.findall(r"per frame = (\S+)", follow("docs/htk-tutorial.md"))
     assert float(first) < float(second)
     monkeypatch.chdir("htk-tutorial")
+    assert Path("s050.html").is_file()
     for folder in ("points", "scripted/points"):
         assert opening_r(f"{folder}/s050.csv", "corpus/points/s050.csv") > 0.9
 

@@ -8,10 +8,10 @@ from typer import Argument, Option
 
 from visemic.cli.word_options import WordOptions
 from visemic.errors import VisemicError
-from visemic.formats.files import refuse_overwriting
 from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
-from visemic.present.exports import FORMATS, file_in, format_for, save, save_all
+from visemic.present.destination import Destination
+from visemic.present.exports import FORMATS
 from visemic.present.options import Options
 from visemic.talker.animating import animate_each
 from visemic.talker.inputs import read_inputs, with_text
@@ -79,21 +79,10 @@ class Animate(WordOptions):
 
     def run(self) -> None:
         options = Options(self.fps, self.mapping, self.hold, self.plain, self.console)
-        usual = format_for(self.output, self.format or "csv")
         speeches = self._speeches()
-        extensions = {found.extension for found in FORMATS.values()}
-        is_file = self.output.suffix if len(speeches) == 1 else self.output.suffix in extensions
-        if not is_file or self.output.is_dir():
-            targets = (file_in(self.output, speech.name, usual) for speech in speeches)
-            refuse_overwriting(self._sources(speeches), targets)
-            save_all(self._animations(speeches), self.output, self.format or "csv", options)
-        elif len(speeches) == 1:
-            format_for(self.output, self.format, options)
-            refuse_overwriting(self._sources(speeches), [self.output])
-            save(next(self._animations(speeches)), self.output, self.format, **options._asdict())
-        else:
-            cause = f"{len(speeches)} utterances cannot go in one file"
-            raise VisemicError(0, cause, file=self.output, remedy="Name a folder, and --format.")
+        names = [speech.name for speech in speeches]
+        destination = Destination(self.output, self.format, options)
+        destination.write(self._animations(speeches), names, self._sources(speeches))
 
     def _speeches(self) -> list[Speech]:
         speeches = read_inputs(self.inputs or [], self.labels, self.console)

@@ -14,7 +14,7 @@ from visemic.present.options import MAPPINGS
 class Mapping(Command):
     """Copy a format's built-in mapping, to edit and give to visemic animate --mapping.
 
-    Example: visemic mapping rhubarb -o my-shapes.txt
+    Example: visemic mapping rhubarb -o my-rhubarb.txt
     """
 
     name: Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(MAPPINGS)}.")]

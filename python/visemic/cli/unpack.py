@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.mouth.motion import Animation
-from visemic.present.exports import save_all
+from visemic.present.destination import Destination
 from visemic.talker.coding import Coding
 from visemic.talker.packing import unpack
 
@@ -22,10 +22,12 @@ class Unpack(Command):
     coding: Annotated[
         Path, Option("--coding", metavar="FILE", help="The coding.npz of visemic pack or a talker.")
     ]
-    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Gets NAME.csv of each.")]
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="OUT", help="A folder, or for one input a file.")
+    ]
     format: Annotated[
-        str, Option("--format", metavar="F", help="As in visemic animate; by default csv.")
-    ] = "csv"
+        str | None, Option("--format", metavar="F", help="As in visemic animate.")
+    ] = None
     smooth: Annotated[
         bool, Option("--smooth", help="Remove the zigzag between odd and even frames.")
     ] = False
@@ -35,4 +37,5 @@ class Unpack(Command):
         animations = (
             Animation(path.stem, unpack(path, coding, self.smooth)) for path in self.files
         )
-        save_all(animations, self.output, self.format)
+        names = [path.stem for path in self.files]
+        Destination(self.output, self.format).write(animations, names, [*self.files, self.coding])
