@@ -1,7 +1,4 @@
-"""HLEd and HResults on 100,000 synthetic utterances and a synthetic 130,000-word dictionary.
-
-HTK's HDMan, HLStats, HBuild and HParse take under a second on such inputs, so they have no rows.
-"""
+"""HLEd and HResults on 100,000 synthetic utterances and a synthetic 130,000-word dictionary."""
 
 import random
 import string
@@ -35,7 +32,7 @@ JOBS = [
 ]
 
 
-def _write_mlf(path: Path, utterances: list[list[str]]) -> None:
+def write_mlf(path: Path, utterances: list[list[str]]) -> None:
     entries = ("\n".join([f'"*/{n}{path.suffix}"', *u, ".\n"]) for n, u in enumerate(utterances))
     path.write_text("#!MLF!#\n" + "".join(entries))
 
@@ -51,9 +48,9 @@ def _prepare(folder: Path) -> None:
     ]
     heard = [[w if draw.random() < 0.9 else draw.choice(spoken) for w in u] for u in said]
     for extension, utterances in (("lab", said), ("rec", heard)):
-        _write_mlf(folder / f"words.{extension}", utterances)
+        write_mlf(folder / f"words.{extension}", utterances)
         expanded = [[phone for word in u for phone in phones[word]] for u in utterances]
-        _write_mlf(folder / f"phones.{extension}", expanded)
+        write_mlf(folder / f"phones.{extension}", expanded)
     (folder / "dict").write_text("".join(f"{w} {' '.join(p)}\n" for w, p in phones.items()))
     (folder / "ex.led").write_text("EX\nIS sil sil\nDE sp\n")
     (folder / "tc.led").write_text("WB sp\nTC\n")
