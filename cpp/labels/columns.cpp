@@ -85,7 +85,7 @@ Texts escaped(TextsView texts, bool octal) {
     field = text.empty() ? "\"\"" : is_quote(text[0]) ? "\\" : "";
     for (const uint8_t byte : text) {
       if (is_coded(byte)) {
-        field += {'\\', char('0' + byte / 64), char('0' + byte / 8 % 8), char('0' + byte % 8)};
+        append_octal(byte, field);
       } else {
         if (byte == '\\') field += '\\';
         field += static_cast<char>(byte);

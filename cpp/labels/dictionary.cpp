@@ -5,11 +5,6 @@
 namespace visemic::labels {
 namespace {
 
-bool is_octal_escape(std::string_view text) {
-  const auto within = [&](int i, char highest) { return text[i] >= '0' && text[i] <= highest; };
-  return text.size() >= 4 && within(1, '3') && within(2, '7') && within(3, '7');
-}
-
 bool has_decimal_comma(std::string_view field) {
   if (field.starts_with('0') || field.starts_with('1')) field.remove_prefix(1);
   return field.size() > 1 && field[0] == ',' && std::ranges::all_of(field.substr(1), is_digit);
@@ -83,15 +78,7 @@ class Reader {
     if (rules_.raw || field.empty()) return field;
     if (is_quote(field[0])) field = field.substr(1, field.size() - 2);
     if (std::ranges::find(field, '\\') == field.end()) return field;
-    for (name_.clear(); !field.empty(); field.remove_prefix(1)) {
-      if (field[0] == '\\' && is_octal_escape(field)) {
-        name_ += static_cast<char>((field[1] & 7) * 64 + (field[2] & 7) * 8 + (field[3] & 7));
-        field.remove_prefix(3);
-      } else {
-        if (field[0] == '\\' && field.size() > 1) field.remove_prefix(1);
-        name_ += field[0];
-      }
-    }
+    for (name_.clear(); !field.empty();) name_ += take_name_byte(field);
     return name_;
   }
 

@@ -14,11 +14,9 @@
 #include <utility>
 #include <vector>
 
-namespace visemic::labels {
+#include "support/characters.hpp"
 
-inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-inline bool is_quote(char c) { return c == '"' || c == '\''; }
+namespace visemic::labels {
 
 inline std::string_view take_line(std::string_view& text) {
   const auto line = text.substr(0, text.find('\n'));

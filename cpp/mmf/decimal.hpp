@@ -8,10 +8,9 @@
 #include <cstdint>
 #include <cstring>
 
-namespace visemic::mmf {
+#include "support/characters.hpp"
 
-inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+namespace visemic::mmf {
 
 inline double power_of_ten(int exponent) {
   constexpr int kReach = 110;  // far beyond the range of a float

@@ -62,8 +62,6 @@ const char* find(const char* begin, const char* end, char byte) {
   return found ? static_cast<const char*>(found) : end;
 }
 
-bool is_octal(char c) { return c >= '0' && c <= '7'; }
-
 }  // namespace
 
 const char* read_text_number(const char* text, const char* end, float& value) {
@@ -218,18 +216,11 @@ int Scanner::repeated_weight(float& weight, int most) {
 const std::string& Scanner::name() {
   skip_spaces();
   if (cursor_ == end_) fail(kBadFormat, "a name is missing");
-  const char quote = *cursor_ == '"' || *cursor_ == '\'' ? *cursor_++ : 0;
-  name_.clear();
-  while (cursor_ < end_ && (quote ? *cursor_ != quote && *cursor_ != '\n' : !is_space(*cursor_))) {
-    char byte = *cursor_++;
-    if (byte == '\\' && end_ - cursor_ >= 3 && std::all_of(cursor_, cursor_ + 3, is_octal)) {
-      byte = static_cast<char>((cursor_[0] & 7) << 6 | (cursor_[1] & 7) << 3 | (cursor_[2] & 7));
-      cursor_ += 3;
-    } else if (byte == '\\' && cursor_ < end_) {
-      byte = *cursor_++;
-    }
-    name_ += byte;
-  }
+  const char quote = is_quote(*cursor_) ? *cursor_++ : 0;
+  const auto ends_name = [=](char c) { return quote ? c == quote || c == '\n' : is_space(c); };
+  std::string_view rest(cursor_, end_);
+  for (name_.clear(); !rest.empty() && !ends_name(rest[0]);) name_ += take_name_byte(rest);
+  cursor_ = rest.data();
   if (quote && (cursor_ == end_ || *cursor_++ != quote))
     fail(kBadFormat, "a quote is never closed");
   return name_;

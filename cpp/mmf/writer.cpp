@@ -17,8 +17,7 @@ std::string quoted(const std::string& name, bool octal) {
   std::string result = "\"";
   for (const unsigned char byte : name) {
     if (byte < ' ' || (octal && byte > '~')) {
-      result +=
-          {'\\', char('0' + (byte >> 6)), char('0' + (byte >> 3 & 7)), char('0' + (byte & 7))};
+      append_octal(byte, result);
     } else {
       if (byte == '"' || byte == '\\') result += '\\';
       result += static_cast<char>(byte);

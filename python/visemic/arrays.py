@@ -16,6 +16,8 @@ Mask = NDArray[np.bool_]
 
 T = TypeVar("T", bound=np.generic)
 
+_VALUES_AT_ONCE = 1 << 17
+
 
 def indices(values: ArrayLike) -> Indices:
     return np.ascontiguousarray(values, dtype=np.int32)
@@ -91,12 +93,27 @@ class Ragged(Generic[T]):
 
     def extend(self, rows: Ragged[T]) -> Indices:
         """Append rows in amortised constant time for each value, and return their indices."""
+        values, (new, room) = rows.values, self._grow(rows.starts)
+        room[:] = values
+        return new
+
+    def extend_from(self, source: Ragged[T], rows: Indices) -> Indices:
+        """Like `extend(source.take(rows))`, without holding the copies twice."""
+        starts = starts_of(source.starts[rows + 1] - source.starts[rows])
+        new, room = self._grow(starts)
+        step = _VALUES_AT_ONCE * len(rows) // max(len(room), 1) + 1
+        for first in range(0, len(rows), step):
+            values = source.take(rows[first : first + step]).values
+            room[starts[first] :][: len(values)] = values
+        return new
+
+    def _grow(self, starts: Offsets) -> tuple[Indices, NDArray[T]]:
+        """Add rows, and return their indices and their values, which are still to be set."""
         used, count = len(self.values), len(self)
-        needed = used + len(rows.values)
+        needed = used + int(starts[-1])
         if needed > len(self._storage):
             self._storage = np.empty(needed + needed // 2, self.values.dtype)
             self._storage[:used] = self.values
-        self._storage[used:needed] = rows.values
         self.values = self._storage[:needed]
-        self.starts = np.concatenate([self.starts, rows.starts[1:] + used])
-        return np.arange(count, len(self), dtype=np.int32)
+        self.starts = np.concatenate([self.starts, starts[1:] + used])
+        return np.arange(count, len(self), dtype=np.int32), self.values[used:]

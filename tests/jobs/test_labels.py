@@ -1,10 +1,13 @@
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
-from visemic.formats.mlf import read_mlf, write_mlf
+from visemic.formats.mlf import MlfIndex, read_mlf, write_mlf
 from visemic.hmm.labels import Label
 from visemic.jobs.labels import LabelFiles, LabelSource, LabelTarget, writing_labels
 
@@ -67,3 +70,16 @@ def test_mlf_round_trip():
     labels = {'*/a "é\\.lab': [Label(".")], "*/b.lab": []}
     write_mlf("a.mlf", labels)
     assert read_mlf("a.mlf") == labels
+
+
+@given(
+    st.lists(st.text("ab/*?", min_size=1, max_size=5), max_size=8),
+    st.text("ab/", min_size=1, max_size=5),
+)
+@settings(max_examples=300)
+def test_the_index_finds_the_first_pattern_that_matches(tmp_path_factory, patterns, name):
+    path = tmp_path_factory.getbasetemp() / "patterns.mlf"
+    path.write_text("#!MLF!#\n" + "".join(f'"{pattern}"\n.\n' for pattern in patterns))
+    fits = [p for p in patterns if fnmatchcase(name, p) or fnmatchcase(name, p.removeprefix("*/"))]
+    found = MlfIndex([path]).find(name)
+    assert (found and found.name) == next(iter(fits), None)

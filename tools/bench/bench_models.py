@@ -19,9 +19,9 @@ from visemic.formats.mmf_writer import MmfWriter, Style
 
 EVERY_TRIPHONE = [f"{a}-{b}+{c}" for a, b, c in product(PHONES, repeat=3)]
 SHAPES = {
-    "wide": Shape(phones=300, width=200, mixtures=32),
-    "full": Shape(phones=800, mixtures=4, full=True),
-    "triphones": Shape(phones=10_000, binary=True),
+    "wide": Shape(phones=400, width=200, mixtures=32),
+    "full": Shape(phones=1500, mixtures=4, full=True),
+    "triphones": Shape(phones=6000, binary=True),
     "phones": Shape(phones=len(PHONES), mixtures=2, binary=True),
 }
 
@@ -35,10 +35,10 @@ def _hhed(title: str, models: str, script: str, reach: float = 3) -> Job:
 JOBS = [
     _hhed("text, 200 dimensions, 32 mixtures", "wide", "nothing"),
     _hhed("text, full covariance", "full", "nothing"),
-    _hhed("CL to 64,000 models", "phones", "clone"),
-    _hhed("MU 4 on 10,000 models", "triphones", "split", 0),
-    _hhed("TB, AU and CO to 20,000 models", "triphones", "trees"),
-    _hhed("TC on 10,000 models", "triphones", "groups"),
+    _hhed("CL to 64,000 models", "phones", "clone", 0),
+    _hhed("MU 8 on 6,000 models", "triphones", "split", 0),
+    _hhed("TB, AU and CO to 8,000 models", "triphones", "trees"),
+    _hhed("TC on 6,000 models", "triphones", "groups"),
     _hhed("6,000 commands of TI and AT", "triphones", "ties"),
 ]
 
@@ -65,9 +65,12 @@ def _scripts(seen: list[str], draw: random.Random) -> dict[str, list[str]]:
     ties = [f"TI s{k}_{n} {{({four}).state[{n}]}}" for k, four in enumerate(fours) for n in (2, 3)]
     return {
         "clone": ["CL sets/every.list", *transitions],
-        "split": ["MU 4 {*.state[2-4].mix}"],
+        "split": ["MU 8 {*.state[2-4].mix}"],
         "trees": ["RO 100 sets/stats", *transitions, *trees, "AU sets/more.list", "CO sets/tied"],
-        "groups": ["RO 100 sets/stats", *(f"TC 0.85 {state}" for state in states)],
+        "groups": [
+            "RO 100 sets/stats",
+            *(f"TC 1.2 {c}_ {{*-{c}?+*.state[2]}}" for c in "abdefgkl"),
+        ],
         "ties": [*ties, *(f"AT 2 4 0.2 {{{name}.transP}}" for name in seen[:4000])],
         "nothing": [],
     }
@@ -76,7 +79,7 @@ def _scripts(seen: list[str], draw: random.Random) -> dict[str, list[str]]:
 def _prepare(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     draw = random.Random(3)
-    more = draw.sample(EVERY_TRIPHONE, 20_000)
+    more = draw.sample(EVERY_TRIPHONE, 8000)
     seen = more[: SHAPES["triphones"].phones]
     for name in SHAPES:
         _write_models(folder, name, PHONES if name == "phones" else seen)

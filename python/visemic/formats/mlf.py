@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
+from functools import cached_property
+from itertools import chain, repeat
 
 from visemic._kernels import labels as kernel
 from visemic.errors import StrPath, VisemicError
@@ -17,7 +18,7 @@ from visemic.formats.labels import (
     read_label_text,
     text_error,
 )
-from visemic.formats.patterns import has_wildcard, matches
+from visemic.formats.patterns import matches
 from visemic.formats.strings import quote, unescape, unquote
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Label
@@ -26,6 +27,9 @@ from visemic.report import SILENT, Reporter
 MLF_HEADER = b"#!MLF!#\n"
 _STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#(?![,;])")
 _ENTRIES_IN_A_PIECE = 128
+
+_ByText = dict[int, dict[str, list[int]]]
+"""Entries by the length of a text, and then by the text."""
 
 
 def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[LabelText], list[str]]:
@@ -68,28 +72,29 @@ class MlfIndex:
             self.entries += entries
             self._arrows += arrows
         self._next = 0
-        self._by_file_name: dict[str, list[int]] = {}
-        self._general: list[int] = []
 
     def find(self, name: str) -> LabelText | None:
         """As in HTK, the entry after the last one found is tried first, then all from the top."""
         if self._next < len(self.entries) and (found := self._try(self._next, name)):
             return found
-        if not self._by_file_name and not self._general:
-            self._build()
-        named = self._by_file_name.get(name.rpartition("/")[2], [])
-        for index in sorted(named + self._general):
-            if found := self._try(index, name):
-                return found
-        return None
+        heads, tails = self._by_fixed_text
+        found_under = [table.get(name[len(name) - size :], ()) for size, table in tails.items()]
+        for size, table in heads.items():
+            found_under += [table.get(part[:size], ()) for part in name.split("/")]
+        tries = (self._try(index, name) for index in sorted(chain.from_iterable(found_under)))
+        return next(filter(None, tries), None)
 
-    def _build(self) -> None:
+    @cached_property
+    def _by_fixed_text(self) -> tuple[_ByText, _ByText]:
+        """File each entry under the text that starts or ends its pattern's last part."""
+        heads: _ByText = {}
+        tails: _ByText = {}
         for index, entry in enumerate(self.entries):
-            file_name = entry.name.rpartition("/")[2]
-            if has_wildcard(file_name):
-                self._general.append(index)
-            else:
-                self._by_file_name.setdefault(file_name, []).append(index)
+            pieces = entry.name.rpartition("/")[2].replace("?", "*").split("*")
+            head, tail = pieces[0], pieces[-1]
+            by_size, text = (heads, head) if len(head) > len(tail) else (tails, tail)
+            by_size.setdefault(len(text), {}).setdefault(text, []).append(index)
+        return heads, tails
 
     def _try(self, index: int, name: str) -> LabelText | None:
         entry, arrow = self.entries[index], self._arrows[index]

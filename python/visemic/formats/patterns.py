@@ -5,10 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 
-def has_wildcard(pattern: str) -> bool:
-    return "*" in pattern or "?" in pattern
-
-
 def matches(pattern: str, name: str) -> bool:
     head, star, tail = pattern.partition("*")
     if "?" in pattern or "*" in tail:

@@ -32,9 +32,10 @@ class NameIndex:
 
     def find(self, patterns: Iterable[str]) -> Indices:
         """Return the names that match the first pattern, then those of the second, and so on."""
-        return indices(np.flatnonzero(unpacked(self.bits(patterns), len(self.names)))) % max(
-            len(self.names), 1
-        )
+        bits = self.bits(patterns)
+        rows, words = bits.nonzero()
+        found, places = unpacked(bits[rows, words, None], 64).nonzero()
+        return indices(64 * words[found] + places)
 
     def answers(self, questions: Sequence[Sequence[str]]) -> Bits:
         """Return a row for each group of patterns, with a bit for each name that any matches."""

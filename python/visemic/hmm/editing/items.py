@@ -80,10 +80,9 @@ def select(models: ModelSet, index: ListIndex, item_list: ItemList) -> Items:
     and components from the highest down. Whole models come in reverse.
     """
     found = [_select(models, index, item_set) for item_set in reversed(item_list)]
-    kind = found[0].kind
-    places = np.concatenate([items.places for items in found])
-    items = Items(kind, places, np.concatenate([items.owners for items in found]))
-    items = items.take(first_places(places))
+    (kind, *_), places, owners = zip(*found, strict=True)
+    items = Items(kind, np.concatenate(places), np.concatenate(owners))
+    items = items.take(first_places(items.places))
     if kind == "v":
         return _covariances(models, items)
     return items.take(items.rows(models) != NONE) if kind == "m" else items

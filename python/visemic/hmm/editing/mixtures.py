@@ -1,9 +1,9 @@
-"""MU, MD, PS and JO: changing the components of mixtures."""
+"""MU and JO: splitting the components of mixtures, and pooling them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -157,7 +157,7 @@ def log_densities(weights: Doubles, means: Doubles, variances: Doubles, points: 
     factors = np.concatenate([means / variances, -0.5 / variances, constants[..., None]], axis=2)
     powers = np.vstack([points.T, points.T**2, np.ones(len(points))])
     result = np.empty((len(weights), len(points)))
-    for some in _blocks(len(weights), weights.shape[1] * len(points)):
+    for some in blocks(len(weights), weights.shape[1] * len(points)):
         terms = (factors[some].reshape(-1, len(powers)) @ powers).reshape(*weights[some].shape, -1)
         largest = terms.max(axis=1, keepdims=True)
         ratios = np.exp(np.maximum(terms - largest, -80, dtype=np.float32))
@@ -165,7 +165,7 @@ def log_densities(weights: Doubles, means: Doubles, variances: Doubles, points: 
     return result
 
 
-def _blocks(rows: int, values_in_a_row: int) -> Iterator[slice]:
+def blocks(rows: int, values_in_a_row: int) -> Iterator[slice]:
     step = _VALUES_AT_ONCE // max(values_in_a_row, 1) + 1
     return (slice(first, first + step) for first in range(0, rows, step))
 
@@ -176,72 +176,6 @@ def add_diagonal_gaussians(models: ModelSet, means: ArrayLike, variances: ArrayL
         models.means.extend(Ragged.from_matrix(means, np.float32)),
         models.variances.extend(Ragged.from_matrix(variances, np.float32)),
     )
-
-
-def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
-    """Drop dead components, then merge the cheapest pair until each pdf is within its target."""
-    limits = np.zeros(len(models.pdf_gaussians), np.int32)
-    limits[pdfs] = targets
-    for mixtures, means, variances in by_width(models, pdfs):
-        for some in _blocks(len(means), means[0].size):
-            block = mixtures.take(some)
-            _merge_down(block, means[some], variances[some], limits[block.pdfs])
-        live = mixtures.live
-        if (merged := live & (mixtures.gaussians == NONE)).any():
-            new = add_diagonal_gaussians(models, means[merged], variances[merged])
-            mixtures.gaussians[merged] = new
-        mixtures.store(models, live)
-
-
-def _merge_down(mixtures: Mixtures, means: Doubles, variances: Doubles, limits: Indices) -> None:
-    """Work in place, marking merged Gaussians NONE. The last component fills each gap."""
-    _, _, gaussians, weights = mixtures
-    count, everything = weights.shape[1], (weights, means, variances)
-    weights *= mixtures.live
-    costs = np.full((len(weights), count, count), np.inf)
-    for m in range(count - 1):
-        costs[:, m, m + 1 :] = costs[:, m + 1 :, m] = _costs(
-            _at(everything, np.s_[:, m : m + 1]), _at(everything, np.s_[:, m + 1 :])
-        )
-    while True:
-        live = mixtures.live
-        gaps, lasts = live.argmin(axis=1), count - 1 - live[:, ::-1].argmax(axis=1)
-        if len(rows := np.flatnonzero(live.sum(axis=1) <= lasts)):
-            for table in gaussians, *everything, costs, costs.swapaxes(1, 2):
-                table[rows, gaps[rows]] = table[rows, lasts[rows]]
-            gone = lasts[rows]
-        elif len(rows := np.flatnonzero(live.sum(axis=1) > limits)):
-            kept, gone = np.divmod(costs[rows].reshape(len(rows), -1).argmin(axis=1), count)
-            a, used = (rows, kept), lasts.max() + 1
-            new = _merged(_at(everything, a), _at(everything, (rows, gone)))
-            (weights[a], means[a], variances[a]), gaussians[a] = new, NONE
-            row = _costs(_at(new, np.s_[:, None]), _at(everything, np.s_[rows, :used]))
-            costs[rows, kept, :used] = costs[rows, :used, kept] = row
-            costs[rows, kept, kept] = np.inf
-        else:
-            return
-        weights[rows, gone] = 0
-        costs[rows, gone] = costs[rows, :, gone] = np.inf
-
-
-_Components = tuple[Doubles, Doubles, Doubles]
-
-
-def _merged(a: _Components, b: _Components) -> _Components:
-    weight = a[0] + b[0]
-    share = (a[0] / np.maximum(weight, MIN_WEIGHT))[..., None]
-    variance = share * a[2] + (1 - share) * (b[2] + share * (a[1] - b[1]) ** 2)
-    return weight, share * a[1] + (1 - share) * b[1], variance
-
-
-def _at(components: _Components, where: Any) -> _Components:
-    return components[0][where], components[1][where], components[2][where]
-
-
-def _costs(a: _Components, b: _Components) -> Doubles:
-    """Return the likelihood that merging each pair would lose."""
-    whole, first, second = (w * np.log(v).sum(axis=-1) for w, _, v in (_merged(a, b), a, b))
-    return np.where(a[0] * b[0] > 0, whole - first - second, np.inf)
 
 
 def join_mixtures(models: ModelSet, prefix: str, pdfs: Indices, size: int, floor: float) -> None:

@@ -46,6 +46,8 @@ def named_rows(models: ModelSet, letter: str) -> Mask:
 
 def first_places(values: Indices) -> Indices:
     """Return where each distinct value first occurs, in rising order."""
+    if len(values) < 100 and len(set(values.tolist())) == len(values):  # scripts have thousands
+        return np.arange(len(values), dtype=np.int32)
     return indices(np.sort(np.unique(values, return_index=True)[1]))
 
 
@@ -155,7 +157,7 @@ class Copier:
     def copies(self, letter: str, rows: Indices) -> Indices:
         source, target = self._source, self._target
         if letter in POOLS:
-            return pool(target, letter).extend(pool(source, letter).take(rows))
+            return pool(target, letter).extend_from(pool(source, letter), rows)
         if letter == "m":
             return target.add_gaussians(
                 *(self.parts(part, references(source, part)[rows]) for part in "uvi")

@@ -9,7 +9,7 @@ from visemic.errors import VisemicError
 from visemic.formats.edit_script import Edit
 from visemic.formats.mmf import read_mmf
 from visemic.formats.model_list import format_model_list
-from visemic.hmm.editing import mixtures, model_lists, streams, tying, variances
+from visemic.hmm.editing import merging, mixtures, model_lists, streams, tying, variances
 from visemic.hmm.editing.data_clustering import Linkage, group_states
 from visemic.hmm.editing.items import ItemList, Items, split_by
 from visemic.hmm.editing.parts import distinct, used_rows
@@ -107,7 +107,7 @@ def mix_up(session: Session, edits: list[Edit]) -> None:
 
 def mix_down(session: Session, count: int, item_list: ItemList) -> None:
     if items := session.items(item_list):
-        mixtures.mix_down(session.models, distinct(items.rows(session.models)), count)
+        merging.mix_down(session.models, distinct(items.rows(session.models)), count)
 
 
 def size_by_power(session: Session, average: float, power: float, steps: int) -> None:
@@ -123,7 +123,7 @@ def size_by_power(session: Session, average: float, power: float, steps: int) ->
     if (up := stepped > counts).any():
         mixtures.mix_up(models, pdfs[up], stepped[up], mixtures.narrow_gconst(models))
     if (down := targets < counts).any():
-        mixtures.mix_down(models, pdfs[down], targets[down])
+        merging.mix_down(models, pdfs[down], targets[down])
 
 
 def set_outliers(session: Session, threshold: float, path: str | None) -> None:
