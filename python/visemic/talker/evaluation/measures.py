@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Mask
+from visemic.mouth.articulation import PRESSED
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.distances import distance_names, to_distances
 from visemic.mouth.motion import Motion
@@ -21,7 +22,6 @@ from visemic.talker.evaluation.sentences import Sentence
 
 CLOSED_PX = 1.0
 CLOSURE_SLACK_SECONDS = 0.04
-CLOSING_PHONES = frozenset(["p", "b", "m", "pcl", "bcl", "em"])
 
 Tally = Mapping[str, Doubles]
 
@@ -88,9 +88,10 @@ def _closures(sentence: Sentence, shut: Mask) -> list[int]:
     times, tracked = sentence.tracked.times, sentence.tracked.tracked
     followed = []
     for name, start, end in sentence.recording.phones:
-        if plain_name(name) in CLOSING_PHONES:
-            near = (times >= start - CLOSURE_SLACK_SECONDS) & (times <= end + CLOSURE_SLACK_SECONDS)
-            really, generated = (row[near & tracked].any() for row in shut)
+        if plain_name(name) in PRESSED:
+            first = times.searchsorted(start - CLOSURE_SLACK_SECONDS)
+            near = slice(first, times.searchsorted(end + CLOSURE_SLACK_SECONDS, "right"))
+            really, generated = ((row[near] & tracked[near]).any() for row in shut)
             followed += [bool(generated)] * bool(really)
     return [len(followed), sum(followed)]
 

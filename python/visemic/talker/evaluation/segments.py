@@ -30,11 +30,11 @@ def spoken_segments(sentences: Sequence[Sentence]) -> list[Segment]:
     for number, sentence in enumerate(sentences):
         phones, times = sentence.recording.phones, sentence.tracked.times + 1e-6
         names = trisemes([table.viseme(phone.name) or phone.name for phone in phones])
-        tracked = sentence.tracked.tracked
-        for name, phone in zip(names, phones, strict=True):
-            frames = np.flatnonzero(tracked & (times >= phone.start) & (times < phone.end))
-            if len(frames) and not phone.silent:
-                segments.append(Segment(number, name, phone.name, frames.tolist()))
+        tracked = np.flatnonzero(sentence.tracked.tracked)
+        spans = times[tracked].searchsorted([phone[1:] for phone in phones])
+        for name, phone, (first, stop) in zip(names, phones, spans, strict=True):
+            if first < stop and not phone.silent:
+                segments.append(Segment(number, name, phone.name, tracked[first:stop].tolist()))
     return segments
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from visemic.arrays import Mask
 from visemic.errors import VisemicError
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import Motion, interpolate
 from visemic.report import Reporter
 from visemic.talker.evaluation.segments import Segment
 from visemic.talker.evaluation.sentences import Contender, Sentence
@@ -48,14 +48,16 @@ def _filled(
     shared = set.intersection(*({gap.frames for gap in fill.gaps} for fill in fills))
     recorded, tracked = sentence.tracked, sentence.tracked.tracked
     gaps, hidden, straight = [], np.zeros(len(tracked), bool), recorded.values.copy()
+    known = np.flatnonzero(tracked)
     for gap in fills[0].gaps:
         frames = [frame for frame in gap.frames if tracked[frame]]
         if frames and gap.frames in shared:
             gaps.append(Segment(0, gap.triseme, gap.phone.name, frames))
             hidden[frames] = True
-            known = recorded._replace(values=recorded.values.copy())
-            known.values[frames] = np.nan
-            straight[frames] = known.at(recorded.times[frames]).values
+            first, stop = known.searchsorted([frames[0], frames[-1] + 1])
+            sides = [*known[:first][-1:], *known[stop:][:1]]
+            times, values = recorded.times, recorded.values
+            straight[frames] = interpolate(times[frames], times[sides], values[sides])
     made = [fill.motion.select(recorded.columns).values for fill in fills]
     motions = [
         recorded._replace(values=np.where(hidden[:, None], m, recorded.values)) for m in made

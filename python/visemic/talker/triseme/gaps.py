@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -105,16 +106,19 @@ class _Sentence:
     def fill(self, known: Motion, places: Sequence[int]) -> Doubles:
         """Return every frame's features; those of the phones at `places` are generated."""
         made = known.values.copy()
-        if not places:
-            return made
-        trajectory = self._method.trajectory(self.speech, self._reporter)
-        free = interpolate(known.times, np.arange(len(trajectory)) / self._method.rate, trajectory)
         for run in self._adjoining(places):
             frames = range(self.unseen[run[0]].start, self.unseen[run[-1]].stop)
             by_search = self._method.settings.fill == "search"
             found = self._searched(known, run, frames) if by_search else None
-            made[frames] = _anchored(known, free, frames) if found is None else found
+            made[frames] = _anchored(known, self._free, frames) if found is None else found
         return made
+
+    @cached_property
+    def _free(self) -> Doubles:
+        """The trajectory that the models give unaided, at the recorded frames."""
+        trajectory = self._method.trajectory(self.speech, self._reporter)
+        times = np.arange(len(trajectory)) / self._method.rate
+        return interpolate(self.recorded.times, times, trajectory)
 
     def _adjoining(self, places: Sequence[int]) -> list[list[int]]:
         runs: list[list[int]] = []
