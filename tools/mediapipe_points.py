@@ -15,7 +15,7 @@ import sys
 import venv
 from pathlib import Path
 
-REQUIREMENTS = ["mediapipe==0.10.21", "av>=14.1"]
+REQUIREMENTS = ["mediapipe==0.10.21", "av>=14.1,<19"]
 
 # Mesh vertices. Each ring starts at the image-left corner and runs over the top.
 OUTER = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146]
@@ -89,7 +89,11 @@ def write_points(video, folder):
         if found:
             header = ",".join(["time", *(f"{name}_{axis}" for name in VERTICES for axis in "xy")])
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{video.stem}.csv").write_text("\n".join([header, *rows, ""]))
+            draft = (
+                folder / f".visemic-{os.getpid()}.part"
+            )  # half a table would pass for a whole one
+            draft.write_text("\n".join([header, *rows, ""]))
+            draft.replace(folder / f"{video.stem}.csv")
     except (av.FFmpegError, OSError) as error:
         print(f"{video}: {error}", file=sys.stderr)
         return False

@@ -134,3 +134,14 @@ def test_a_real_live_link_take(shared):
     (motion,) = visemic.import_points(shared / "data/trackers/livelinkface_rom.csv").values()
     assert motion.values.shape == (600, 61) and 1 / motion.period == pytest.approx(30, abs=0.05)
     assert motion.select(["JawOpen"]).values[0, 0] == 0.0318495780
+
+
+def test_an_option_that_would_do_nothing_is_refused(cli):
+    Path("a.pts").write_text("{\n" + "1 2\n" * 68 + "}")
+    for option in ("--face", "--first-frame"):
+        assert option in cli("import", "a.pts", option, 1, "-o", "out").err
+
+
+def test_one_pattern_of_channels_needs_no_list(tmp_path):
+    (tmp_path / "a.csv").write_text("time,jawOpen,blink\n0,1,2\n0.04,3,4\n")
+    assert visemic.import_points(tmp_path / "a.csv", channels="jaw*")["a"].columns == ("jawOpen",)

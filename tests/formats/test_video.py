@@ -30,6 +30,8 @@ def test_uneven_times_count_from_the_start_of_the_sound(tmp_path):
     assert rate == 16000 and samples.tolist() == sound.tolist()
     with pytest.raises(VisemicError, match=r"given at 2\.00 s, but the last frame is at 0\.60"):
         list(frames_at(path, [2]))
+    with pytest.raises(VisemicError, match=r"at -1\.00 s, but the first frame is at -0\.17"):
+        list(frames_at(path, [-1]))
 
 
 def test_a_phone_held_upright(tmp_path):

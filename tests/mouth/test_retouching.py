@@ -4,6 +4,7 @@ import pytest
 from utterances import MIDDLE, lazy_utterance
 from visemic.mouth.distances import control_layout, control_points
 from visemic.mouth.motion import Motion
+from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import retouched
 from visemic.talker.synthetic import LAYOUT
 
@@ -21,3 +22,10 @@ def test_contacts_and_rounding_are_restored_and_the_rest_is_kept(layout):
     assert layout.width(uw) < 0.8 * layout.width(aa)
     np.testing.assert_allclose(aa, lazy.motion.values[:1], atol=1e-9)
     np.testing.assert_allclose(layout.kept_apart(motion.values), motion.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["s", "S", "TH"])
+def test_the_teeth_meet_for_a_hiss_in_either_case(name):
+    lazy = lazy_utterance()._replace(phones=[Phone(name, 0, 1.4)])
+    lips = retouched(lazy).motion.at([0.7]).values
+    assert LAYOUT.opening(lips) / LAYOUT.width(lips) == pytest.approx(0.1, abs=0.005)

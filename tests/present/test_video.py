@@ -92,3 +92,9 @@ def test_the_video_draws_what_the_player_draws(tmp_path, teeth):
             theirs = next(png.decode()).to_ndarray(format="rgb24")
         difference = np.abs(MouthPainter(layout).picture(frame) - 1.0 * theirs)
         assert difference.mean() < 1 and np.mean(difference > 30) < 0.001
+
+
+def test_motion_that_starts_late_stays_in_step(tmp_path):
+    visemic.save(utterance(motion=utterance().motion.at([0.3, 0.4, 0.6])), tmp_path / "a.mp4")
+    with av.open(tmp_path / "a.mp4") as file:
+        assert [frame.time for frame in file.decode(video=0)][-1] == pytest.approx(0.6)

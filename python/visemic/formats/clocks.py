@@ -39,6 +39,8 @@ class Clock(NamedTuple):
         if self.unit not in (None, *UNITS):
             remedy = f"Choose from {', '.join(UNITS)}."
             raise VisemicError(0, "there is no such unit", token=self.unit, remedy=remedy)
+        if self.first_frame is not None and not self.fps:
+            raise VisemicError(0, "--first-frame goes with --fps", remedy="Give both, or neither.")
         if self.fps and self.unit:
             cause = "--fps replaces the times that --time-unit describes"
             raise VisemicError(0, cause, remedy="Give only one.")

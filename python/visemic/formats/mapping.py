@@ -1,15 +1,15 @@
 """Mapping files: lines of `SHAPE [WEIGHT*]SOURCE...`."""
 
 import re
+from functools import partial
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.commented import read_entries
 from visemic.mouth.articulation import POSES
 from visemic.mouth.mapping import MEASURES, ShapeMapping
 
 MAX_SHAPES = 256
 
-_COMMENT = re.compile(r"(^|\s)#.*")
 _LINE = re.compile(r'(?:"(\w[^"\t]*)"|(\w[^\s"*,;=]*))(?:\s+(.*))?')
 _TERM = re.compile(r"(?:(-?(?:\d{1,3}(?:\.\d*)?|\.\d+))\*)?([^*,;=]+)")
 _NUMBER = re.compile(r"-?\d*\.\d+")
@@ -17,12 +17,7 @@ _NUMBER = re.compile(r"-?\d*\.\d+")
 
 def read_mapping(path: StrPath) -> ShapeMapping:
     shapes: dict[str, dict[str, float]] = {}
-    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
-        try:
-            if line := _COMMENT.sub("", line).strip():
-                _add_line(shapes, line)
-        except VisemicError as error:
-            raise error.located(path, number) from None
+    read_entries(path, partial(_add_line, shapes))
     if not any(shapes.values()):
         remedy = "Start from a copy made by visemic mapping."
         raise VisemicError(0, "no shape has a source", file=path, remedy=remedy)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.commented import read_entries
 from visemic.formats.hed import format_pattern
 from visemic.formats.strings import quote, split
 from visemic.hmm.trees import Question
@@ -26,11 +27,7 @@ def format_questions(questions: Iterable[Question]) -> str:
 def read_classes(path: StrPath) -> dict[str, list[str]]:
     """Read lines of `NAME phone...`. A viseme table is such a file: what follows | is ignored."""
     classes: dict[str, list[str]] = {}
-    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
-        try:
-            _add_class(classes, _COMMENT.sub("", line))
-        except VisemicError as error:
-            raise error.located(path, number) from None
+    read_entries(path, partial(_add_class, classes), _COMMENT)
     if not classes:
         raise VisemicError(0, "there are no classes", file=path, remedy=_REMEDY)
     return classes

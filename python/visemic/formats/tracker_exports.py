@@ -42,6 +42,9 @@ def read_export(path: Path, reading: Reading, reporter: Reporter = SILENT) -> Mo
 
 
 def _from_pts(path: Path, reading: Reading, reporter: Reporter) -> Motion:
+    if reading.face is not None or reading.clock.column or reading.clock.unit:
+        remedy = "Leave out --face, --time-column and --time-unit."
+        raise VisemicError(0, "a .pts file has one face and no times", remedy=remedy)
     times, paths = np.zeros(1), (path,)
     if path.is_dir():
         numbers, paths = zip(*landmarks.numbered_pts(path), strict=True)

@@ -96,13 +96,15 @@ def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
     """Yield the frame nearest to each of some rising times."""
     frames = read_frames(path)
     frame, following, step = next(frames), next(frames, None), 0.04
+    start = frame.time
     for time in times:
         while following and time - frame.time > following.time - time:
             step = following.time - frame.time
             frame, following = following, next(frames, None)
-        if not following and time > frame.time + step:
-            cause = f"points are given at {time:.2f} s, but the last frame is at {frame.time:.2f} s"
-            raise VisemicError(0, cause, file=path, remedy="Check that they are this video's.")
+        if time < start - step or (not following and time > frame.time + step):
+            edge = f"the {'first' if time < start else 'last'} frame is at {frame.time:.2f} s"
+            cause, remedy = f"points are given at {time:.2f} s, but {edge}", "Check their times."
+            raise VisemicError(0, cause, file=path, remedy=remedy)
         yield frame
 
 

@@ -1,24 +1,19 @@
 """Viseme tables: lines of `VISEME phone... [| STAND-IN...]`."""
 
 import re
+from functools import partial
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.commented import read_entries
 from visemic.mouth.phones import SILENCE
 from visemic.mouth.visemes import ARB_TABLE, VisemeTable
 
-_COMMENT = re.compile(r"(^|\s)#.*")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
 def read_visemes(path: StrPath = ARB_TABLE) -> VisemeTable:
     table = VisemeTable({}, {})
-    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
-        try:
-            if line := _COMMENT.sub("", line).strip():
-                _add_line(table, line)
-        except VisemicError as error:
-            raise error.located(path, number) from None
+    read_entries(path, partial(_add_line, table))
     if SILENCE not in table.by_phone:
         raise VisemicError(0, "no viseme has the phone sil", file=path, remedy="Add a line for it.")
     for viseme, others in table.stand_ins.items():

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from visemic.arrays import Doubles
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.shapes import ShapeModel
+from visemic.mouth.tracking.pictures import as_points, as_values
 
 
 def without_leading_shifts(lips: Doubles, layout: LipLayout, leading: ShapeModel) -> Doubles:
@@ -31,10 +31,10 @@ def rigid_columns(columns: Sequence[str]) -> list[str]:
 
 def summed_landmarks(landmarks: Doubles) -> Doubles:
     """Return sums over the frames: of the centred landmarks, of their size, and of 1."""
-    marks = _complex(landmarks)
+    marks = as_points(landmarks)
     marks = marks - marks.mean(axis=1, keepdims=True)
     size = np.linalg.norm(marks, axis=1).sum()
-    return np.append(marks.sum(axis=0).view(np.float64), [size, len(marks)])
+    return np.append(as_values(marks.sum(axis=0)), [size, len(marks)])
 
 
 def in_head_frame(lips: Doubles, landmarks: Doubles, sums: Doubles) -> Doubles:
@@ -42,13 +42,9 @@ def in_head_frame(lips: Doubles, landmarks: Doubles, sums: Doubles) -> Doubles:
 
     `sums` are the `summed_landmarks` of all the footage.
     """
-    marks, usual = _complex(landmarks), _complex(sums[:-2])
+    marks, usual = as_points(landmarks), as_points(sums[:-2])
     centre = marks.mean(axis=1, keepdims=True)
     marks = marks - centre
     usual = usual * (sums[-2] / sums[-1] / np.linalg.norm(usual))  # averaging alone shrinks it
     turn = (marks.conj() @ usual / (np.abs(marks) ** 2).sum(axis=1))[:, None]
-    return np.ascontiguousarray((_complex(lips) - centre) * turn).view(np.float64)
-
-
-def _complex(points: Doubles) -> NDArray[np.complex128]:
-    return np.ascontiguousarray(points).view(np.complex128)
+    return as_values((as_points(lips) - centre) * turn)

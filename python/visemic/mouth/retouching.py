@@ -35,7 +35,7 @@ def retouched(animation: Animation) -> Animation:
     gap = layout.opening(lips)
     wanted = gap * (1 - said.press - said.rest - said.tuck) + said.tuck * _TUCKED_GAP * usual
     wanted += rounding * (_ROUNDED_GAP * usual - gap).clip(0)
-    hissing = sum(share for name, share in said.shares.items() if name in _HISSED)
+    hissing = sum(share for name, share in said.shares.items() if plain_name(name) in _HISSED)
     wanted -= hissing * (wanted - _HISSED_GAP * usual).clip(0)
     _set_gap(lips, layout, wanted)
     x, y = lips[:, 0::2], lips[:, 1::2]

@@ -1,10 +1,8 @@
 """A page of tracked frames to review, on which points can be dragged and saved as corrections."""
 
 import base64
-import json
 import math
 from collections.abc import Iterator, Mapping
-from string import Template
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,8 @@ from visemic.formats.points import as_text_cell
 from visemic.formats.video import as_jpeg, frames_at
 from visemic.mouth.tracking.pictures import as_points, window_around
 from visemic.mouth.tracking.tracker import Tracker
-from visemic.present.player import asset
+from visemic.present.player import scripted_page
+from visemic.talker.footage.labelled import spread
 from visemic.talker.footage.tracking import Tracked
 
 MOST_DOUBTFUL, SAMPLE = 200, 48
@@ -26,7 +25,7 @@ def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
     """Show the doubtful frames, or a spread of them if they are many, then a sample of the rest."""
     seen = {name: clip for name, clip in clips.items() if clip.lips.tracked.any()}
     doubtful = np.concatenate([[], *(clip.doubtful for clip in seen.values())]).astype(bool)
-    shown = _spread(doubtful, MOST_DOUBTFUL) | _spread(~doubtful, SAMPLE)
+    shown = spread(doubtful, MOST_DOUBTFUL) | spread(~doubtful, SAMPLE)
     parts = np.split(shown, np.cumsum([len(clip.doubt) for clip in seen.values()], dtype=int))
     data = {
         "columns": tracker.layout.columns,
@@ -39,16 +38,7 @@ def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
             for tile in _tiles(name, clip, own, _ZOOM * tracker.height)
         ],
     }
-    return Template(asset("contact_sheet.html")).substitute(
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        script=asset("contact_sheet.js"),
-    )
-
-
-def _spread(among: Mask, count: int) -> Mask:
-    places, chosen = np.flatnonzero(among), np.zeros_like(among)
-    chosen[places[np.linspace(0, len(places) - 1, min(count, len(places))).astype(int)]] = True
-    return chosen
+    return scripted_page("contact_sheet.html", ["contact_sheet.js"], data)
 
 
 def _tiles(name: str, clip: Tracked, shown: Mask, height: int) -> Iterator[dict[str, Any]]:

@@ -44,6 +44,11 @@ def _motion(animation: Animation, options: Options) -> Motion:
     return motion.at(frame_times(motion.times[-1] + 1 / fps, fps))
 
 
+def _steady(animation: Animation, options: Options) -> Options:
+    """For formats that store a rate but no times: tracked motion may be uneven, or start late."""
+    return options._replace(fps=options.fps or rate_of(animation.motion))
+
+
 def _shown(animation: Animation, options: Options) -> Animation:
     animation = animation._replace(motion=_motion(animation, options))
     return animation if options.plain else retouched(animation)
@@ -66,7 +71,7 @@ def _npz(animation: Animation, options: Options) -> bytes:
 def _htk(animation: Animation, options: Options) -> list[Content]:
     from visemic.talker.parameter_files import period_of  # it brings in the model editor
 
-    motion = _motion(animation, options)
+    motion = _motion(animation, _steady(animation, options))
     period = period_of(options.fps or rate_of(motion))
     features = Features(motion.values.astype(np.float32), period, Kind.parse("USER"))
     return list(encode_parameters(features, Storage(checksummed=False)))
@@ -77,7 +82,7 @@ def _html(animation: Animation, options: Options) -> str:
 
 
 def _mp4(animation: Animation, options: Options) -> Iterable[bytes]:
-    return mp4(_shown(animation, options), options.reporter)
+    return mp4(_shown(animation, _steady(animation, options)), options.reporter)
 
 
 def _gltf(animation: Animation, options: Options) -> str:

@@ -3,7 +3,7 @@
 import base64
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -27,6 +27,15 @@ def asset(name: str) -> str:
     return (Path(__file__).with_name("assets") / name).read_text("utf-8")
 
 
+def scripted_page(template: str, scripts: Sequence[str], data: object, **texts: str) -> str:
+    """Fill in a page that needs no other file. Neither `data` nor `texts` can become markup."""
+    return Template(asset(template)).substitute(
+        {name: html.escape(text) for name, text in texts.items()},
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script="".join(map(asset, scripts)),
+    )
+
+
 def player_page(title: str, animations: Mapping[str, Animation], caption: str = "") -> str:
     """Show mouths side by side under their keys, with the first one's sound and phones."""
     first = next(iter(animations.values()))
@@ -36,12 +45,8 @@ def player_page(title: str, animations: Mapping[str, Animation], caption: str = 
         "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
         "sound": first.sound and sound_uri(first.sound),
     }
-    return Template(asset("player.html")).substitute(
-        title=html.escape(title),
-        caption=html.escape(caption),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        script=asset("mouth.js") + asset("player.js"),
-    )
+    scripts = ["mouth.js", "player.js"]
+    return scripted_page("player.html", scripts, data, title=title, caption=caption)
 
 
 def drawn_lips(motion: Motion) -> tuple[LipLayout, Doubles]:

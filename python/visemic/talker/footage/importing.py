@@ -27,7 +27,7 @@ def import_points(
     inputs: StrPath | Sequence[StrPath],
     output: StrPath | None = None,
     *,
-    channels: Sequence[str] = (),
+    channels: str | Sequence[str] = (),
     face: int | None = None,
     offset: float = 0.0,
     fps: float | None = None,
@@ -46,6 +46,7 @@ def import_points(
     >>> motions["take1"].columns
     ('jawOpen',)
     """
+    channels = [channels] if isinstance(channels, str) else channels
     reading = Reading(Clock(fps, time_column, time_unit, first_frame), channels, face)
     reading.clock.check()
     paths, motions = by_name(inputs), {}

@@ -88,9 +88,16 @@ def training_frames(labels: Sequence[Labels], corrections: Sequence[Labels]) -> 
 def thinned(labels: Sequence[Labels], count: int) -> list[Labels]:
     """Keep at most `count` frames, evenly spread."""
     ends = np.cumsum([len(part.lips.times) for part in labels], dtype=int)
-    kept = np.zeros(ends.max(initial=0), bool)
-    kept[np.linspace(0, len(kept) - 1, min(count, len(kept))).round().astype(int)] = True
+    kept = spread(np.ones(ends.max(initial=0), bool), count)
     return [part.rows(own) for part, own in zip(labels, np.split(kept, ends), strict=False)]
+
+
+def spread(among: Mask, count: int) -> Mask:
+    """Choose at most `count` of some frames, evenly."""
+    places, chosen = np.flatnonzero(among), np.zeros_like(among)
+    steps = np.linspace(0, len(places) - 1, min(count, len(places)))
+    chosen[places[steps.round().astype(int)]] = True
+    return chosen
 
 
 def learn_tracker(
