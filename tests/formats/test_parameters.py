@@ -45,6 +45,14 @@ def test_round_trip_and_checksum(read, shape, compressed, order, instruction_set
     np.testing.assert_allclose(result.frames, features.frames, rtol=0, atol=4e-4 * compressed)
 
 
+@pytest.mark.parametrize("place", [0, 70, -1])
+def test_a_nan_anywhere_is_not_written(place, instruction_set):
+    features = sample()
+    features.frames.flat[place] = np.nan
+    with pytest.raises(VisemicError, match="is nan"):
+        encoded(features)
+
+
 def test_layout():
     features = Features(np.float32([[1, 7], [3, 7]]), 100000, Kind.parse("MFCC_0"))
     assert encoded(features, checksummed=False) == struct.pack(

@@ -3,7 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import block_diag, convolution_matrix
 from scipy.special import softmax
+from scipy.stats import norm
 
 from dense_mlpg import STANDARD, dense_mlpg
 from synthetic_models import component_scores, random_models, state_scores
@@ -20,6 +22,7 @@ from visemic.hmm.generation import (
 )
 from visemic.hmm.lattice import UNDEFINED, LatticeOptions, Utterance
 from visemic.hmm.mlpg import mlpg
+from visemic.hmm.model_set import NONE
 from visemic.hmm.timing import (
     UNTIMED,
     Stays,
@@ -113,7 +116,8 @@ def test_one_stream_alone_and_any_number_of_threads_give_the_same_trajectory(mon
         assert_array_equal(first.trajectories[1], second.trajectories[0])
 
 
-def test_undefined_frames_part_a_multi_space_output_into_separate_stretches():
+def multi_space_models():
+    """State 1 has no value."""
     models = random_models(np.random.default_rng(3), SHAPES, (3,), mixtures=2)
     (empty,) = models.means.extend(Ragged.from_rows([[]], np.float32))
     (nowhere,) = models.add_gaussians(
@@ -122,6 +126,11 @@ def test_undefined_frames_part_a_multi_space_output_into_separate_stretches():
     models.multi_space[:] = 1
     models.pdf_gaussians.values[1::2] = nowhere
     models.pdf_weights.values[:] = [0.9, 0.1, 0.3, 0.7, 0.6, 0.4]
+    return models
+
+
+def test_undefined_frames_part_a_multi_space_output_into_separate_stretches():
+    models = multi_space_models()
     script = Script(indices([0, 2, 1, 2, 0]), indices([2, 2, 3, 1, 3]))
     result = one(models, script, keep_pdfs=True)
     (whole,), (pdfs,) = result.trajectories, result.pdfs
@@ -130,6 +139,88 @@ def test_undefined_frames_part_a_multi_space_output_into_separate_stretches():
     assert_allclose(whole[7:], generate(models, [2, 0], [1, 3], Output(STANDARD)))
     assert (pdfs[:, 4] > 0).tolist() == [0, 1, 1, 0, 0, 0, 0, 0, 1, 1, 0]
     assert (one(models, script, space_threshold=0.2).trajectories[0] > UNDEFINED).all()
+
+
+def test_a_tap_of_zero_may_reach_an_undefined_frame_but_not_beyond_the_utterance():
+    script = Script(indices([0, 1, 2]), indices([3, 1, 3]))
+    outputs = [Output([[1], [-1, 1, 0], [0, -1, 1]])]
+    (pdfs,) = one(multi_space_models(), script, outputs, keep_pdfs=True).pdfs
+    assert (pdfs[:, 4:] > 0).T.tolist() == [[0, 1, 1, 0, 0, 1, 0], [0, 1, 0, 0, 1, 1, 0]]
+
+
+def test_em_scores_a_frame_whose_windows_lack_values_in_the_empty_space():
+    models, script = multi_space_models(), Script(indices([0, 1]), indices([3, 2]))
+    features = features_of(generate(models, [0], [3], Output(STANDARD)))[[1]]
+    mean, variance = models.means[0], models.variances[0]
+    middle = np.log(0.9) + norm.logpdf(features, mean, np.sqrt(variance)).sum()
+    (score,) = one(models, script, hidden=Hidden.MIXTURES, iterations=1).log_likelihoods
+    assert score == pytest.approx((middle + 2 * np.log(0.1) + 2 * np.log(0.7)) / 5, abs=1e-5)
+
+
+def test_em_weighs_the_streams_and_stops_when_the_likelihood_settles():
+    models = random_models(np.random.default_rng(8), SHAPES, (3,), mixtures=3, weights=[0.4])
+    script = Script(indices([1]), indices([9]))
+    features = features_of(one(models, script).trajectories[0])
+    result = one(models, script, hidden=Hidden.MIXTURES, iterations=99, least_change=1e-3)
+    changes = abs(np.diff(result.log_likelihoods))
+    assert result.log_likelihoods[0] == pytest.approx(state_scores(models, 1, features).mean())
+    assert changes[-1] < 1e-3 <= changes[:-1].min()
+
+
+def test_the_last_of_equal_components_is_the_heaviest():
+    models = random_models(np.random.default_rng(9), SHAPES, (1,), mixtures=2)
+    models.pdf_weights.values[:] = 0.5
+    assert generate(models, [0], [1], Output([[1]])) == models.means[1]
+
+
+def test_a_diagonal_and_a_full_stream_make_one_block_diagonal_precision():
+    models = random_models(np.random.default_rng(10), SHAPES, (1, 5), full=True)
+    (variance,) = models.variances.extend(Ragged.from_rows([[4]], np.float32))
+    models.gaussian_variances[0], models.gaussian_inverses[0] = variance, NONE
+    (pdfs,) = one(models, Script(indices([0]), indices([3])), keep_pdfs=True).pdfs
+    whole = block_diag(0.25, models.inverses[1].reshape(5, 5))
+    for row, counted in zip(pdfs, [2, 6, 2], strict=True):
+        precision = np.pad(whole[:counted, :counted], (0, 6 - counted))
+        weighted = precision @ np.r_[models.means[0], models.means[1]]
+        assert_allclose(row, np.r_[weighted, precision[np.triu_indices(6)]], atol=1e-6)
+
+
+def climbed(pdfs, window, counted, wanted, search):
+    """Follow the recipe for global variance with dense matrices, in one dimension."""
+    frames = len(pdfs)
+    design = np.vstack([np.eye(frames), convolution_matrix(window[::-1], frames, "same")])
+    matrix, right = design.T * pdfs[:, 2:].T.ravel() @ design, pdfs[:, :2].T.ravel() @ design
+    c = np.linalg.solve(matrix, right)
+    c[counted] += (np.sqrt(wanted[0] / c[counted].var()) - 1) * (c[counted] - c[counted].mean())
+    weight, step, accepted, move = 1 / (2 * frames), 1.0, None, 0
+    for _ in range(search.iterations):
+        x, variance = c - c[counted].mean(), c[counted].var()
+        excess = (variance - wanted[0]) / wanted[1]
+        objective = weight * c @ (right - matrix @ c / 2) - (variance - wanted[0]) * excess / 2
+        if accepted is not None and objective < accepted:
+            c, step = c - step / 2 * move, step / 2
+            continue
+        step, accepted = step * (1 if accepted is None else 1.2), objective
+        move = weight * (right - matrix @ c) - counted * 2 / frames * excess * x
+        if search.newton:
+            curvature = 2 / frames**2 * ((frames - 1) * excess + 2 * x**2 / wanted[1])
+            move /= weight * np.diag(matrix) + curvature
+        c = c + step * move
+    return c
+
+
+@pytest.mark.parametrize("newton", [False, True])
+@pytest.mark.parametrize("window", [[-1, 0, 1], [-2, -1, 0, 1, 2], [1, 0, -2, 0, 3, 0, -2]])
+def test_each_step_of_global_variance_follows_the_recipe(instruction_set, window, newton):
+    models = random_models(np.random.default_rng(11), SHAPES, (2,))
+    models.variances.values[:] = [1, 0.5, 2, 1, 0.5, 4]  # so that the pdfs are not rounded
+    wanted, in_variance = np.array([[3.0], [0.5]]), np.array([True, False, True, True])
+    script = Script(indices([0, 1, 2, 1]), indices([7, 3, 6, 5]), None, [wanted], in_variance)
+    search = VarianceSearch(8, newton, least_change=0, least_direction=0)
+    result = one(models, script, [Output([[1], window])], keep_pdfs=True, variance_search=search)
+    counted = in_variance.repeat(script.durations)
+    expected = climbed(result.pdfs[0], window, counted, wanted[:, 0], search)
+    assert_allclose(result.trajectories[0][:, 0], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("full", [False, True])

@@ -91,12 +91,13 @@ def test_pieces_side_by_side_equal_whole_dimensions(instruction_set, windows, dt
         assert_allclose(solved(size), whole[:, :size], atol=1e-11)
 
 
-def test_a_stiff_stretch_that_the_first_overlap_misses_is_still_exact(instruction_set):
+@pytest.mark.parametrize("static_variance", [100, 1e5])
+def test_a_stiff_stretch_that_the_guess_misses_is_still_exact(instruction_set, static_variance):
     rng = np.random.default_rng(4)
     means, variances = rng.normal(size=(16_000, 3)), np.ones((16_000, 3))
-    variances[7100:8900, 0] = 1e5
+    variances[7100:8900, 0] = static_variance
     expected = sparse_mlpg(means, variances)
-    assert_allclose(visemic.mlpg(means, variances, STANDARD)[:, 0], expected, atol=1e-8)
+    assert_allclose(visemic.mlpg(means, variances, STANDARD)[:, 0], expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("is_full", [False, True])
@@ -146,6 +147,14 @@ def test_bad_values_are_refused(instruction_set, is_full, mean, variance, messag
             variances = np.array([np.diag(row) for row in variances])
         with pytest.raises(ValueError, match=message):
             visemic.mlpg(means, variances, windows)
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_a_pivot_that_is_only_rounding_noise_is_refused(is_full):
+    """Slopes alone leave the level free, but rounding makes the last pivot of either sign."""
+    for variances in np.random.default_rng(6).uniform(0.5, 2, (20, 9, 1)):
+        with pytest.raises(ValueError, match="undetermined"):
+            visemic.mlpg(np.ones((9, 1)), variances[..., None] if is_full else variances, [[-3, 3]])
 
 
 def test_bad_shapes_and_windows_are_refused():

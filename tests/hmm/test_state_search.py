@@ -88,6 +88,20 @@ def test_pruning_loses_nothing_among_thousands_of_close_or_tied_sequences(seed):
     assert best.log_likelihood == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", [11, 17, 300, 873, 874])
+def test_pruning_counts_transition_costs_and_the_room_that_a_rival_needs(seed):
+    """These seeds are among the few on which a slightly wrong rule loses the best sequence."""
+    rng = np.random.default_rng(seed)
+    chain = random_chain(rng, 6, 1, DELTAS, rng.choice([1, 3, 30]))
+    costs = chain.transition_costs + rng.uniform(-1, 1, (8, 8)) * (seed % 2)
+    before, after = rng.normal(size=(2, 1, 1))
+    chain = chain._replace(transition_costs=costs)
+    paths = np.pad(np.array(list(in_order(6, 17))) + 1, [(0, 0), (1, 1)], constant_values=(0, 7))
+    scores = enumerated_scores(chain, 17, before, after) - costs[paths[:, :-1], paths[:, 1:]].sum(1)
+    best = best_sequence(chain, 17, DELTAS, before=before, after=after)
+    assert best.log_likelihood == pytest.approx(scores.max(), abs=1e-6)
+
+
 def path_probability(models, phones, places):
     """The probability of a sequence of (phone, state) pairs, by the models' own matrices."""
     matrices = [models.transition_matrix(phone).astype(float) for phone in phones]

@@ -91,6 +91,13 @@ def test_linear_prediction(instruction_set):
         np.testing.assert_allclose(coded(kind).frames, expected, atol=3e-4)
 
 
+def test_there_may_be_more_cepstra_than_the_filter_has_coefficients():
+    settings = CepstrumSettings(size=9, lifter=0, order=3)
+    filters = np.c_[np.ones(29), coded("LPC", cepstra=settings).frames]
+    expected = np.fft.irfft(-2 * np.log(abs(np.fft.rfft(filters, 8192))))[:, 1:10]
+    np.testing.assert_allclose(coded("LPCEPSTRA", cepstra=settings).frames, expected, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("source", "target"),
     [

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from visemic.formats.files import write_file
 from visemic.formats.parameters import Storage, encode_parameters
@@ -66,6 +67,11 @@ def test_samples_of_every_size(cli):
     save(np.c_[samples], "WAVEFORM", 625)
     lines = cli("HList", "-i", 1, "a").out.splitlines()[1:-1]
     assert lines == [f"{t:5}: {sample:7}" for t, sample in enumerate(samples)]
+
+
+def test_fractional_and_loud_samples_are_rounded(cli):
+    soundfile.write("a.wav", np.array([-0.5, -0.6, 2.5, -999.5, 2e6]) / 32768, 8000, "FLOAT")
+    assert cli("HList", "-r", "-F", "WAV", "a.wav").out == "      0     -1      2  -10002000000\n"
 
 
 def test_files_before_a_bad_one_are_listed_in_order(cli):
