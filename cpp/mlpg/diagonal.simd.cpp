@@ -1,6 +1,5 @@
 // Diagonal covariances: each dimension is a banded system of its own, and takes one vector lane.
-#include "mlpg/solver.simd.hpp"
-#include "simd/partial.hpp"
+#include "mlpg/readers.hpp"
 #include "support/interrupt.simd.hpp"
 
 namespace visemic::VISEMIC_ISA {
@@ -9,10 +8,6 @@ namespace {
 using mlpg::Band;
 using mlpg::Outcome;
 
-// Every group of lanes takes this many steps in turn, so the input is read from memory once.
-constexpr int kBlockSteps = 16;
-
-int lane_count(const Band& band) { return band.pieces * band.dimensions; }
 int group_count(const Band& band) { return (lane_count(band) + kDoubleLanes - 1) / kDoubleLanes; }
 
 // The vectors that a group keeps between blocks: see Front.
@@ -42,61 +37,6 @@ struct Front {
         scaled(weighted + windows),
         lowest_variance(memory[0]),
         lowest_pivot(memory[1]) {}
-};
-
-// Reads a group's lanes where they lie side by side.
-template <class Scalar>
-struct Adjacent {
-  Adjacent(const Band& band, const mlpg::Table& table, int group)
-      : values(static_cast<const Scalar*>(table.values) + group * kDoubleLanes),
-        stride(table.stride),
-        count(min(kDoubleLanes, band.dimensions - group * kDoubleLanes)) {}
-
-  Doubles operator()(int64_t row, int column) const {
-    __builtin_prefetch(values + (row + kBlockSteps) * stride + column);
-    return load_some(values + row * stride + column, count);
-  }
-
-  const Scalar* values;
-  int64_t stride;
-  int count;
-};
-
-// Reads them from several pieces, or from columns that lie apart. Spare lanes repeat the last.
-template <class Scalar>
-struct Scattered {
-  Scattered(const Band& band, const mlpg::Table& table, int group)
-      : stride(table.stride),
-        step(table.step),
-        is_in_halves(step == 1 && band.pieces == 2 && band.dimensions == kHalf) {
-    for (int i = 0; i < kDoubleLanes; ++i) {
-      const int lane = min(group * kDoubleLanes + i, lane_count(band) - 1);
-      starts[i] = static_cast<const Scalar*>(table.values) + lane % band.dimensions * step +
-                  lane / band.dimensions * band.piece_shift * stride;
-    }
-  }
-
-  Doubles operator()(int64_t row, int column) const { return gather(row * stride + column * step); }
-
-  template <int... kLane>
-  Doubles gather(int64_t index) const {
-    if constexpr (sizeof...(kLane) < kDoubleLanes) {
-      return gather<kLane..., sizeof...(kLane)>(index);
-    } else {
-      using Whole = typename VectorOf<Scalar, kDoubleLanes>::type;
-      using Half = typename VectorOf<Scalar, kHalf>::type;
-      const auto half = [&](int lane) { return load_as<Half>(starts[lane] + index); };
-      const Whole values = is_in_halves ? __builtin_shufflevector(half(0), half(kHalf), kLane...)
-                                        : Whole{starts[kLane][index]...};
-      if constexpr (sizeof(Scalar) == sizeof(float)) return widen(values);
-      if constexpr (sizeof(Scalar) == sizeof(double)) return values;
-    }
-  }
-
-  static constexpr int kHalf = kDoubleLanes / 2;
-  const Scalar* starts[kDoubleLanes];
-  int64_t stride, step;
-  bool is_in_halves;
 };
 
 // Sizes above 0 are fixed, which keeps the front in registers. With kWindows fixed, the first

@@ -11,6 +11,7 @@ namespace visemic::mlpg {
 namespace {
 
 constexpr int64_t kLeastOverlap = 128, kOverlapGrowth = 4, kOverlapsInPiece = 16;
+constexpr int64_t kLeastValuesInRound = 16'000;  // fewer fit in cache undivided
 constexpr double kMemoriesInOverlap = 40;
 constexpr double kSeamTolerance = 1e-12;
 
@@ -128,9 +129,10 @@ double Problem::neighbour(int64_t frame, int dimension) const {
 // Pieces of one length, each `shift` frames after the one before, that cover the utterance.
 // Neighbours meet `overlap` frames into the later one, and the earlier runs as far past that.
 struct Solver::Division {
-  Division(int64_t all_frames, int64_t overlap_frames, int side_by_side)
-      : frames(all_frames), overlap(overlap_frames), abreast(side_by_side) {
-    rounds = std::max<int64_t>(1, frames / (kOverlapsInPiece * overlap * abreast));
+  Division(const Problem& problem, int64_t overlap_frames, int side_by_side)
+      : frames(problem.frames), overlap(overlap_frames), abreast(side_by_side) {
+    const int64_t least = std::max(kOverlapsInPiece * overlap * abreast, kLeastValuesInRound / problem.dimensions);
+    rounds = std::max<int64_t>(1, frames / least);
     shift = (frames - 2 * overlap) / pieces();
   }
 
@@ -153,7 +155,7 @@ void Solver::solve(const Problem& problem, double* trajectory, int threads) {
   const int abreast =
       std::max(1, may_pack ? VISEMIC_SELECT(vector_lanes)() / problem.dimensions : 1);
   const auto divided = [&](double overlap) {
-    return Division(problem.frames, std::min<double>(overlap, problem.frames), abreast);
+    return Division(problem, std::min<double>(overlap, problem.frames), abreast);
   };
   Division division = divided(kLeastOverlap * std::max(1, problem.windows.reach()));
   if (division.is_worthwhile()) {
