@@ -131,7 +131,8 @@ double Problem::neighbour(int64_t frame, int dimension) const {
 struct Solver::Division {
   Division(const Problem& problem, int64_t overlap_frames, int side_by_side)
       : frames(problem.frames), overlap(overlap_frames), abreast(side_by_side) {
-    const int64_t least = std::max(kOverlapsInPiece * overlap * abreast, kLeastValuesInRound / problem.dimensions);
+    const int64_t least =
+        std::max(kOverlapsInPiece * overlap * abreast, kLeastValuesInRound / problem.dimensions);
     rounds = std::max<int64_t>(1, frames / least);
     shift = (frames - 2 * overlap) / pieces();
   }

@@ -152,9 +152,10 @@ def test_bad_values_are_refused(instruction_set, is_full, mean, variance, messag
 @pytest.mark.parametrize("is_full", [False, True])
 def test_a_pivot_that_is_only_rounding_noise_is_refused(is_full):
     """Slopes alone leave the level free, but rounding makes the last pivot of either sign."""
-    for variances in np.random.default_rng(6).uniform(0.5, 2, (20, 9, 1)):
+    for variances in np.random.default_rng(6).uniform(0.5, 2, (20, 9, 2)):
+        given = variances[..., None] * np.eye(2) if is_full else variances
         with pytest.raises(ValueError, match="undetermined"):
-            visemic.mlpg(np.ones((9, 1)), variances[..., None] if is_full else variances, [[-3, 3]])
+            visemic.mlpg(np.ones((9, 2)), given, [[-1, 1], [-0.3, 0, 0.3]])
 
 
 def test_bad_shapes_and_windows_are_refused():
