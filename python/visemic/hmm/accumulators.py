@@ -66,6 +66,10 @@ class Accumulators:
     def size(self) -> int:
         return sum(map(len, self.arrays()))
 
+    def __sizeof__(self) -> int:
+        """Dask asks, to decide what to move and what to put on disk."""
+        return sum(array.nbytes for array in self.arrays())
+
     def __add__(self, other: Accumulators) -> Accumulators:
         total = copy.deepcopy(self)
         for mine, theirs in zip(total.arrays(), other.arrays(), strict=True):

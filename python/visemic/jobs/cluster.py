@@ -12,8 +12,8 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
-from functools import partial
-from itertools import chain, pairwise
+from functools import partial, reduce
+from itertools import chain, islice, pairwise
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -32,6 +32,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_SHARDS = 400
+GROUP = 20
+"""Results are merged in order within groups of this many, and then the groups are."""
+WAITING_BYTES = 256 << 20
+"""For each worker, how much may wait to be merged, unless one result is larger."""
 _WORKING_FOLDER = Lock()
 
 
@@ -50,7 +54,7 @@ class Cluster:
 
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Give `map(task, items)`, with a Dask task for each item."""
-        pending = deque(self._submit(task, items))
+        pending = deque(map(self._submitter(task), items))
         while pending:
             yield pending.popleft().result()
 
@@ -63,26 +67,44 @@ class Cluster:
         task: Callable[[Item], Result],
         items: Iterable[Item],
         merge: Callable[[Result, Result], Result],
+        result_bytes: int,
     ) -> Result:
-        """Merge `map`'s results on the workers, in fixed pairs. `merge` must change neither."""
-        # Merging comes first, so that large results do not pile up.
-        submit = partial(self._client.submit, merge, pure=False, priority=1)
-        level = self._submit(task, items)
-        while len(level) > 1:
-            level = [*map(submit, level[::2], level[1::2]), *level[len(level) // 2 * 2 :]]
-        result: Result = level[0].result()
+        """Merge `map`'s results on the workers, in a fixed order. `merge` must change neither.
+
+        A task is held back until an earlier one is merged, so that results cannot pile up.
+        """
+        first = partial(self._client.submit, pure=False, priority=1)
+        submit, rest, unmerged = self._submitter(task), iter(items), deque[Any]()
+
+        def group(leader: Item) -> Any:
+            total = None
+            for item in chain([leader], islice(rest, GROUP - 1)):
+                self._make_room(unmerged, max(WAITING_BYTES // result_bytes, 1))
+                total = submit(item) if total is None else first(merge, total, submit(item))
+                unmerged.append(first(id, total))  # holding `total` itself would keep its memory
+            return total
+
+        result: Result = reduce(partial(first, merge), map(group, rest)).result()
         return result
 
-    def _submit(self, task: Callable[[Item], Any], items: Iterable[Item]) -> list[Any]:
+    def _make_room(self, unmerged: deque[Any], for_each_worker: int) -> None:
+        """Workers may come and go, so they are counted again whenever the number matters."""
+        while len(unmerged) > for_each_worker and len(unmerged) > for_each_worker * len(
+            self._client.nthreads()
+        ):
+            unmerged.popleft().result()
+
+    def _submitter(self, task: Callable[[Item], Any]) -> Callable[[Item], Any]:
         """The task holds the models, and goes once. Scattered, it would die with its worker.
 
         Arguments go as bytes, since Dask would search tuples and lists for tasks of its own.
         """
+        sent = self._submit(bytes, pickle.dumps(task))
+        return lambda item: self._submit(_run, pickle.dumps(item), sent, os.getcwd(), __version__)
+
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            sent = self._client.submit(bytes, pickle.dumps(task), pure=False)
-            common = {"task": sent, "folder": os.getcwd(), "version": __version__}
-            pickled = [pickle.dumps(item) for item in items]
-            return list(self._client.map(_run, pickled, pure=False, **common))
+            return self._client.submit(function, *arguments, pure=False)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import re
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,7 +92,8 @@ class Pass:
         theirs = copy.copy(self)
         theirs._reporter = Recorder(self._reporter.tracing)
         shards = map(data.only, cluster.shards(data.files))
-        self.sums, failures, messages = cluster.merged(theirs._shard, shards, _Shard.merged)
+        size = sum(sys.getsizeof(Accumulators(models)) for models in self.sets)
+        self.sums, failures, messages = cluster.merged(theirs._shard, shards, _Shard.merged, size)
         replay(messages, self._reporter)
         return failures
 
