@@ -49,6 +49,13 @@ def test_batches_keep_order_and_size(files):
     assert list(FeatureLoader().batches([])) == []
 
 
+@pytest.mark.parametrize(("threads", "lengths"), [(1, [1] * 7), (3, [3, 3, 1])])
+def test_each_thread_gets_a_file_however_large(files, monkeypatch, threads, lengths):
+    monkeypatch.setattr("visemic.jobs.features.THREAD_BYTES", 1)
+    monkeypatch.setenv("VISEMIC_THREADS", str(threads))
+    assert list(map(len, FeatureLoader().batches_for_threads(files))) == lengths
+
+
 def test_batches_read_only_one_ahead(files):
     pending = iter(files)
     batches = FeatureLoader().batches(pending, batch_bytes=1)

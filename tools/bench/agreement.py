@@ -27,6 +27,14 @@ def same_labels(theirs: Path, ours: Path) -> bool:
     return same >= SAME_FILES * len(want) > 0
 
 
+def same_label_files(theirs: Path, ours: Path) -> bool:
+    texts = [
+        (path.read_text().split(), (ours / path.name).read_text().split())
+        for path in theirs.iterdir()
+    ]
+    return sum(want == got for want, got in texts) >= SAME_FILES * len(texts) > 0
+
+
 def same_models(theirs: Path, ours: Path) -> bool:
     """Compare each model file of one folder with its namesake in the other."""
     names = sorted(path.name for path in theirs.glob("*.mmf"))

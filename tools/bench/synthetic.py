@@ -115,7 +115,7 @@ def _write_data(folder: Path, shape: Shape, models: ModelSet, rng: np.random.Gen
         stays[(said == shape.phones) & (rng.random(len(said)) < 0.5)] = 0
         frames = _draw(models, models.model_states.take(said).values.repeat(stays.ravel()), rng)
         features = Features(frames, PERIOD, Kind.parse("USER"))
-        write_file(folder / f"data/{number}.fea", encode_parameters(features))
+        (folder / f"data/{number}.fea").write_bytes(b"".join(encode_parameters(features)))
         times = [0, *(stays.sum(axis=1).cumsum() * PERIOD).tolist()]
         lines = [f"{times[i]} {times[i + 1]} {names[model]}\n" for i, model in enumerate(said)]
         entries += [f'"*/{number}.lab"\n', *lines, ".\n"]

@@ -115,6 +115,10 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
     def __len__(self) -> int:
         return len(self._first)
 
+    @property
+    def phone_names(self) -> list[str]:
+        return self.rows.phone_names
+
     def first_rows(self, words: Iterable[str]) -> list[int]:
         """Return where each word's first pronunciation is in `rows`."""
         rows = list(map(self._first.__getitem__, words))

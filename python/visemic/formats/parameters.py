@@ -10,6 +10,7 @@ import io
 import os
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
@@ -106,6 +107,7 @@ def frame_range(frames: tuple[int, int] | None, count: int) -> range:
     return range(frames[0], frames[1] + 1)
 
 
+@lru_cache(maxsize=1024)  # short files have few lengths
 def _parse_header(start: bytes, size: int, order: ByteOrder) -> Header:
     if len(start) < HEADER_BYTES:
         raise VisemicError(6313, "the file is too short to have a header", remedy="Make it again.")

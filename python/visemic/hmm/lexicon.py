@@ -88,12 +88,11 @@ class Lexicon:
             return False
         if self._dictionary is None:
             return self._rules.force
-        return self._rules.force or not all(
-            phone in self._logical
-            for word in self._dictionary.values()
-            for spoken in word
-            for phone in spoken.phones
+        # A dictionary file lists its phones, which spares reading every word.
+        phones = getattr(self._dictionary, "phone_names", None) or (
+            phone for word in self._dictionary.values() for way in word for phone in way.phones
         )
+        return self._rules.force or not all(phone in self._logical for phone in phones)
 
     @cached_property
     def crosses_words(self) -> bool:

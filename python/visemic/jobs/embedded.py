@@ -76,7 +76,7 @@ class Transcripts:
         """Yield the files that can be aligned, and add the others to `failures`."""
         done, total = 0, len(self._data.files)
         bounds = self.table.alternative_rows.tolist()
-        for batch in self._data.loader.batches(self._data.files):
+        for batch in self._data.loader.batches_for_threads(self._data.files):
             utterances = {
                 index: self._utterance(slice(bounds[index], bounds[index + 1]), features)
                 for index, (_, features) in enumerate(batch, done)

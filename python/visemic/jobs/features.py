@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from visemic.errors import VisemicError
@@ -16,8 +16,12 @@ from visemic.jobs.sources import SourceReader, require_present
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import stream_order
+from visemic.threads import thread_count
 
 BATCH_BYTES = 8 << 20
+THREAD_BYTES, THREAD_FILES = 4 << 20, 256
+"""A thread's part of a batch: enough that few wait long for the last to finish."""
+MOST_BATCH_BYTES = 256 << 20
 
 Batch = list[tuple[DataFile, Features]]
 
@@ -94,9 +98,21 @@ class FeatureLoader:
 
         Another thread loads the next list while the caller works on this one.
         """
-        return read_ahead(self._batches(files, batch_bytes))
+        return read_ahead(self._batches(files, lambda _, size: size >= batch_bytes))
 
-    def _batches(self, files: Iterable[DataFile], batch_bytes: int) -> Iterator[Batch]:
+    def batches_for_threads(self, files: Iterable[DataFile]) -> Iterator[Batch]:
+        """The same, in lists that keep every thread busy when each takes whole files."""
+        threads = thread_count()
+
+        def is_full(count: int, size: int) -> bool:
+            enough = size >= threads * THREAD_BYTES or count >= threads * THREAD_FILES
+            return (enough and count >= threads) or size >= MOST_BATCH_BYTES
+
+        return read_ahead(self._batches(files, is_full))
+
+    def _batches(
+        self, files: Iterable[DataFile], is_full: Callable[[int, int], bool]
+    ) -> Iterator[Batch]:
         batch, size = Batch(), 0
         pending = iter(files)
         for file in pending:
@@ -108,7 +124,7 @@ class FeatureLoader:
                 raise
             batch.append((file, features))
             size += features.frames.nbytes
-            if size >= batch_bytes:
+            if is_full(len(batch), size):
                 yield batch
                 batch, size = [], 0
         if batch:

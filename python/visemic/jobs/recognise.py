@@ -192,7 +192,7 @@ class Recogniser:
 
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
         done = 0
-        for batch in self._fitted(loader, task.files[0]).batches(task.files):
+        for batch in self._fitted(loader, task.files[0]).batches_for_threads(task.files):
             yield batch, list(map(self._graph, task.sources[done : done + len(batch)]))
             done += len(batch)
 
