@@ -22,6 +22,21 @@ def test_every_field_is_optional_but_the_name():
     assert parsed(text) == [[*first, Label("7")], [Label("café")]]
 
 
+def test_timed_rows_that_only_resemble_the_usual():
+    assert parsed("0 1 a\\ 5\n1 2 b  2\n2 3 c 1 W\n3 4 d W\n") == [
+        [
+            Label("a 5", 0, 1),
+            Label("b", 1, 2, 2),
+            Label("c", 2, 3, 1, (Auxiliary("W"),)),
+            Label("d", 3, 4, 0, (Auxiliary("W"),)),
+        ]
+    ]
+
+
+def test_unprintable_bytes_are_written_in_octal():
+    assert b"".join(format_labels(LabelTable.of([[[Label("a\x7f")]]]))) == b"a\\177\n"
+
+
 def test_seconds_are_converted_with_a_notice():
     notices = []
     reporter = Reporter()

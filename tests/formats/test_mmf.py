@@ -118,6 +118,11 @@ def test_dead_components_are_left_out_and_the_others_keep_their_numbers(read):
     ]
 
 
+def test_a_faint_component_is_dead_and_rows_are_made_to_sum_to_one(read):
+    assert format_mmf(read(SHARED.replace("0.25", "9e-6").replace("0.75", "1"))).count(b"<MIX") == 1
+    assert format_mmf(read(ONE.replace("0.75 0.25", "0.753 0.251"))) == format_mmf(read(ONE))
+
+
 def test_hts_keeps_empty_spaces_and_omits_weights_of_one(read):
     text = format_mmf(read(MULTI_SPACE)).decode()
     assert (
@@ -179,6 +184,8 @@ def test_numbers_are_printed_and_parsed_as_c_does(read):
         lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text.lower().replace("<", "\n\n<").rstrip(),
         lambda text: text.replace(" 1 -2.5", "+1E0 -25e-1"),
+        lambda text: text.replace("-2.5", "-25000000000000000000000e-22"),
+        lambda text: text.replace(" 1 -2.5", " 1.000000e+000 -2.500000e+000"),
         lambda text: text.replace("4.\n", "4. <GCONST> 99\n"),
         lambda text: '~h "a" <BEGINHMM> <VECSIZE> 2 <USER>' + text.split("<BeginHMM>")[1],
     ],
@@ -233,6 +240,8 @@ def test_tied_mixtures_are_shared_gaussians(read, weights):
         ("<Mean>", "<Meen>", 7050, 5, "<Meen>"),
         ("<Mean>", "<Mixture> 1 0.5 <Mean>", 7031, 5, "<Mixture>"),
         ("<Mean>", "<Mixture> 2 1 <Mean>", 7050, 5, "2"),
+        ("<Mean>", "<Mixture> 1 1 <Mean> 2 0 0 <Variance> 2 1 1 <Mixture> 1", 7050, 5, "<Mixture>"),
+        ("<VecSize> 2", "<StreamInfo> 1 1 <MSDInfo> 1 1", 7030, 5, "<Mean>"),
         ("0.75", "0.5", 7031, 9, None),
         ("<NumStates> 3", "<NumStates> 4", 7050, 9, "<TransP>"),
         ("<VecSize> 2", "<VecSize> 3", 7030, 5, "<Mean>"),

@@ -19,6 +19,10 @@ def test_answers_agree_with_fnmatch(names, questions):
     assert (unpacked(index.answers_by_name(questions), len(questions)) == expected.T).all()
 
 
+def test_a_piece_may_end_the_name():
+    assert NameIndex(["xab", "xa", "xabx"]).find(["*a?*"]).tolist() == [0, 2]
+
+
 def test_find_goes_pattern_by_pattern():
     assert NameIndex(["ab", "b", "bb"]).find(["b*", "?b"]).tolist() == [1, 2, 0, 2]
 

@@ -26,6 +26,7 @@ def edit(cli):
         ("a|b|sp|c", "TC", "a|a-b+sp|b-sp+c|c"),
         ("a|b|sp|c|d", "TC L R|WB sp", "L-a+b|a-b|sp|c+d|c-d+R"),
         ("a|b|sp|c|d", "WB sp|NB sp|TC", "a|a-b+c|sp|b-c+d|d"),
+        ("a", "TC L R", "L-a"),
         ("a|b|c", "LC L", "L-a|a-b|b-c"),
         ("a|b|c", "RC sp|WB sp", "a+b|b+c|c"),
         ("a|b|///|c|d", "TC x", "x-a+b|a-b+x|///|x-c+d|c-d+x"),
@@ -51,7 +52,7 @@ def test_commands(edit, labels, script, expected):
 
 
 def test_contexts_of_a_large_vocabulary(edit):
-    names = [f"a_rather_long_name{n % 1500}" for n in range(2000)]
+    names = [f"a_rather_long_name{n}" for k in range(4000) for n in (0, 1, k * k % 3001, k % 999)]
     middle = [f"{a}-{b}+{c}" for a, b, c in zip(names, names[1:], names[2:], strict=False)]
     assert edit("|".join(names), "TC").split("|") == [names[0], *middle, names[-1]]
 

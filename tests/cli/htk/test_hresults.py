@@ -42,6 +42,29 @@ def test_alignment_is_the_cheapest(said, heard, nist):
     assert [tuple(column[column >= 0]) for column in found.steps.T] == [said, heard]
 
 
+@pytest.mark.parametrize(("nist", "preferred"), [(False, "SDI"), (True, "DSI")])
+def test_ties_between_alignments(nist, preferred):
+    change, gap = (4, 3) if nist else (10, 7)
+
+    @cache
+    def best(a, b):
+        ways = {
+            "S": (a[:-1], b[:-1], change * (a[-1] != b[-1]), [a[-1], b[-1]]) if a and b else None,
+            "D": (a[:-1], b, gap, [a[-1], -1]) if a else None,
+            "I": (a, b[:-1], gap, [-1, b[-1]]) if b else None,
+        }
+        found = [
+            (best(x, y)[0] + cost, [*best(x, y)[1], step])
+            for x, y, cost, step in filter(None, map(ways.get, preferred))
+        ]
+        return min(found, key=lambda way: way[0], default=(0, []))
+
+    said, heard = np.random.default_rng(0).integers(3, size=(2, 60, 5)).tolist()
+    found = align_labels(*(Ragged.from_rows(s, np.int32) for s in (said, heard)), nist, True)
+    want = [step for a, b in zip(said, heard, strict=True) for step in best((*a,), (*b,))[1]]
+    assert found.steps.tolist() == want
+
+
 def test_summary_and_alignments(score):
     out = score(["a b", "a x c b", "a"], ["a b", "long a y b", ""], "-t", "-f", "-k", "s%_*")
     assert "SENT: %Correct=33.33 [H=1, S=2, N=3]" in out
@@ -68,6 +91,11 @@ def test_confusions(score):
     assert "\n   a   1   2   0    0 [66.7/20.0]\n" in out
     assert "\nIns    0   0   1\n" in out
     assert "lacks x, y" in score(["x"], ["y"], "-p")
+
+
+def test_large_confusions_stay_apart(score):
+    out = score(["a"] * 2300, ["b"] * 1100 + ["a"] * 1200, "-p")
+    assert "\n   a  1100 1200   0 [" in out
 
 
 def test_refusals(score):

@@ -53,6 +53,25 @@ def test_tying_again_leaves_the_first_macro_alone():
     assert not np.allclose(mixture(models, "b")[1], first)
 
 
+def test_a_run_of_ties_is_the_same_as_one_at_a_time():
+    rng = np.random.default_rng(0)
+    parts = rng.choice(["state[2]", "state[2]", "state[3]", "transP", "state[2].mix[1].mean"], 40)
+    commands = [
+        f"TI t{number} {{({','.join(rng.choice([*'abcdefgh'], 2))}).{part}}}"
+        for number, part in enumerate(parts)
+    ]
+    together, apart = (
+        edit(named_models("abcdefgh", states=2), between.join(commands))
+        for between in ("\n", "\nTR 0\n")
+    )
+    assert format_mmf(together) == format_mmf(apart)
+
+
+def test_a_name_that_is_tied_twice_is_located():
+    with pytest.raises(VisemicError, match=r"line 2.*already"):
+        edit(named_models("abc"), "TI x {a.state[2]}\nTI x {b.state[2]}\nTI y {c.state[2]}")
+
+
 def test_untying_copies_deeply_and_frees_the_name():
     models = edit(
         named_models("ab"), "TI v {*.state[2].mix[1].cov} TI s {*.state[2]} UT {a.state[2]}"
@@ -107,6 +126,15 @@ def test_mix_down_keeps_the_moments_and_merges_the_nearest():
     edit(models, "MD 1 {*.state[2].mix}")
     for name in "ab":
         assert_allclose(moments(models, name), before[name], rtol=1e-5)
+
+
+def test_mix_down_at_once_is_the_same_as_step_by_step():
+    at_once, by_steps = (
+        edit(named_models("abc", mixtures=9), " ".join(f"MD {n} {{*.state[2].mix}}" for n in sizes))
+        for sizes in ([3], range(8, 2, -1))
+    )
+    for name in "abc":
+        assert_allclose(mixture(at_once, name)[1], mixture(by_steps, name)[1], atol=1e-5)
 
 
 def test_components_follow_a_power_of_occupancy():

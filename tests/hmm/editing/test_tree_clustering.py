@@ -185,6 +185,16 @@ def test_equal_states_are_never_split_by_rounding():
     assert read_trees("trees").trees[0].leaves == ["x1"]
 
 
+def test_of_equal_gains_the_earlier_leaf_is_split_first():
+    models = named_models(["a-x+a", "a-x+b", "b-x+a", "b-x+c"], widths=(1,))
+    states = [state_of(models, name) for name in models.logical]
+    models.means.assign(models.pdf_gaussians.take(states).values, [0, 2, 64, 66])
+    models.variances.values[:] = 1
+    Path("stats").write_text("".join(f'1 "{name}" 1 8\n' for name in models.logical))
+    edit(models, script({"left": ["a-*"], "c": ["*+c"], "b": ["*+b"]}, "TB 1 x {*.state[2]}"))
+    assert read_trees("trees").trees[0].questions == ["left", "b", "c"]
+
+
 def test_leaves_are_floored_and_states_without_frames_survive():
     models = named_models(["a-x+a", "b-x+a", "a-y+a"])
     set_floor(models, 0, [9, 0.001])
