@@ -194,8 +194,9 @@ def _confusion_matrix(scores: Scores, labels: Sequence[str]) -> Iterator[str]:
     total = cells[:-1].sum()
     for index in np.flatnonzero(cells[:-1].any(axis=1)):
         row = cells[index]
-        line = f"{shown[index][:4]:>4}" + "".join(f"{n:4}" for n in row[columns]) + f"{row[-1]:5}"
+        counts = "".join(f" {n:2} " if n < 100 else f" {n}" for n in row[columns].tolist())
+        line = f"{shown[index][:4]:>4} {counts} {row[-1]:3}"
         if wrong := row[:-1].sum() - row[index]:
             line += f" [{100 * row[index] / row[:-1].sum():4.1f}/{100 * wrong / total:3.1f}]"
         yield line
-    yield "Ins " + "".join(f"{count:4}" for count in cells[-1, columns])
+    yield "Ins " + "".join(f" {count:3}" for count in cells[-1, columns])
