@@ -5,6 +5,7 @@ from os import PathLike
 
 from visemic.errors import StrPath
 from visemic.report import SILENT, Reporter
+from visemic.talker.blas import one_blas_thread
 from visemic.talker.evaluation.comparison import Evaluation, Task, compare
 from visemic.talker.evaluation.measures import (
     CLOSED_PX,
@@ -40,7 +41,8 @@ def evaluate(
     several = [talkers] if isinstance(talkers, str | PathLike | Talker) else talkers
     chosen = [inputs] if isinstance(inputs, str) else inputs
     task = Task(corpus, list_file, chosen, fill_unseen, closed)
-    evaluation = compare(several, task, reporter)
+    with one_blas_thread():  # else its idle threads spin, and double the processor time
+        evaluation = compare(several, task, reporter)
     if output is not None:
         from visemic.present.evaluation_report import write_evaluation  # matplotlib loads slowly
 
