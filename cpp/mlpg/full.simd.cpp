@@ -195,7 +195,7 @@ class FullSweep {
 
   bool scale_row(int i, double* scaled) const {
     const double* const row = front_ + i * stride_;
-    if (row[i] <= mlpg::kSmallestPivot * diagonal_[i]) return false;
+    if (row[i] <= mlpg::kSmallestPivot * band_.frames * diagonal_[i]) return false;
     const double inverse = 1 / row[i];
     for (int j = 0; j < stride_; j += kDoubleLanes) {
       store(scaled + j, lane_numbers() > i - j ? load(row + j) * inverse : Doubles{});

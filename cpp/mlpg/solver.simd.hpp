@@ -58,7 +58,7 @@ struct Band {
 
 enum class Outcome { solved, bad_variance, singular, not_finite };
 
-// A pivot this much smaller than its diagonal element of R is rounding noise.
+// A pivot under its diagonal element of R times this, for each frame, is rounding noise.
 constexpr double kSmallestPivot = 1e-14;
 
 }  // namespace mlpg

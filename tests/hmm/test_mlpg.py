@@ -150,12 +150,19 @@ def test_bad_values_are_refused(instruction_set, is_full, mean, variance, messag
 
 
 @pytest.mark.parametrize("is_full", [False, True])
-def test_a_pivot_that_is_only_rounding_noise_is_refused(is_full):
+@pytest.mark.parametrize("frames", [9, 300])
+def test_a_pivot_that_is_only_rounding_noise_is_refused(instruction_set, frames, is_full):
     """Slopes alone leave the level free, but rounding makes the last pivot of either sign."""
-    for variances in np.random.default_rng(6).uniform(0.5, 2, (20, 9, 2)):
-        given = variances[..., None] * np.eye(2) if is_full else variances
+    for variances in np.random.default_rng(6).uniform(0.5, 2, (20, frames, 3)):
+        variances[:, 0] = 1e200
+        given = variances[..., None] * np.eye(3) if is_full else variances
         with pytest.raises(ValueError, match="undetermined"):
-            visemic.mlpg(np.ones((9, 2)), given, [[-1, 1], [-0.3, 0, 0.3]])
+            visemic.mlpg(np.ones((frames, 3)), given, [[1], [-1, 1], [-0.3, 0, 0.3]])
+
+
+def test_a_level_that_is_only_weakly_held_is_still_found():
+    means = np.tile([5.0, 0], (3000, 1))
+    assert_allclose(visemic.mlpg(means, [1e10, 1], [[1], [-1, 1]]), 5, rtol=1e-4)
 
 
 def test_bad_shapes_and_windows_are_refused():
