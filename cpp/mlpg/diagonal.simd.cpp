@@ -187,7 +187,8 @@ class Sweep {
       value = known(band_.before, t, group);
     } else {
       const Doubles pivot = front.matrix[0] + first.diagonal;
-      const Doubles noise = mlpg::kSmallestPivot * band_.frames * (front.diagonal[0] + first.diagonal);
+      const Doubles noise =
+          mlpg::kSmallestPivot * band_.frames * (front.diagonal[0] + first.diagonal);
       front.lowest_pivot = min(pivot - noise, front.lowest_pivot);
       inverse = 1 / pivot;
       row[0] = value = (front.right[0] + first.right) * inverse;
