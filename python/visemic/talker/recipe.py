@@ -30,7 +30,7 @@ MMF, TIED_LIST, QUESTIONS = "models.mmf", "tied.list", "questions.hed"
 RECIPE, STATISTICS = "recipe.sh", "statistics"
 
 _HEADER = ["#!/bin/sh", "# The steps that made these models. Run it in this folder.", "set -e"]
-_KEPT_BYTES = 48 << 20
+_KEPT_BYTES = 32 << 20
 _LEAST_VARIANCE = 1e-12
 
 

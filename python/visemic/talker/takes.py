@@ -121,17 +121,22 @@ def _take(recording: Recording, spill: Spill) -> Take:
     mouth = mouth_of(points)
     points = _usable_points(points, mouth)
     outline = _outline(points, mouth)
-    jerks = outline.jerks if len(outline.jerks) else np.zeros((1, 1))
     return Take(
         Stored.of(Clip(name, speech, mouth, points), spill),
         spill.put(outline),
         mouth.columns,
         bool(outline.mouth_tracked.any()),
         is_whole(speech, points),
-        np.quantile(jerks, 0.99, axis=0).tolist(),
-        jerks.max(axis=0).tolist(),
+        [_quantile(jerks, 0.99) for jerks in outline.jerks.T],
+        outline.jerks.max(axis=0, initial=0).tolist(),
         _length_faults(speech, points.duration, duration),
     )
+
+
+def _quantile(values: Doubles, share: float) -> float:
+    """`np.quantile` would take as long as all the rest of a short clip's outline."""
+    ranks = np.arange(len(values))
+    return float(np.interp(share * ranks[-1], ranks, np.sort(values))) if len(values) else 0.0
 
 
 def _usable_points(points: Motion, mouth: Motion) -> Motion:
