@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Offsets
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text
 from visemic.hmm.state_search import SearchLimitError, StateChain, best_sequence
@@ -57,16 +56,24 @@ def fill_unseen(
     trisemes adjoin. Frames are hidden before any upsampling, so they cannot reach the result.
     """
     sentence = _Sentence(talker, recording, reporter)
-    times, features = sentence.recorded.times, sentence.recorded.values
-    values, gaps = sentence.mouth.values.copy(), []
-    for group in [[place] for place in sentence.unseen] if alone else [list(sentence.unseen)]:
-        known = sentence.without(group)
-        made = sentence.fill(known, group)
-        for place in group:
+    recorded, values, gaps = sentence.recorded, sentence.mouth.values.copy(), []
+    visible = recorded.tracked
+    if not alone:
+        visible[[frame for frames in sentence.unseen.values() for frame in frames]] = False
+    anchors = np.flatnonzero(visible)
+    for run in [[place] for place in sentence.unseen] if alone else sentence.adjoining():
+        whole = range(sentence.unseen[run[0]].start, sentence.unseen[run[-1]].stop)
+        near = sentence.nearest(anchors, whole)
+        made = sentence.fill(near, run, whole)
+        values[whole] = sentence.as_mouth(made)
+        for place in run:
             frames = sentence.unseen[place]
-            parts = features[frames], made[frames], known.at(times[frames]).values
-            gaps.append(Gap(sentence.names[place], sentence.speech.phones[place], frames, *parts))
-            values[frames] = sentence.as_mouth(made[frames])
+            straight = interpolate(
+                recorded.times[frames], recorded.times[near], recorded.values[near]
+            )
+            generated = made[frames.start - whole.start : frames.stop - whole.start]
+            parts = frames, recorded.values[frames], generated, straight
+            gaps.append(Gap(sentence.names[place], sentence.speech.phones[place], *parts))
     return Filled(sentence.mouth._replace(values=values), gaps)
 
 
@@ -82,6 +89,7 @@ class _Sentence:
         self.speech = speech_of(recording.name, recording.phones)
         features = self._method.coding.features(self.mouth.values)
         self.recorded = Motion((), self.mouth.times, features)
+        self._period = self.recorded.period
         self.names = trisemes(self._method.table.visemes(p.name for p in self.speech.phones))
         seen = set(read_text(talker.folder / SEEN, 0).split())
         spans = np.searchsorted(self.mouth.times + 1e-6, [p[1:] for p in self.speech.phones])
@@ -95,23 +103,26 @@ class _Sentence:
         values, layout = self._method.coding.mouth(features), LipLayout.of(self.mouth.columns)
         return layout.kept_apart(values) if layout else values
 
-    def without(self, places: Sequence[int]) -> Motion:
-        known = self.recorded._replace(values=self.recorded.values.copy())
-        for place in places:
-            known.values[self.unseen[place]] = np.nan
-        if not known.tracked.any():
+    def nearest(self, anchors: Offsets, frames: range) -> Offsets:
+        """Return the few anchors on each side of these frames."""
+        before, after = np.searchsorted(anchors, [frames.start, frames.stop])
+        near = np.r_[anchors[:before][-_ANCHORS:], anchors[after:][:_ANCHORS]]
+        if not len(near):
             raise VisemicError(0, f"{self.speech.name} has no frame outside its unseen trisemes")
-        return known
+        return np.asarray(near)
 
-    def fill(self, known: Motion, places: Sequence[int]) -> Doubles:
-        """Return every frame's features; those of the phones at `places` are generated."""
-        made = known.values.copy()
-        for run in self._adjoining(places):
-            frames = range(self.unseen[run[0]].start, self.unseen[run[-1]].stop)
-            by_search = self._method.settings.fill == "search"
-            found = self._searched(known, run, frames) if by_search else None
-            made[frames] = _anchored(known, self._free, frames) if found is None else found
-        return made
+    def fill(self, near: Offsets, run: list[int], frames: range) -> Doubles:
+        """Generate the frames of a run of phones, seeing only the recorded frames in `near`."""
+        known = Motion((), self.recorded.times[near], self.recorded.values[near])
+        by_search = self._method.settings.fill == "search"
+        if by_search and (found := self._searched(known, run, frames)) is not None:
+            return found
+        errors = known._replace(values=known.values - self._free[near])
+        return self._free[frames] + _predicted(errors, self.recorded.times[frames])
+
+    @cached_property
+    def _rows(self) -> list[int]:
+        return self._method.model_rows(self.speech.phones, self._reporter)
 
     @cached_property
     def _free(self) -> Doubles:
@@ -120,9 +131,9 @@ class _Sentence:
         times = np.arange(len(trajectory)) / self._method.rate
         return interpolate(self.recorded.times, times, trajectory)
 
-    def _adjoining(self, places: Sequence[int]) -> list[list[int]]:
+    def adjoining(self) -> list[list[int]]:
         runs: list[list[int]] = []
-        for place in places:
+        for place in self.unseen:
             if runs and self.unseen[runs[-1][-1]].stop == self.unseen[place].start:
                 runs[-1].append(place)
             else:
@@ -131,19 +142,18 @@ class _Sentence:
 
     def _searched(self, known: Motion, run: list[int], frames: range) -> Doubles | None:
         """Arb's equations 3 to 11, on the upsampled frames between the two recorded neighbours."""
-        method, period = self._method, known.period
-        first, last = known.times[frames[0]] - period, known.times[frames[-1]] + period
+        method, wanted = self._method, self.recorded.times[frames]
+        first, last = wanted[0] - self._period, wanted[-1] + self._period
         times = first + np.arange(1, round((last - first) * method.rate)) / method.rate
         if len(times) < len(run) * method.settings.states:
             self._reporter.notice(f"{self.speech.name}: a gap is too short to search; anchored.")
             return None
         reach = np.arange(len(method.settings.windows) - 1) / method.rate
         before = known.at(first - reach[::-1]).values if frames[0] > 0 else None
-        after = known.at(last + reach).values if frames[-1] < len(known.times) - 1 else None
+        after = known.at(last + reach).values if frames[-1] < len(self.recorded.times) - 1 else None
         phones = [Phone("", 0, self.speech.phones[place].end - times[0]) for place in run]
         ends = frame_ends(phones, method.rate, len(times), method.settings.states)
-        rows = method.model_rows(self.speech.phones, self._reporter)
-        chain = StateChain.of_models(method.models, [rows[place] for place in run], ends)
+        chain = StateChain.of_models(method.models, [self._rows[place] for place in run], ends)
         try:
             windows = method.settings.windows
             best = best_sequence(chain, len(times), windows, before=before, after=after)
@@ -152,22 +162,18 @@ class _Sentence:
                 raise
             self._reporter.notice(f"{self.speech.name}: {limit.cause}.")
             best = limit.best
-        return interpolate(known.times[frames], times, best.trajectory)
+        return interpolate(wanted, times, best.trajectory)
 
 
-def _anchored(known: Motion, free: Doubles, frames: range) -> Doubles:
-    """Add to a freely generated trajectory what its errors at nearby frames predict (kriging).
+def _predicted(errors: Motion, wanted: Doubles) -> Doubles:
+    """Predict a freely generated trajectory's errors from those at nearby frames (kriging).
 
     An error is taken to have a lasting part, such as the head's turn, and a part that fades.
     """
-    anchors = np.flatnonzero(known.tracked)
-    split = int(np.searchsorted(anchors, frames.start))
-    anchors = anchors[max(0, split - _ANCHORS) : split + _ANCHORS]
 
     def covariance(times: Doubles) -> Doubles:
-        apart = np.abs(times[:, None] - known.times[anchors])
+        apart = np.abs(times[:, None] - errors.times)
         return np.asarray(np.exp(-((apart / _MEMORY_SECONDS) ** _MEMORY_SHAPE)) + _LASTING)
 
-    among = covariance(known.times[anchors]) + _NOISE * np.eye(len(anchors))
-    weights = np.linalg.solve(among, known.values[anchors] - free[anchors])
-    return np.asarray(free[frames] + covariance(known.times[frames]) @ weights)
+    among = covariance(errors.times) + _NOISE * np.eye(len(errors.times))
+    return np.asarray(covariance(wanted) @ np.linalg.solve(among, errors.values))
