@@ -45,8 +45,6 @@ COMMANDS = {
 }
 """Each is the class `Name` in the module `visemic.cli.name`."""
 
-_ON_THEIR_OWN_THREADS = ("animate", "align", "check", "train", "pack", "unpack")
-
 
 def run(arguments: list[str]) -> int:
     """Run `visemic ARGUMENTS` in this process and return its exit status."""
@@ -94,9 +92,8 @@ def _die_of(number: int) -> NoReturn:
 def _run_and_exit(arguments: list[str]) -> NoReturn:
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     is_tool = bool(arguments) and arguments[0] in HTK_TOOLS
-    if is_tool or "".join(arguments[:1]) in _ON_THEIR_OWN_THREADS:
-        # BLAS's threads would only take time to start, and then spin.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Commands share out their own work. BLAS's threads would only take time to start, then spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if is_tool:
         gc.disable()
     signal.signal(signal.SIGTERM, _stop)
