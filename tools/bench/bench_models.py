@@ -92,6 +92,7 @@ def _prepare(folder: Path) -> None:
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
+    bench = bench._replace(repeats=min(bench.repeats, 3))
     for job in JOBS:
         if bench.only in job.title and not (bench.work / "sets/nothing.hed").exists():
             _prepare(bench.work / "sets")

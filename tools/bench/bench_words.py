@@ -1,6 +1,7 @@
 """HDMan, HLStats, HBuild, HParse and HLEd on large synthetic dictionaries, texts and labels.
 
-Rows without a target take the peer under a second, or are bound by the file system.
+Rows without a target take the peer under a second, or are bound by the file system. HTS has the
+same five tools at about the same speed, so only HTK is timed.
 """
 
 import random
@@ -109,6 +110,7 @@ def _prepare(folder: Path) -> None:
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
+    bench = bench._replace(repeats=min(bench.repeats, 3))
     for job in JOBS:
         if bench.only in job.title and not (bench.work / "words/bigram").exists():
             _prepare(bench.work / "words")
