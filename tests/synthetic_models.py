@@ -97,3 +97,17 @@ def sample(models, transcription, rng, stay=3):
             mean = np.concatenate([models.means[models.gaussian_means[g]] for g in gaussians])
             rows.append(rng.normal(mean, 0.7))
     return np.array(rows, np.float32)
+
+
+def one_state_models(*means, tee=()):
+    """Make models a, b, c... of one dimension, that score -(x - mean)^2 and stay or go evenly."""
+    models = random_models(np.random.default_rng(0), [("strict", 1)] * len(means), (1,))
+    models.means.values[:], models.variances.values[:] = means, 0.5
+    for model in range(len(means)):
+        skip = 0.5 * (model in tee)
+        models.transition_matrix(model)[:2] = [0, 1 - skip, skip], [0, 0.5, 0.5]
+    return models
+
+
+def column(*values):
+    return np.array(values, np.float32)[:, None]

@@ -141,3 +141,11 @@ def test_errors(cli, flags, words, message):
     result = cli(*ALIGN, *flags.split(), "dict", "list", "u.x")
     assert (result.status != 0, Path("out").exists()) == (True, False)
     assert message in result.err
+
+
+def test_only_the_files_with_a_word_without_phones_are_labelled_by_word(cli):
+    utterance("v", [20, 30], "NONE B")
+    utterance("short", [0], "A")
+    cli(*ALIGN, "-m", "-o", "STW", "dict", "list", "u.x", "short.x", "u.x", "v.x", "u.x")
+    phones, words = '"u.rec" a sp b sp . ', '"v.rec" NONE bb . '
+    assert Path("out").read_text().split() == f"#!MLF!# {2 * phones}{words}{phones}".split()

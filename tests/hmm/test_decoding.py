@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from networks import sentences
-from synthetic_models import random_models, sample, state_scores
+from synthetic_models import column, one_state_models, random_models, sample, state_scores
 from visemic.errors import VisemicError
 from visemic.formats.dictionary import Dictionary
 from visemic.hmm.decoding import (
@@ -230,3 +230,65 @@ def test_a_loop_that_takes_no_time_is_refused():
     decoder = Decoder(random_models(np.random.default_rng(0), SHAPES), WORDS)
     with pytest.raises(VisemicError, match="loop through PAUSE"):
         decoder.network(word_loop(["X", "PAUSE"]))
+
+
+@pytest.mark.parametrize("kind", ["strict", "skip", "ergodic"])
+@pytest.mark.parametrize("states", [5, 8, 19])
+def test_a_model_wider_than_a_vector_equals_the_textbook_recursion(instruction_set, kind, states):
+    rng = np.random.default_rng(states)
+    models = random_models(rng, [(kind, states)])
+    frames, arcs = sample(models, [0], rng), logs(models, 0)
+    outputs = emissions_of(models, frames).T
+    scores, sources = arcs[0, 1:-1] + outputs[0], []
+    for output in outputs[1:]:
+        ways = scores[:, None] + arcs[1:-1, 1:-1]
+        scores = ways.max(axis=0) + output
+        sources.append(ways.argmax(axis=0))
+    path = [(scores + arcs[1:-1, -1]).argmax()]
+    for source in sources[::-1]:
+        path.append(source[path[-1]])
+    decoder = Decoder(models)
+    best = one(decoder, decoder.sentence(["a"]), frames)
+    assert best.score == pytest.approx((scores + arcs[1:-1, -1]).max(), rel=1e-6)
+    assert best.frame_states(models).tolist() == path[::-1]
+
+
+@pytest.mark.parametrize(
+    ("beams", "heard"),
+    [
+        (Beams(word_width=10), "LATE"),
+        (Beams(word_width=8), "EARLY"),
+        (Beams(width=11), "LATE"),
+        (Beams(width=8), "EARLY"),
+        (Beams(most_models=6), "LATE"),
+        (Beams(most_models=5), "EARLY"),
+    ],
+)
+def test_each_limit_drops_what_falls_that_far_behind(beams, heard):
+    """The word that leads to the best path ends 9 behind its rival."""
+    models = one_state_models(0, 3, 20, 30, 99, tee=[4])
+    words = Dictionary("EARLY a e\nLATE b e\nC c\nD d")
+    arcs = [(0, 1, 0), (0, 2, 0), (1, 3, 0), (2, 4, 0), (3, 5, 0), (4, 5, 0)]
+    arcs += [(0, 6, 0), (6, 5, 0)]  # a seventh model, far behind
+    decoder = Decoder(models, words, DecoderSettings(beams=beams))
+    graph = decoder.network(Network.of([None, "EARLY", "LATE", "C", "D", None, "C"], arcs))
+    assert one(decoder, graph, column(0, 30)).words[0].word == heard
+
+
+def test_a_long_words_last_model_sees_the_phone_before_it():
+    models, rules = triphone_models(np.random.default_rng(0)), ContextRules(True, True, True)
+    (models.logical["c-d+a"],) = models.add_models(models.model_states.take([3]), [3]).tolist()
+    decoder = Decoder(models, Dictionary("P a b c d\nQ a"), DecoderSettings(contexts=rules))
+    best = one(decoder, decoder.sentence(["P", "Q"]), np.zeros((20, 2), np.float32))
+    found = [span.model for word in best.words for span in word.models]
+    assert found == [models.logical[name] for name in in_context("abcda")]
+
+
+def test_a_network_may_allow_just_one_pronunciation():
+    decoder = Decoder(one_state_models(0, 10), Dictionary("X a\nX b"))
+    network = Network.of([None, "X"], [(0, 1, 0)])
+    assert one(decoder, decoder.network(network._replace(variants=[0, 2])), column(0)).words[
+        0
+    ].spoken.phones == ("b",)
+    with pytest.raises(VisemicError, match="pronunciation 3 of X"):
+        decoder.network(network._replace(variants=[0, 3]))

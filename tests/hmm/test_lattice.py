@@ -8,7 +8,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
-from synthetic_models import component_scores, random_models, sample, state_scores, stream_slices
+from synthetic_models import (
+    column,
+    component_scores,
+    one_state_models,
+    random_models,
+    sample,
+    state_scores,
+    stream_slices,
+)
 from visemic.arrays import indices
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.lattice import Beam, Lattice, LatticeOptions, Utterance, widening_beams
@@ -252,3 +260,46 @@ def test_kernel_refuses_inconsistent_arguments(corpus):
         accumulated(models, [batch[0]._replace(models=indices([5]))])
     with pytest.raises(ValueError, match="lack a stream"):
         accumulated(models, [batch[0]._replace(frames=batch[0].frames[:, :19].copy())])
+
+
+@pytest.mark.parametrize("kind", ["strict", "skip", "ergodic"])
+def test_a_chain_longer_than_a_vector_equals_the_textbook_recursions(instruction_set, kind):
+    rng = np.random.default_rng(0)
+    models = random_models(rng, [(kind, 37)])
+    frames, matrix = sample(models, [0], rng), models.transition_matrix(0).astype(float)
+    outputs = np.exp([state_scores(models, state, frames) + 3 for state in range(37)]).T
+    alphas, betas = [matrix[0, 1:-1] * outputs[0]], [matrix[1:-1, -1]]
+    for early, late in zip(outputs[1:], outputs[:0:-1], strict=True):
+        alphas.append(alphas[-1] @ matrix[1:-1, 1:-1] * early)
+        betas.append(matrix[1:-1, 1:-1] @ (betas[-1] * late))
+    total = alphas[0] @ betas[-1]
+    sums, _ = accumulated(models, [Utterance(frames, indices([0]))])
+    assert sums.log_likelihood == pytest.approx(np.log(total) - 3 * len(frames), rel=1e-6)
+    np.testing.assert_allclose(sums.states, (np.array(alphas) * betas[::-1]).sum(0) / total, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("beam", "frames_in_a"),
+    [(Beam(210), 1), (Beam(190), 8), (Beam(nodes=2), 1), (Beam(nodes=1), 8)],
+)
+def test_a_beam_drops_what_falls_that_far_behind(beam, frames_in_a):
+    """Seen from the end, the best path lies 200 behind another before it overtakes."""
+    utterance = Utterance(column(0, 10, 10, 10, 10, 10, 0, 0, 10), indices([0, 1]))
+    sums, _ = accumulated(one_state_models(0, 10), [utterance], EXACT._replace(beams=[beam]))
+    assert sums.states[0] == pytest.approx(frames_in_a)
+
+
+def test_the_jump_over_a_tee_model_goes_when_the_model_before_it_is_dropped():
+    """The first model has a seventh of the posterior when it falls under the limit."""
+    models, options = one_state_models(0, 100, 0, tee=[1]), LatticeOptions(posterior_limit=1.5)
+    models.transition_matrix(0)[1, 1:] = 0.25, 0.75
+    for transcription, last_frame in [([0, 2], 1), ([0, 1, 2], 6 / 7)]:
+        utterance = Utterance(column(0, 0, 0, 0), indices(transcription))
+        sums, _ = accumulated(models, [utterance], options)
+        assert sums.states[2] == pytest.approx(4 / 7 + 6 / 7 + last_frame)
+
+
+def test_a_hopeless_frame_does_not_swamp_an_hsmms_running_sums():
+    models, rng = one_state_models(0, 2.0**40), np.random.default_rng(0)
+    utterance = Utterance(column(1, 0.5, 2.0**40, 2.0**40, 0.3, 0), indices([0, 1, 0]))
+    assert_matches_enumeration(models, with_durations(models, utterance, rng))

@@ -3,7 +3,7 @@ import copy
 import numpy as np
 import pytest
 
-from synthetic_models import random_models, sample
+from synthetic_models import column, one_state_models, random_models, sample
 from visemic.arrays import Ragged, indices
 from visemic.errors import VisemicError
 from visemic.hmm.accumulators import Accumulators
@@ -139,3 +139,29 @@ def test_a_weight_floor_that_cannot_hold_is_refused():
     sums = accumulate(models, [Utterance(rng.normal(size=(50, 2)).astype("f"), indices([0]))])
     with pytest.raises(VisemicError, match="too high"):
         update(models, sums, UpdateOptions(weight_floor=10000))
+
+
+def test_a_shared_variance_is_about_the_old_means():
+    models = one_state_models(0, 10)
+    models.gaussian_variances[1] = 0
+    sums = accumulate(
+        models, [Utterance(column(1, 3), indices([0])), Utterance(column(12), indices([1]))]
+    )
+    update(models, sums, UpdateOptions())
+    assert [*models.means.values, *models.variances[0]] == pytest.approx([2, 12, 14 / 3])
+
+
+def test_a_full_covariance_has_its_diagonal_floored(lone_state):
+    frames, trained = lone_state
+    expected = np.cov(frames.T, bias=True)
+    np.fill_diagonal(expected, 99)
+    _, after = trained(UpdateOptions(min_variance=99), full=True)
+    np.testing.assert_allclose(after.inverses[0], np.linalg.inv(expected).ravel(), rtol=1e-4)
+
+
+def test_a_covariance_that_a_text_file_would_make_singular_is_not_taken(lone_state):
+    frames, trained = lone_state
+    frames -= 1000
+    frames[:, 1] = frames[:, 0] + 1e-4 * frames[:, 1]
+    before, after = trained(UpdateOptions(), True, values=frames.astype(np.float32))
+    np.testing.assert_array_equal(after.inverses[0], before.inverses[0])

@@ -19,7 +19,7 @@ from visemic.signal.streams import stream_order
 from visemic.threads import thread_count
 
 BATCH_BYTES = 8 << 20
-THREAD_BYTES, THREAD_FILES = 4 << 20, 256
+THREAD_BYTES, THREAD_FILES = 2 << 20, 256
 """A thread's part of a batch: enough that few wait long for the last to finish."""
 MOST_BATCH_BYTES = 256 << 20
 
@@ -105,7 +105,7 @@ class FeatureLoader:
         threads = thread_count()
 
         def is_full(count: int, size: int) -> bool:
-            enough = size >= threads * THREAD_BYTES or count >= threads * THREAD_FILES
+            enough = size >= max(threads, 4) * THREAD_BYTES or count >= threads * THREAD_FILES
             return (enough and count >= threads) or size >= MOST_BATCH_BYTES
 
         return read_ahead(self._batches(files, is_full))
