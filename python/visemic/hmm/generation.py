@@ -90,10 +90,15 @@ class Generator:
     """The models must not change while this is in use."""
 
     def __init__(
-        self, models: ModelSet, outputs: Sequence[Output], options: GenerationOptions | None = None
+        self,
+        models: ModelSet,
+        outputs: Sequence[Output],
+        options: GenerationOptions | None = None,
+        threads: int | None = None,
     ) -> None:
         options = options or GenerationOptions()
-        self._kernel = kernels.Generators(models, outputs, options, thread_count())
+        self.threads = threads or thread_count()
+        self._kernel = kernels.Generators(models, outputs, options, self.threads)
         self.dimensions = [dimensions for dimensions, _ in self._kernel.shapes()]
         self.pdf_rows = [
             [width, *range(width, 0 if is_full else width - 1, -1)]

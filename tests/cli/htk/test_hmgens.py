@@ -75,7 +75,7 @@ def test_durations_from_transitions_models_or_phone_times(hmgens, models, flags,
 def test_a_long_utterance_is_written_in_pieces(hmgens, monkeypatch, flags):
     hmgens(flags)
     whole = {path: path.read_bytes() for path in Path("out").iterdir()}
-    monkeypatch.setattr("visemic.jobs.generation._VALUES_AT_ONCE", 10)
+    monkeypatch.setattr("visemic.jobs.generation_files._VALUES_AT_ONCE", 10)
     assert hmgens(flags).status == 0
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == whole
 
@@ -117,6 +117,24 @@ def test_many_files_each_get_their_own_result(hmgens, models):
     for frames in lengths[::13]:
         assert len(np.loadtxt(f"out/{frames}.lip_pdf")) == 2 * frames
         assert f"b: duration={frames - 2} " in Path(f"out/{frames}.dur").read_text()
+
+
+def test_any_number_of_processes_writes_and_traces_the_same(hmgens, monkeypatch):
+    for module in "generation", "generation_files":
+        monkeypatch.setattr(f"visemic.jobs.{module}.FRAMES_IN_BATCH", 20)
+    os.mkdir("again")
+    files = [f"{frames}.lab" for frames in range(10, 40)]
+    for frames, name in enumerate([*files, "again/10.lab"], 10):
+        Path(name).write_text(f"0 {frames * 50_000} b\n")
+    for names in files, [*files, "again/10.lab"]:
+        results = []
+        for threads in "1", "3":
+            monkeypatch.setenv("VISEMIC_THREADS", threads)
+            result = hmgens("-m -p -T 1", files=names)
+            results.append((result, {path: path.read_bytes() for path in Path("out").iterdir()}))
+            for path in Path("out").iterdir():
+                path.unlink()
+        assert results[0] == results[1] and len(results[0][1]) == 90
 
 
 @pytest.mark.parametrize("flags", ["-c 1", "-c 2", "-c 2 -N dur", "-c 2 -N dur -m -e -t 100"])

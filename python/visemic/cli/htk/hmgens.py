@@ -11,6 +11,7 @@ from visemic.hmm.lattice import LatticeOptions, widening_beams
 from visemic.jobs.generation import GenerationJob, Voice, generate_files
 from visemic.jobs.generation_labels import Pace, Times
 from visemic.jobs.models import ModelFiles, load_models
+from visemic.threads import thread_count
 
 
 class HMGenS(DurationModelOptions, LabelOptions):
@@ -66,6 +67,7 @@ class HMGenS(DurationModelOptions, LabelOptions):
             self.keep_boundaries or self.config.flag("USEALIGN", False),
             self.output_folder,
             self.binary or self.config.flag("SAVEBINARY", False),
+            thread_count(),
         )
         duration_files = self._duration_files(job.pace)
         label_files = self.operands[1:] if duration_files else self.operands
