@@ -17,6 +17,8 @@ constexpr int kMostPasses = 11;
 constexpr double kSettled = 1e-3;
 // A split moves each coordinate by this share of its size, or at least by kLeastStep.
 constexpr double kStep = 0.01, kLeastStep = 1e-4;
+// A cluster with fewer frames gives up its centre for half of the most populous one's.
+constexpr int kFewestFrames = 3, kMostRefills = 10;
 // Less work than this, in values compared, is not worth a thread.
 constexpr int64_t kTermsForThread = 1 << 21;
 
@@ -50,21 +52,16 @@ class Clustering {
   const std::vector<int32_t>& clusters() const { return clusters_; }
 
   void split_widest() {
-    const int64_t widest = std::ranges::max_element(spreads_) - spreads_.begin();
-    for (int64_t i = widest * width_; i < (widest + 1) * width_; ++i) {
-      const double step = std::max(kStep * std::abs(centres_[i]), kLeastStep);
-      centres_.push_back(centres_[i] - step);
-      centres_[i] += step;
-    }
+    centres_.resize(centres_.size() + width_);
     sums_.resize(centres_.size());
     sizes_.push_back(0);
+    split(std::ranges::max_element(spreads_) - spreads_.begin(), count() - 1);
   }
 
   void settle() {
     double previous = INFINITY;
     for (int pass = 0; pass < kMostPasses; ++pass) {
-      find_nearest();
-      const double total = reassign();
+      const double total = assign_and_refill();
       move_centres();
       if (total > (1 - kSettled) * previous) break;
       previous = total;
@@ -72,6 +69,28 @@ class Clustering {
   }
 
  private:
+  void split(int64_t cluster, int64_t other) {
+    for (int64_t d = 0; d < width_; ++d) {
+      double& centre = centres_[cluster * width_ + d];
+      const double step = std::max(kStep * std::abs(centre), kLeastStep);
+      centres_[other * width_ + d] = centre - step;
+      centre += step;
+    }
+  }
+
+  // Where refilling does not help HTK stops with an error; this goes on without it.
+  double assign_and_refill() {
+    for (int refills = 0;; ++refills) {
+      find_nearest();
+      const double total = reassign();
+      const auto small = std::ranges::find_if(sizes_, [](int64_t n) { return n < kFewestFrames; });
+      if (small == sizes_.end()) return total;
+      can_refill_ &= refills < kMostRefills && frames_.count >= kFewestFrames * count();
+      if (!can_refill_) return total;
+      split(std::ranges::max_element(sizes_) - sizes_.begin(), small - sizes_.begin());
+    }
+  }
+
   void find_nearest() {
     const int64_t grain = 1 + kTermsForThread / (kBlockFrames * width_ * count());
     parallel_ranges(blocks_, grain, threads_, [&](int64_t begin, int64_t end) {
@@ -120,6 +139,7 @@ class Clustering {
   std::vector<double> distances_, sums_, centres_;
   std::vector<int64_t> sizes_;
   std::vector<double> spreads_;  // each cluster's average distance
+  bool can_refill_ = true;
   decltype(&baseline::nearest_centres) nearest_centres_ = VISEMIC_SELECT(nearest_centres);
 };
 

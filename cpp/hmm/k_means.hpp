@@ -9,7 +9,8 @@
 
 namespace visemic {
 
-// Returns each frame's cluster, from 0 to count - 1. Some clusters may end up empty.
+// Returns each frame's cluster, from 0 to count - 1. With too few distinct frames, some
+// clusters end up small or empty.
 std::vector<int32_t> k_means(Frames frames, int count, int threads);
 
 }  // namespace visemic

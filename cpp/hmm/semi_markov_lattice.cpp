@@ -118,7 +118,8 @@ class SemiMarkovLattice final : public Lattice {
     for (int i = 0; i < count && terms_[i] < floor; ++i) --column.open;
     if (best < kLogImpossible) return kLogZero;
     if (options.best_only) return best + column.outputs;
-    return best + column.outputs + std::log(exponentiate_(terms_.data(), count, best));
+    const auto sum = static_cast<float>(exponentiate_(terms_.data(), count, best));
+    return best + column.outputs + std::log(sum);
   }
 
   void go_forward(NodeValues entering, Posteriors& result) override {

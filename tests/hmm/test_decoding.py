@@ -182,6 +182,7 @@ def test_a_loop_recognises_the_transcription_on_any_number_of_threads(speech, mo
         results += [decoder.decode([graph] * 4, [frames, frames[:70], frames[64:], frames[:9]])]
     assert results[0] == results[1]
     heard, aligned = results[0][0], one(decoder, decoder.sentence(words), frames)
+    assert sum(word.score for word in heard.words) == pytest.approx(heard.score)
     assert heard.score >= aligned.score + len(words) * np.log(1 / 3)
     assert SequenceMatcher(None, [word.word for word in heard.words], words, False).ratio() > 0.95
 

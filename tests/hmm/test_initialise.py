@@ -12,17 +12,29 @@ from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Ut
 from visemic.hmm.segments import Segments
 
 
+def split(centres, cluster, other):
+    step = np.maximum(0.01 * np.abs(centres[cluster]), 1e-4)
+    centres[[cluster, other]] = centres[cluster] + step, centres[cluster] - step
+
+
+def plain_assignment(values, centres):
+    for _ in range(10):
+        table = np.linalg.norm(values[:, None] - centres, axis=2)
+        sizes = np.bincount(table.argmin(axis=1), minlength=len(centres))
+        if sizes.min() >= 3:
+            return table.argmin(axis=1), table.min(axis=1)
+        split(centres, sizes.argmax(), np.argmax(sizes < 3))
+    raise AssertionError("HTK would fail here")
+
+
 def plain_k_means(values, count):
     centres, spreads, clusters = values.mean(axis=0, keepdims=True), [1], np.zeros(len(values))
     while len(centres) < count:
-        widest = np.argmax(spreads)
-        step = np.maximum(0.01 * np.abs(centres[widest]), 1e-4)
-        centres = np.vstack([centres, centres[widest] - step])
-        centres[widest] += step
+        centres = np.vstack([centres, centres[0]])
+        split(centres, np.argmax(spreads), -1)
         previous = np.inf
         for _ in range(11):
-            table = np.linalg.norm(values[:, None] - centres, axis=2)
-            clusters, distances = table.argmin(axis=1), table.min(axis=1)
+            clusters, distances = plain_assignment(values, centres)
             spreads = np.zeros(len(centres))
             for k in set(clusters):
                 centres[k] = values[clusters == k].mean(axis=0)
@@ -34,13 +46,20 @@ def plain_k_means(values, count):
 
 
 @pytest.mark.parametrize(
-    ("frames", "width", "count"), [(1, 1, 1), (5, 2, 4), (64, 1, 3), (333, 17, 6), (3000, 2, 12)]
+    ("frames", "width", "count"), [(1, 1, 1), (30, 2, 4), (64, 1, 3), (333, 17, 6), (3000, 2, 12)]
 )
 def test_k_means_equals_a_plain_one(instruction_set, frames, width, count):
     rng = np.random.default_rng(frames)
     values = (rng.standard_t(3, size=(frames, width)) + np.arange(width)).astype(np.float32)
     expected = plain_k_means(values.astype(float), count)
     np.testing.assert_array_equal(kernels.k_means(values, count, 1), expected)
+
+
+def test_an_outlier_is_not_left_in_a_cluster_of_its_own():
+    values = np.float32([[*range(1, 41), 50, 52, 54, 110]]).T.copy()
+    sizes = np.bincount(kernels.k_means(values, 4, 1))
+    assert len(sizes) == 4 and sizes.min() >= 3
+    np.testing.assert_array_equal(sizes, np.bincount(plain_k_means(values.astype(float), 4)))
 
 
 def test_k_means_is_the_same_on_any_number_of_threads():

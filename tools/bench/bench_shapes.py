@@ -26,7 +26,7 @@ SHAPES = {
     "full": Shape(files=350, full=True, phones=20),
     "tee": Shape(files=550, length=39, mixtures=2, pauses=True),
     "tiny": Shape(files=20_000, length=3, mixtures=4),
-    "long": Shape(files=1, length=1400, mixtures=4),
+    "long": Shape(files=1, length=1100, mixtures=4),
     "text": Shape(files=250, phones=5000, mixtures=4),
     "binary": Shape(files=350, phones=5000, mixtures=4, binary=True),
     "words": Shape(files=50, length=39, pauses=True),
