@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 from codecs import BOM_UTF8
@@ -99,6 +100,7 @@ class Outputs:
     def __init__(self, number: int = 11) -> None:
         self._number = number
         self._drafts: dict[str, str] = {}
+        self._modes: dict[str, int] = {}
         self._prefix = f".visemic-{os.urandom(6).hex()}"  # machines that share a disk share pids
 
     def write(
@@ -111,7 +113,7 @@ class Outputs:
         """
         pieces = [content] if isinstance(content, Content) else content
         try:
-            with open(self._draft_of(os.fspath(path)), "wb") as file:
+            with open(self._draft_of(os.fspath(path)), "wb", io.DEFAULT_BUFFER_SIZE) as file:
                 for piece in pieces:
                     file.write(encode(piece) if isinstance(piece, str) else piece)
                 if durable:
@@ -132,16 +134,21 @@ class Outputs:
         if path in self._drafts:
             return self._drafts[path]
         _check_name(path, self._number)
+        target = path
         try:
-            if not stat.S_ISREG(os.stat(path).st_mode):
+            mode = os.lstat(path).st_mode
+            if stat.S_ISLNK(mode):
+                target = os.path.realpath(path)
+                mode = os.stat(path).st_mode
+            if not stat.S_ISREG(mode):
                 return path  # a device or pipe, such as /dev/null, must not be replaced
+            self._modes[target] = mode
         except FileNotFoundError:
             pass
         except OSError as error:  # a name too long would otherwise fail halfway through publishing
             raise self._failure(path, error) from None
-        target = os.path.realpath(path) if os.path.islink(path) else path
-        name = f"{self._prefix}-{len(self._drafts)}.part"
-        return self._drafts.setdefault(target, os.path.join(os.path.dirname(target), name))
+        folder = target[: target.rfind("/") + 1]
+        return self._drafts.setdefault(target, f"{folder}{self._prefix}-{len(self._drafts)}.part")
 
     def _failure(self, path: StrPath, error: OSError) -> VisemicError:
         remedy = "Check that its folder exists, is writable and has room."
@@ -159,8 +166,8 @@ class Outputs:
     def _rename_drafts(self) -> None:
         for target, draft in list(self._drafts.items()):
             try:
-                with suppress(FileNotFoundError):
-                    os.chmod(draft, os.stat(target).st_mode)
+                if target in self._modes:
+                    os.chmod(draft, self._modes[target])
                 os.replace(draft, target)
             except OSError as error:
                 raise self._failure(target, error) from None
