@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, all on 127.0.0.1, against local runs."""
 
 import json
+import operator
 import os
 import shutil
 import subprocess
@@ -155,6 +156,27 @@ def test_the_tools_give_the_same_files_and_messages(both_ways, cli, tmp_path):
 def test_a_workers_error_is_the_tools_own(both_ways):
     result, files = both_ways("HERest", *DATA, "-M", "{out}", "phones.list", "s000.htk=absent")
     assert result.status and "absent" in result.err and not files
+
+
+def test_large_results_are_merged_in_order_and_do_not_pile_up(cluster):
+    from visemic.jobs.cluster import connected
+
+    held = []
+
+    def items(client):
+        for number in range(45):
+            held.append(
+                sum(key.startswith("_run") for keys in client.has_what().values() for key in keys)
+            )
+            yield number
+
+    with (
+        connected(cluster.address, SILENT) as workers,
+        distributed.Client(cluster.address) as client,
+    ):
+        merged = workers.merged(hex, items(client), operator.add, 1 << 30)
+    assert merged == "".join(map(hex, range(45)))
+    assert max(held) <= 5
 
 
 @pytest.mark.parametrize(

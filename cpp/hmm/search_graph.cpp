@@ -52,6 +52,7 @@ void add_links(const GraphPlan& plan, SearchGraph& graph) {
   }
   graph.links.resize(plan.links.size());
   for (const auto& link : plan.links) {
+    require(!std::isnan(link.score), "a link's score is not a number");  // it could not be sorted
     const auto& target = graph.nodes[link.target];
     graph.links[graph.nodes[link.source].last_link++] = {
         link.target, 0, static_cast<float>(link.score), target.topology != nullptr,
