@@ -16,6 +16,8 @@ from visemic.formats.mlf import read_mlf
 HTK, HTS = ("htk",), ("hts",)
 DATA = "-S data.scp -H {models}/models.mmf"
 HSMM = "-I phones.mlf -N {models}/durations.mmf"
+NO_TARGET = {"reach": 0, "aim": None}
+"""For jobs that take the peer under a second."""
 OTHER_ENTRIES = 200_000
 """What the huge MLF and dictionary hold besides the entries that are used."""
 
@@ -26,7 +28,7 @@ SHAPES = {
     "full": Shape(files=350, full=True, phones=20),
     "tee": Shape(files=550, length=39, mixtures=2, pauses=True),
     "tiny": Shape(files=20_000, length=3, mixtures=4),
-    "long": Shape(files=1, length=1100, mixtures=4),
+    "long": Shape(files=1, length=1200, mixtures=4),
     "text": Shape(files=250, phones=5000, mixtures=4),
     "binary": Shape(files=350, phones=5000, mixtures=4, binary=True),
     "words": Shape(files=50, length=39, pauses=True),
@@ -65,7 +67,7 @@ JOBS = [
     ("long", _herest("one long file")),
     ("text", _herest("5,000 models as text")),
     ("binary", _herest("5,000 models in binary", "-B -I phones.mlf")),
-    ("few", _herest("an MLF of 200,000 files", "-I huge.mlf")),
+    ("few", _herest("an MLF of 200,000 files", "-I huge.mlf")._replace(**NO_TARGET)),
     (
         "few",
         _hsmm(
@@ -73,7 +75,7 @@ JOBS = [
         ),
     ),
     ("wide", _hsmm("HSMMAlign, beam 100", "HSMMAlign -t 100 -m {out}", same_label_files)),
-    ("single-full", _one_model("HCompV, full covariance", "-m")),
+    ("single-full", _one_model("HCompV, full covariance", "-m")._replace(**NO_TARGET)),
     ("single-full", _one_model("HInit, full covariance")),
     ("single", _one_model("HRest, 8 mixtures")),
     ("narrow", _hvite("1 dimension, phone loop", "-w loop.net")),
