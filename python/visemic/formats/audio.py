@@ -34,7 +34,12 @@ _UNKNOWN_LENGTH = 0x7FFF0000
 
 
 def read_audio(path: StrPath, rate: int = 16000) -> Floats:
-    """Read any file that libsndfile can (WAV, FLAC, Ogg, MP3, NIST...) as mono at `rate` Hz."""
+    """Read any file that libsndfile can (WAV, FLAC, Ogg, MP3, NIST...) as mono at `rate` Hz.
+
+    >>> samples = read_audio("speech.flac", 8000)  # (samples,); full scale is 32768
+    >>> samples.ndim, samples.dtype.name
+    (1, 'float32')
+    """
     blocks, own_rate = read_blocks(path)
     if own_rate == rate:
         return np.concatenate(list(map(_mixed, blocks)))

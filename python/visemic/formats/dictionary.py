@@ -165,7 +165,13 @@ def _refuse_no_break_spaces(rows: list[list[bytes]], path: StrPath) -> None:
 
 
 def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
-    """`reporter` is told of a likely title, which matters only where every word is used."""
+    """Return each word's pronunciations.
+
+    `reporter` is told of a likely title, which matters only where every word is used.
+
+    >>> [list(way.phones) for way in read_dictionary("dict")["bin"]]
+    [['b', 'c']]
+    """
     data = read_dictionary_bytes(path, 8010)
     note_title(data, path, reporter)
     return Dictionary(data, path)

@@ -184,7 +184,12 @@ def label_file(path: StrPath, text: bytes) -> LabelText:
 
 
 def read_labels(path: StrPath, reporter: Reporter = SILENT) -> list[Label]:
-    """Read the first alternative of a label file."""
+    """Read the first alternative of a label file.
+
+    >>> first = read_labels("speech.lab")[0]  # times are in units of 100 ns
+    >>> first.name, first.start, first.end
+    ('sil', 0, 3000000)
+    """
     return parse_labels([read_label_text(path)], reporter=reporter).transcriptions()[0][0]
 
 
@@ -210,5 +215,9 @@ def format_names(names: list[str], quoting: Quoting) -> Iterator[bytes]:
 
 
 def write_labels(path: StrPath, labels: list[Label]) -> None:
+    """Write a label file.
+
+    >>> write_labels("ma.lab", [Label("m", 0, 1000000), Label("aa", 1000000, 4000000)])
+    """
     transcription: Transcription = [labels]
     write_file(path, format_labels(LabelTable.of([transcription])), 6511)

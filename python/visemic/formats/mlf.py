@@ -115,7 +115,11 @@ def _redirected(folder: str, name: str, deep: bool) -> Iterator[str]:
 
 
 def read_mlf(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Label]]:
-    """Read the first alternative of every entry, by pattern."""
+    """Read the first alternative of every entry, by pattern.
+
+    >>> read_mlf("phones.mlf")["*/s000.lab"][0].name
+    'sil'
+    """
     entries = embedded_entries(read_text_bytes(path, 6510), path)
     files = parse_labels(entries, reporter=reporter).transcriptions()
     labels: dict[str, list[Label]] = {}
@@ -141,4 +145,8 @@ def format_mlf(labels: Mapping[str, list[Label]]) -> list[bytes | memoryview]:
 
 
 def write_mlf(path: StrPath, labels: Mapping[str, list[Label]]) -> None:
+    """Write each list of labels under its pattern.
+
+    >>> write_mlf("ma.mlf", {"*/ma.lab": [Label("m"), Label("aa")]})
+    """
     write_file(path, format_mlf(labels), 6511)

@@ -136,7 +136,11 @@ def _check_floors(models: ModelSet) -> None:
 
 
 def read_mmf(*paths: StrPath) -> ModelSet:
-    """Read every macro and model of some files, with no model list."""
+    """Read every macro and model of some files, with no model list.
+
+    >>> read_mmf("hmmdefs").stream_widths.tolist()
+    [2]
+    """
     reader = MmfReader()
     for path in paths:
         reader.read(path)

@@ -110,7 +110,12 @@ def _covariance_kind(models: ModelSet, gaussian_files: Indices) -> str:
 
 
 def format_mmf(models: ModelSet, *, binary: bool = False) -> bytes:
-    """Return a whole set as the bytes of one file."""
+    """Return a whole set as the bytes of one file.
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> format_mmf(read_mmf("hmmdefs"))[:2]
+    b'~o'
+    """
     return b"".join(MmfWriter(models, Style(binary)).file())
 
 

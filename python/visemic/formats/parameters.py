@@ -78,6 +78,10 @@ def read_parameters(
     """Read a file, or only its frames from first to last inclusive.
 
     `order` is tried first; the other is used if it alone makes the header fit the file.
+
+    >>> frames, period, kind = read_parameters("lips.fea", (0, 4))  # (frames, values)
+    >>> frames.shape, str(kind)
+    ((5, 2), 'USER')
     """
     return read_with_header(path, frames, order)[1]
 

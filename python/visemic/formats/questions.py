@@ -16,6 +16,12 @@ _REMEDY = "Write a name and then its phones on each line, as in: Bilabial p b m"
 
 
 def format_questions(questions: Iterable[Question]) -> str:
+    """Return a QS command for each question.
+
+    >>> from visemic.hmm.questions import starter_questions
+    >>> format_questions(starter_questions({"Lip": ["p", "b"]})).splitlines()[0]
+    'QS "L_Lip" {p-*,b-*}'
+    """
     return "".join(
         "QS {} {{{}}}\n".format(
             quote(name, '"', octal=False), ",".join(map(format_pattern, patterns))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from visemic.arrays import Doubles, Indices, Offsets, indices
 from visemic.errors import VisemicError
 from visemic.hmm.label_table import LabelTable
+from visemic.hmm.labels import Label
 from visemic.hmm.network import NULL_WORD, Network
 
 ENDS = ("!ENTER", "!EXIT")
@@ -28,6 +29,11 @@ class BigramCounts(NamedTuple):
     """The distinct pairs of known words, sorted."""
     seconds: Indices
     pair_counts: Offsets
+
+    @staticmethod
+    def of(sentences: Iterable[Sequence[str]], ends: tuple[str, str] = ENDS) -> BigramCounts:
+        table = LabelTable.of([[[Label(word) for word in sentence]] for sentence in sentences])
+        return count_bigrams(table, table.names, ends)
 
 
 class Bigram(NamedTuple):
@@ -93,7 +99,10 @@ def _log10(values: Doubles) -> Doubles:
 def backoff_bigram(
     counts: BigramCounts, threshold: int = 0, unigram_floor: float = 1.0, discount: float = 0.5
 ) -> Bigram:
-    """List each pair seen more than `threshold` times, as (count - discount) / count of first."""
+    """List each pair seen more than `threshold` times, as (count - discount) / count of first.
+
+    >>> bigram = backoff_bigram(BigramCounts.of([["a", "b"], ["b"]]))
+    """
     floored = np.maximum(counts.occurrences, unigram_floor, dtype=np.float64)
     floored[0] = 0
     unigrams = floored / (floored.sum() or 1)
@@ -130,7 +139,12 @@ def matrix_rows(counts: BigramCounts, floor: float = 0.0) -> Iterator[Doubles]:
 def bigram_network(
     bigram: Bigram, ends: tuple[str, str] = ENDS, dropped: Collection[str] = ()
 ) -> Network:
-    """Join listed pairs directly, and every other pair through one null node."""
+    """Join listed pairs directly, and every other pair through one null node.
+
+    >>> network = bigram_network(backoff_bigram(BigramCounts.of([["a", "b"], ["b"]])))
+    >>> sorted(filter(None, network.words))
+    ['!ENTER', '!EXIT', 'a', 'b']
+    """
     if missing := [word for word in ends if word not in bigram.words or word in dropped]:
         remedy = "Name its start and end words with -s."
         raise VisemicError(3030, f"the bigram lacks {' and '.join(missing)}", remedy=remedy)

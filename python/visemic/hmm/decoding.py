@@ -123,7 +123,11 @@ class Failure(NamedTuple):
 
 
 def with_stream_weights(models: ModelSet, weights: Sequence[float]) -> ModelSet:
-    """Return the same models with one weight for each stream in every state, such as (1, 0)."""
+    """Return the same models with one weight for each stream in every state, such as (1, 0).
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> decoder = Decoder(with_stream_weights(read_mmf("hmmdefs"), [0.5]))
+    """
     return replace(
         models,
         stream_weights=Ragged.from_rows([weights], np.float32),
@@ -143,10 +147,14 @@ def streams_in_use(models: ModelSet) -> list[int]:
 class Decoder:
     """Finds best paths. The models must not change while it is in use.
 
-    Without a dictionary, words are model names:
+    Without a dictionary, words are model names.
 
-        decoder = Decoder(models)
-        (best,) = decoder.decode([decoder.sentence(["sil", "b", "sil"])], [frames])
+    >>> from visemic.formats.mmf import read_mmf
+    >>> decoder = Decoder(read_mmf("hmmdefs"))
+    >>> frames = np.zeros((10, 2), np.float32)  # (frames, values)
+    >>> (best,) = decoder.decode([decoder.sentence(["a", "b"])], [frames])
+    >>> [word.word for word in best.words]
+    ['a', 'b']
     """
 
     def __init__(

@@ -130,6 +130,10 @@ def generate(
     """Return one trajectory, as (frames, dimensions). A `Generator` is faster for many.
 
     `visemic.hmm.timing.state_sequence` gives states and durations for a sequence of phones.
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> generate(read_mmf("hmmdefs"), [0, 1], [4, 6], Output([[1], [-0.5, 0, 0.5]])).shape
+    (10, 1)
     """
     generator = Generator(models, [output], GenerationOptions(hidden))
     (generated,) = generator.run([Script(indices(states), indices(durations))])

@@ -112,6 +112,12 @@ def state_sequence(
     """Return the states of one utterance and their durations, from the transitions alone.
 
     `phones` are rows of the model table, as in `models.logical`; `ends` are their end frames.
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> models = read_mmf("hmmdefs")  # each has two states
+    >>> states, durations = state_sequence(models, [models.logical["a"]], ends=[10])
+    >>> states.shape, int(durations.sum())
+    ((2,), 10)
     """
     visits = Visits.likeliest(models, Ragged.from_rows([phones], np.int32), may_skip=ends is None)
     stays = Stays.of_self_loops(visits.self_loops(models))

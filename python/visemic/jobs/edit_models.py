@@ -74,6 +74,9 @@ def edit_models(
     """Nothing is written, by the script's commands either, unless everything succeeds.
 
     A script with CM or CT saves the models only if `destination` names a place for them.
+
+    >>> files = ModelFiles("phones", ["hmmdefs"])
+    >>> models = edit_models("mixtures.hed", files, Destination(file="mixed.mmf"))
     """
     edits = read_edit_script(script)
     models = load_models(files, reporter)
@@ -94,7 +97,12 @@ def run_script(
     settings: EditSettings = _DEFAULTS,
     reporter: Reporter = SILENT,
 ) -> None:
-    """Edit models in memory. Commands such as ST and CO write to `outputs`."""
+    """Edit models in memory. Commands such as ST and CO write to `outputs`.
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> with Outputs() as outputs:
+    ...     run_script(read_edit_script("mixtures.hed"), read_mmf("hmmdefs"), outputs)
+    """
     models.hts_style |= script.hts_style or settings.hts_style
     if settings.drop_aliases:
         models.logical = {name: macro.row for name, macro in models.macros["h"].items()}

@@ -47,7 +47,11 @@ class _Shelf(dict[DataFile, Features]):
 
 
 class FeatureLoader:
-    """Reads and converts data files. One loader may be used from several threads."""
+    """Reads and converts data files. One loader may be used from several threads.
+
+    >>> FeatureLoader(Config.of(TARGETKIND="USER_D")).load("lips.fea[0,4]").frames.shape
+    (5, 4)
+    """
 
     def __init__(self, config: Config | None = None, source_format: str | None = None) -> None:
         """`source_format` is HTK's -F, which overrides SOURCEFORMAT."""

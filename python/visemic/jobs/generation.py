@@ -55,7 +55,14 @@ def generate_files(
     config: Config,
     reporter: Reporter = SILENT,
 ) -> None:
-    """Write a file for each label file and output, and the durations unless states are timed."""
+    """Write a file for each label file and output, and the durations unless states are timed.
+
+    >>> from visemic.formats.mmf import read_mmf
+    >>> from visemic.jobs.labels import LabelFiles
+    >>> config = Config.of(WINFN="StrVec 2 static.win delta.win", PDFSTREXT="StrVec 1 lip")
+    >>> voice, source = Voice(read_mmf("hmmdefs")), LabelSource(LabelFiles())
+    >>> generate_files(voice, ["bin.lab"], source, GenerationJob(folder="generated"), config)
+    """
     outputs = read_outputs(config, voice.models)
     sentences = Sentences(source, label_files, voice.models, job.pace.times is Times.STATES)
     timed = sentences.timed(voice.durations, job.pace, reporter)

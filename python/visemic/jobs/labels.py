@@ -43,6 +43,9 @@ class LabelSource:
 
     Methods that take many names are much faster than a loop over those that take one, and name
     every file that has no labels in one error.
+
+    >>> LabelSource(LabelFiles(["phones.mlf"])).labels("features/s000.htk")[0].name
+    'sil'
     """
 
     def __init__(
@@ -222,7 +225,11 @@ class LabelWriter:
 
 @contextmanager
 def writing_labels(target: LabelTarget, config: Config | None = None) -> Iterator[LabelWriter]:
-    """Write one MLF, or a label file for each utterance. Nothing appears if the block fails."""
+    """Write one MLF, or a label file for each utterance. Nothing appears if the block fails.
+
+    >>> with writing_labels(LabelTarget("heard.mlf", "*", "rec")) as writer:
+    ...     writer.add("ma.wav", [Label("m"), Label("aa")])
+    """
     with Outputs(6511) as outputs:
         writer = LabelWriter(target, config or Config(), outputs)
         yield writer

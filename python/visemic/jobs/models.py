@@ -64,7 +64,11 @@ class Destination(NamedTuple):
 
 
 def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
-    """Load the listed models. Every row of the model table is a listed physical model."""
+    """Load the listed models. Every row of the model table is a listed physical model.
+
+    >>> list(load_models(ModelFiles("phones", ["hmmdefs"])).logical)
+    ['a', 'b', 'c']
+    """
     physical = None if files.model_list is None else read_model_list(files.model_list, reporter)
     reader = _read_mmfs(files.mmfs, reporter)
     if physical is None:
@@ -86,6 +90,9 @@ def load_model(path: str, mmfs: Sequence[str] = (), reporter: Reporter = SILENT)
 
     Its name is the last part of `path`, less any extension. It comes from the MMFs if they
     define it, and otherwise from `path`.
+
+    >>> list(load_model("b", ["hmmdefs"]).logical)
+    ['b']
     """
     reader = _read_mmfs(mmfs, reporter)
     name = os.path.basename(path)
@@ -97,7 +104,12 @@ def load_model(path: str, mmfs: Sequence[str] = (), reporter: Reporter = SILENT)
 
 
 def rename_model(models: ModelSet, name: str) -> None:
-    """Rename the one model of a set, as -o does."""
+    """Rename the one model of a set, as -o does.
+
+    >>> rename_model(model := load_model("b", ["hmmdefs"]), "p")
+    >>> list(model.logical)
+    ['p']
+    """
     (macro,) = models.macros["h"].values()
     name = os.path.basename(name)
     models.macros["h"], models.logical = {name: macro}, {name: macro.row}
@@ -151,7 +163,12 @@ def _only(models: ModelSet, physical: dict[str, str]) -> ModelSet:
 
 
 def save_models(models: ModelSet, destination: Destination, outputs: Outputs) -> None:
-    """Write each macro to the file it came from, or everything to `destination.file`."""
+    """Write each macro to the file it came from, or everything to `destination.file`.
+
+    >>> models = load_models(ModelFiles("phones", ["hmmdefs"]))
+    >>> with Outputs() as outputs:
+    ...     save_models(models, Destination(file="copy.mmf"), outputs)
+    """
     sources = models.sources if destination.file is None else []
     paths = [renamed(path, destination.folder) for path in sources]
     if len(set(paths)) < len(paths):
@@ -182,7 +199,11 @@ def _is_source(path: str, models: ModelSet) -> bool:
 
 
 def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> None:
-    """Save what `load_model` gave: in the MMF it came from, or else in a file named after it."""
+    """Save what `load_model` gave: in the MMF it came from, or else in a file named after it.
+
+    >>> with Outputs() as outputs:
+    ...     save_model(load_model("b", ["hmmdefs"]), Destination(file="b.mmf"), outputs)
+    """
     if not models.sources:
         (name,) = models.macros["h"]
         destination = destination._replace(file=_own_file(name, destination))

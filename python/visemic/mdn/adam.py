@@ -68,6 +68,10 @@ class Trainer:
     """Steps a whole network, with decoupled weight decay on the taps.
 
     Biases and the last layer use Adam; so do the other layers, unless `orthogonal`.
+
+    >>> from visemic.mdn.network import Architecture
+    >>> network = Network.initial(Architecture(3, 8, 2), np.random.default_rng(0))
+    >>> Trainer(network, decay=0.1, orthogonal=False).step(np.ones_like(network.weights), 0.01)
     """
 
     def __init__(self, network: Network, decay: float, orthogonal: bool) -> None:

@@ -23,7 +23,12 @@ class Mixtures(NamedTuple):
 
 
 class MixtureDensity(NamedTuple):
-    """Each component has an output for its weight, then its means, then its log variances."""
+    """Each component has an output for its weight, then its means, then its log variances.
+
+    >>> density = MixtureDensity(components=2, dimensions=3)
+    >>> density.mixtures(np.zeros((50, density.size), np.float32)).means.shape
+    (50, 2, 3)
+    """
 
     components: int
     dimensions: int

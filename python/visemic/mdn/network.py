@@ -50,7 +50,12 @@ class Architecture(NamedTuple):
 
 
 class Network(NamedTuple):
-    """Inputs and outputs have shape (time, sequences, channels), and the type of the weights."""
+    """Inputs and outputs have shape (time, sequences, channels), and the type of the weights.
+
+    >>> network = Network.initial(Architecture(3, 8, 2, (1, 2)), np.random.default_rng(0))
+    >>> network.outputs(np.zeros((50, 4, 3), np.float32)).shape
+    (50, 4, 2)
+    """
 
     architecture: Architecture
     weights: Floats

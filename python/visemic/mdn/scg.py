@@ -17,6 +17,10 @@ def scaled_conjugate_gradients(objective: Objective, weights: Floats) -> Iterato
 
     There is no line search. The curvature along the direction comes from a second gradient close
     by, and a damping term grows whenever the loss falls by less than a parabola predicts.
+
+    >>> steps = scaled_conjugate_gradients(lambda w: (w @ w, 2 * w), np.ones(3, np.float32))
+    >>> bool(abs(next(steps)).max() < 0.5)
+    True
     """
     probe = float(np.finfo(weights.dtype).eps) ** (1 / 3)
     loss, gradient = objective(weights)

@@ -37,7 +37,11 @@ class Design(NamedTuple):
 def create(
     talkers: Sequence[StrPath | Talker], design: Design, path: StrPath, reporter: Reporter = SILENT
 ) -> list[Stimulus]:
-    """Write a study that compares the talkers with each other and with the tracked motion."""
+    """Write a study that compares the talkers with each other and with the tracked motion.
+
+    >>> len(create(["anna"], Design("corpus", "test.txt", sentences=2), "lips.study"))
+    2
+    """
     if Path(path).exists():
         remedy = "Choose another name: a study holds its answers, so it is never replaced."
         raise VisemicError(0, "this exists already", file=path, remedy=remedy)

@@ -54,6 +54,11 @@ def fill_unseen(
 
     With `alone`, each is hidden by itself, so that it has recorded neighbours even where two unseen
     trisemes adjoin. Frames are hidden before any upsampling, so they cannot reach the result.
+
+    >>> from visemic.talker.corpus import Corpus
+    >>> motion, gaps = fill_unseen(visemic.load("anna"), Corpus("corpus").read("s011"))
+    >>> gaps[0].generated.shape == (len(gaps[0].frames), 26)
+    True
     """
     sentence = _Sentence(talker, recording, reporter)
     recorded, values, gaps = sentence.recorded, sentence.mouth.values.copy(), []
