@@ -37,6 +37,14 @@ def no_extras(monkeypatch):
         monkeypatch.setitem(sys.modules, package, None)
 
 
+@pytest.fixture
+def installed(monkeypatch):
+    """Put the commands on the PATH of child processes."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if not shutil.which("visemic"):
+        pytest.skip("the commands are not installed")
+
+
 @dataclass
 class Result:
     status: int

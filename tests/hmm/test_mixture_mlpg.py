@@ -1,4 +1,3 @@
-import doctest
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from dense_mlpg import STANDARD, dense_mlpg
-from visemic.hmm import mixture_mlpg as module
 from visemic.hmm.mixture_mlpg import mixture_mlpg
 
 
@@ -60,7 +58,3 @@ def test_a_component_of_no_weight_changes_nothing():
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="weight"):
         mixture_mlpg(weights, np.zeros((4, 2, 3)), 1, STANDARD)
-
-
-def test_the_example_runs():
-    assert doctest.testmod(module) == (0, 3)

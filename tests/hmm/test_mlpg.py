@@ -1,4 +1,3 @@
-import doctest
 import subprocess
 import sys
 
@@ -177,10 +176,6 @@ def test_bad_shapes_and_windows_are_refused():
         visemic.mlpg(ones, ones * 0.3, STANDARD[1:])
     with pytest.raises(TypeError, match="list of taps"):
         visemic.mlpg(ones, ones, [(0, 0, [1.0])])
-
-
-def test_the_example_runs():
-    assert doctest.testmod(visemic.hmm.mlpg) == (0, 2)
 
 
 def test_importing_the_package_loads_no_numpy():

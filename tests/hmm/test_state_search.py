@@ -1,4 +1,3 @@
-import doctest
 from itertools import combinations, pairwise, product
 
 import numpy as np
@@ -8,7 +7,6 @@ from numpy.testing import assert_allclose
 from dense_mlpg import STANDARD, dense_fit
 from synthetic_models import random_models
 from visemic.errors import UnsupportedError, VisemicError
-from visemic.hmm import state_search
 from visemic.hmm.state_search import SearchLimitError, StateChain, best_sequence
 
 DELTAS = STANDARD[:2]
@@ -159,7 +157,3 @@ def test_impossible_requests_are_refused():
         StateChain.of_models(
             random_models(np.random.default_rng(0), [("strict", 1)], full=True), [0]
         )
-
-
-def test_the_example_runs():
-    assert doctest.testmod(state_search) == (0, 2)

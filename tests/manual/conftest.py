@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -98,11 +97,3 @@ def desk(built_desk, tmp_path, monkeypatch):
     """Work in a copy of those files."""
     shutil.copytree(built_desk, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def installed(monkeypatch):
-    """Put the commands on the PATH of child processes."""
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    if not shutil.which("visemic"):
-        pytest.skip("the commands are not installed")

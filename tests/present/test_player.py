@@ -1,15 +1,12 @@
 import io
 import json
 import re
-import shutil
 from unittest.mock import patch
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
 import soundfile
 
-from browser import dumped
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import Phone
@@ -37,7 +34,6 @@ for (const time of [0.75, 1.25, 1.75, 2.25]) {
 seen.button = [0, 1].map(() => (play.click(), play.textContent));
 seen.images = document.images.length;
 seen.title = document.title;
-document.body.textContent = "PROBE" + encodeURIComponent(JSON.stringify(seen));
 </script>"""
 
 
@@ -54,12 +50,11 @@ def test_channels_cannot_be_drawn():
         player_page("a", {"": Animation("a", Motion(("jaw",), np.zeros(1), np.zeros((1, 1))))})
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_mouth_in_a_browser(tmp_path):
-    page = tmp_path / "page.html"
-    page.write_text(player_page(HOSTILE, {"": Animation("a", speak(PHONES), PHONES)}) + PROBE)
-    shown = dumped(f"{page.as_uri()}#t=0", tmp_path)
-    seen = json.loads(unquote(re.search(r"PROBE([^<\"]+)<", shown)[1]))
+def test_the_mouth_in_a_browser(page, tmp_path):
+    path = tmp_path / "page.html"
+    path.write_text(player_page(HOSTILE, {"": Animation("a", speak(PHONES), PHONES)}) + PROBE)
+    page.goto(f"{path.as_uri()}#t=0")
+    seen = page.evaluate("seen")
     assert seen["p"]["dark"] == 0 and seen["aa"]["dark"] > 2 * seen["uw"]["dark"] > 2000
     assert seen["f"]["white"] > 1000 > max(seen["p"]["white"], seen["uw"]["white"])
     assert seen["button"] == ["Pause", "Play"]

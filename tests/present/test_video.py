@@ -2,7 +2,6 @@ import base64
 import io
 import json
 import re
-import shutil
 import struct
 import sys
 
@@ -12,7 +11,6 @@ import pytest
 import soundfile
 
 import visemic
-from browser import dumped
 from utterances import MIDDLE, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion
@@ -73,9 +71,8 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 @pytest.mark.parametrize("teeth", [False, True])
-def test_the_video_draws_what_the_player_draws(tmp_path, teeth):
+def test_the_video_draws_what_the_player_draws(page, teeth):
     motion = utterance().motion.at(list(MIDDLE.values()))
     if teeth:
         names = [f"teeth_{row}_{axis}" for row in ("upper", "lower") for axis in "xy"]
@@ -83,9 +80,8 @@ def test_the_video_draws_what_the_player_draws(tmp_path, teeth):
         motion = Motion((*motion.columns, *names), motion.times, values)
     data = f"const SIZE = {{width: {WIDTH}, height: {HEIGHT}}};"
     data += f"const DATA = {json.dumps(mouth_data(motion))};"
-    page = tmp_path / "page.html"
-    page.write_text(f"<body><script>{asset('mouth.js')}{data}{DRAW}</script>")
-    found = re.findall(r"base64,([\w+/=]+)", dumped(page.as_uri(), tmp_path))
+    page.set_content(f"<body><script>{asset('mouth.js')}{data}{DRAW}</script>")
+    found = re.findall(r"base64,([\w+/=]+)", page.content())
     layout, lips = drawn_lips(motion)
     for text, frame in zip(found, lips, strict=True):
         with av.open(io.BytesIO(base64.b64decode(text))) as png:

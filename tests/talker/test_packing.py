@@ -1,7 +1,5 @@
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -36,17 +34,14 @@ def test_upper_case_phones_are_not_mistaken_for_visemes(corpus, cli):
     assert [label.name for label in read_mlf("a.mlf")["*/a.lab"]] == list("BDCOCZ")
 
 
-def test_the_recipe_generates_held_out_sentences_and_resumes(corpus, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    if not shutil.which("HMGenS", path=path):
-        pytest.skip("the commands are not installed")
+def test_the_recipe_generates_held_out_sentences_and_resumes(corpus, installed, tmp_path):
     (corpus / "lists").mkdir()
     (corpus / "lists/train-small.txt").write_text("".join(f"s{i:03d}\n" for i in range(23)))
     (corpus / "lists/test.txt").write_bytes(b"s023\r\n")
     command = ["sh", RECIPE, corpus, tmp_path / "out here"]
 
     def skipped_steps(**variables):
-        environment = os.environ | {"PATH": path} | variables
+        environment = os.environ | variables
         return subprocess.check_output(command, env=environment, text=True).count(": unchanged")
 
     assert skipped_steps() == 0
