@@ -3,6 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "bindings/names.hpp"
 #include "mmf/reader.hpp"
+#include "mmf/rows.hpp"
 #include "mmf/writer.hpp"
 
 namespace visemic::bindings {
@@ -16,6 +17,22 @@ py::array_t<int32_t> name_hashes(const py::list& names) {
     hashes.push_back(static_cast<int32_t>(hash % 250007));
   }
   return to_array(std::move(hashes));
+}
+
+void copy_rows(py::handle source, const Array<int32_t>& chosen, py::handle out, int threads) {
+  const auto rows = view_ragged<const float>(source);
+  const auto ids = view<const int32_t>(chosen);
+  const auto room = view<float>(out);
+  unlocked([&] { mmf::copy_rows(rows, ids, room, threads); });
+}
+
+void add_rows(py::handle source, const Array<int32_t>& chosen, const Array<float>& scales,
+              py::handle out, int threads) {
+  const auto rows = view_ragged<const float>(source);
+  const auto ids = view<const int32_t>(chosen);
+  const auto factors = view<const float>(scales);
+  const auto room = view<float>(out);
+  unlocked([&] { mmf::add_rows(rows, ids, factors, room, threads); });
 }
 
 PyObject* fault_type;
@@ -157,6 +174,8 @@ py::bytes next_piece(mmf::Pieces& pieces) {
 PYBIND11_MODULE(mmf, module) {
   fault_type = py::exception<mmf::Fault>(module, "FaultError").release().ptr();
   module.def("name_hashes", &name_hashes);
+  module.def("copy_rows", &copy_rows);
+  module.def("add_rows", &add_rows);
   py::class_<Reader>(module, "Reader")
       .def(py::init())
       .def("read", &Reader::read)

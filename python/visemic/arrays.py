@@ -16,8 +16,6 @@ Mask = NDArray[np.bool_]
 
 T = TypeVar("T", bound=np.generic)
 
-_VALUES_AT_ONCE = 1 << 17
-
 
 def indices(values: ArrayLike) -> Indices:
     return np.ascontiguousarray(values, dtype=np.int32)
@@ -93,21 +91,11 @@ class Ragged(Generic[T]):
 
     def extend(self, rows: Ragged[T]) -> Indices:
         """Append rows in amortised constant time for each value, and return their indices."""
-        values, (new, room) = rows.values, self._grow(rows.starts)
+        values, (new, room) = rows.values, self.grow(rows.starts)
         room[:] = values
         return new
 
-    def extend_from(self, source: Ragged[T], rows: Indices) -> Indices:
-        """Like `extend(source.take(rows))`, without holding the copies twice."""
-        starts = starts_of(source.starts[rows + 1] - source.starts[rows])
-        new, room = self._grow(starts)
-        step = _VALUES_AT_ONCE * len(rows) // max(len(room), 1) + 1
-        for first in range(0, len(rows), step):
-            values = source.take(rows[first : first + step]).values
-            room[starts[first] :][: len(values)] = values
-        return new
-
-    def _grow(self, starts: Offsets) -> tuple[Indices, NDArray[T]]:
+    def grow(self, starts: Offsets) -> tuple[Indices, NDArray[T]]:
         """Add rows, and return their indices and their values, which are still to be set."""
         used, count = len(self.values), len(self)
         needed = used + int(starts[-1])

@@ -1,12 +1,22 @@
 from mmap import mmap
 from typing import Any
 
-from visemic.arrays import Indices
+import numpy as np
+from numpy.typing import ArrayLike
+
+from visemic.arrays import Floats, Indices, Ragged
 
 class FaultError(Exception):
     args: tuple[int, str, tuple[int, int] | None]  # number, cause, (file's index, byte offset)
 
 def name_hashes(names: list[str]) -> Indices: ...
+def copy_rows(source: Ragged[np.float32], chosen: ArrayLike, out: Floats, threads: int) -> None:
+    """Write the chosen rows end to end in `out`, which they must fill."""
+
+def add_rows(
+    source: Ragged[np.float32], chosen: ArrayLike, scales: ArrayLike, out: Floats, threads: int
+) -> None:
+    """Add each chosen row, times its own scale, to what `copy_rows` would overwrite."""
 
 class Reader:
     def read(self, data: bytes | mmap, default_name: str) -> list[tuple[list[str], list[int]]]: ...

@@ -6,13 +6,12 @@ import mmap
 import os
 import re
 from contextlib import suppress
-from itertools import repeat
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Ragged
 from visemic.errors import StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import decode, read_bytes
-from visemic.hmm.model_set import MACRO_TYPES, NO_VARIANCE, Macro, ModelSet
+from visemic.hmm.model_set import MACRO_TYPES, NO_VARIANCE, Macro, ModelSet, macros_of
 from visemic.report import SILENT, Reporter
 from visemic.signal.kinds import Kind
 from visemic.threads import thread_count
@@ -65,7 +64,7 @@ class MmfReader:
         except kernels.FaultError as fault:
             raise self._error(*fault.args) from None
         for letter, (names, rows) in zip(MACRO_TYPES, levels, strict=True):
-            self.macros[letter].update(zip(names, map(Macro, rows, repeat(source)), strict=True))
+            self.macros[letter].update(zip(names, macros_of(rows, source), strict=True))
 
     def finish(self) -> ModelSet:
         """Return the set, with each physical model as a logical one too."""
@@ -84,7 +83,8 @@ class MmfReader:
         return models
 
     def _note_zero_variances(self, models: ModelSet) -> None:
-        if zeros := int((models.variances.values == NO_VARIANCE).sum()):
+        values = models.variances.values
+        if values.min(initial=1) <= NO_VARIANCE and (zeros := int((values == NO_VARIANCE).sum())):
             text = f"{zeros} variances are zero: cluster or floor them before they are scored"
             self._reporter.warn(7031, text)
 

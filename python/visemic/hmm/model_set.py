@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,11 @@ class Macro(NamedTuple):
 
     row: int
     source: str | None = None
+
+
+def macros_of(rows: Iterable[int], source: str | None = None) -> Iterator[Macro]:
+    """Like calling `Macro` for each row, which takes several times as long."""
+    return map(tuple.__new__, repeat(Macro), zip(rows, repeat(source)))
 
 
 def _numbers() -> Ragged[np.float32]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from visemic._kernels import mmf as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import VisemicError
 from visemic.hmm.editing.parts import Copier, add_macros, used_rows, with_rows_replaced
 from visemic.hmm.model_set import NONE, ModelSet
+from visemic.threads import thread_count
 
 MIN_WEIGHT = 1e-5
 """A component with no more than this is dead."""
@@ -22,7 +24,6 @@ _SHIFT = 0.2
 """How many standard deviations the halves of a split component move."""
 _LAST_RESORT = 5000.0
 _LOG_OF_NOTHING = -1e30
-_ROWS_AT_ONCE = 2048
 _VALUES_AT_ONCE = 1 << 16
 """So few that temporaries stay in the cache."""
 
@@ -86,18 +87,15 @@ def narrow_gconst(models: ModelSet) -> float:
 
 def shifted_copies(models: ModelSet, gaussians: Indices, steps: ArrayLike) -> Indices:
     """Return new Gaussians, which share nothing, each some steps above or below a given one."""
-    sources, users = np.unique(gaussians, return_inverse=True)
-    shifts, signed = diagonals(models, sources), np.asarray(steps, np.float32)
-    np.multiply(np.sqrt(shifts.values), np.float32(_SHIFT), out=shifts.values)
-    first = len(models.means)
+    is_source = np.zeros(len(models.gaussian_means), bool)
+    is_source[gaussians] = True
+    shifts = diagonals(models, indices(np.flatnonzero(is_source)))
+    np.sqrt(shifts.values, out=shifts.values)
+    shifts.values *= np.float32(_SHIFT)
+    users = (is_source.cumsum(dtype=np.int32) - 1).take(gaussians)
+    first = len(models.means.values)
     copies = Copier(models, deep=True).copies("m", gaussians)
-    means, starts = models.means.values, models.means.starts[first:]
-    for begin in range(0, len(copies), _ROWS_AT_ONCE):
-        some = slice(begin, begin + _ROWS_AT_ONCE)
-        moves = shifts.take(users[some])
-        means[starts[begin] :][: len(moves.values)] += moves.values * signed[some].repeat(
-            moves.lengths
-        )
+    kernels.add_rows(shifts, users, steps, models.means.values[first:], thread_count())
     return copies
 
 

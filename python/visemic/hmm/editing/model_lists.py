@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from visemic.arrays import Indices, Ragged, indices
 from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.hmm.editing.parts import Copier, add_macros, is_floor, references
-from visemic.hmm.model_set import MACRO_TYPES, NONE, Macro, ModelSet
+from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet, macros_of
 from visemic.hmm.names import Context, base_phone, in_name_order
 
 
@@ -22,7 +22,7 @@ def first_names(listed: Mapping[str, str]) -> dict[str, str]:
 
 def replace_list(models: ModelSet, listed: Mapping[str, str], rows: Mapping[str, int]) -> None:
     """Make these the only models. `rows` has the row of each physical name."""
-    models.macros["h"] = {name: Macro(row) for name, row in rows.items()}
+    models.macros["h"] = dict(zip(rows, macros_of(rows.values()), strict=True))
     models.logical = {name: rows[physical] for name, physical in listed.items()}
 
 

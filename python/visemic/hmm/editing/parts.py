@@ -6,10 +6,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from visemic._kernels import mmf as kernels
 from visemic.arrays import Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import VisemicError
 from visemic.hmm.model_set import NONE, Macro, ModelSet
 from visemic.hmm.usage import row_counts
+from visemic.threads import thread_count
 
 T = TypeVar("T", bound=np.generic)
 
@@ -117,6 +119,15 @@ def with_rows_replaced(table: Ragged[T], rows: Indices, new: Ragged[T]) -> Ragge
     return both.take(order)
 
 
+def _append_copies(
+    target: Ragged[np.float32], source: Ragged[np.float32], rows: Indices
+) -> Indices:
+    """Like `target.extend(source.take(rows))`, without holding the copies twice."""
+    new, room = target.grow(starts_of(source.starts[1:].take(rows) - source.starts.take(rows)))
+    kernels.copy_rows(source, rows, room, thread_count())
+    return new
+
+
 class Copier:
     """Appends copies of rows and of their parts. Parts that are macros stay shared.
 
@@ -146,21 +157,20 @@ class Copier:
 
     def parts(self, letter: str, rows: Indices) -> Indices:
         """Return what a new whole should point to in order to have the same parts."""
-        result = rows.copy()
-        present = rows != NONE
-        result[present] = self.stand_ins(letter)[rows[present]]
-        own = present & (result == NONE)
-        if own.any():
+        if not (present := rows != NONE).any():
+            return rows.copy()
+        result = np.where(present, self.stand_ins(letter).take(rows), rows)
+        if (own := present & (result == NONE)).any():
             result[own] = self.copies(letter, rows[own])
         return result
 
     def copies(self, letter: str, rows: Indices) -> Indices:
         source, target = self._source, self._target
         if letter in POOLS:
-            return pool(target, letter).extend_from(pool(source, letter), rows)
+            return _append_copies(pool(target, letter), pool(source, letter), rows)
         if letter == "m":
             return target.add_gaussians(
-                *(self.parts(part, references(source, part)[rows]) for part in "uvi")
+                *(self.parts(part, references(source, part).take(rows)) for part in "uvi")
             )
         if letter == "p":
             gaussians = self._table("m", source.pdf_gaussians, rows)

@@ -1,0 +1,54 @@
+#include "mmf/rows.hpp"
+
+#include "support/parallel.hpp"
+#include "support/require.hpp"
+
+namespace visemic::mmf {
+namespace {
+
+constexpr int64_t kValuesPerTask = 1 << 20;  // so that threads seldom wait for the same new page
+
+// Calls visit(index in `chosen`, that row, its place in `out`).
+template <class Visit>
+void for_each_row(Ragged<const float> source, std::span<const int32_t> chosen, std::span<float> out,
+                  int threads, Visit visit) {
+  struct Start {
+    int64_t index, value;
+  };
+  std::vector<Start> tasks{{0, 0}};
+  int64_t total = 0;
+  for (int64_t i = 0; i < std::ssize(chosen); ++i) {
+    require(chosen[i] >= 0 && chosen[i] < source.size(), "there is no such row");
+    if (total - tasks.back().value >= kValuesPerTask) tasks.push_back({i, total});
+    total += std::ssize(source[chosen[i]]);
+  }
+  require(total == std::ssize(out), "the rows must fill their room");
+  tasks.push_back({std::ssize(chosen), total});
+  parallel_for(std::ssize(tasks) - 1, threads, [&](int64_t task, int) {
+    float* place = out.data() + tasks[task].value;
+    for (int64_t i = tasks[task].index; i < tasks[task + 1].index; ++i) {
+      const auto row = source[chosen[i]];
+      visit(i, row, place);
+      place += row.size();
+    }
+  });
+}
+
+}  // namespace
+
+void copy_rows(Ragged<const float> source, std::span<const int32_t> chosen, std::span<float> out,
+               int threads) {
+  for_each_row(source, chosen, out, threads,
+               [](int64_t, auto row, float* place) { std::ranges::copy(row, place); });
+}
+
+void add_rows(Ragged<const float> source, std::span<const int32_t> chosen,
+              std::span<const float> scales, std::span<float> out, int threads) {
+  require(scales.size() == chosen.size(), "each row needs a scale");
+  for_each_row(source, chosen, out, threads, [&](int64_t i, auto row, float* place) {
+    const float scale = scales[i];
+    for (const float value : row) *place++ += value * scale;
+  });
+}
+
+}  // namespace visemic::mmf
