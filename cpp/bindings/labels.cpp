@@ -11,6 +11,21 @@ namespace {
 
 using Texts = std::vector<std::string_view>;
 
+// Borrows from bytes and from text. pybind11's own conversion puts each item in a hash table.
+Texts views_of(const py::tuple& items) {
+  Texts views;
+  views.reserve(items.size());
+  for (const py::handle item : items) {
+    const bool is_bytes = PyBytes_Check(item.ptr());
+    Py_ssize_t size = is_bytes ? PyBytes_GET_SIZE(item.ptr()) : 0;
+    const char* const data =
+        is_bytes ? PyBytes_AS_STRING(item.ptr()) : PyUnicode_AsUTF8AndSize(item.ptr(), &size);
+    if (!data) throw py::error_already_set();
+    views.emplace_back(data, size);
+  }
+  return views;
+}
+
 bool divides(std::span<const int64_t> starts, size_t total) {
   return !starts.empty() && starts.front() == 0 && std::ranges::is_sorted(starts) &&
          starts.back() == static_cast<int64_t>(total);
@@ -27,7 +42,9 @@ py::tuple index_mlf(std::string_view text, bool bare) {
   return py::make_tuple(patterns, arrows, bodies, lines);
 }
 
-py::tuple parse(const Texts& texts) {
+py::tuple parse(const py::object& given) {
+  const py::tuple owners(given);
+  const Texts texts = views_of(owners);
   auto columns = unlocked([&] { return labels::parse(texts); });
   py::list ids, scores;
   for (auto& level : columns.levels) {
@@ -43,9 +60,11 @@ py::tuple parse(const Texts& texts) {
 std::vector<size_t> unusual_names(const py::list& names) {
   std::vector<size_t> places;
   for (size_t place = 0; place < names.size(); ++place) {
-    const py::object name = names[place];
-    const bool is_ascii = PyUnicode_Check(name.ptr()) && PyUnicode_IS_ASCII(name.ptr());
-    if (!is_ascii || !labels::is_usual(name.cast<std::string_view>())) places.push_back(place);
+    PyObject* const name = PyList_GET_ITEM(names.ptr(), place);
+    const bool is_usual = PyUnicode_Check(name) && PyUnicode_IS_ASCII(name) &&
+                          labels::is_usual({static_cast<const char*>(PyUnicode_DATA(name)),
+                                            static_cast<size_t>(PyUnicode_GET_LENGTH(name))});
+    if (!is_usual) places.push_back(place);
   }
   return places;
 }
@@ -82,11 +101,13 @@ class Formatter {
  public:
   Formatter(py::handle table, const py::object& spellings, std::string ending)
       : owners_(spellings),
-        spellings_(owners_.cast<Texts>()),
+        spellings_(views_of(owners_)),
         columns_(view_table(table, spellings_)),
         ending_(std::move(ending)) {}
 
-  py::list format(int64_t first, const Texts& headings, int64_t group, int threads) {
+  py::list format(int64_t first, const py::object& given, int64_t group, int threads) {
+    const py::tuple owners(given);
+    const Texts headings = views_of(owners);
     const int64_t count = std::ssize(headings);
     require(first >= 0 && first + count < std::ssize(columns_.text_alternatives) && group > 0,
             "there are more headings than files");

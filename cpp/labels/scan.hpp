@@ -70,7 +70,17 @@ inline int64_t take_whole(std::string_view& text) {
 }
 
 inline std::string_view take_word(std::string_view& text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101u;
   size_t length = 0;
+  for (; std::endian::native == std::endian::little && length + 8 <= text.size(); length += 8) {
+    uint64_t eight;
+    std::memcpy(&eight, &text[length], 8);
+    // The first byte that is a space or below is the first to borrow in this subtraction.
+    if (const uint64_t low = (eight - '!' * kEachByte) & ~eight & 0x80 * kEachByte) {
+      length += std::countr_zero(low) / 8;
+      return std::exchange(text, text.substr(length)).substr(0, length);
+    }
+  }
   while (length < text.size() && static_cast<uint8_t>(text[length]) > ' ') ++length;
   return std::exchange(text, text.substr(length)).substr(0, length);
 }

@@ -276,11 +276,12 @@ Fields split_fields(std::string_view text, bool raw) {
 }
 
 bool is_usual(std::string_view name) {
+  // A sum is vectorised; the compiler makes a slow bit test of the same terms joined by "or".
   uint8_t special = 0;
   for (const uint8_t c : name) {
-    special |= (c <= ' ') | (c > '~') | (c == '"') | (c == '\'') | (c == '\\');
+    special |= (static_cast<uint8_t>(c - '!') > '~' - '!') + (c == '"') + (c == '\'') + (c == '\\');
   }
-  return !special && !name.empty() && name.substr(0, 1).find_first_of("+-./0123456789") != 0;
+  return !special && !name.empty() && name[0] != '+' && (name[0] < '-' || name[0] > '9');
 }
 
 PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings)

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged
@@ -18,7 +20,9 @@ def unusual_names(names: list[str]) -> list[int]:
     """Return the places of those that may be spelt otherwise in a label file."""
 
 class Formatter:
-    def __init__(self, table: LabelTable, spellings: list[str | bytes], ending: bytes) -> None: ...
+    def __init__(
+        self, table: LabelTable, spellings: Sequence[str | bytes], ending: bytes
+    ) -> None: ...
     def format(
         self, first: int, headings: list[bytes], group: int, threads: int
     ) -> list[memoryview]:

@@ -22,6 +22,7 @@ SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
 TIMIT_PERIOD = 625
 
 _FILES_AT_ONCE = 1024
+_NAMES_IN_A_PIECE = 32
 _FAULTS = {
     "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
@@ -68,9 +69,11 @@ class Quoting(NamedTuple):
         mark = self.mark or ('"' if _NOT_A_BARE_NAME.fullmatch(name) else "")
         return encode(quote(name, mark, octal=self.octal))
 
-    def spellings(self, names: list[str]) -> list[str | bytes]:
+    def spellings(self, names: list[str]) -> Sequence[str | bytes]:
+        if not (unusual := range(len(names)) if self.mark else kernel.unusual_names(names)):
+            return names
         spelt: list[str | bytes] = list(names)
-        for index in range(len(names)) if self.mark else kernel.unusual_names(names):
+        for index in unusual:
             spelt[index] = self.spelling(names[index])
         return spelt
 
@@ -109,8 +112,10 @@ def parse_labels(
     if source_format == "TIMIT" and not in_seconds:
         for times in (table.starts, table.ends):
             times[times > 0] *= TIMIT_PERIOD
+    if not (unusual := kernel.unusual_names(table.names)):
+        return table
     names = list(table.names)
-    for index in kernel.unusual_names(names):
+    for index in unusual:
         names[index] = unquote(names[index])
     return table if names == table.names else table.renamed(names)
 
@@ -208,10 +213,12 @@ def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> Iterat
     return format_pieces(table, quoting, [b""] * (len(table.file_alternatives) - 1), b"", 1)
 
 
-def format_names(names: list[str], quoting: Quoting) -> Iterator[bytes]:
-    """Yield a list of the names, spelt as labels."""
-    every = Ragged.from_rows([np.arange(len(names))], np.int32)
-    return format_labels(LabelTable.of_sequences(names, every), quoting)
+def format_names(table: LabelTable, quoting: Quoting) -> Iterator[bytes]:
+    """Yield a list of the names in use, spelt as labels."""
+    ids = table.ids_in_use()
+    starts = np.append(np.arange(0, len(ids), _NAMES_IN_A_PIECE), len(ids))
+    pieces = LabelTable.of_sequences(table.names, Ragged(ids, starts))
+    return format_labels(pieces, quoting)
 
 
 def write_labels(path: StrPath, labels: list[Label]) -> None:

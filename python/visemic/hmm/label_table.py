@@ -91,17 +91,18 @@ class LabelTable(NamedTuple):
         """Return the first level of each alternative."""
         return Ragged(self.ids[0], self.alternative_rows)
 
-    def names_in_use(self) -> list[str]:
-        """Return the names of the first level, in order of first appearance."""
-        ids, order, done = self.ids[0], list[int](), 0
-        unseen = np.ones(len(self.names), bool)
-        while done < len(ids):
-            block = ids[done : done + _BLOCK]
-            new = list(dict.fromkeys(block[unseen.take(block)].tolist()))
+    def ids_in_use(self) -> Indices:
+        """Return the ids of the first level, in order of first appearance."""
+        unseen, found = np.ones(len(self.names), bool), [indices([])]
+        for first in range(0, len(self.ids[0]), _BLOCK):
+            block = self.ids[0][first : first + _BLOCK]
+            new = block[unseen.take(block)]
+            found.append(new[np.sort(np.unique(new, return_index=True)[1])])
             unseen[new] = False
-            order += new
-            done += len(block)
-        return [self.names[index] for index in order]
+        return np.concatenate(found)
+
+    def names_in_use(self) -> list[str]:
+        return [self.names[index] for index in self.ids_in_use().tolist()]
 
     def place_of(self, row: int) -> tuple[int, int]:
         """Return the index of the file that holds a row, and the row's index in that file."""

@@ -78,7 +78,7 @@ def edit_label_files(
     table = editor.edit(source.parse(texts), texts)
     writer.add_table([text.name for text in texts], table)
     if settings.name_list is not None:
-        writer.outputs.write(settings.name_list, format_names(table.names_in_use(), writer.quoting))
+        writer.outputs.write(settings.name_list, format_names(table, writer.quoting))
     reporter.trace(f"Edited {len(texts)} label files")
     return editor.found
 
