@@ -1,6 +1,7 @@
 """AU: building models for contexts that were never seen, from decision trees."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -27,22 +28,49 @@ def leaf_rows(models: ModelSet, tree: Tree) -> Indices:
     return indices([macros[name].row for name in names]).reshape(len(tree.leaves), -1)
 
 
+class Sources:
+    """What unseen models are made from. One serves many calls, each on a copy of `models`."""
+
+    def __init__(self, models: ModelSet, forest: Forest) -> None:
+        self.models = models
+        self.forest = Forest({q.name: q for q in forest.used_questions()}, forest.trees)
+        self.most_states = int(models.model_states.lengths.max())
+        self._leaf_rows: dict[int, Indices] = {}
+
+    def leaf_rows(self, tree: int) -> Indices:
+        if tree not in self._leaf_rows:
+            self._leaf_rows[tree] = leaf_rows(self.models, self.forest.trees[tree])
+        return self._leaf_rows[tree]
+
+    @cached_property
+    def physical(self) -> dict[str, int]:
+        """The row of each physical model, in name order."""
+        macros = self.models.macros["h"]
+        return {name: macros[name].row for name in in_name_order(macros)}
+
+    @cached_property
+    def by_phone(self) -> dict[str, int]:
+        """The model of each phone's first physical name, or failing that its first logical one."""
+        logical = self.models.logical
+        rows = [*self.physical.items(), *((name, logical[name]) for name in in_name_order(logical))]
+        return {base_phone(name): row for name, row in reversed(rows)}
+
+
 class _Choices:
     """What the trees choose for each of some names; NONE where no tree does. The first wins."""
 
-    def __init__(self, models: ModelSet, forest: Forest, names: list[str]) -> None:
-        self.names = names
+    def __init__(self, sources: Sources, names: list[str]) -> None:
+        models, forest, size = sources.models, sources.forest, sources.most_states
+        self.sources, self.names = sources, names
         self.phones = [base_phone(name) for name in names]
-        size = int(models.model_states.lengths.max())
         self.models = np.full(len(names), NONE, np.int32)
         self.states = np.full((len(names), size), NONE, np.int32)
         self.pdfs = np.full((len(names), size, models.streams), NONE, np.int32)
         asker = Asker(forest, NameIndex(names), self.phones)
-        for tree in reversed(forest.trees):
+        for number, tree in reversed(list(enumerate(forest.trees))):
             if len(served := asker.served(tree)) and (tree.state or 0) - 2 < size:
-                self._note(
-                    models, tree, served, leaf_rows(models, tree)[asker.leaves(tree, served)]
-                )
+                rows = sources.leaf_rows(number)[asker.leaves(tree, served)]
+                self._note(models, tree, served, rows)
 
     def _note(self, models: ModelSet, tree: Tree, served: Indices, rows: Indices) -> None:
         if tree.state is None:
@@ -61,7 +89,7 @@ class _Choices:
 
 
 def add_unseen(
-    models: ModelSet, forest: Forest, listed: Mapping[str, str], *, aliases: bool = False
+    models: ModelSet, sources: Sources, listed: Mapping[str, str], *, aliases: bool = False
 ) -> None:
     """Make `listed` the model list. Known names keep their models; the trees build the rest.
 
@@ -70,7 +98,7 @@ def add_unseen(
     wanted = first_names(listed)
     rows = indices([models.logical.get(name, NONE) for name in wanted.values()])
     unseen = np.flatnonzero(rows == NONE)
-    choices = _Choices(models, forest, [n for n in wanted.values() if n not in models.logical])
+    choices = _Choices(sources, [n for n in wanted.values() if n not in models.logical])
     rows[unseen] = choices.models
     existing, copier = rows != NONE, Copier(models)
     rows[~existing] = _build(models, choices, indices(np.flatnonzero(~existing[unseen])), copier)
@@ -83,7 +111,7 @@ def add_unseen(
 
 
 def _build(models: ModelSet, choices: _Choices, names: Indices, copier: Copier) -> Indices:
-    examples = _examples(models, choices, names)
+    examples = _examples(choices, names)
     sizes = np.where(examples == NONE, 1, models.model_states.lengths[examples])
     present = np.arange(choices.states.shape[1]) < sizes[:, None]
     lacking = (present & ~choices.covered[names]) | (examples == NONE)[:, None]
@@ -110,24 +138,20 @@ def _no_tree(choices: _Choices, names: Indices, lacking: Mask) -> VisemicError:
     )
 
 
-def _examples(models: ModelSet, choices: _Choices, names: Indices) -> Indices:
+def _examples(choices: _Choices, names: Indices) -> Indices:
     """Return the model that gives each name its transitions and stream weights, or NONE."""
-    macros = models.macros["h"]
-    # Later entries win: the first physical name, and failing that the first logical one.
-    rows = [(name, models.logical[name]) for name in in_name_order(models.logical)[::-1]]
-    rows += [(name, macros[name].row) for name in in_name_order(macros)[::-1]]
-    by_phone = {base_phone(name): row for name, row in rows}
-    physical = indices([row for _, row in rows[: -len(macros) - 1 : -1]])
-    covered = choices.covered
+    sources, covered = choices.sources, choices.covered
+    by_phone = dict(sources.by_phone)
     for name in names.tolist():
         if choices.phones[name] not in by_phone:
             size = int(np.append(covered[name], False).argmin())
-            by_phone[choices.phones[name]] = _likest(models, physical, choices.pdfs[name, :size])
+            by_phone[choices.phones[name]] = _likest(sources, choices.pdfs[name, :size])
     return indices([by_phone[choices.phones[name]] for name in names.tolist()])
 
 
-def _likest(models: ModelSet, candidates: Indices, pdfs: Indices) -> int:
+def _likest(sources: Sources, pdfs: Indices) -> int:
     """Return the first model of the same size that has most of these pdfs, or NONE."""
+    models, candidates = sources.models, indices(list(sources.physical.values()))
     candidates = candidates[models.model_states.lengths[candidates] == len(pdfs)]
     if not len(candidates):
         return NONE

@@ -130,7 +130,8 @@ def _serving(session: Session) -> Forest:
 
 def add_unseen(session: Session, path: str) -> None:
     listed = session.read_list(path)
-    unseen.add_unseen(session.models, _serving(session), listed, aliases=session.writes_list)
+    sources = unseen.Sources(session.models, _serving(session))
+    unseen.add_unseen(session.models, sources, listed, aliases=session.writes_list)
 
 
 def impose_trees(session: Session, path: str) -> None:

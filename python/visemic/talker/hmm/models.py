@@ -10,7 +10,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Offsets, Ragged
 from visemic.formats.trees import read_trees
-from visemic.hmm.editing.unseen import add_unseen
+from visemic.hmm.editing.unseen import Sources, add_unseen
 from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Output, Script
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import Stays, Visits, fitted_durations
@@ -46,10 +46,10 @@ class Triphones:
         wanted = {name: name for name in [*self.phones, *names]}
         if wanted.keys() <= self.listed.logical.keys():
             return self.listed
-        # Adding models only appends rows, so the arrays themselves need no copy.
-        tables = {name: copy.copy(table) for name, table in vars(self.listed).items()}
-        models = replace(self.listed, **tables)
-        add_unseen(models, self._forest, wanted, aliases=True)
+        # Adding models only appends rows and replaces the lists, so nothing large needs a copy.
+        pools = {name: copy.copy(t) for name, t in vars(self.listed).items() if type(t) is Ragged}
+        models = replace(self.listed, **pools, macros=dict(self.listed.macros))
+        add_unseen(models, self._sources, wanted, aliases=True)
         return models
 
     @cached_property
@@ -57,9 +57,10 @@ class Triphones:
         return _generator(self.listed)
 
     @cached_property
-    def _forest(self) -> Forest:
+    def _sources(self) -> Sources:
         audio, lips = (read_trees(self._folder / name) for name in TREES)
-        return Forest(audio.questions | lips.questions, audio.trees + lips.trees)
+        forest = Forest(audio.questions | lips.questions, audio.trees + lips.trees)
+        return Sources(self.listed, forest)
 
 
 def _generator(models: ModelSet) -> Generator:
