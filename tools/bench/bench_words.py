@@ -18,7 +18,8 @@ from visemic.formats.bigram import read_arpa
 from visemic.formats.slf import read_network
 from workload import run
 
-WORDS, SPOKEN_WORDS, UTTERANCES, SMALL_FILES = 600_000, 60_000, 200_000, 5000
+WORDS, SPOKEN_WORDS, UTTERANCES, SMALL_FILES = 600_000, 60_000, 200_000, 20_000
+FULL_CONTEXT_FILES, VOCABULARY_OF_PAIRS = 10_000, 5000
 
 
 def _same_files(theirs: Path, ours: Path) -> bool:
@@ -61,7 +62,8 @@ JOBS = [
         ("HBuild, back-off bigram", "HBuild -n @bigram @ended {out}/net", 3, _same_networks),
         ("HParse, 20,000 phrases", "HParse @grammar {out}/net", 0, _same_phrases),
         ("HLEd, one file of 1,500,000 labels", "HLEd -l {out} @tc.led @long.lab", 3, _same_files),
-        ("HLEd, 5,000 small files", "HLEd -l {out} -S @small.scp @tc.led", 0, _same_files),
+        ("HLEd, 20,000 small files", "HLEd -l {out} -S @small.scp @tc.led", 0, _same_files),
+        ("HLEd, full-context labels", "HLEd -n {out}/n -i {out}/i @none.led @full", 3, _same_files),
     ]
 ]
 
@@ -82,6 +84,14 @@ def _timed(count: int, draw: random.Random) -> str:
     return "".join(f"{start} {end} {phone}\n" for start, end, phone in rows)
 
 
+def _full_context(draw: random.Random) -> list[str]:
+    """Return an utterance's lines as in HTS: almost every name is new, and 150 bytes long."""
+    sentence = "".join(f"/{part}:{draw.randrange(9)}_{draw.randrange(9)}" for part in "ABCDEFGHIJ")
+    phones = draw.choices(PHONES, k=44)
+    quinphones = ("{}^{}-{}+{}={}".format(*phones[n : n + 5]) for n in range(40))
+    return [f"{n}00000 {n + 1}00000 {q}@{n}{sentence * 2}" for n, q in enumerate(quinphones, 1)]
+
+
 def _prepare(folder: Path) -> None:
     (folder / "small").mkdir(parents=True, exist_ok=True)
     draw = random.Random(2)
@@ -91,7 +101,10 @@ def _prepare(folder: Path) -> None:
     said = [draw.choices(spoken, cum_weights=zipf, k=15) for _ in range(UTTERANCES)]
     write_mlf(folder / "words.lab", said)
     (folder / "words.lab").rename(folder / "mlf")
+    write_mlf(folder / "full.lab", [_full_context(draw) for _ in range(FULL_CONTEXT_FILES)])
+    (folder / "full.lab").rename(folder / "full")
     texts = {
+        "none.led": "",
         "big": _dictionary(words, draw),
         "usual": _dictionary(words[:130_000], draw),
         "as.ded": "RS cmu\nAS sp\nMP sil sil sp\n",

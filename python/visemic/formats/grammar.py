@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import compress, count, islice
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, with_near_matches
@@ -34,11 +34,12 @@ class _Parser:
 
     def __init__(self, path: StrPath) -> None:
         self.path, self.text = path, read_text(path, 3110)
-        self.tokens = [token for token in _TOKEN.findall(self.text) if token[:2] != "/*"] + ["", ""]
+        self.tokens: list[str] = [*_TOKEN.findall(self.text), "", ""]
+        if "/*" in self.text:
+            self.tokens = [token for token in self.tokens if token[:2] != "/*"]
+        signs = compress(count(), map("=".__eq__, self.tokens))
         self.definitions = {
-            name: place + 2
-            for place, name in enumerate(self.tokens[:-1])
-            if name.startswith("$") and self.tokens[place + 1] == "="
+            self.tokens[n - 1]: n + 1 for n in signs if self.tokens[n - 1][:1] == "$"
         }
         self.values: dict[int, _Parsed] = {}
         self.place = self.nesting = 0
@@ -204,16 +205,17 @@ def read_grammar(path: StrPath) -> Expression:
 def read_word_pairs(path: StrPath) -> WordPairs:
     """Read `>WORD`, then its followers, for each word. SENTENCE-END stands for both ends."""
     edge, text = "SENTENCE-END", re.sub(r"/\*.*?(?:\*/|\Z)", " ", read_text(path, 3010), flags=re.S)
-    before, *entries = (entry.split() for entry in re.split(r"(?<!\S)>", text))
+    before, *entries = (entry.split() for entry in re.split(r">(?<!\S>)", text))
     if before or not entries or not all(entries):
         remedy = "Write >WORD on a line, then the words that may follow it."
         raise VisemicError(3050, "this is not a word-pair grammar", file=path, remedy=remedy)
     following: dict[str, list[str]] = {}
     for word, *followers in entries:
         following.setdefault(word, []).extend(followers)
-    words = sorted({word for entry in entries for word in entry} - {edge})
-    index = {word: place for place, word in enumerate(words)}
-    first, *rest = (
-        [index[w] for w in following.get(word, ()) if w != edge] for word in [edge, *words]
-    )
-    return WordPairs(words, rest, first, [index[w] for w in words if edge in following.get(w, ())])
+    words = sorted(set(following).union(*following.values()) - {edge})
+    index = {edge: -1} | {word: place for place, word in enumerate(words)}
+    first, *rest = rows = [list(map(index.__getitem__, following.get(w, ()))) for w in index]
+    last = [place for place, row in enumerate(rest) if -1 in row]
+    for row in rows:
+        row[:] = filter((-1).__ne__, row)
+    return WordPairs(words, rest, first, last)

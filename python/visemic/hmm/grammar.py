@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, cast
 
+import numpy as np
+
+from visemic.arrays import Indices, Ragged, indices, starts_of
 from visemic.errors import VisemicError
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
@@ -55,13 +58,17 @@ class _Builder:
         self.words: list[str | None] = []
         self.groups: list[list[int]] = []
         self.next_groups: defaultdict[int, list[int]] = defaultdict(list)
-        self.inner: list[int] = []
-        """The nodes that only the next node follows."""
+        self.runs: list[int] = []
+        """The first and last node of each run in which only the next node follows each."""
         self.work = 0
 
     def node(self, word: str | None) -> int:
         self.words.append(word)
         return len(self.words) - 1
+
+    def nodes(self, words: Sequence[Expression]) -> range:
+        self.words += cast(Sequence[str], words)
+        return range(len(self.words) - len(words), len(self.words))
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -80,6 +87,9 @@ class _Builder:
             case str(word):
                 nodes = [] if word == NULL_WORD else [self.node(word)]
                 return _Edges(nodes, nodes, not nodes)
+            case Choice(parts) if _are_words(parts):
+                nodes = list(self.nodes(parts))
+                return _Edges(nodes, nodes, False)
             case Choice(parts):
                 edges = [self.add(part) for part in parts]
                 first = [node for part in edges for node in part.first]
@@ -93,17 +103,16 @@ class _Builder:
             case Chain(parts):
                 return self._chain(parts)
             case WordPairs(words, followers, first, last):
-                nodes = [self.node(word) for word in words]
+                nodes = list(self.nodes(words))
                 for node, following in zip(nodes, followers, strict=True):
-                    self.join([node], [nodes[index] for index in following])
+                    self.join([node], list(map(nodes.__getitem__, following)))
                 return _Edges([nodes[i] for i in first], [nodes[i] for i in last], False)
 
     def _chain(self, parts: Sequence[Expression]) -> _Edges:
-        if set(map(type, parts)) == {str} and NULL_WORD not in parts:
-            first = len(self.words)
-            self.words += cast(Sequence[str], parts)
-            self.inner += range(first, len(self.words) - 1)
-            return _Edges([first], [len(self.words) - 1], False)
+        if _are_words(parts):
+            nodes = self.nodes(parts)
+            self.runs += nodes[0], nodes[-1]
+            return _Edges([nodes[0]], [nodes[-1]], False)
         whole = _Edges([], [], True)
         for part in map(self.add, parts):
             self.join(whole.last, part.first)
@@ -115,20 +124,50 @@ class _Builder:
         return whole
 
     def network(self) -> Network:
-        by_groups: dict[tuple[int, ...], list[int]] = {}
-        for node, groups in sorted(self.next_groups.items()):
-            by_groups.setdefault(tuple(groups), []).append(node)
-        arcs = [(node, node + 1, 0.0) for node in self.inner]
-        for key, sources in by_groups.items():
-            self.spend(sum(len(self.groups[group]) for group in key))
-            targets = sorted({node for group in key for node in self.groups[group]})
-            if len(sources) * len(targets) > len(sources) + len(targets):
-                self.words.append(None)
-                arcs += [(source, len(self.words) - 1, 0.0) for source in sources]
-                sources = [len(self.words) - 1]
-            score = -math.log(len(targets) or 1)
-            arcs += [(source, target, score) for source in sources for target in targets]
-        return Network.of(self.words, arcs)
+        """Nodes with the same followers reach them through a null node, if that saves arcs."""
+        numbers: dict[tuple[int, ...], int] = {}
+        sources = sorted(self.next_groups)
+        keys = map(tuple, map(self.next_groups.__getitem__, sources))
+        kinds = indices([numbers.setdefault(key, len(numbers)) for key in keys])
+        followers, counts = self._followers(list(numbers)), np.bincount(kinds)
+        is_shared = counts * followers.lengths > counts + followers.lengths
+        null_of_kind = len(self.words) - 1 + is_shared.cumsum()
+        shared, via_null, nodes = np.flatnonzero(is_shared), is_shared[kinds], indices(sources)
+        forks = np.append(nodes[~via_null], null_of_kind[shared])
+        targets = followers.take(np.append(kinds[~via_null], shared))
+        sizes, inner = targets.lengths, self._inner_nodes()
+        scores = -np.log(np.maximum(sizes, 1)).repeat(sizes)
+        return Network(
+            self.words + [None] * len(shared),
+            indices(np.concatenate([inner, nodes[via_null], indices(forks).repeat(sizes)])),
+            indices(np.concatenate([inner + 1, null_of_kind[kinds[via_null]], targets.values])),
+            np.append(np.zeros(len(inner) + via_null.sum()), scores),
+        )
+
+    def _followers(self, kinds: list[tuple[int, ...]]) -> Ragged[np.int32]:
+        """Return, for each tuple of groups, their distinct nodes in rising order."""
+        groups, chosen = _ragged(self.groups), _ragged(kinds)
+        sizes = groups.lengths[chosen.values]
+        self.spend(int(sizes.sum()))
+        firsts = np.arange(len(kinds) + 1) * len(self.words)
+        pairs = firsts[:-1].repeat(chosen.lengths).repeat(sizes) + groups.take(chosen.values).values
+        pairs.sort()
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        return Ragged(indices(pairs % len(self.words)), pairs.searchsorted(firsts))
+
+    def _inner_nodes(self) -> Indices:
+        marks = np.zeros(len(self.words), np.int8)
+        marks[self.runs[::2]] += 1
+        marks[self.runs[1::2]] -= 1
+        return indices(np.flatnonzero(marks.cumsum()))
+
+
+def _are_words(parts: Sequence[Expression]) -> bool:
+    return set(map(type, parts)) == {str} and NULL_WORD not in parts
+
+
+def _ragged(rows: Sequence[Sequence[int]]) -> Ragged[np.int32]:
+    return Ragged(np.fromiter(chain.from_iterable(rows), np.int32), starts_of(list(map(len, rows))))
 
 
 def grammar_network(
@@ -142,8 +181,9 @@ def grammar_network(
     builder.join([start], edges.first)
     builder.join([*edges.last, start] if edges.empty else edges.last, [end])
     network = builder.network()
-    entered, left = {start, *network.targets.tolist()}, {end, *network.sources.tolist()}
-    if stranded := [w for n, w in enumerate(network.words) if n not in entered or n not in left]:
-        cause = f"nothing leads to, or follows, {', '.join(w or NULL_WORD for w in stranded[:20])}"
+    entered, left = np.zeros((2, len(network.words)), bool)
+    entered[start] = entered[network.targets] = left[end] = left[network.sources] = True
+    if stranded := [network.words[node] for node in np.flatnonzero(~(entered & left))[:20]]:
+        cause = f"nothing leads to, or follows, {', '.join(w or NULL_WORD for w in stranded)}"
         raise VisemicError(3131, cause, remedy="Give every word a predecessor and a follower.")
     return network
