@@ -46,9 +46,11 @@ class Triphones:
         wanted = {name: name for name in [*self.phones, *names]}
         if wanted.keys() <= self.listed.logical.keys():
             return self.listed
-        # Adding models only appends rows and replaces the lists, so nothing large needs a copy.
-        pools = {name: copy.copy(t) for name, t in vars(self.listed).items() if type(t) is Ragged}
-        models = replace(self.listed, **pools, macros=dict(self.listed.macros))
+        # Adding models only appends rows and replaces the list, so shallow copies will do.
+        models = replace(self.listed, macros=dict(self.listed.macros))
+        for name, table in vars(self.listed).items():
+            if isinstance(table, Ragged):
+                setattr(models, name, copy.copy(table))
         add_unseen(models, self._sources, wanted, aliases=True)
         return models
 
