@@ -13,7 +13,7 @@ from visemic.errors import StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.columns import Texts, unpacked
 from visemic.formats.files import decode, encode, read_text_bytes
 from visemic.formats.strings import unquote
-from visemic.formats.table_marks import note_title, refuse_cells
+from visemic.formats.table_marks import note_title, refuse_cells, refuse_columns
 from visemic.report import SILENT, Reporter
 
 _UNCLOSED = (
@@ -147,6 +147,7 @@ def read_dictionary_bytes(path: StrPath, number: int) -> bytes:
     """Refuse other separators than spaces and tabs, which would pass for parts of names."""
     data = read_text_bytes(path, number)
     refuse_cells(data, path, 8050, fewest_rows=1)
+    refuse_columns(data, path, 8050)
     if not data.isascii() and _NO_BREAK_SPACE in data:
         _refuse_no_break_spaces([line.split() for line in data.split(b"\n")], path)
     return data

@@ -22,6 +22,15 @@ _MARKS = [
     (_QUOTED, 0.9, re.compile(rb'"[\d.]+(?:"\s+"|\s+)[\d.]+"?\s.*|"[^"]+"\s+"[^"\[ ]+ [^"]+"\s*')),
 ]
 """What is wrong, the share of rows that must show it, and such a row."""
+_COLUMNS = [
+    (
+        "a column follows the phones, or they come before the word",
+        re.compile(rb'[^\["]*\S ++[^\s\d\["]\S*+ *+\t\s*+(?!(?:sp|sil)\b)\S++\s*+'),
+    ),
+    ("several numbers follow the word", re.compile(rb"\S++(?:\s++\d*+\.\d++){2}\s.*")),
+]
+"""What is wrong with a dictionary, and such a row. A pause may be added after a tab."""
+_MOST_ROWS = 0.6
 _HEADINGS = re.compile(
     rb"(?:(?:word|entry|lexicon|dictionary|pronunciation|transcription|(?:mono|tri)?phone|phoneme"
     rb"|viseme|model|hmm|label|name|logical|physical|list)s?(?:[\s:_]+|$))+",
@@ -57,11 +66,24 @@ def refuse_cells(data: bytes, path: StrPath, number: int, fewest_rows: int = 2) 
         marked = list(filter(pattern.fullmatch, rows))
         titles = marked[0] != rows[0] and len(marked) > 1
         if len(marked) >= max(fewest_rows, share * (len(rows) - titles)):
-            line = data.count(b"\n", 0, data.index(marked[0])) + 1
             remedy = "Save it as plain text, with spaces or tabs between fields."
-            raise VisemicError(
-                number, cause, file=path, line=line, token=decode(marked[0]), remedy=remedy
-            )
+            error = VisemicError(number, cause, token=decode(marked[0]), remedy=remedy)
+            raise error.located(path, _line_of(marked[0], data))
+
+
+def refuse_columns(data: bytes, path: StrPath, number: int) -> None:
+    """Refuse a dictionary whose other columns would pass for phones, or its phones for words."""
+    rows = _sample(data)
+    for cause, pattern in _COLUMNS:
+        marked = list(filter(pattern.fullmatch, rows))
+        if len(marked) >= max(2, _MOST_ROWS * len(rows)):
+            remedy = "Keep the word, at most one probability, then the phones with spaces between."
+            error = VisemicError(number, cause, token=decode(marked[0]), remedy=remedy)
+            raise error.located(path, _line_of(marked[0], data))
+
+
+def _line_of(row: bytes, data: bytes) -> int:
+    return data.count(b"\n", 0, data.index(row)) + 1
 
 
 def note_title(data: bytes, path: StrPath, reporter: Reporter) -> None:

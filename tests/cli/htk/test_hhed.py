@@ -90,3 +90,17 @@ def test_statistics_of_other_models(hhed):
     assert "[+7251]  stats: these models are not loaded: a-x+A (nearest: a-x+a)" in hhed(TREE).err
     Path("stats").write_text('1 "a-x+a" 1 5 6\n')
     assert "[+7250]" in hhed(TREE).err
+
+
+@pytest.mark.parametrize(
+    ("listed", "is_noted"),
+    [
+        ("a-x+a checked\nb-y+a checked\n", True),
+        ("a-x+a shared\nb-x+a shared\n", False),
+        ("a-x+a\nb-y+a a-x+a\n", False),
+    ],
+)
+def test_a_column_of_remarks_in_a_list(hhed, listed, is_noted):
+    Path("new").write_text(listed)
+    result = hhed("CL new", "-w", "out")
+    assert (result.status, "second column" in result.err) == (0, is_noted)

@@ -19,6 +19,7 @@ from visemic.formats.statistics import read_statistics
 from visemic.hmm.editing.items import ItemList, Items, ListIndex, select
 from visemic.hmm.editing.tree_clustering import TreeRules
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.names import base_phone
 from visemic.hmm.trees import Forest
 from visemic.report import Reporter
 
@@ -119,7 +120,21 @@ class Session:
     def read_list(self, path: str) -> dict[str, str]:
         if not (listed := read_model_list(self.readable(path), self.reporter)):
             raise VisemicError(7060, "the list has no models", file=path, remedy="Check the path.")
+        self._note_remarks(listed, path)
         return listed
+
+    def _note_remarks(self, listed: dict[str, str], path: str) -> None:
+        """A second column of remarks or counts would tie different phones to one model."""
+        firsts: dict[str, str] = {}
+        for name, model in listed.items():
+            if name is model or model in listed or model in self.models.logical:
+                continue
+            if base_phone(first := firsts.setdefault(model, name)) != base_phone(name):
+                self.reporter.notice(
+                    f"{path}: {first} and {name} are different phones, but will share one model, "
+                    f"'{model}'. If the second column does not name models, remove it."
+                )
+                return
 
     @property
     def occupancies(self) -> Doubles:
