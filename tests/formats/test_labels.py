@@ -3,7 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from visemic.errors import VisemicError
-from visemic.formats.labels import LabelText, format_labels, parse_labels, read_labels
+from visemic.formats.labels import (
+    USUAL_QUOTING,
+    LabelText,
+    format_labels,
+    format_names,
+    parse_labels,
+    read_labels,
+)
 from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.hmm.label_table import LabelTable
 from visemic.hmm.labels import Auxiliary, Label
@@ -35,6 +42,16 @@ def test_timed_rows_that_only_resemble_the_usual():
 
 def test_unprintable_bytes_are_written_in_octal():
     assert b"".join(format_labels(LabelTable.of([[[Label("a\x7f")]]]))) == b"a\\177\n"
+
+
+@given(st.lists(st.text("!~a\x7fé", max_size=26).map("x".__add__), max_size=80))
+def test_names_of_any_length_are_read_and_listed_once(names):
+    text = "".join(f"{name}\n0 1 {name} 2\n" for name in names).encode()
+    table = parse_labels([LabelText("a.lab", text, "a.lab")])
+    assert table.row_names()[::2] == table.row_names()[1::2] == names
+    listed = b"".join(format_names(table, USUAL_QUOTING)).decode()
+    assert listed.isascii()
+    assert [label.name for label in parsed(listed)[0]] == list(dict.fromkeys(names))
 
 
 def test_seconds_are_converted_with_a_notice():
