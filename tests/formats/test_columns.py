@@ -37,7 +37,9 @@ def test_spellings():
 @pytest.mark.parametrize("decimals", [1, 2, 6])
 def test_numbers_are_printed_as_by_printf(decimals):
     rng = np.random.default_rng(0)
-    values = np.append(rng.normal(size=5000) * 10.0 ** rng.integers(-8, 30, 5000), [0, 0.125, 2.5])
+    values = np.hstack(
+        [rng.normal(size=5000) * 10.0 ** rng.integers(-8, 30, 5000), [0, 0.125, 2.5]]
+    )
     values = values.astype(np.float32).astype(np.float64)
     template, whole = f"%-5d=%.{decimals}f;", indices(np.arange(len(values)) ** 2 - 9)
     want = "".join(template % row for row in zip(whole, values, strict=True))

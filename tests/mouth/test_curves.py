@@ -9,7 +9,7 @@ from visemic._kernels import curves
 def test_the_spline_is_scipys_and_holds_its_ends(frames):
     random = np.random.default_rng(frames)
     times, values = random.uniform(0.01, 0.3, frames).cumsum(), random.normal(size=(frames, 3))
-    wanted = np.append(random.uniform(-1, times[-1] + 1, 300), times)
+    wanted = np.hstack([random.uniform(-1, times[-1] + 1, 300), times])
     oracle = make_interp_spline(times, values, k=min(3, frames - 1))
     expected = oracle(wanted.clip(times[0], times[-1]))
     np.testing.assert_allclose(curves.spline(wanted, times, values), expected, atol=1e-10)

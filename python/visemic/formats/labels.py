@@ -130,7 +130,7 @@ def _check_titles(
     )
     if not len(files):
         return
-    timed = np.append(np.flatnonzero(table.starts >= 0), len(table.starts))
+    timed = np.hstack([np.flatnonzero(table.starts >= 0), len(table.starts)])
     below = timed[np.searchsorted(timed, bounds[files])]
     has_times = below < table.alternative_rows[table.file_alternatives[files] + 1]
     files, below = files[has_times], below[has_times]
@@ -216,7 +216,7 @@ def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> Iterat
 def format_names(table: LabelTable, quoting: Quoting) -> Iterator[bytes]:
     """Yield a list of the names in use, spelt as labels."""
     ids = table.ids_in_use()
-    starts = np.append(np.arange(0, len(ids), _NAMES_IN_A_PIECE), len(ids))
+    starts = np.hstack([np.arange(0, len(ids), _NAMES_IN_A_PIECE), len(ids)])
     pieces = LabelTable.of_sequences(table.names, Ragged(ids, starts))
     return format_labels(pieces, quoting)
 

@@ -142,9 +142,9 @@ def _expanded(network: Network, uses: dict[int, Network]) -> Network:
     for node, part in uses.items():
         offset = len(words)
         exits[node] = offset + part.end
-        sources.append(np.append(part.sources + offset, node))
-        targets.append(np.append(part.targets, part.start) + offset)
-        scores.append(np.append(part.log_probabilities, 0.0))
+        sources.append(np.hstack([part.sources + offset, node]))
+        targets.append(np.hstack([part.targets, part.start]) + offset)
+        scores.append(np.hstack([part.log_probabilities, 0.0]))
         words += part.words
         variants += part.variants or ()
     all_sources = indices(np.concatenate([exits[network.sources], *sources]))

@@ -14,8 +14,8 @@ _LONGEST_TITLE = 200
 _ROW = re.compile(rb"\S.*")
 _PREAMBLE = re.compile(rb"\s*(sep=[,;]\s|```)")
 _SEPARATED, _QUOTED = "commas or semicolons separate the fields", "the cells are in quotes"
-# Not the ,COMMA of a dictionary, the , of 1,000 or the ; of a full-context name.
-_CELL = rb"[^,;+=/]*[^\s,;+=/](?:;|,(?!\d{3}\b))"
+# Not the ,COMMA of a dictionary, the , of 1,000 or 0,5, or the ; of a full-context name.
+_CELL = rb"[^,;+=/]*[^\s,;+=/](?:;|(?<!\s[01]),(?!\d{3}\b))"
 _MARKS = [
     (_SEPARATED, 0.6, re.compile(rb"(?=[^\s,;]+[,;][^\s,;])%s.*" % _CELL)),
     (_SEPARATED, 0.9, re.compile(rb"%s.*|[^,;].*[^\s,;][,;]+\s*|[^\s,;]+\s+[,;]\s+\S.*" % _CELL)),

@@ -133,15 +133,15 @@ class _Builder:
         is_shared = counts * followers.lengths > counts + followers.lengths
         null_of_kind = len(self.words) - 1 + is_shared.cumsum()
         shared, via_null, nodes = np.flatnonzero(is_shared), is_shared[kinds], indices(sources)
-        forks = np.append(nodes[~via_null], null_of_kind[shared])
-        targets = followers.take(np.append(kinds[~via_null], shared))
+        forks = np.hstack([nodes[~via_null], null_of_kind[shared]])
+        targets = followers.take(np.hstack([kinds[~via_null], shared]))
         sizes, inner = targets.lengths, self._inner_nodes()
         scores = -np.log(np.maximum(sizes, 1)).repeat(sizes)
         return Network(
             self.words + [None] * len(shared),
             indices(np.concatenate([inner, nodes[via_null], indices(forks).repeat(sizes)])),
             indices(np.concatenate([inner + 1, null_of_kind[kinds[via_null]], targets.values])),
-            np.append(np.zeros(len(inner) + via_null.sum()), scores),
+            np.hstack([np.zeros(len(inner) + via_null.sum()), scores]),
         )
 
     def _followers(self, kinds: list[tuple[int, ...]]) -> Ragged[np.int32]:

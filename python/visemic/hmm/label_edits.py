@@ -84,7 +84,7 @@ def merged(table: LabelTable, name: str, run: Sequence[str]) -> tuple[LabelTable
         rows = rows[ids[rows + offset] == wanted[offset]]
     free_from, taken = 0, np.ones(len(rows), bool)
     close = np.diff(rows) < len(run)
-    overlapping = np.flatnonzero(np.append(close, False) | np.append(False, close))
+    overlapping = np.flatnonzero(np.hstack([close, False]) | np.hstack([False, close]))
     for index, row in zip(overlapping.tolist(), rows[overlapping].tolist(), strict=True):
         if row < free_from:
             taken[index] = False

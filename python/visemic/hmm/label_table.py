@@ -169,5 +169,5 @@ class LabelTable(NamedTuple):
             return table
         kept = np.flatnonzero(keep)
         limits = self.alternative_rows[1:][table.alternative_of_rows()]
-        following = np.minimum(np.append(kept[1:], len(keep)), limits)
+        following = np.minimum(np.hstack([kept[1:], len(keep)]), limits)
         return table._replace(ends=self.ends[following - 1])

@@ -126,9 +126,9 @@ class ModelSet:
         """Append Gaussians made of existing rows, and return their indices."""
         first = len(self.gaussian_means)
         mean, variance, inverse = np.broadcast_arrays(*map(indices, (means, variances, inverses)))
-        self.gaussian_means = np.append(self.gaussian_means, mean)
-        self.gaussian_variances = np.append(self.gaussian_variances, variance)
-        self.gaussian_inverses = np.append(self.gaussian_inverses, inverse)
+        self.gaussian_means = np.hstack([self.gaussian_means, mean])
+        self.gaussian_variances = np.hstack([self.gaussian_variances, variance])
+        self.gaussian_inverses = np.hstack([self.gaussian_inverses, inverse])
         return np.arange(first, len(self.gaussian_means), dtype=np.int32)
 
     def add_pdfs(self, gaussians: Ragged[np.int32], weights: Ragged[np.float32]) -> Indices:
@@ -139,12 +139,12 @@ class ModelSet:
         first = len(self.state_weights)
         rows = indices(pdfs).reshape(-1, self.streams)
         self.state_pdfs = np.concatenate([self.state_pdfs.reshape(-1, self.streams), rows])
-        self.state_weights = np.append(
-            self.state_weights, np.broadcast_to(indices(weights), len(rows))
+        self.state_weights = np.hstack(
+            [self.state_weights, np.broadcast_to(indices(weights), len(rows))]
         )
         return np.arange(first, len(self.state_weights), dtype=np.int32)
 
     def add_models(self, states: Ragged[np.int32], transitions: ArrayLike) -> Indices:
         """Append physical models; the caller names them."""
-        self.model_transitions = np.append(self.model_transitions, indices(transitions))
+        self.model_transitions = np.hstack([self.model_transitions, indices(transitions)])
         return self.model_states.extend(states)

@@ -66,7 +66,7 @@ class StateChain(NamedTuple):
         costs = np.where(is_way, -transition_weight * np.log(probabilities + ~is_way), np.inf)
         chain = StateChain.in_order(*_heaviest(models, states.values))
         if ends is not None:
-            bounds = np.append(0, ends)
+            bounds = np.hstack([0, ends])
             spans = np.stack([bounds[:-1], bounds[1:]], axis=1)
             chain = chain._replace(allowed=np.repeat(spans, states.lengths, axis=0))
         return chain._replace(transition_costs=costs)

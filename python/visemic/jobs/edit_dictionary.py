@@ -202,7 +202,7 @@ def _with_word(entries: Entries, word: str, rows: Offsets) -> Entries:
     """An output symbol that was the old word changes with it."""
     words, outputs = entries.words.copy(), entries.outputs.copy()
     spelt = rows[outputs[rows] >= 0]
-    old_words, symbols = ranks(entries.texts, np.append(words[spelt], outputs[spelt])).reshape(
+    old_words, symbols = ranks(entries.texts, np.hstack([words[spelt], outputs[spelt]])).reshape(
         2, -1
     )
     words[rows] = outputs[spelt[old_words == symbols]] = entries.texts.extend(packed([word]))[0]

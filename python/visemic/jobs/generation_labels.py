@@ -107,7 +107,7 @@ class Sentences:
             is_first = (np.diff(ids, prepend=NONE) != 0) | (np.diff(positions, prepend=0) <= 0)
             is_first[self.file_rows[:-1]] = True
         self.ids = ids[is_first]
-        self.phone_rows = np.append(np.flatnonzero(is_first), len(ids))
+        self.phone_rows = np.hstack([np.flatnonzero(is_first), len(ids)])
         return positions
 
     def _names_its_models(self, stems: list[str], stem_ids: Indices) -> bool:
@@ -136,7 +136,7 @@ class Sentences:
         """Return each line's end, or else the next line's start, as a frame or UNTIMED."""
         absent = np.full(self.file_rows[-1], UNTIMED, float)
         starts, ends = (t if len(t) else absent for t in (self.table.starts, self.table.ends))
-        following = np.append(starts[1:], UNTIMED)
+        following = np.hstack([starts[1:], UNTIMED])
         following[self.file_rows[1:] - 1] = UNTIMED
         times = np.where(ends < 0, following, ends)
         cause = f"this label ends more than {MAX_FRAMES} frames in"

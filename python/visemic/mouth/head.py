@@ -34,7 +34,7 @@ def summed_landmarks(landmarks: Doubles) -> Doubles:
     marks = as_points(landmarks)
     marks = marks - marks.mean(axis=1, keepdims=True)
     size = np.linalg.norm(marks, axis=1).sum()
-    return np.append(as_values(marks.sum(axis=0)), [size, len(marks)])
+    return np.hstack([as_values(marks.sum(axis=0)), [size, len(marks)]])
 
 
 def in_head_frame(lips: Doubles, landmarks: Doubles, sums: Doubles) -> Doubles:

@@ -186,7 +186,7 @@ def _check_lost_frames(take: Take, outline: Outline, longest_gap: float) -> None
     if len(times) < 3:
         take.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
         return
-    starts, ends = np.append(0, times + period), np.append(times, take.speech.duration)
+    starts, ends = np.hstack([0, times + period]), np.hstack([times, take.speech.duration])
     take.holes += [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
     edges = np.concatenate([[outline.times[0] - period], times, [outline.times[-1] + period]])
     lost = np.maximum(np.rint(np.diff(edges) / period) - 1, 0)

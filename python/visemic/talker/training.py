@@ -162,7 +162,7 @@ def _manifest(clips: Clips, method: str) -> Manifest:
 
 
 def _ranges(clips: Clips) -> list[tuple[float, float]]:
-    least, most = np.inf, -np.inf
+    least, most = np.array(np.inf), np.array(-np.inf)
     for _, _, values in clips.mouths:
         least, most = np.minimum(least, values.min(axis=0)), np.maximum(most, values.max(axis=0))
     return list(map(tuple, np.column_stack([least, most]).tolist()))

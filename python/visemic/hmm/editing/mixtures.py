@@ -202,5 +202,7 @@ def _pool(models: ModelSet, mixtures: Mixtures, size: int) -> Indices:
         weights, gaussians = weights[order], gaussians[order]
         if len(weights) == size:
             return Copier(models).copies("m", gaussians[::-1])
-        gaussians = np.append(gaussians[:-1], shifted_copies(models, gaussians[[-1, -1]], [1, -1]))
-        weights = np.append(weights[:-1], [weights[-1] / 2] * 2)
+        gaussians = np.hstack(
+            [gaussians[:-1], shifted_copies(models, gaussians[[-1, -1]], [1, -1])]
+        )
+        weights = np.hstack([weights[:-1], [weights[-1] / 2] * 2])

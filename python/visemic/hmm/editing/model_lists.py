@@ -65,7 +65,7 @@ def _padded(rows: Ragged[np.int32]) -> Indices:
 def _state_classes(models: ModelSet) -> Indices:
     """Return, for each state, the first that shares its means and covariances, weighted alike."""
     parts = [references(models, letter) for letter in "uvi"]
-    gaussians = np.append(_first_equal(np.column_stack(parts)), NONE).astype(np.int32)
+    gaussians = np.hstack([_first_equal(np.column_stack(parts)), NONE]).astype(np.int32)
     starts = models.pdf_gaussians.starts
     components = _padded(Ragged(gaussians[models.pdf_gaussians.values], starts))
     shares = _padded(Ragged(models.pdf_weights.values.view(np.int32), starts))

@@ -95,7 +95,7 @@ def _resized(values: Floats, padding: Doubles) -> Ragged[np.float32]:
 def _redirect(
     models: ModelSet, letter: str, gaussians: Indices, old: Indices, new: Indices
 ) -> None:
-    moved = np.append(np.arange(len(pool(models, letter))), NONE)
+    moved = np.hstack([np.arange(len(pool(models, letter))), NONE])
     moved[old] = new
     table = references(models, letter)
     table[gaussians] = moved[table[gaussians]]

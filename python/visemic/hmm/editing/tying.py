@@ -105,7 +105,7 @@ def check_alike(models: ModelSet, items: Items) -> None:
 def untie(models: ModelSet, items: Items) -> None:
     """Give each shared item a copy of its own, which shares nothing."""
     rows = items.rows(models)
-    shared = items.take(np.append(named_rows(models, items.kind), False)[rows])
+    shared = items.take(np.hstack([named_rows(models, items.kind), False])[rows])
     old = shared.rows(models)
     copies = Copier(models, deep=True).copies(items.kind, old)
     references(models, items.kind)[shared.places] = copies

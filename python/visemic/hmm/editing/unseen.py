@@ -144,7 +144,7 @@ def _examples(choices: _Choices, names: Indices) -> Indices:
     by_phone = dict(sources.by_phone)
     for name in names.tolist():
         if choices.phones[name] not in by_phone:
-            size = int(np.append(covered[name], False).argmin())
+            size = int(np.hstack([covered[name], False]).argmin())
             by_phone[choices.phones[name]] = _likest(sources, choices.pdfs[name, :size])
     return indices([by_phone[choices.phones[name]] for name in names.tolist()])
 
