@@ -10,12 +10,18 @@
 namespace visemic::bindings {
 namespace {
 
-py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians) {
+py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians, int threads) {
   const ModelSet set = view_model_set(models);
-  std::vector<double> result;
-  for (const int32_t gaussian : view<const int32_t>(gaussians)) {
-    require(gaussian >= 0 && gaussian < std::ssize(set.gaussian_means), "no such Gaussian");
-    result.push_back(gconst(set, gaussian));
+  const auto rows = view<const int32_t>(gaussians);
+  std::vector<double> result(rows.size());
+  {
+    const Unlocked unlocked;
+    parallel_ranges(std::ssize(rows), 4096, threads, [&](int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i) {
+        require(rows[i] >= 0 && rows[i] < std::ssize(set.gaussian_means), "no such Gaussian");
+        result[i] = gconst(set, rows[i]);
+      }
+    });
   }
   return to_array(std::move(result));
 }

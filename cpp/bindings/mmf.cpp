@@ -35,6 +35,14 @@ void add_rows(py::handle source, const Array<int32_t>& chosen, const Array<float
   unlocked([&] { mmf::add_rows(rows, ids, factors, room, threads); });
 }
 
+void inverse_diagonals(py::handle matrices, const Array<int32_t>& chosen, int size, py::handle out,
+                       int threads) {
+  const auto rows = view_ragged<const float>(matrices);
+  const auto ids = view<const int32_t>(chosen);
+  const auto room = view<float>(out);
+  unlocked([&] { mmf::inverse_diagonals(rows, ids, size, room, threads); });
+}
+
 PyObject* fault_type;
 
 [[noreturn]] void raise(const mmf::Fault& fault, const py::object& place) {
@@ -176,6 +184,7 @@ PYBIND11_MODULE(mmf, module) {
   module.def("name_hashes", &name_hashes);
   module.def("copy_rows", &copy_rows);
   module.def("add_rows", &add_rows);
+  module.def("inverse_diagonals", &inverse_diagonals);
   py::class_<Reader>(module, "Reader")
       .def(py::init())
       .def("read", &Reader::read)

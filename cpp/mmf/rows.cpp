@@ -1,5 +1,6 @@
 #include "mmf/rows.hpp"
 
+#include "support/cholesky.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
@@ -34,6 +35,25 @@ void for_each_row(Ragged<const float> source, std::span<const int32_t> chosen, s
   });
 }
 
+// With matrix = L L^T, the inverse's diagonal holds the sums of squares of the columns of L^-1.
+void inverse_diagonal(std::span<const float> matrix, std::span<float> out) {
+  const size_t size = out.size();
+  std::vector<double> factor(matrix.begin(), matrix.end()), row(size), sums(size);
+  require(cholesky(factor, static_cast<int>(size)), "a covariance is not positive definite");
+  for (size_t i = 0; i < size; ++i) {  // row i of L^-1 replaces row i of L
+    double* const own = &factor[i * size];
+    std::ranges::fill(row, 0);
+    row[i] = 1;
+    for (size_t k = 0; k < i; ++k) {
+      const double scale = own[k];
+      for (size_t j = 0; j <= k; ++j) row[j] -= scale * factor[k * size + j];
+    }
+    const double pivot = own[i];
+    for (size_t j = 0; j <= i; ++j) own[j] = row[j] / pivot, sums[j] += own[j] * own[j];
+  }
+  std::ranges::copy(sums, out.begin());
+}
+
 }  // namespace
 
 void copy_rows(Ragged<const float> source, std::span<const int32_t> chosen, std::span<float> out,
@@ -48,6 +68,17 @@ void add_rows(Ragged<const float> source, std::span<const int32_t> chosen,
   for_each_row(source, chosen, out, threads, [&](int64_t i, auto row, float* place) {
     const float scale = scales[i];
     for (const float value : row) *place++ += value * scale;
+  });
+}
+
+void inverse_diagonals(Ragged<const float> matrices, std::span<const int32_t> chosen, int size,
+                       std::span<float> out, int threads) {
+  require(size > 0 && out.size() == chosen.size() * size, "the rows must fill their room");
+  parallel_for(std::ssize(chosen), threads, [&](int64_t i, int) {
+    require(chosen[i] >= 0 && chosen[i] < matrices.size() &&
+                std::ssize(matrices[chosen[i]]) == int64_t{size} * size,
+            "there is no such row of that size");
+    inverse_diagonal(matrices[chosen[i]], out.subspan(i * size, size));
   });
 }
 

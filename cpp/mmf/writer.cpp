@@ -11,7 +11,7 @@ namespace visemic::mmf {
 namespace {
 
 constexpr float kDeadWeight = 1e-5f;
-constexpr int64_t kNumbersPerPiece = 1 << 16;
+constexpr int64_t kBytesPerPiece = 1 << 20, kBytesPerPrintedNumber = 14;
 
 std::string quoted(const std::string& name, bool octal) {
   std::string result = "\"";
@@ -206,7 +206,8 @@ int64_t weight_of(const NamedSet& named, Level level, int32_t row) {
       total += inner(kPdf, set.pdf(row, stream));
   } else {
     const int64_t gaussians = level == kPdf ? std::ssize(set.pdf_gaussians[row]) : 1;
-    total += 2 * gaussians * set.stream_widths[level == kPdf ? named.stream_of_pdf[row] : 0];
+    const int64_t width = set.stream_widths[level == kPdf ? named.stream_of_pdf[row] : 0];
+    total += gaussians * width * (set.inverses.size() ? width / 2 + 2 : 2);
   }
   return total;
 }
@@ -283,7 +284,8 @@ Pieces::Pieces(const NamedSet& named, std::vector<int32_t> macros, int threads)
 
 void Pieces::start(Piece piece, std::launch policy) {
   const size_t first = started_;
-  for (int64_t weight = 0; started_ < macros_.size() && weight < kNumbersPerPiece; ++started_) {
+  const int64_t numbers = kBytesPerPiece / (named_.style.binary ? 4 : kBytesPerPrintedNumber);
+  for (int64_t weight = 0; started_ < macros_.size() && weight < numbers; ++started_) {
     const Definition& macro = named_.macros[macros_[started_]];
     weight += weight_of(named_, macro.level, macro.row);
   }

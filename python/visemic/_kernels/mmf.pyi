@@ -18,6 +18,11 @@ def add_rows(
 ) -> None:
     """Add each chosen row, times its own scale, to what `copy_rows` would overwrite."""
 
+def inverse_diagonals(
+    matrices: Ragged[np.float32], chosen: ArrayLike, size: int, out: Floats, threads: int
+) -> None:
+    """Write the diagonal of each chosen positive definite matrix's inverse as a row of `out`."""
+
 class Reader:
     def read(self, data: bytes | mmap, default_name: str) -> list[tuple[list[str], list[int]]]: ...
     def kinds(self) -> list[tuple[str, tuple[int, int]]]: ...

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
+from visemic.threads import thread_count
 
 NONE = -1
 """The index of a part that is absent."""
@@ -118,7 +119,7 @@ class ModelSet:
 
     def gconsts(self, gaussians: ArrayLike) -> Doubles:
         """Return n log(2 pi) + log det(covariance). It is never stored, so never stale."""
-        return kernels.gconsts(self, indices(gaussians))
+        return kernels.gconsts(self, indices(gaussians), thread_count())
 
     def add_gaussians(
         self, means: ArrayLike, variances: ArrayLike = NONE, inverses: ArrayLike = NONE

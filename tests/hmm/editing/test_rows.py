@@ -1,4 +1,4 @@
-"""The kernels that copy and shift the rows of a pool."""
+"""The kernels that copy, shift and invert the rows of a pool."""
 
 import numpy as np
 import pytest
@@ -30,3 +30,16 @@ def test_arguments_are_checked(chosen, scales, room):
     source = Ragged.from_rows([[1, 2]], np.float32)
     with pytest.raises(ValueError, match="row"):
         kernels.add_rows(source, chosen, scales, np.zeros(room, np.float32), 1)
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 39])
+def test_the_diagonals_of_inverses(size):
+    roots = np.random.default_rng(size).normal(size=(3, size, size + 3))
+    matrices = (roots @ roots.transpose(0, 2, 1)).astype(np.float32)
+    pool, out = Ragged.from_matrix(matrices, np.float32), np.empty((2, size), np.float32)
+    kernels.inverse_diagonals(pool, [2, 0], size, out, 2)
+    want = np.linalg.inv(matrices[[2, 0]].astype(float)).diagonal(axis1=1, axis2=2)
+    assert_allclose(out, want, rtol=1e-6)
+    pool.values *= -1
+    with pytest.raises(ValueError, match="positive definite"):
+        kernels.inverse_diagonals(pool, [2, 0], size, out, 2)

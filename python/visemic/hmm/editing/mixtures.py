@@ -73,9 +73,10 @@ def diagonals(models: ModelSet, gaussians: Indices) -> Ragged[np.float32]:
     result.assign(plain, diagonals(models, gaussians[plain]).values)
     for size in np.unique(result.lengths[full & (result.lengths > 0)]):
         chosen = np.flatnonzero(full & (result.lengths == size))
-        inverses = models.inverses.matrix(models.gaussian_inverses[gaussians[chosen]])
-        covariances = np.linalg.inv(inverses.reshape(-1, size, size).astype(np.float64))
-        result.assign(chosen, np.diagonal(covariances, axis1=1, axis2=2))
+        rows = models.gaussian_inverses[gaussians[chosen]]
+        variances = np.empty((len(rows), size), np.float32)
+        kernels.inverse_diagonals(models.inverses, rows, size, variances, thread_count())
+        result.assign(chosen, variances)
     return result
 
 
