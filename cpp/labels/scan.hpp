@@ -9,11 +9,13 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "support/buffer.hpp"
 #include "support/characters.hpp"
 
 namespace visemic::labels {
@@ -181,13 +183,13 @@ class Spellings {
   [[gnu::noinline]] int32_t add(Slot& slot, std::string_view spelling, uint64_t key) {
     slot = {key, static_cast<int32_t>(all.size())};
     all.push_back(spelling);
-    if (2 * all.size() >= slots_.size()) grow();
+    if (2 * all.size() >= size_) grow();
     return static_cast<int32_t>(all.size() - 1);
   }
 
   Slot& slot_of(uint64_t key, std::string_view spelling) {
     for (size_t place = (key * kMixer) >> shift_;; ++place) {
-      Slot& slot = slots_[place & (slots_.size() - 1)];
+      Slot& slot = slots_[place & (size_ - 1)];
       if (slot.key == key && (spelling.size() <= kLongestShort || all[slot.id] == spelling)) {
         return slot;
       }
@@ -196,13 +198,16 @@ class Spellings {
   }
 
   void grow() {
-    const auto old = std::exchange(slots_, std::vector<Slot>(size_t{1} << (64 - --shift_)));
-    for (const Slot& slot : old) {
+    const size_t old_size = std::exchange(size_, size_t{1} << (64 - --shift_));
+    const auto old = std::exchange(slots_, Buffer<Slot>(size_));
+    std::uninitialized_fill_n(slots_.data(), size_, Slot{});
+    for (const Slot& slot : std::span(old.data(), old_size)) {
       if (slot.id >= 0) slot_of(slot.key, all[slot.id]) = slot;
     }
   }
 
-  std::vector<Slot> slots_;
+  Buffer<Slot> slots_;
+  size_t size_ = 0;
   int shift_ = 55;
 };
 

@@ -284,8 +284,8 @@ bool is_usual(std::string_view name) {
   return !special && !name.empty() && name[0] != '+' && (name[0] < '-' || name[0] > '9');
 }
 
-PackedSpellings::PackedSpellings(std::span<const std::string_view> spellings)
-    : all(spellings.begin(), spellings.end()) {
+PackedSpellings::PackedSpellings(std::vector<std::string_view> spellings)
+    : all(std::move(spellings)) {
   const auto is_short = [](std::string_view spelling) {
     return spelling.size() <= Printer::kBlock;
   };

@@ -66,7 +66,7 @@ class PackedSpellings {
  public:
   std::vector<std::string_view> all;
 
-  explicit PackedSpellings(std::span<const std::string_view> spellings);
+  explicit PackedSpellings(std::vector<std::string_view> spellings);
   PackedSpellings(const PackedSpellings&) = delete;
 
  private:

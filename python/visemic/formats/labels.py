@@ -20,9 +20,10 @@ from visemic.threads import thread_count
 
 SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
 TIMIT_PERIOD = 625
+FILES_IN_A_PIECE = 128
 
 _FILES_AT_ONCE = 1024
-_NAMES_IN_A_PIECE = 32
+_NAMES_IN_A_RUN = 32
 _FAULTS = {
     "quote": (5013, "a quote is never closed", "Put a backslash before a quote inside a name."),
     "name": (6550, "a label name is missing", "Put quotes around a name that is a number."),
@@ -216,9 +217,9 @@ def format_labels(table: LabelTable, quoting: Quoting = USUAL_QUOTING) -> Iterat
 def format_names(table: LabelTable, quoting: Quoting) -> Iterator[bytes]:
     """Yield a list of the names in use, spelt as labels."""
     ids = table.ids_in_use()
-    starts = np.hstack([np.arange(0, len(ids), _NAMES_IN_A_PIECE), len(ids)])
-    pieces = LabelTable.of_sequences(table.names, Ragged(ids, starts))
-    return format_labels(pieces, quoting)
+    runs = Ragged(ids, np.hstack([np.arange(0, len(ids), _NAMES_IN_A_RUN), len(ids)]))
+    listed = LabelTable.of_sequences(table.names, runs)
+    return format_pieces(listed, quoting, [b""] * len(runs), b"", FILES_IN_A_PIECE)
 
 
 def write_labels(path: StrPath, labels: list[Label]) -> None:

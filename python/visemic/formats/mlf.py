@@ -10,6 +10,7 @@ from visemic._kernels import labels as kernel
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.labels import (
+    FILES_IN_A_PIECE,
     USUAL_QUOTING,
     LabelText,
     Quoting,
@@ -26,7 +27,6 @@ from visemic.report import SILENT, Reporter
 
 MLF_HEADER = b"#!MLF!#\n"
 _STARTS_AS_AN_MLF = re.compile(rb"\s*#!MLF!#(?![,;])")
-_ENTRIES_IN_A_PIECE = 128
 
 _ByText = dict[int, dict[str, list[int]]]
 """Entries by the length of a text, and then by the text."""
@@ -135,7 +135,7 @@ def format_entries(
     if any(map("".join(patterns).__contains__, '"\\\r\n')):
         patterns = [quote(pattern, '"')[1:-1] for pattern in patterns]
     headings = encode("".join([f'"{pattern}"\n' for pattern in patterns])).splitlines(True)
-    return format_pieces(table, quoting, headings, b".\n", _ENTRIES_IN_A_PIECE)
+    return format_pieces(table, quoting, headings, b".\n", FILES_IN_A_PIECE)
 
 
 def format_mlf(labels: Mapping[str, list[Label]]) -> list[bytes | memoryview]:
