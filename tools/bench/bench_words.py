@@ -19,7 +19,7 @@ from visemic.formats.slf import read_network
 from workload import run
 
 WORDS, SPOKEN_WORDS, UTTERANCES, SMALL_FILES = 600_000, 60_000, 200_000, 20_000
-FULL_CONTEXT_FILES, VOCABULARY_OF_PAIRS = 10_000, 5000
+FULL_CONTEXT_FILES, PAIRED_WORDS = 20_000, 7000
 
 
 def _same_files(theirs: Path, ours: Path) -> bool:
@@ -61,6 +61,8 @@ JOBS = [
         ("HLStats, back-off bigram", "HLStats -o -b {out}/bigram @list @mlf", 3, _same_bigrams),
         ("HBuild, back-off bigram", "HBuild -n @bigram @ended {out}/net", 3, _same_networks),
         ("HParse, 20,000 phrases", "HParse @grammar {out}/net", 0, _same_phrases),
+        ("HParse, 30,000 phrases in 3 variables", "HParse @variables {out}/net", 3, _same_phrases),
+        ("HBuild, word pairs", "HBuild -w @pairs @list {out}/net", 3, _same_phrases),
         ("HLEd, one file of 1,500,000 labels", "HLEd -l {out} @tc.led @long.lab", 3, _same_files),
         ("HLEd, 20,000 small files", "HLEd -l {out} -S @small.scp @tc.led", 0, _same_files),
         ("HLEd, full-context labels", "HLEd -n {out}/n -i {out}/i @none.led @full", 3, _same_files),
@@ -92,6 +94,16 @@ def _full_context(draw: random.Random) -> list[str]:
     return [f"{n}00000 {n + 1}00000 {q}@{n}{sentence * 2}" for n, q in enumerate(quinphones, 1)]
 
 
+def _choice(phrases: list[list[str]]) -> str:
+    return " |\n".join(" ".join(phrase[:8]) for phrase in phrases)
+
+
+def _pairs(words: list[str], draw: random.Random) -> str:
+    edge = "SENTENCE-END"
+    entries = [[edge, *words], *([word, *draw.sample(words, 200), edge] for word in words)]
+    return "/* synthetic */\n" + "".join(">" + "\n ".join(entry) + "\n" for entry in entries)
+
+
 def _prepare(folder: Path) -> None:
     (folder / "small").mkdir(parents=True, exist_ok=True)
     draw = random.Random(2)
@@ -110,7 +122,9 @@ def _prepare(folder: Path) -> None:
         "as.ded": "RS cmu\nAS sp\nMP sil sil sp\n",
         "tc.ded": "RS cmu\nAS sp\nTC\n",
         "tc.led": "TC\n",
-        "grammar": "( " + " |\n".join(" ".join(phrase[:8]) for phrase in said[:20_000]) + " )\n",
+        "grammar": f"( {_choice(said[:20_000])} )\n",
+        "variables": "".join(f"$p{n} = {_choice(said[n:30_000:3])};\n" for n in range(3))
+        + "( $p0 | $p1 | $p2 )\n",
         "long.lab": _timed(1_500_000, draw),
         **{f"small/{n}.lab": _timed(12, draw) for n in range(SMALL_FILES)},
         "small.scp": "".join(f"words/small/{n}.lab\n" for n in range(SMALL_FILES)),
@@ -120,11 +134,12 @@ def _prepare(folder: Path) -> None:
     for name, text in texts.items():
         (folder / name).write_text(text)
     run(folder, "HLStats -o -b bigram list mlf")
+    (folder / "pairs").write_text(_pairs(spoken[:PAIRED_WORDS], draw))
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
-    bench = bench._replace(repeats=min(bench.repeats, 3))
+    bench = bench._replace(repeats=min(bench.repeats, 2))
     for job in JOBS:
-        if bench.only in job.title and not (bench.work / "words/bigram").exists():
+        if bench.only in job.title and not (bench.work / "words/pairs").exists():
             _prepare(bench.work / "words")
         yield bench.measure(job)
