@@ -14,7 +14,7 @@ def log_likelihood(trajectory, weights, means, variances):
         features = trajectory[t]
         if 0 < t < frames - 1:
             dynamic = np.array(STANDARD[1:]) @ trajectory[t - 1 : t + 2]
-            features = np.hstack([features, dynamic])
+            features = np.hstack([features, np.ravel(dynamic)])
         used = len(features)
         scores = norm.logpdf(features, means[t, :, :used], np.sqrt(variances[t, :, :used]))
         for group, weight in enumerate(weights[t].T):
