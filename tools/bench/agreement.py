@@ -16,6 +16,8 @@ OUTLIERS = 1e-3
 """The share of values that may differ by more."""
 SAME_FILES = 0.99
 """Single precision settles a rare near tie the other way."""
+_MODELS_AT_ONCE = 100
+"""So few that the temporaries stay in the cache."""
 
 
 def same_labels(theirs: Path, ours: Path) -> bool:
@@ -42,17 +44,26 @@ def same_models(theirs: Path, ours: Path) -> bool:
 
 
 def _same_set(theirs: ModelSet, ours: ModelSet) -> bool:
-    want, got = _values(theirs), _values(ours)
-    if theirs.macros["h"].keys() != ours.macros["h"].keys() or want[0].shape != got[0].shape:
+    if theirs.macros["h"].keys() != ours.macros["h"].keys():
         return False
-    limits = MEAN_SIGMAS * np.sqrt(want[1]), VARIANCE_RELATIVE * want[1], PROBABILITY, PROBABILITY
-    parts = zip(want, got, limits, strict=True)
-    return all(np.mean(np.abs(a - b) > limit) <= OUTLIERS for a, b, limit in parts)
+    names, outliers, totals = sorted(theirs.macros["h"]), np.zeros(4), np.zeros(4)
+    for first in range(0, len(names), _MODELS_AT_ONCE):
+        want, got = (
+            _values(each, names[first : first + _MODELS_AT_ONCE]) for each in (theirs, ours)
+        )
+        if want[0].shape != got[0].shape:
+            return False
+        variances = want[1]
+        limits = MEAN_SIGMAS * np.sqrt(variances), VARIANCE_RELATIVE * variances, *[PROBABILITY] * 2
+        parts = zip(want, got, limits, strict=True)
+        outliers += [np.count_nonzero(np.abs(a - b) > limit) for a, b, limit in parts]
+        totals += list(map(len, want))
+    return bool(names) and bool((outliers <= OUTLIERS * totals).all())
 
 
-def _values(models: ModelSet) -> list[np.ndarray]:
-    """Return the means, variances, weights and transitions, model by model in order of name."""
-    rows = [macro.row for _, macro in sorted(models.macros["h"].items())]
+def _values(models: ModelSet, names: list[str]) -> list[np.ndarray]:
+    """Return the means, variances, weights and transitions, model by model."""
+    rows = [models.macros["h"][name].row for name in names]
     pdfs = models.state_pdfs[models.model_states.take(rows).values]
     gaussians = models.pdf_gaussians.take(pdfs).values
     gaussians = gaussians[gaussians != NONE]
