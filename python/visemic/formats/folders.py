@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from filecmp import cmp
 from pathlib import Path
@@ -16,10 +16,11 @@ CONTENTS = "contents.txt"
 
 
 @contextmanager
-def publishing(target: Path, marker: str) -> Iterator[Path]:
+def publishing(target: Path, marker: str, unlisted: Sequence[str] = ()) -> Iterator[Path]:
     """Give a draft folder, which becomes `target` if the block succeeds.
 
     An existing folder is replaced only if it is empty or holds the file `marker`.
+    If it has no list of contents, the patterns `unlisted` say what was published there.
     """
     try:
         _check_replaceable(target, marker)
@@ -33,7 +34,7 @@ def publishing(target: Path, marker: str) -> Iterator[Path]:
             names = {CONTENTS, *(str(path.relative_to(draft)) for path in draft.rglob("*"))}
             (draft / CONTENTS).write_bytes(encode("".join(f"{name}\n" for name in sorted(names))))
             if place.exists():
-                _keep_additions(place, draft, names)
+                _keep_additions(place, draft, names, unlisted)
             _swap(draft, place, Path(scratch, "earlier"))
     except OSError as error:
         cause = f"cannot write the folder: {error.strerror or error}"
@@ -46,12 +47,13 @@ def _check_replaceable(target: Path, marker: str) -> None:
         raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
 
 
-def _keep_additions(place: Path, draft: Path, names: set[str]) -> None:
+def _keep_additions(place: Path, draft: Path, names: set[str], unlisted: Sequence[str]) -> None:
     """Link into the draft what was not published. They stay in `place` too, in case of a crash."""
     listed = place / CONTENTS
     published = set(read_text(listed, 0).split("\n")) if listed.is_file() else set()
     if CONTENTS not in published:  # release 0.1.0 kept no list
-        published = names - {CONTENTS}
+        found = (path for pattern in unlisted for path in place.glob(pattern))
+        published = names - {CONTENTS} | {str(path.relative_to(place)) for path in found}
     if lost := sorted(name for name in names - published if _differs(place / name, draft / name)):
         cause = f"files that were added here would be replaced: {listing(lost, 10)}"
         raise VisemicError(0, cause, file=place, remedy="Move them, or choose another folder.")

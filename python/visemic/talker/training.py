@@ -19,6 +19,7 @@ from visemic.talker.blas import one_blas_thread
 from visemic.talker.cleaning import Cleaned, clean
 from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
+from visemic.talker.first_release import unlisted_files
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
@@ -62,7 +63,7 @@ def train(
     files = Corpus(corpus, reporter, listens="audio" in method.animates)
     reading = _Reading(files, list_file, valid, plan, work_folder(output))
     with (
-        publishing(Path(output), MANIFEST) as draft,
+        publishing(Path(output), MANIFEST, unlisted_files(Path(output))) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
         one_blas_thread(),
