@@ -55,3 +55,22 @@ def test_the_recipe_generates_held_out_sentences_and_resumes(corpus, installed, 
     recorded = mouth_of(read_points(corpus / "points/s023.csv"))
     made = read_points(tmp_path / "out here/points/s023.csv").at(recorded.times)
     assert np.corrcoef(LAYOUT.opening(made.values), LAYOUT.opening(recorded.values))[0, 1] > 0.8
+
+
+def test_the_htk_tools_read_a_clip_with_an_equals_sign_in_its_name(corpus, cli):
+    for path in list(corpus.glob("*/s000.*")):
+        path.rename(path.with_stem("take=1"))
+    assert cli("pack", corpus, "-o", ".").status == 0
+    assert cli("HList", "-z", "-S", "train.scp").status == 0
+    assert Path("features/take%3D1.htk").is_file() and "*/take%3D1.lab" in read_mlf("phones.mlf")
+    for path in list(corpus.glob("*/s001.*")):
+        path.rename(path.with_stem("take%3D1"))
+    assert "two clips need the name take%3D1" in cli("pack", corpus, "-o", ".").err
+
+
+def test_the_recipe_names_the_lists_that_are_missing(synthetic_corpus, tmp_path):
+    command = ["sh", RECIPE, synthetic_corpus, tmp_path / "out"]
+    lists = {"TRAIN": "absent one", "TEST": "absent two"}
+    result = subprocess.run(command, env=os.environ | lists, capture_output=True, text=True)
+    assert "absent one. Set TRAIN" in result.stderr and "absent two. Set TEST" in result.stderr
+    assert result.returncode == 1 and not (tmp_path / "out").exists()

@@ -16,6 +16,16 @@ corpus=$(cd "$1" && pwd)
 : "${TRAIN:=$corpus/lists/train-small.txt}" "${TEST:=$corpus/lists/test.txt}"
 : "${QUESTIONS:=$(dirname "$0")/trisemes.qs}" "${THRESHOLD:=100}" "${WEIGHT:=0.03}"
 
+missing=
+# need FILE REMEDY
+need() {
+    [ -f "$1" ] || { echo "$0: there is no file $1. $2" >&2 && missing=yes; }
+}
+need "$TRAIN" "Set TRAIN to a list of the clips to train on."
+need "$TEST" "Set TEST to a list of the clips to generate."
+need "$QUESTIONS" "Set QUESTIONS to a file of QS lines."
+[ -z "$missing" ] || exit 1
+
 mkdir -p "$2"
 cmp -s "$QUESTIONS" "$2/questions.hed" || cp -f "$QUESTIONS" "$2/questions.hed"
 cp -f "$TRAIN" "$2/train.names"

@@ -1,5 +1,6 @@
 """Clips as the files that HTK's tools train on."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -42,10 +43,7 @@ class ParameterFiles(NamedTuple):
             cause = f"a script file cannot hold a double quote or a line break: {listing(odd)}"
             raise VisemicError(0, cause, remedy="Rename these clips.")
         make_folder(self.folder / "features")
-        paths, kind = (
-            [f"features/{speech.name}.htk" for speech in self.speeches],
-            Kind.parse("USER"),
-        )
+        paths, kind = [f"features/{stem}.htk" for stem in self._stems()], Kind.parse("USER")
         for path in paths:
             self.outputs.reserve(f"{self.folder}/{path}")
 
@@ -69,7 +67,7 @@ class ParameterFiles(NamedTuple):
         starts = np.roll(times, 1)
         starts[rows.starts[:-1]] = 0
         table = LabelTable.of_sequences(list(known), rows)._replace(starts=starts, ends=times)
-        entries = format_entries([f"*/{speech.name}.lab" for speech in self.speeches], table)
+        entries = format_entries([f"*/{stem}.lab" for stem in self._stems()], table)
         self.outputs.write(self.folder / f"{units}.mlf", chain([MLF_HEADER], entries))
         return table
 
@@ -80,6 +78,14 @@ class ParameterFiles(NamedTuple):
         table = self.write_labels(units, sentences, ends)
         self.outputs.write(self.folder / f"{units}.list", lines(sorted(table.names)))
         return table
+
+    def _stems(self) -> list[str]:
+        """HTK reads `a=b` in a script file as the file b under the name a."""
+        stems = [speech.name.replace("=", "%3D") for speech in self.speeches]
+        if shared := [stem for stem, count in Counter(stems).items() if count > 1]:
+            cause = f"= is written %3D in features/, so two clips need the name {listing(shared)}"
+            raise VisemicError(0, cause, remedy="Rename one.")
+        return stems
 
 
 def period_of(rate: float) -> int:
