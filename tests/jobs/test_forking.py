@@ -34,3 +34,15 @@ def test_a_child_that_dies_is_reported():
         forked_map(lambda n: n and os._exit(1), range(2), 2) as made,
     ):
         list(made)
+
+
+def test_a_child_that_dies_halfway_through_a_result_is_reported():
+    class Fatal:
+        def __reduce__(self):
+            os._exit(1)
+
+    with (
+        pytest.raises(VisemicError, match="killed"),
+        forked_map(lambda _: [bytes(200_000), Fatal()], range(2), 2) as made,
+    ):
+        list(made)

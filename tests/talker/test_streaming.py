@@ -104,3 +104,11 @@ def test_a_spill_that_cannot_be_made_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
     with pytest.raises(VisemicError, match=r"gone.*temporary file.*TMPDIR"):
         spilled([1], None)
+
+
+def test_an_item_may_be_longer_than_one_read(monkeypatch):
+    pread = os.pread
+    monkeypatch.setattr(os, "pread", lambda file, size, start: pread(file, min(size, 100), start))
+    monkeypatch.setattr("visemic.talker.spill._LONGEST_READ", 100)
+    items = [list(range(500)), "short", bytes(1000)]
+    assert list(spilled(items, None)) == items

@@ -64,7 +64,10 @@ def _send(results: Iterator[Result], reading: int, writing: int) -> NoReturn:
 
 def _receive(pipe: BinaryIO) -> Iterator[Result]:
     while pipe.peek(1):  # type: ignore[attr-defined]
-        message = pickle.load(pipe)
+        try:
+            message = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):  # it was killed halfway through a result
+            break
         if isinstance(message, Exception):
             raise message
         yield message

@@ -51,7 +51,9 @@ class Spread(NamedTuple):
     def principal(self, count: int) -> ShapeModel:
         """Keep the first `count` principal components, as unit rows with a repeatable sign."""
         basis = np.linalg.eigh(self.scatter)[1].T[::-1][:count]
-        largest = np.take_along_axis(basis, np.abs(basis).argmax(axis=1)[:, None], axis=1)
+        # The mouth's corners mirror each other, so the largest entry is often a tie.
+        is_largest = np.abs(basis) >= (1 - 1e-6) * np.abs(basis).max(axis=1, keepdims=True)
+        largest = np.take_along_axis(basis, is_largest.argmax(axis=1)[:, None], axis=1)
         return ShapeModel(self.mean, basis * np.sign(largest))
 
     def moving(self, count: int, least: float) -> ShapeModel:

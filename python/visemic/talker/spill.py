@@ -23,6 +23,9 @@ Item = TypeVar("Item")
 Place = tuple[int, int]
 """Where an item starts in a spill, and its size."""
 
+_LONGEST_READ = 1 << 30
+"""The system reads at most 2 GB at a time."""
+
 
 class Lazy(Sequence[Item]):
     """`[make(key) for key in keys]`, with each item made whenever it is asked for."""
@@ -77,7 +80,11 @@ class Spill:
 
     def get(self, place: Place) -> Any:
         start, size = place
-        return pickle.loads(os.pread(self._file.fileno(), size, start))
+        stop, file = start + size, self._file.fileno()
+        starts = range(start, stop, _LONGEST_READ)
+        return pickle.loads(
+            b"".join([os.pread(file, min(stop - s, _LONGEST_READ), s) for s in starts])
+        )
 
     def _failure(self, error: OSError) -> VisemicError:
         cause = f"cannot write a temporary file: {error.strerror}"
