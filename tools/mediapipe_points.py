@@ -89,9 +89,8 @@ def write_points(video, folder):
         if found:
             header = ",".join(["time", *(f"{name}_{axis}" for name in VERTICES for axis in "xy")])
             folder.mkdir(parents=True, exist_ok=True)
-            draft = (
-                folder / f".visemic-{os.getpid()}.part"
-            )  # half a table would pass for a whole one
+            # Half a table would pass for a whole one.
+            draft = folder / f".visemic-{os.getpid()}.part"
             draft.write_text("\n".join([header, *rows, ""]))
             draft.replace(folder / f"{video.stem}.csv")
     except (av.FFmpegError, OSError) as error:

@@ -54,6 +54,7 @@ def intervals(scores: Mapping[str, Mapping[str, Estimate]]) -> str:
     for axes, name in zip(panels, names, strict=True):
         axes.set_title(name, fontsize=9)
         axes.locator_params(axis="x", nbins=2 if names[1:] else 6, steps=[1, 2, 5])
+        axes.tick_params(axis="x", labelsize=7.5)  # three labels must fit under a narrow panel
         axes.grid(axis="x", color=_FAINT)
         for row, (value, low, high) in enumerate(score[name] for score in scores.values()):
             axes.plot(np.array([low, high], float), [row, row], color=colour(row))
