@@ -193,9 +193,14 @@ def _renaming(command: LineCommand) -> Callable[[str], str]:
 
 
 def _with_case(entries: Entries, change: Callable[[bytes], bytes]) -> Entries:
-    texts = entries.texts
-    changed = np.frombuffer(change(texts.values.tobytes()), np.uint8)
-    return entries._replace(words=texts.extend(Ragged(changed, texts.starts))[entries.words])
+    """Only the stretch that holds these words is copied, or each use would double the texts."""
+    texts, words = entries.texts, entries.words
+    if not len(words):
+        return entries
+    first = words.min()
+    starts = texts.starts[first : words.max() + 2]
+    changed = np.frombuffer(change(texts.values[starts[0] : starts[-1]].tobytes()), np.uint8)
+    return entries._replace(words=texts.extend(Ragged(changed, starts - starts[0]))[words - first])
 
 
 def _with_word(entries: Entries, word: str, rows: Offsets) -> Entries:

@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,16 @@ def test_raw_sources(merge):
     assert "d1, line 2" in merge(["a b|'em m"], "")
     Path("d1.ded").write_text("IR\n")
     assert merge(["a b|'em m"], "") == "\\'em m|a b"
+
+
+def test_many_sources_may_each_change_case(merge):
+    for number in range(1, 19):
+        Path(f"d{number}.ded").write_text("UW\n")
+    sources = [f"w{number:02} [x] a" for number in range(18)]
+    assert merge(sources[:2], "RW Z W00|LW") == "z a|w01 a"
+    tracemalloc.start()
+    merged = merge(sources, "")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert merged == "|".join(f"W{number:02} a" for number in range(18))
+    assert peak < 4 << 20
