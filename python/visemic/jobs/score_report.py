@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Ragged, indices
+from visemic.arrays import Ragged, indices, starts_of
 from visemic.errors import VisemicError, listing
 from visemic.formats.columns import Chosen, packed, printed
 from visemic.formats.files import decode
@@ -152,7 +153,12 @@ def _aligned_names(scores: Scores) -> list[str]:
     rows = Ragged(indices(distinct.searchsorted(keys)), scores.alignments.step_starts())
     said = Chosen(packed([f"{a.ljust(len(b))} " for a, b in pairs]), rows)
     heard = Chosen(packed([f"{b.ljust(len(a))} " for a, b in pairs]), rows)
-    return decode(b"".join(printed(" LAB: %s\n REC: %s\0", said, heard))).split("\0")
+    template = " LAB: %s\n REC: %s"
+    text = decode(b"".join(printed(template, said, heard)))
+    # No separator would do, since a name may hold any byte.
+    widths = indices([2 * max(len(a), len(b)) + 2 for a, b in pairs])[rows.values]
+    bounds = starts_of(widths)[rows.starts] + len(template % ("", "")) * np.arange(len(rows) + 1)
+    return [text[first:end] for first, end in pairwise(bounds.tolist())]
 
 
 def _figures(tally: Tally) -> str:

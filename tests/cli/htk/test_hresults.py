@@ -101,3 +101,12 @@ def test_large_confusions_stay_apart(score):
 def test_refusals(score):
     assert "word spotting" in score(["a"], ["a"], "-w")
     assert "no labels for s1_x.lab, s2_x.lab" in score(["a"], ["a", "b", "c"])
+
+
+def test_aligned_names_may_hold_any_byte(score):
+    lines = score(["a", "é b", "b"], [r"x\000y", "b", "a"], "-t").split("\n")
+    assert [line for line in lines if line.startswith((" LAB", " REC"))] == [
+        *(" LAB: a   ", " REC: x\0y "),
+        *(" LAB: é b ", " REC:   b "),
+        *(" LAB: b ", " REC: a "),
+    ]
