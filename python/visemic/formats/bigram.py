@@ -135,7 +135,12 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
         raise VisemicError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
-    heads = starts[lines]
+    heads, words = starts[lines], []
+    for line, head in zip((lines + 1).tolist(), ids[heads].tolist(), strict=True):
+        try:
+            words.append(unquote(spellings[head]))
+        except VisemicError as error:
+            raise error.located(path, line) from None
     values, counts = (np.array(column)[ids] for column in zip(*map(_run, spellings), strict=True))
     values[heads] = counts[heads] = 0
     if not (good := (values >= 0) & (values <= 1)).all():
@@ -149,7 +154,6 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
         cause = f"the row has {sizes[wrong][0]} values, but there are {len(lines)} rows"
         line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use -n."
         raise VisemicError(8150, cause, file=path, line=line, remedy=remedy)
-    words = [unquote(spellings[head]) for head in ids[heads].tolist()]
     return words, values.repeat(counts).reshape(len(lines), -1)
 
 

@@ -151,3 +151,8 @@ def test_flags_that_do_not_apply_are_named(cli, command, message):
     Path("a.lab").write_text("a\nb\n")
     assert not cli("HLStats", "-b", "matrix", "list", "a.lab").err
     assert message in cli(*command.split()).err
+
+
+def test_an_open_quote_in_a_matrix_is_named(cli, corpus):
+    Path("bigram").write_text('!ENTER 0 1 0\n\n"a 0*2 1\n!EXIT 0*3\n')
+    assert "[+5013]  bigram, line 3" in cli("HBuild", "-m", "bigram", "words", "net").err
