@@ -145,3 +145,8 @@ def test_hdman_speaks_up(cli, text, notice):
 def test_hdman_is_silent_about_a_title_that_it_skips(cli, title, flags):
     Path("source").write_text(f"{title}\n{WORDS}")
     assert cli("HDMan", *flags, "out", "source").err == ""
+
+
+def test_a_name_after_spaced_times_may_hold_a_comma(read):
+    labels, _ = read(read_labels, "0 100 a,b\n100 200 c;d\n")
+    assert [label.name for label in labels] == ["a,b", "c;d"]

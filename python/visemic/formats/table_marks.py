@@ -15,7 +15,8 @@ _ROW = re.compile(rb"\S.*")
 _PREAMBLE = re.compile(rb"\s*(sep=[,;]\s|```)")
 _SEPARATED, _QUOTED = "commas or semicolons separate the fields", "the cells are in quotes"
 # Not the ,COMMA of a dictionary, the , of 1,000 or 0,5, or the ; of a full-context name.
-_CELL = rb"[^,;+=/]*[^\s,;+=/](?:;|(?<!\s[01]),(?!\d{3}\b))"
+# Nor any in a name that follows two times with spaces between.
+_CELL = rb"(?!\d+\s+\d+\s+[^\s,;]+[,;][^\s,;]+\s*$)[^,;+=/]*[^\s,;+=/](?:;|(?<!\s[01]),(?!\d{3}\b))"
 _MARKS = [
     (_SEPARATED, 0.6, re.compile(rb"(?=[^\s,;]+[,;][^\s,;])%s.*" % _CELL)),
     (_SEPARATED, 0.9, re.compile(rb"%s.*|[^,;].*[^\s,;][,;]+\s*|[^\s,;]+\s+[,;]\s+\S.*" % _CELL)),
