@@ -33,7 +33,7 @@ void Reader::options() {
   const auto total = [&] { return std::accumulate(widths.begin(), widths.end(), int64_t{0}); };
   if (widths.empty()) {
     widths = tables.stream_widths;
-    if (size && size != total()) widths = {static_cast<int32_t>(size)};
+    if (size && size != total()) widths.assign(1, static_cast<int32_t>(size));
   }
   if (total() > kMaxSize || (size && size != total())) {
     throw Fault(kBadOptions, "the stream widths do not add up to <VECSIZE>", place);

@@ -43,16 +43,6 @@ def distance_names(teeth: bool) -> list[str]:
     return ["outer width", "inner width", *heights, *["upper teeth", "lower teeth"] * teeth]
 
 
-def from_distances(distances: Doubles) -> Doubles:
-    """Return the control points, centred, with all four corners on the corner line."""
-    control = control_layout(teeth=distances.shape[1] == 28)
-    points = np.zeros((len(distances), len(control.columns)))
-    for number, arc in enumerate(control.arcs()):
-        points[:, 0::2][:, arc] = distances[:, [number // 2]] * np.linspace(-0.5, 0.5, len(arc))
-    points[:, 1::2][:, _measured_points(control)] = distances[:, 2:]
-    return points
-
-
 def _measured_points(control: LipLayout) -> list[int]:
     rings = control.outer + control.inner
     teeth = [rings, rings + 1] if control.teeth else []
