@@ -19,12 +19,11 @@ from unittest.mock import patch
 import numpy as np
 
 import visemic
-from harness import Bench, Result
+from harness import ONE_THREAD, Bench, Result
 from visemic.report import Reporter
 from visemic.talker.speech import sound_duration
 
 METHODS, PRESETS = ("triseme", "hmm"), ("default", "paper")
-ONE_THREAD = {"VISEMIC_THREADS": "1"}
 SAME_MOTION = 0.98
 """The least correlation: rounding settles ties between questions, so the trees differ a bit."""
 

@@ -13,12 +13,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from functools import partial, reduce
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from threading import Lock
 from typing import Any, TypeVar
 
 from visemic import __version__
 from visemic.errors import VisemicError
+from visemic.jobs.sharding import even_shards
 from visemic.report import Reporter
 
 try:
@@ -49,8 +50,7 @@ class Cluster:
     def shards(items: Sequence[Item]) -> list[Sequence[Item]]:
         """Divide items into consecutive runs. Both their number and their size grow with more."""
         count = min(len(items), math.ceil(2 * math.sqrt(len(items))), MAX_SHARDS)
-        bounds = [len(items) * shard // (count or 1) for shard in range(count + 1)]
-        return [items[start:stop] for start, stop in pairwise(bounds)]
+        return even_shards(items, count)
 
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Give `map(task, items)`, with a Dask task for each item."""

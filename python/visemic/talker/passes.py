@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from itertools import pairwise
 from typing import TypeVar
 
 from visemic.jobs.forking import forked_map
+from visemic.jobs.sharding import even_shards
 from visemic.report import Reporter
 from visemic.talker.blas import one_blas_thread
 from visemic.threads import thread_count
@@ -42,8 +42,7 @@ def reported(
 
 def _shards(items: Sequence[Item]) -> list[Sequence[Item]]:
     count = min(-(-len(items) // _CLIPS_IN_A_SHARD), _MOST_SHARDS)
-    bounds = [len(items) * shard // (count or 1) for shard in range(count + 1)]
-    return [items[start:stop] for start, stop in pairwise(bounds)]
+    return even_shards(items, count)
 
 
 def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
