@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.path import Path as Outline
 
 from visemic.mouth.motion import Motion
-from visemic.mouth.tracking.pictures import as_points, as_values
-from visemic.talker.synthetic import CONSONANTS, FRAME_RATE, VOWELS, speak, timed
+from visemic.mouth.pictures import as_points, as_values
+from visemic.talker.demo.synthetic import CONSONANTS, FRAME_RATE, VOWELS, speak, timed
 
 WIDTH, HEIGHT = 192, 160
 _PLACES = np.arange(WIDTH) + 0.5 + 1j * (np.arange(HEIGHT)[:, None] + 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 
 from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import Phone
-from visemic.talker.synthetic import speak
+from visemic.talker.demo.synthetic import speak
 
 MIDDLE = {"p": 0.4, "aa": 0.6, "f": 0.8, "uw": 1.0}
 PHONES = [

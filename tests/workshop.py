@@ -22,8 +22,8 @@ from visemic.formats.parameters import Storage, encode_parameters
 from visemic.present.exports import FORMATS
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
-from visemic.talker.coding import Coding
-from visemic.talker.synthetic import make_corpus
+from visemic.talker.demo.synthetic import make_corpus
+from visemic.talker.shapes.coding import Coding
 
 PERIOD = 100000
 ORDERS = ["abc", "bca", "cab", "acb"]

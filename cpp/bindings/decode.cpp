@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "bindings/arrays.hpp"
-#include "hmm/expansion.hpp"
-#include "hmm/paths.hpp"
-#include "hmm/search.hpp"
+#include "decode/expansion.hpp"
+#include "decode/paths.hpp"
+#include "decode/search.hpp"
 #include "support/parallel.hpp"
 
 namespace visemic::bindings {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "bindings/lattice.hpp"
+#include "bindings/trellis.hpp"
 #include "bindings/windows.hpp"
 #include "mlpg/generator.hpp"
 #include "mlpg/printing.hpp"
@@ -40,15 +40,15 @@ mlpg::VarianceSearch variance_search(py::handle search) {
 mlpg::GenerationOptions generation_options(py::handle options) {
   const int hidden = field<int>(options, "hidden");
   require(hidden >= 0 && hidden <= 2, "what is hidden must be 0, 1 or 2");
-  LatticeOptions lattice = lattice_options(options.attr("lattice"));
-  lattice.sharing = Sharing::tempered;  // HTS generates so from HMMs too
+  TrellisOptions trellis = trellis_options(options.attr("trellis"));
+  trellis.sharing = Sharing::tempered;  // HTS generates so from HMMs too
   return {static_cast<mlpg::Hidden>(hidden),
           field<int>(options, "iterations"),
           field<double>(options, "least_change"),
           field<double>(options, "space_threshold"),
           field<bool>(options, "keep_pdfs"),
-          lattice,
-          field<float>(options.attr("lattice"), "undefined"),
+          trellis,
+          field<float>(options.attr("trellis"), "undefined"),
           variance_search(options.attr("variance_search"))};
 }
 

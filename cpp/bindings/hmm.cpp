@@ -1,7 +1,7 @@
 #include <memory>
 #include <optional>
 
-#include "bindings/lattice.hpp"
+#include "bindings/trellis.hpp"
 #include "hmm/k_means.hpp"
 #include "hmm/statistics.hpp"
 #include "simd/dispatch.hpp"
@@ -35,13 +35,13 @@ Statistics view_statistics(py::handle object, const ModelSet& set) {
 }
 
 // Forward-backward on batches of utterances, under models that must not change meanwhile.
-class BatchLattice {
+class BatchTrellis {
  public:
-  BatchLattice(py::handle models, py::handle options, py::handle accumulators, int threads,
+  BatchTrellis(py::handle models, py::handle options, py::handle accumulators, int threads,
                float undefined)
       : mixtures_(view_model_set(models), threads, undefined,
                   options.attr("temperature").cast<float>()),
-        options_(lattice_options(options)) {
+        options_(trellis_options(options)) {
     require(threads > 0, "threads must be positive");
     workspaces_.resize(threads);
     options_.prune_to_fit = true;
@@ -81,7 +81,7 @@ class BatchLattice {
   }
 
   Mixtures mixtures_;
-  LatticeOptions options_;
+  TrellisOptions options_;
   std::optional<Statistics> statistics_;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
   std::vector<Posteriors> posteriors_;
@@ -114,10 +114,10 @@ PYBIND11_MODULE(hmm, module) {
   module.def("gconsts", &gconsts);
   module.def("k_means", &cluster);
   module.def("update_gaussians", &update);
-  py::class_<BatchLattice>(module, "Lattice")
+  py::class_<BatchTrellis>(module, "Trellis")
       .def(py::init<py::handle, py::handle, py::handle, int, float>(), py::keep_alive<1, 2>(),
            py::keep_alive<1, 4>())
-      .def("run", &BatchLattice::run);
+      .def("run", &BatchTrellis::run);
 }
 
 }  // namespace visemic::bindings

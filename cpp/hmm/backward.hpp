@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "hmm/chain.hpp"
-#include "hmm/lattice.simd.hpp"
 #include "hmm/scoring.hpp"
+#include "hmm/trellis.simd.hpp"
 
 namespace visemic {
 

@@ -1,17 +1,17 @@
 #include "hmm/forward_backward.hpp"
 
-#include "hmm/lattice.hpp"
+#include "hmm/trellis.hpp"
 #include "support/require.hpp"
 
 namespace visemic {
 namespace {
 
-// For an HSMM lattice that outgrows its limit. The widest that fits is used.
+// For an HSMM trellis that outgrows its limit. The widest that fits is used.
 constexpr double kWidthsToFit[] = {8000, 2000, 500, 125};
 
 }  // namespace
 
-void forward_backward(const Utterance& utterance, const LatticeOptions& options,
+void forward_backward(const Utterance& utterance, const TrellisOptions& options,
                       Workspace& workspace, Posteriors& result) {
   const Chain chain(workspace.scorer.mixtures().set(), utterance.models);
   require(utterance.durations.empty() || std::ssize(utterance.durations) == chain.nodes(),

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "hmm/band.hpp"
-#include "hmm/lattice.simd.hpp"
 #include "hmm/posteriors.hpp"
 #include "hmm/scoring.hpp"
+#include "hmm/trellis.simd.hpp"
 
 namespace visemic {
 
@@ -26,7 +26,7 @@ struct Utterance {
   std::span<const DurationScore> durations = {};
 };
 
-struct LatticeOptions {
+struct TrellisOptions {
   // Tried in order until one leaves a path.
   std::vector<Beam> beams = {Beam{}};
   // Smaller posteriors are dropped, from the forward pass and from the runs.
@@ -38,7 +38,7 @@ struct LatticeOptions {
   bool count_stays = false;
   // An HMM keeps at most this many choices, and past that repeats the backward pass in parts.
   int64_t choice_budget = 8 << 20;
-  // An HSMM lattice that outgrows its limit is tried again with narrower beams.
+  // An HSMM trellis that outgrows its limit is tried again with narrower beams.
   bool prune_to_fit = false;
 };
 
@@ -51,7 +51,7 @@ struct Workspace {
 };
 
 // Overwrites `result`, whose runs point into the workspace's Mixtures.
-void forward_backward(const Utterance& utterance, const LatticeOptions& options,
+void forward_backward(const Utterance& utterance, const TrellisOptions& options,
                       Workspace& workspace, Posteriors& result);
 
 }  // namespace visemic

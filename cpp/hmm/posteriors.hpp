@@ -26,7 +26,7 @@ struct StayMoments {
 
 struct Posteriors {
   bool is_aligned = false;
-  bool is_too_large = false;  // an HSMM lattice outgrew its limit
+  bool is_too_large = false;  // an HSMM trellis outgrew its limit
   double forced_beam = 0;     // the width that made it fit, if one was needed
   int64_t frames_needed = 0;  // by the shortest path
   double log_likelihood = 0;

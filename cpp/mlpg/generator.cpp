@@ -127,7 +127,7 @@ double Generator::share_in_block(int32_t state, Extent frames) {
 std::optional<double> Generator::share_among_states(const Script& script, Frames features) {
   Utterance utterance = script.transcription;
   utterance.frames = features;
-  forward_backward(utterance, options_.lattice, *workspace_, posteriors_);
+  forward_backward(utterance, options_.trellis, *workspace_, posteriors_);
   if (!posteriors_.is_aligned) return std::nullopt;
   for (const Run& run : posteriors_.runs) {
     terms_of_stream_[run.stream]->add(run.stream, run.component->gaussian,

@@ -21,7 +21,7 @@ struct GenerationOptions {
   int iterations;
   double least_change, space_threshold;
   bool keep_pdfs;
-  LatticeOptions lattice;
+  TrellisOptions trellis;
   float undefined;
   VarianceSearch variance_search;
 };

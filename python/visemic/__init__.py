@@ -8,7 +8,7 @@ and a talker in `anna`.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {
@@ -19,28 +19,28 @@ _MODULES = {
     "Talker": "visemic.talker.talker",
     "VisemicError": "visemic.errors",
     "align": "visemic.talker.voices.labelling",
-    "check": "visemic.talker.survey",
+    "check": "visemic.talker.corpus.survey",
     "evaluate": "visemic.present.evaluation",
-    "import_points": "visemic.talker.footage.importing",
+    "import_points": "visemic.footage.importing",
     "load": "visemic.talker.talker",
     "mlpg": "visemic.hmm.mlpg",
     "save": "visemic.present.exports",
-    "track": "visemic.present.tracked_corpus",
+    "track": "visemic.footage.tracked_corpus",
     "train": "visemic.talker.training",
 }
 
 if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
     from visemic.errors import VisemicError as VisemicError
+    from visemic.footage.importing import import_points as import_points
+    from visemic.footage.tracked_corpus import track as track
     from visemic.hmm.mlpg import mlpg as mlpg
     from visemic.mouth.motion import Animation as Animation
     from visemic.mouth.motion import Motion as Motion
     from visemic.mouth.phones import Phone as Phone
     from visemic.present.evaluation import evaluate as evaluate
     from visemic.present.exports import save as save
-    from visemic.present.tracked_corpus import track as track
     from visemic.report import Reporter as Reporter
-    from visemic.talker.footage.importing import import_points as import_points
-    from visemic.talker.survey import check as check
+    from visemic.talker.corpus.survey import check as check
     from visemic.talker.talker import Talker as Talker
     from visemic.talker.talker import load as load
     from visemic.talker.training import train as train

@@ -1,20 +1,19 @@
 """The errors that the library raises for bad input. Only `cli` prints them."""
 
 from os import PathLike
+from typing import TypedDict, Unpack
 
 StrPath = str | PathLike[str]
 
 
 class VisemicError(Exception):
-    """Something the user can put right.
+    """Something the user can put right."""
 
-    `number` is HTK's error number, or 0 where HTK has none. A number under 100 is one that HTK
-    gives in every tool, such as 19 for a bad command line: the tool adds its own hundreds.
-    """
+    number = 0
+    """HTK's error number, or 0 where HTK has none."""
 
     def __init__(
         self,
-        number: int,
         cause: str,
         *,
         file: StrPath | None = None,
@@ -22,8 +21,7 @@ class VisemicError(Exception):
         token: str | None = None,
         remedy: str | None = None,
     ) -> None:
-        super().__init__(number, cause)
-        self.number = number
+        super().__init__(cause)
         self.cause = cause
         self.file = file
         self.line = line
@@ -47,7 +45,26 @@ class VisemicError(Exception):
         return f"{text}. {self.remedy}" if self.remedy else text
 
 
-class UnsupportedError(VisemicError):
+class _Details(TypedDict, total=False):
+    file: StrPath | None
+    line: int | None
+    token: str | None
+    remedy: str | None
+
+
+class HtkError(VisemicError):
+    """An error to which HTK gives a number.
+
+    A number under 100 is one that HTK gives in every tool, such as 19 for a bad command line. The
+    tool adds its own hundreds.
+    """
+
+    def __init__(self, number: int, cause: str, **details: Unpack[_Details]) -> None:
+        super().__init__(cause, **details)
+        self.args, self.number = (number, cause), number
+
+
+class UnsupportedError(HtkError):
     """A feature of HTK or HTS that is not implemented; `cause` names it."""
 
 

@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 
-from visemic.talker.synthetic import LAYOUT
+from visemic.talker.demo.synthetic import LAYOUT
 
 
 def test_the_demo_generates_unseen_trisemes_that_follow_the_synthetic_talker(

@@ -9,7 +9,7 @@ import soundfile
 import visemic
 from synthetic_video import distances, filmed, write_video
 from visemic.formats.points import read_corrections, read_points, write_points
-from visemic.talker.synthetic import LAYOUT
+from visemic.talker.demo.synthetic import LAYOUT
 
 HOSTILE = '=b, "<script>'
 

@@ -17,10 +17,10 @@ from visemic.arrays import Ragged, indices
 from visemic.hmm import generation
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.decoding import Decoder
-from visemic.hmm.lattice import Lattice, LatticeOptions, Utterance
 from visemic.hmm.mlpg import mlpg
 from visemic.hmm.state_search import StateChain, best_sequence
-from visemic.jobs.read_ahead import read_ahead
+from visemic.hmm.trellis import Trellis, TrellisOptions, Utterance
+from visemic.parallel.read_ahead import read_ahead
 
 RNG = np.random.default_rng(0)
 MODELS = random_models(RNG, [("strict", 3)] * 2, (6,), mixtures=2)
@@ -29,14 +29,14 @@ PHONES = indices([0, 1] * 10_000)
 
 
 def forward_backward():
-    lattice = Lattice(MODELS, LatticeOptions(), Accumulators(MODELS))
-    return lambda: lattice.run([Utterance(TEN_MINUTES, PHONES)])
+    trellis = Trellis(MODELS, TrellisOptions(), Accumulators(MODELS))
+    return lambda: trellis.run([Utterance(TEN_MINUTES, PHONES)])
 
 
 def waiting_for_another_thread():
-    lattice = Lattice(MODELS, LatticeOptions())
+    trellis = Trellis(MODELS, TrellisOptions())
     batch = [Utterance(TEN_MINUTES[:3000], PHONES[:300]), Utterance(TEN_MINUTES, PHONES)]
-    return lambda: lattice.run(batch)
+    return lambda: trellis.run(batch)
 
 
 def viterbi():

@@ -12,7 +12,7 @@ from dense_mlpg import STANDARD
 from visemic._kernels import labels, tree
 from visemic.arrays import Ragged
 from visemic.hmm.mlpg import mlpg
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 from workshop import COMMANDS, results
 
 

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from visemic.cli.main import COMMANDS, HTK_TOOLS
 from visemic.formats.folders import CONTENTS
 from visemic.present.study import server
-from visemic.talker import demo
+from visemic.talker.demo import recipe as demo
 from workshop import WRITERS, forked, is_refusal, results
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

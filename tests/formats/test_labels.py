@@ -12,8 +12,8 @@ from visemic.formats.labels import (
     read_labels,
 )
 from visemic.formats.mlf import read_mlf, write_mlf
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Auxiliary, Label
+from visemic.labels.label import Auxiliary, Label
+from visemic.labels.table import LabelTable
 from visemic.report import Reporter
 
 

@@ -20,7 +20,6 @@ from visemic.hmm.generation import (
     VarianceSearch,
     generate,
 )
-from visemic.hmm.lattice import UNDEFINED, LatticeOptions, Utterance
 from visemic.hmm.mlpg import mlpg
 from visemic.hmm.model_set import NONE
 from visemic.hmm.timing import (
@@ -31,6 +30,7 @@ from visemic.hmm.timing import (
     free_durations,
     state_sequence,
 )
+from visemic.hmm.trellis import UNDEFINED, TrellisOptions, Utterance
 
 SHAPES = [("strict", 2), ("strict", 1)]
 
@@ -95,8 +95,8 @@ def test_a_step_of_em_over_states_sums_over_every_path():
         steps = models.transition_matrix(0)[np.r_[0, path + 1], np.r_[path + 1, 4]]
         occupancy[range(5), path] += steps.prod() * densities[path, range(5)].prod()
     total = occupancy[0].sum()
-    lattice = LatticeOptions(posterior_limit=40)
-    result = one(models, script, hidden=Hidden.STATES, iterations=1, lattice=lattice)
+    trellis = TrellisOptions(posterior_limit=40)
+    result = one(models, script, hidden=Hidden.STATES, iterations=1, trellis=trellis)
     expected = dense_step(models, occupancy[..., None] / total * component_shares(models, start))
     assert_allclose(result.trajectories[0], expected, atol=1e-4)
     assert result.log_likelihoods == pytest.approx([np.log(total) / 5], abs=1e-4)

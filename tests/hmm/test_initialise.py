@@ -8,8 +8,8 @@ from visemic._kernels import hmm as kernels
 from visemic.arrays import indices
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.initialise import uniform_statistics
-from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Utterance
 from visemic.hmm.segments import Segments
+from visemic.hmm.trellis import NO_LIMIT, UNDEFINED, Trellis, TrellisOptions, Utterance
 
 
 def split(centres, cluster, other):
@@ -92,10 +92,10 @@ def test_joining_segments_changes_no_sum(kind, best_only):
     parts = [rng.normal(size=(n, 5)).astype(np.float32) for n in [*rng.integers(1, 30, 60), 700]]
     joined = list(Segments.of(parts).utterances(model))
     assert (len(joined) == len(parts)) == (kind == "tee")
-    options = LatticeOptions(posterior_limit=NO_LIMIT, best_only=best_only, count_stays=True)
+    options = TrellisOptions(posterior_limit=NO_LIMIT, best_only=best_only, count_stays=True)
     got, want = Accumulators(model), Accumulators(model)
-    Lattice(model, options, got).run(joined)
-    Lattice(model, options, want).run([Utterance(part, indices([0])) for part in parts])
+    Trellis(model, options, got).run(joined)
+    Trellis(model, options, want).run([Utterance(part, indices([0])) for part in parts])
     got.totals[0] = want.totals[0]
     for mine, theirs in zip(got.arrays(), want.arrays(), strict=True):
         np.testing.assert_allclose(mine, theirs, rtol=1e-4, atol=1e-4)

@@ -7,7 +7,7 @@ from scipy.special import logsumexp, softmax
 from synthetic_models import component_scores, random_models
 from visemic.arrays import Ragged, indices
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Utterance
+from visemic.hmm.trellis import NO_LIMIT, UNDEFINED, Trellis, TrellisOptions, Utterance
 
 
 def lone_state(width=2, mixtures=3, count=40, **choices):
@@ -18,9 +18,9 @@ def lone_state(width=2, mixtures=3, count=40, **choices):
 
 
 def sums_of(models, frames, durations=None, **choices):
-    sums, options = Accumulators(models), LatticeOptions(posterior_limit=NO_LIMIT)
+    sums, options = Accumulators(models), TrellisOptions(posterior_limit=NO_LIMIT)
     utterance = Utterance(frames, indices([0]), None, durations)
-    Lattice(models, options._replace(**choices), sums).run([utterance])
+    Trellis(models, options._replace(**choices), sums).run([utterance])
     return sums
 
 

@@ -7,8 +7,8 @@ from synthetic_models import column, one_state_models, random_models, sample
 from visemic.arrays import Ragged, indices
 from visemic.errors import VisemicError
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.lattice import NO_LIMIT, Lattice, LatticeOptions, Utterance
 from visemic.hmm.model_set import Macro
+from visemic.hmm.trellis import NO_LIMIT, Trellis, TrellisOptions, Utterance
 from visemic.hmm.update import UpdateOptions, update
 
 SHAPES = [("strict", 3), ("skip", 2), ("ergodic", 3), ("tee", 1)]
@@ -16,7 +16,7 @@ SHAPES = [("strict", 3), ("skip", 2), ("ergodic", 3), ("tee", 1)]
 
 def accumulate(models, batch):
     sums = Accumulators(models)
-    Lattice(models, LatticeOptions(posterior_limit=NO_LIMIT), sums).run(batch)
+    Trellis(models, TrellisOptions(posterior_limit=NO_LIMIT), sums).run(batch)
     return sums
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from visemic.errors import VisemicError
 from visemic.formats.config import Config
 from visemic.formats.mlf import MlfIndex, read_mlf, write_mlf
-from visemic.hmm.labels import Label
 from visemic.jobs.labels import LabelFiles, LabelSource, LabelTarget, writing_labels
+from visemic.labels.label import Label
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ from visemic.formats.labels import write_labels
 from visemic.formats.mmf_writer import format_mmf
 from visemic.formats.phones import to_labels
 from visemic.formats.points import write_points
-from visemic.talker import synthetic
+from visemic.talker.demo import synthetic
 from workshop import write_frames
 
 EXPORT = "time,jawOpen,mouthClose\n0.0,0.1,0.5\n0.04,0.25,0.3\n0.08,0.5,0.125\n"

@@ -12,7 +12,7 @@ import visemic
 from manual_pages import PAGES, PROJECT, tokens
 from visemic.formats.points import read_points
 from visemic.mouth.contours import mouth_of
-from visemic.talker.synthetic import LAYOUT
+from visemic.talker.demo.synthetic import LAYOUT
 
 NEEDS_A_CLUSTER = "dask_jobqueue"
 

@@ -6,7 +6,7 @@ from visemic.mouth.distances import control_layout, control_points
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import retouched
-from visemic.talker.synthetic import LAYOUT
+from visemic.talker.demo.synthetic import LAYOUT
 
 
 @pytest.mark.parametrize("layout", [LAYOUT, control_layout(teeth=False)])

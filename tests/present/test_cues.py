@@ -9,7 +9,7 @@ import visemic
 from utterances import MIDDLE, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
-from visemic.talker.synthetic import timed
+from visemic.talker.demo.synthetic import timed
 
 BLAIR = dict(zip("ABCDEFGHX", "MBP etc E AI O U FV L rest".split(), strict=True))
 FAST = [

@@ -7,7 +7,7 @@ import visemic
 from utterances import MIDDLE, channel_utterance, lazy_utterance, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
-from visemic.talker.synthetic import CONSONANTS, LAYOUT, VOWELS, timed
+from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, timed
 
 VISEMES = [f"viseme_{name}" for name in "sil PP FF TH DD kk CH SS nn RR aa E I O U".split()]
 P, AA, F, UW = (round(60 * time) for time in MIDDLE.values())

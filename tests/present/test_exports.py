@@ -8,7 +8,7 @@ from utterances import channel_utterance, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.present.exports import FORMATS
-from visemic.talker.synthetic import make_corpus
+from visemic.talker.demo.synthetic import make_corpus
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import Phone
 from visemic.present.player import player_page, sound_uri
-from visemic.talker.synthetic import speak
+from visemic.talker.demo.synthetic import speak
 
 PHONES = [Phone(name, i / 2, (i + 1) / 2) for i, name in enumerate(["sil", "p", "aa", "f", "uw"])]
 HOSTILE = '</script><img src=x onerror="document.title=1"> $data'

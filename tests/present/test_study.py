@@ -22,7 +22,7 @@ from visemic.present.study import store
 from visemic.present.study.design import ORIGINAL, Design, create
 from visemic.present.study.results import report
 from visemic.present.study.server import application
-from visemic.talker.synthetic import make_corpus
+from visemic.talker.demo.synthetic import make_corpus
 
 VERSIONS = ["secretone", "secrettwo", ORIGINAL]
 SECONDS = 0.7

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from visemic.talker.synthetic import make_corpus
+from visemic.talker.demo.synthetic import make_corpus
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import pytest
 import visemic
 from visemic.formats.points import read_points
 from visemic.mouth.contours import mouth_of
+from visemic.talker.demo.synthetic import LAYOUT
 from visemic.talker.method import METHODS
-from visemic.talker.synthetic import LAYOUT
 
 CHANNELS = ("EyeBlinkLeft", "JawOpen", "MouthPucker", "TongueOut", "HeadYaw")
 QUICK = {

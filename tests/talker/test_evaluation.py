@@ -14,9 +14,9 @@ from visemic.mouth.contours import mouth_of
 from visemic.mouth.distances import to_distances
 from visemic.mouth.motion import Motion
 from visemic.talker.corpus import Corpus
+from visemic.talker.demo.synthetic import LAYOUT
 from visemic.talker.evaluation.intervals import Estimate, resamplings
 from visemic.talker.method import Generated
-from visemic.talker.synthetic import LAYOUT
 from visemic.talker.talker import Talker
 from visemic.talker.triseme.gaps import fill_unseen
 

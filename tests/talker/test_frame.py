@@ -11,10 +11,10 @@ import pytest
 from visemic.errors import VisemicError
 from visemic.formats.points import read_points
 from visemic.mouth.motion import frame_times
+from visemic.talker.demo.synthetic import LAYOUT
 from visemic.talker.folder import read_arrays
 from visemic.talker.method import METHODS, Generated, Method
 from visemic.talker.settings import Section
-from visemic.talker.synthetic import LAYOUT
 from visemic.talker.talker import load
 from visemic.talker.training import train
 
@@ -34,7 +34,7 @@ class Still(Method[StillSettings]):
         mean = np.concatenate([clip.frames(50) for clip in data.clips]).mean(axis=0)
         np.savez(folder / "mean.npz", mean=mean)
         if settings.gain == 0:
-            raise VisemicError(0, "training failed")
+            raise VisemicError("training failed")
 
     def generate(self, speech, reporter):
         (mean,) = read_arrays(self.folder / "mean.npz", "mean")

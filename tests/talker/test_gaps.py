@@ -7,7 +7,7 @@ import visemic
 from visemic.mouth.contours import mouth_of
 from visemic.report import SILENT
 from visemic.talker.corpus import Corpus
-from visemic.talker.synthetic import LAYOUT
+from visemic.talker.demo.synthetic import LAYOUT
 from visemic.talker.triseme.gaps import fill_unseen
 
 

@@ -14,10 +14,10 @@ from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion
 from visemic.report import Reporter
 from visemic.talker.corpus import PhoneFiles
+from visemic.talker.demo.synthetic import LAYOUT, make_corpus
 from visemic.talker.hmm.layout import mixture_steps, stage_names
 from visemic.talker.hmm.phones import model_name, phone_name, stand_ins
 from visemic.talker.hmm.settings import HmmSettings
-from visemic.talker.synthetic import LAYOUT, make_corpus
 
 QUICK = {"method": "hmm", "passes": 1, "components": 3}
 

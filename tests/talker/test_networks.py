@@ -17,15 +17,15 @@ from visemic.mdn.network import Architecture, Network
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
-from visemic.talker.clips import Clip, Clips
+from visemic.talker.corpus.clips import Clip, Clips
 from visemic.talker.deep import training as deep_training
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.windows import STRIDE, THINNING, WINDOW, Head, gaussians
-from visemic.talker.examples import divided, training_shares
+from visemic.talker.demo.synthetic import LAYOUT, make_corpus
 from visemic.talker.inputs import speech_of
-from visemic.talker.records import Records
+from visemic.talker.neural.examples import divided, training_shares
+from visemic.talker.neural.records import Records
 from visemic.talker.speech import Speech
-from visemic.talker.synthetic import LAYOUT, make_corpus
 from visemic.talker.tmdn import training as tmdn_training
 
 SMALL = {

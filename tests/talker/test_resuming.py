@@ -130,7 +130,7 @@ def test_a_kill_within_a_stage_leaves_the_earlier_talker_and_the_finished_stages
     earlier = contents("anna")
     script = """if True:
         import os, signal, sys, visemic
-        from visemic.talker import recipe
+        from visemic.talker.htk import recipe
         edit = recipe.edit_models
         def killing(script, *others):
             edit(script, *others)

@@ -10,9 +10,11 @@ import pytest
 import visemic
 from visemic.errors import VisemicError
 from visemic.formats.points import read_points, write_points
-from visemic.talker import passes, recipe, spread
-from visemic.talker.packing import pack
-from visemic.talker.spill import Lazy, Spill, spilled
+from visemic.parallel import passes
+from visemic.parallel.spill import Lazy, Spill, spilled
+from visemic.talker.corpus import covariance as spread
+from visemic.talker.htk import recipe
+from visemic.talker.htk.packing import pack
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -109,6 +111,6 @@ def test_a_spill_that_cannot_be_made_says_what_to_do(tmp_path, monkeypatch):
 def test_an_item_may_be_longer_than_one_read(monkeypatch):
     pread = os.pread
     monkeypatch.setattr(os, "pread", lambda file, size, start: pread(file, min(size, 100), start))
-    monkeypatch.setattr("visemic.talker.spill._LONGEST_READ", 100)
+    monkeypatch.setattr("visemic.parallel.spill._LONGEST_READ", 100)
     items = [list(range(500)), "short", bytes(1000)]
     assert list(spilled(items, None)) == items

@@ -11,17 +11,17 @@ from visemic.errors import VisemicError
 from visemic.formats.labels import write_labels
 from visemic.formats.points import read_points, write_points
 from visemic.formats.windows import write_window
-from visemic.hmm.labels import Label
+from visemic.labels.label import Label
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT
+from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, timed
+from visemic.talker.htk.parameter_files import period_of
+from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.inputs import speech_of
-from visemic.talker.parameter_files import period_of
-from visemic.talker.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, timed
 from visemic.talker.triseme.stages import STAGES
-from visemic.talker.triseme.units import frame_ends, with_silence_edges
 
 PHONES = timed("m ay f aa dh er m uw v d p iy".split(), np.random.default_rng(1))
 

@@ -11,8 +11,8 @@ from harness import Bench, Job, Result
 from visemic.formats.dictionary import Dictionary, read_dictionary
 from visemic.formats.mlf import write_mlf
 from visemic.formats.slf import write_network
-from visemic.hmm.labels import Label
 from visemic.hmm.network import word_loop
+from visemic.labels.label import Label
 
 LOOP_SENTENCES = 150
 BIGRAM_WORDS, BIGRAM_SENTENCES = 3000, 40

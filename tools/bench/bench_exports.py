@@ -15,11 +15,11 @@ import soundfile
 
 import visemic
 from harness import ONE_THREAD, Bench, Result
+from visemic.footage.tracked_corpus import DOUBTFUL
 from visemic.formats.labels import write_labels
 from visemic.formats.phones import read_phones, to_labels
 from visemic.formats.points import read_points, write_points
-from visemic.present.tracked_corpus import DOUBTFUL
-from visemic.talker.synthetic import CONSONANTS, FRAME_RATE, VOWELS, make_corpus, timed
+from visemic.talker.demo.synthetic import CONSONANTS, FRAME_RATE, VOWELS, make_corpus, timed
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from synthetic_video import filmed, write_video

@@ -15,7 +15,7 @@ from visemic.formats.labels import write_labels
 from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.formats.parameters import encode_parameters, read_parameters
 from visemic.formats.points import read_points
-from visemic.hmm.labels import Label
+from visemic.labels.label import Label
 from visemic.signal.features import TICKS_PER_SECOND
 from workload import RATE, run
 

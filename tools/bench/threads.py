@@ -12,7 +12,7 @@ import typer
 
 import workload
 from harness import Bench, Job
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 COUNTS = [2**power for power in range(thread_count().bit_length())]
 

@@ -17,11 +17,11 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from visemic.footage.labelled import read_labels, thinned
+from visemic.footage.trackers.tracker import DESIGNS
 from visemic.formats.points import read_points, write_points
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.tracking.pictures import as_points
-from visemic.mouth.tracking.tracker import DESIGNS
-from visemic.talker.footage.labelled import read_labels, thinned
+from visemic.mouth.pictures import as_points
 
 SPLITS = {"tuning": 1, "report": 2}
 HEADER = (

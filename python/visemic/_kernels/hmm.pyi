@@ -15,7 +15,7 @@ def update_gaussians(
     threads: int,
 ) -> int: ...
 
-class Lattice:
+class Trellis:
     def __init__(
         self, models: object, options: object, accumulators: object, threads: int, undefined: float
     ) -> None: ...

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged
-from visemic.hmm.label_table import LabelTable
+from visemic.labels.table import LabelTable
 
 class TextError(Exception):
     """Its arguments are the kind of fault, the text's index, the line from 0, and the token."""

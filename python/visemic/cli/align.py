@@ -34,7 +34,7 @@ class Align(WordOptions):
     def run(self) -> None:
         if not self.output and not self.inputs[0].is_dir():
             cause, remedy = "this is not a corpus's folder", "For audio files, give -o DIR."
-            raise VisemicError(0, cause, file=self.inputs[0], remedy=remedy)
+            raise VisemicError(cause, file=self.inputs[0], remedy=remedy)
         found = align(
             self.inputs,
             self.output,

@@ -88,9 +88,7 @@ class Animate(WordOptions):
         speeches = read_inputs(self.inputs or [], self.labels, self.console)
         if speeches := with_text(speeches, self.text, self.prompts):
             return speeches
-        raise VisemicError(
-            0, "there is nothing to animate", remedy="Give audio, timings or --text."
-        )
+        raise VisemicError("there is nothing to animate", remedy="Give audio, timings or --text.")
 
     def _sources(self, speeches: list[Speech]) -> Iterator[Path | None]:
         yield from (*(self.inputs or ()), self.labels, self.prompts, self.dictionary, self.mapping)

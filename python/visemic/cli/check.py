@@ -2,7 +2,7 @@
 
 from visemic.cli.corpus_options import CorpusOptions
 from visemic.errors import VisemicError
-from visemic.talker.survey import check
+from visemic.talker.corpus.survey import check
 
 
 class Check(CorpusOptions):
@@ -17,4 +17,4 @@ class Check(CorpusOptions):
         )
         print(survey)
         if not survey.cleaned.clips:
-            raise VisemicError(0, "no clip is usable", file=self.corpus)
+            raise VisemicError("no clip is usable", file=self.corpus)

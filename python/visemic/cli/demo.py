@@ -13,7 +13,7 @@ from visemic.errors import VisemicError
 from visemic.formats.files import write_file
 from visemic.formats.folders import publishing
 from visemic.present.demo import TRAJECTORY, demo_page, novelty
-from visemic.talker import demo
+from visemic.talker.demo import recipe as demo
 
 PAGE = "demo.html"
 
@@ -49,4 +49,4 @@ def _run_all(commands: list[str]) -> None:
     for command in commands:
         print(f"  {command}", flush=True)
         if run(shlex.split(command)):
-            raise VisemicError(0, "the command above failed")
+            raise VisemicError("the command above failed")

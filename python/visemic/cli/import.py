@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from visemic.cli.command import Command
-from visemic.talker.footage.importing import import_points
+from visemic.footage.importing import import_points
 
 
 class Import(Command):

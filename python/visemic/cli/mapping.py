@@ -25,12 +25,12 @@ class Mapping(Command):
     def run(self) -> None:
         if self.name not in MAPPINGS:
             remedy = f"Choose from {', '.join(MAPPINGS)}."
-            raise VisemicError(0, "there is no such mapping", token=self.name, remedy=remedy)
-        text = read_text(MAPPINGS[self.name], 0)
+            raise VisemicError("there is no such mapping", token=self.name, remedy=remedy)
+        text = read_text(MAPPINGS[self.name])
         if self.output:
-            if self.output.is_file() and read_text(self.output, 0) != text:
+            if self.output.is_file() and read_text(self.output) != text:
                 remedy = "Remove it or choose another name; it may hold edits."
-                raise VisemicError(0, "the file exists", file=self.output, remedy=remedy)
+                raise VisemicError("the file exists", file=self.output, remedy=remedy)
             write_file(self.output, text)
         else:
             print(text, end="")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from visemic.cli.corpus_options import CorpusOptions
-from visemic.talker.packing import pack
+from visemic.talker.htk.packing import pack
 
 
 class Pack(CorpusOptions):

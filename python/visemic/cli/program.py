@@ -6,8 +6,8 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, get_args, get_origin
 
 from visemic.cli.console import Console
-from visemic.errors import VisemicError
-from visemic.threads import check_environment
+from visemic.errors import HtkError, VisemicError
+from visemic.parallel.threads import check_environment
 
 _LARGEST_FLOAT = 3e38
 """Models and scores are single precision."""
@@ -33,7 +33,7 @@ def converted(annotation: Any, value: Any, label: str) -> Any:
             raise ValueError(value)
     except ValueError:
         expected = _TYPE_NAMES.get(annotation) or f"one of {', '.join(map(str, annotation))}"
-        raise VisemicError(5021, f"{label} needs {expected}", token=value) from None
+        raise HtkError(5021, f"{label} needs {expected}", token=value) from None
     return result
 
 
@@ -68,11 +68,11 @@ class Program:
         except VisemicError as error:
             return cls.fail(error)
         except MemoryError:
-            return cls.fail(VisemicError(5, "out of memory", remedy="Use smaller inputs."))
+            return cls.fail(HtkError(5, "out of memory", remedy="Use smaller inputs."))
         except BrokenPipeError:
             raise
         except OSError as error:  # such as a full disk under standard output
-            return cls.fail(VisemicError(11, error.strerror or str(error), file=error.filename))
+            return cls.fail(HtkError(11, error.strerror or str(error), file=error.filename))
         return 0
 
     @classmethod
@@ -96,4 +96,4 @@ class Program:
 
     @classmethod
     def usage_error(cls, cause: str, token: str | None = None) -> VisemicError:
-        return VisemicError(19, cause, token=token, remedy=f"See {cls.program} --help.")
+        return HtkError(19, cause, token=token, remedy=f"See {cls.program} --help.")

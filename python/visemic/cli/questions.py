@@ -41,7 +41,7 @@ class Questions(Command):
         elif self.centre or not self.models:
             cause = "--centre is for a new set" if self.centre else "there is nothing to do"
             remedy = "Give --models to check FILE, or --classes or --visemes to create it."
-            raise VisemicError(0, cause, remedy=remedy)
+            raise VisemicError(cause, remedy=remedy)
         if self.models:
             questions, models, findings = review_questions(self.file, self.models, self.console)
             for line, text in findings:
@@ -51,6 +51,6 @@ class Questions(Command):
     def _create(self) -> None:
         if self.file.is_file():
             remedy = "Remove it or choose another name; it may hold edits."
-            raise VisemicError(0, "the file exists", file=self.file, remedy=remedy)
+            raise VisemicError("the file exists", file=self.file, remedy=remedy)
         questions = questions_from_classes(self.classes, self.visemes, centre=self.centre)
         write_file(self.file, format_questions(questions))

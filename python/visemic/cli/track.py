@@ -39,7 +39,7 @@ class Track(Command):
     audio: Annotated[bool, Option("--audio", help="Also write audio/NAME.wav.")] = False
 
     def run(self) -> None:
-        from visemic.present.tracked_corpus import SHEET, track  # --help works without PyAV
+        from visemic.footage.tracked_corpus import SHEET, track  # --help works without PyAV
 
         clips = track(
             self.videos,

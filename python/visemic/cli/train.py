@@ -86,7 +86,7 @@ class Train(Command):
 def _change(text: str) -> tuple[str, Any]:
     name, equals, value = map(str.strip, text.partition("="))
     if not equals or name in signature(train).parameters:
-        raise VisemicError(0, "--set needs a setting's NAME=VALUE", token=text)
+        raise VisemicError("--set needs a setting's NAME=VALUE", token=text)
     try:
         return name, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:

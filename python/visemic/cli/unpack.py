@@ -8,8 +8,8 @@ from typer import Argument, Option
 from visemic.cli.command import Command
 from visemic.mouth.motion import Animation
 from visemic.present.destination import Destination
-from visemic.talker.coding import Coding
-from visemic.talker.packing import unpack
+from visemic.talker.htk.packing import unpack
+from visemic.talker.shapes.coding import Coding
 
 
 class Unpack(Command):

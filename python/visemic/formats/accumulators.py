@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.files import Content, encode, read_bytes
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import ModelSet
@@ -57,10 +57,10 @@ def merge_accumulator_files(
     for path in paths:
         owner, checksum, values = _read(path)
         if owner not in totals or len(values) != totals[owner].size:
-            raise VisemicError(7150, "the sums are for other models", file=path, remedy=_AGAIN)
+            raise HtkError(7150, "the sums are for other models", file=path, remedy=_AGAIN)
         if (owner, checksum) in seen:
             cause = f"the same sums were already read from {seen[owner, checksum]}"
-            raise VisemicError(7150, cause, file=path, remedy="Give each shard once.")
+            raise HtkError(7150, cause, file=path, remedy="Give each shard once.")
         seen[owner, checksum] = path
         totals[owner].merge(values)
     return list(totals.values())
@@ -70,12 +70,12 @@ def _read(path: StrPath) -> tuple[int, int, np.ndarray]:
     data = read_bytes(path, 7110)
     if len(data) < _HEADER.size or not data.startswith(MAGIC):
         cause = "this is not one of visemic's accumulator files"
-        raise VisemicError(7150, cause, file=path, remedy=_AGAIN)
+        raise HtkError(7150, cause, file=path, remedy=_AGAIN)
     _, version, owner, count, checksum = _HEADER.unpack_from(data)
     if version != VERSION:
         cause = f"the file has format version {version}"
-        raise VisemicError(7150, cause, file=path, remedy="Upgrade visemic.")
+        raise HtkError(7150, cause, file=path, remedy="Upgrade visemic.")
     body = memoryview(data)[_HEADER.size :]
     if len(body) != 8 * count or _crc([body]) != checksum:
-        raise VisemicError(7150, "the file is cut short or damaged", file=path, remedy=_AGAIN)
+        raise HtkError(7150, "the file is cut short or damaged", file=path, remedy=_AGAIN)
     return owner, checksum, np.frombuffer(body, "<f8")

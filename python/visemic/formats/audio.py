@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal
 import numpy as np
 
 from visemic.arrays import Floats
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import read_bytes
 from visemic.formats.parameters import ByteOrder, fill
 from visemic.signal.features import Samples
@@ -47,7 +47,7 @@ def read_audio(path: StrPath, rate: int = 16000) -> Floats:
 
     if not MIN_RATE <= own_rate <= MAX_RATE:
         remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
-        raise VisemicError(6251, f"the sample rate is {own_rate} Hz", file=path, remedy=remedy)
+        raise HtkError(6251, f"the sample rate is {own_rate} Hz", file=path, remedy=remedy)
     resampled = soxr.ResampleStream(own_rate, rate, 1).resample_chunk
     parts = [resampled(_mixed(block)) for block in blocks]
     return np.concatenate([*parts, resampled(np.empty(0, np.float32), last=True)])
@@ -75,7 +75,7 @@ def _blocks_with_rates(path: StrPath) -> Iterator[tuple[Samples, int]]:
             yield from _plain_wav_blocks(file) or _decoded_blocks(file.fileno())
     except OSError as error:
         cause = f"cannot read the file: {error.strerror}"
-        raise VisemicError(6210, cause, file=path, remedy="Check the path.") from None
+        raise HtkError(6210, cause, file=path, remedy="Check the path.") from None
     except VisemicError as error:
         raise error.located(path) from None
 
@@ -107,7 +107,7 @@ def _decoded_blocks(descriptor: int) -> Iterator[tuple[Samples, int]]:
         with soundfile.SoundFile(os.dup(descriptor)) as sound:
             if _is_cut_short(sound, descriptor):
                 cause = f"the audio is cut short at sample {sound.frames}"
-                raise VisemicError(6253, cause, remedy="Copy or make the file again.")
+                raise HtkError(6253, cause, remedy="Copy or make the file again.")
             size = min(sound.frames + 1, _BLOCK_SAMPLES // sound.channels)
             for first in count(0, size):
                 block = _next_block(sound, first, size)
@@ -117,7 +117,7 @@ def _decoded_blocks(descriptor: int) -> Iterator[tuple[Samples, int]]:
     except soundfile.LibsndfileError as error:
         cause = f"cannot decode the audio: {error.error_string.rstrip('.')}"
         remedy = "Check that it is a whole audio file, or convert it to WAV."
-        raise VisemicError(6251, cause, remedy=remedy) from None
+        raise HtkError(6251, cause, remedy=remedy) from None
 
 
 def _is_cut_short(sound: Any, descriptor: int) -> bool:
@@ -135,7 +135,7 @@ def _next_block(sound: Any, first: int, size: int) -> Samples:
         return samples
     if len(wild := np.argwhere(~(np.abs(samples) <= _LOUDEST))):
         cause = f"sample {first + wild[0, 0]} is {samples[tuple(wild[0])]:g}, where full scale is 1"
-        raise VisemicError(6254, cause, remedy="Repair the audio, or leave the file out.")
+        raise HtkError(6254, cause, remedy="Repair the audio, or leave the file out.")
     return samples * np.float32(FULL_SCALE)
 
 
@@ -161,5 +161,5 @@ def read_headerless(path: StrPath, order: ByteOrder, skipped_bytes: int = 0) -> 
     data = read_bytes(path, 6210)
     if len(data) < skipped_bytes or (len(data) - skipped_bytes) % 2:
         cause = f"{len(data)} bytes are not a header of {skipped_bytes} and whole 16-bit samples"
-        raise VisemicError(6253, cause, file=path, remedy="Check SOURCEFORMAT and HEADERSIZE.")
+        raise HtkError(6253, cause, file=path, remedy="Check SOURCEFORMAT and HEADERSIZE.")
     return np.frombuffer(data, f"{order}i2", offset=skipped_bytes)[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 
 from visemic._kernels import labels as kernel
 from visemic.arrays import Doubles, Indices, Offsets, Ragged, indices, starts_of
-from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.columns import Chosen, escaped, escaped_names, packed, printed
 from visemic.formats.files import encode, read_text_bytes
 from visemic.formats.strings import unescape, unquote
@@ -48,7 +48,7 @@ class _ArpaReader:
         self, cause: str, line: int | np.integer | None = None, token: str | None = None
     ) -> VisemicError:
         number = None if line is None else int(line) + 1
-        return VisemicError(8150, cause, file=self.path, line=number, token=token, remedy=_REMEDY)
+        return HtkError(8150, cause, file=self.path, line=number, token=token, remedy=_REMEDY)
 
     def section(self, mark: str, fewest: int, most: int) -> Offsets:
         """Return the lines that follow a mark, each of which must have so many fields."""
@@ -134,7 +134,7 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     lines = np.flatnonzero(np.diff(starts))
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
-        raise VisemicError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
+        raise HtkError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
     heads, words = starts[lines], []
     for line, head in zip((lines + 1).tolist(), ids[heads].tolist(), strict=True):
         try:
@@ -149,11 +149,11 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
             spellings[ids[good.argmin()]],
         )
         cause = "expected a probability"
-        raise VisemicError(8151, cause, file=path, line=line, token=token, remedy=_REMEDY)
+        raise HtkError(8151, cause, file=path, line=line, token=token, remedy=_REMEDY)
     if (wrong := (sizes := np.add.reduceat(counts, heads)) != len(lines)).any():
         cause = f"the row has {sizes[wrong][0]} values, but there are {len(lines)} rows"
         line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use -n."
-        raise VisemicError(8150, cause, file=path, line=line, remedy=remedy)
+        raise HtkError(8150, cause, file=path, line=line, remedy=remedy)
     return words, values.repeat(counts).reshape(len(lines), -1)
 
 

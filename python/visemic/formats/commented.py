@@ -13,7 +13,7 @@ def read_entries(
     path: StrPath, add: Callable[[str], None], comment: re.Pattern[str] = _COMMENT
 ) -> None:
     """Give `add` each line that is not blank, and give its errors their place."""
-    for number, line in enumerate(read_text(path, 0).split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if line := comment.sub("", line).strip():
                 add(line)

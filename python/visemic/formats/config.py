@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
-from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.config_names import TOOL_MODULES
 from visemic.formats.files import read_text
 from visemic.formats.strings import QUOTED, unquote
@@ -31,7 +31,7 @@ class Setting(NamedTuple):
     line: int | None = None
 
     def error(self, cause: str, remedy: str, number: int = 5072) -> VisemicError:
-        return VisemicError(
+        return HtkError(
             number, cause, file=self.file, line=self.line, token=self.value, remedy=remedy
         )
 
@@ -127,7 +127,7 @@ class Config:
 def _read_settings(path: StrPath, depth: int = 0) -> list[Setting]:
     if depth > MAX_INCLUDE_DEPTH:
         remedy = "Check that the file does not include itself."
-        raise VisemicError(5050, "#include is nested too deeply", file=path, remedy=remedy)
+        raise HtkError(5050, "#include is nested too deeply", file=path, remedy=remedy)
     settings = []
     for number, line in enumerate(map(str.strip, read_text(path, 5010).split("\n")), 1):
         try:
@@ -138,7 +138,7 @@ def _read_settings(path: StrPath, depth: int = 0) -> list[Setting]:
                 settings.append(Setting(module, name, unquote(match[3]), path, number))
             elif line and not line.startswith("#"):
                 remedy = "Write NAME = value, with quotes around a value that has spaces."
-                raise VisemicError(5050, "this is not a setting", token=line, remedy=remedy)
+                raise HtkError(5050, "this is not a setting", token=line, remedy=remedy)
         except VisemicError as error:
             raise error.located(path, number) from None
     return settings

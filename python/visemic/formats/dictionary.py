@@ -9,7 +9,7 @@ import numpy as np
 
 from visemic._kernels import texts as kernel
 from visemic.arrays import Doubles, Indices, Ragged
-from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.columns import Texts, unpacked
 from visemic.formats.files import decode, encode, read_text_bytes
 from visemic.formats.strings import unquote
@@ -78,7 +78,7 @@ class DictionaryRows(NamedTuple):
     def error(self, row: int, path: StrPath) -> VisemicError:
         kind, token = self.faults[row]
         (number, cause, remedy), line = _FAULTS[kind], int(self.lines[row])
-        return VisemicError(number, cause, file=path, line=line, token=token, remedy=remedy)
+        return HtkError(number, cause, file=path, line=line, token=token, remedy=remedy)
 
 
 class Dictionary(Mapping[str, list[Pronunciation]]):
@@ -132,7 +132,7 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
             hinted = 10 if len(self) < 20_000 else 2  # each hint compares with every word
             described = listing(with_near_matches(missing, list(self), hinted), 200)
             cause = f"{self.path} has no pronunciation for {described}"
-            raise VisemicError(number, cause, remedy="Add the words, or correct their spelling.")
+            raise HtkError(number, cause, remedy="Add the words, or correct their spelling.")
 
     def _pronunciation(self, row: int) -> Pronunciation:
         rows = self.rows
@@ -160,7 +160,7 @@ def _refuse_no_break_spaces(rows: list[list[bytes]], path: StrPath) -> None:
         for field in fields[len(fields) > 1 or not has_phones :]:
             if _NO_BREAK_SPACE in field and not field.startswith(b"["):
                 cause, remedy = "a no-break space joins two fields", "Type a plain space."
-                raise VisemicError(
+                raise HtkError(
                     8050, cause, file=path, line=line, token=decode(field), remedy=remedy
                 )
 

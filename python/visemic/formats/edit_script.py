@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.hed import Scanner
 from visemic.hmm.editing.items import KIND_NAMES, ItemList
 from visemic.hmm.editing.mixtures import MAX_COMPONENTS
@@ -192,7 +192,7 @@ def _readers(command: str) -> tuple[Reader, ...]:
         raise UnsupportedError(2640, cause, remedy="Remove the command.")
     if command not in GRAMMAR:
         remedy = "HHEd -Q lists the commands and their arguments."
-        raise VisemicError(2650, "this is not a command", token=command, remedy=remedy)
+        raise HtkError(2650, "this is not a command", token=command, remedy=remedy)
     return GRAMMAR[command][1:]
 
 

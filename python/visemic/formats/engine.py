@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visemic.arrays import Floats, Indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.trees import format_trees
 from visemic.hmm.editing.mixtures import Mixtures
 from visemic.hmm.editing.unseen import leaf_rows
@@ -40,13 +40,13 @@ def _leaves(models: ModelSet, tree: Tree) -> Floats:
     numbers = [_LEAF_NUMBER.search(leaf) for leaf in tree.leaves]
     if tree.state is None or not all(numbers):
         cause = "hts_engine needs trees of states or streams, whose leaves' names end in numbers"
-        raise VisemicError(2640, cause, remedy="Build the trees with TB on states.")
+        raise HtkError(2640, cause, remedy="Build the trees with TB on states.")
     rows = leaf_rows(models, tree)[np.argsort([int(number[0]) for number in numbers if number])]
     pdfs = rows if tree.streams else models.state_pdfs[rows[:, 0]]
     streams = [stream - 1 for stream in tree.streams] or list(range(models.streams))
     if np.ptp(models.multi_space[streams]):
         cause = "hts_engine cannot use a tree over both ordinary and multi-space streams"
-        raise VisemicError(2640, cause, remedy="Build a tree for each, with .stream[...].")
+        raise HtkError(2640, cause, remedy="Build a tree for each, with .stream[...].")
     parts = [_gaussians(models, pdfs[:, k], stream) for k, stream in enumerate(streams)]
     means, variances, weights = zip(*parts, strict=True)
     return np.hstack([*means, *variances, *weights[: models.multi_space[streams[0]]]])
@@ -59,12 +59,12 @@ def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Fl
     usable = (gaussians != NONE) & (models.means.lengths[models.gaussian_means[gaussians]] == width)
     if usable.sum(axis=1).max() > 1:
         cause = "hts_engine needs single Gaussians"
-        raise VisemicError(2640, cause, remedy="Merge the components first (MD).")
+        raise HtkError(2640, cause, remedy="Merge the components first (MD).")
     found = usable.any(axis=1)
     chosen = gaussians[usable]
     if (models.gaussian_variances[chosen] == NONE).any():
         cause = "hts_engine needs diagonal covariances"
-        raise VisemicError(2640, cause, remedy="Convert them first (DV).")
+        raise HtkError(2640, cause, remedy="Convert them first (DV).")
     means, variances = np.zeros((len(pdfs), width), "f4"), np.ones((len(pdfs), width), "f4")
     if found.any():
         means[found] = models.means.matrix(models.gaussian_means[chosen])

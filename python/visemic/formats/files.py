@@ -10,17 +10,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from types import TracebackType
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 
 Content = str | bytes | bytearray | memoryview
 
 
 def _check_name(path: str, number: int) -> None:
     if "\0" in path:  # an escape in a name can make one
-        raise VisemicError(number, "a file's name holds a zero byte", token=ascii(path)[1:-1])
+        raise HtkError(number, "a file's name holds a zero byte", token=ascii(path)[1:-1])
 
 
-def read_bytes(path: StrPath, number: int) -> bytes:
+def read_bytes(path: StrPath, number: int = 0) -> bytes:
     """Read a whole file; `number` is HTK's error for a file of this sort that will not open."""
     _check_name(os.fspath(path), number)
     try:
@@ -28,7 +28,7 @@ def read_bytes(path: StrPath, number: int) -> bytes:
             return file.read()
     except OSError as error:
         cause = f"cannot read the file: {error.strerror}"
-        raise VisemicError(number, cause, file=path, remedy="Check the path.") from None
+        raise HtkError(number, cause, file=path, remedy="Check the path.") from None
 
 
 def decode(data: bytes) -> str:
@@ -40,18 +40,18 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def read_text_bytes(path: StrPath, number: int) -> bytes:
+def read_text_bytes(path: StrPath, number: int = 0) -> bytes:
     """Read a text file without decoding it, with every kind of line ending made a newline."""
     data = read_bytes(path, number).removeprefix(BOM_UTF8)
     if not data.isascii():
         data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left by joining files with cat
     if b"\0" in data:
         remedy = "Check that this is the right file, saved as UTF-8."
-        raise VisemicError(number, "the file is binary or UTF-16", file=path, remedy=remedy)
+        raise HtkError(number, "the file is binary or UTF-16", file=path, remedy=remedy)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def read_text(path: StrPath, number: int) -> str:
+def read_text(path: StrPath, number: int = 0) -> str:
     return decode(read_text_bytes(path, number))
 
 
@@ -72,7 +72,7 @@ def make_folder(path: StrPath) -> None:
         os.makedirs(path, exist_ok=True)
     except OSError as error:
         cause = f"cannot make the folder: {error.strerror}"
-        raise VisemicError(11, cause, file=path, remedy="Check the path.") from None
+        raise HtkError(11, cause, file=path, remedy="Check the path.") from None
 
 
 def refuse_overwriting(inputs: Iterable[StrPath | None], outputs: Iterable[StrPath]) -> None:
@@ -81,7 +81,7 @@ def refuse_overwriting(inputs: Iterable[StrPath | None], outputs: Iterable[StrPa
     for path in outputs:
         if _identity(path) in read:
             remedy = "Move it, or choose another output."
-            raise VisemicError(0, "the output would replace this input", file=path, remedy=remedy)
+            raise VisemicError("the output would replace this input", file=path, remedy=remedy)
 
 
 def _identity(path: StrPath) -> tuple[int, int] | None:
@@ -153,7 +153,7 @@ class Outputs:
     def _failure(self, path: StrPath, error: OSError) -> VisemicError:
         remedy = "Check that its folder exists, is writable and has room."
         cause = f"cannot write the file: {error.strerror}"
-        return VisemicError(self._number, cause, file=path, remedy=remedy)
+        return HtkError(self._number, cause, file=path, remedy=remedy)
 
     def _publish(self) -> None:
         try:

@@ -38,25 +38,25 @@ def publishing(target: Path, marker: str, unlisted: Sequence[str] = ()) -> Itera
             _swap(draft, place, Path(scratch, "earlier"))
     except OSError as error:
         cause = f"cannot write the folder: {error.strerror or error}"
-        raise VisemicError(0, cause, file=target, remedy="Check its path and room.") from None
+        raise VisemicError(cause, file=target, remedy="Check its path and room.") from None
 
 
 def _check_replaceable(target: Path, marker: str) -> None:
     if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
         remedy = "Choose a new or empty folder."
-        raise VisemicError(0, "the folder holds other files", file=target, remedy=remedy)
+        raise VisemicError("the folder holds other files", file=target, remedy=remedy)
 
 
 def _keep_additions(place: Path, draft: Path, names: set[str], unlisted: Sequence[str]) -> None:
     """Link into the draft what was not published. They stay in `place` too, in case of a crash."""
     listed = place / CONTENTS
-    published = set(read_text(listed, 0).split("\n")) if listed.is_file() else set()
+    published = set(read_text(listed).split("\n")) if listed.is_file() else set()
     if CONTENTS not in published:  # release 0.1.0 kept no list
         found = (path for pattern in unlisted for path in place.glob(pattern))
         published = names - {CONTENTS} | {str(path.relative_to(place)) for path in found}
     if lost := sorted(name for name in names - published if _differs(place / name, draft / name)):
         cause = f"files that were added here would be replaced: {listing(lost, 10)}"
-        raise VisemicError(0, cause, file=place, remedy="Move them, or choose another folder.")
+        raise VisemicError(cause, file=place, remedy="Move them, or choose another folder.")
     replaced = {place / name for name in published | names}
 
     def goes(path: Path) -> bool:

@@ -6,7 +6,7 @@ import re
 from itertools import compress, count, islice
 from typing import NamedTuple
 
-from visemic.errors import StrPath, VisemicError, with_near_matches
+from visemic.errors import HtkError, StrPath, VisemicError, with_near_matches
 from visemic.formats.files import read_text
 from visemic.hmm.grammar import Chain, Choice, Expression, Repeat, WordPairs
 from visemic.hmm.names import Context
@@ -48,7 +48,7 @@ class _Parser:
         starts = (m.start() for m in _TOKEN.finditer(self.text) if m[0][:2] != "/*")
         offset = next(islice(starts, self.place, None), len(self.text.rstrip()))
         line, token = self.text.count("\n", 0, offset) + 1, self.tokens[self.place] or None
-        return VisemicError(number, cause, file=self.path, line=line, token=token, remedy=remedy)
+        return HtkError(number, cause, file=self.path, line=line, token=token, remedy=remedy)
 
     def expect(self, token: str) -> None:
         if self.tokens[self.place] != token:
@@ -208,7 +208,7 @@ def read_word_pairs(path: StrPath) -> WordPairs:
     before, *entries = (entry.split() for entry in re.split(r">(?<!\S>)", text))
     if before or not entries or not all(entries):
         remedy = "Write >WORD on a line, then the words that may follow it."
-        raise VisemicError(3050, "this is not a word-pair grammar", file=path, remedy=remedy)
+        raise HtkError(3050, "this is not a word-pair grammar", file=path, remedy=remedy)
     following: dict[str, list[str]] = {}
     for word, *followers in entries:
         following.setdefault(word, []).extend(followers)

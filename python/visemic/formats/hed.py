@@ -2,7 +2,7 @@
 
 import re
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import read_text
 from visemic.formats.strings import QUOTED, quote, unquote
 from visemic.hmm.editing.items import KIND_NAMES, ItemList, ItemSet, Ranges
@@ -58,7 +58,7 @@ class Scanner:
         found = _ANYTHING.match(self.text, self.at)
         token = found[1] if found else ""
         self.at = found.start(1) if found and token else self.at
-        return VisemicError(
+        return HtkError(
             number or self._number,
             f"expected {expected}" + ("" if token else " before the end of the file"),
             file=self.path,
@@ -119,9 +119,7 @@ class Scanner:
         if typeset := _TYPESET.search(body[1]):
             cause = "a pattern has a curly quote or a no-break space, and would match nothing"
             remedy = "Type plain quotes and spaces."
-            raise VisemicError(
-                7230, cause, file=self.path, line=line, token=typeset[0], remedy=remedy
-            )
+            raise HtkError(7230, cause, file=self.path, line=line, token=typeset[0], remedy=remedy)
         return Question(name, tuple(map(unquote, _PATTERNS.findall(body[1]))), line)
 
     def item_list(self) -> ItemList:

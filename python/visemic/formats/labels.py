@@ -8,15 +8,15 @@ import numpy as np
 
 from visemic._kernels import labels as kernel
 from visemic.arrays import Ragged
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.strings import quote, unquote
 from visemic.formats.table_marks import refuse_cells
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label, Transcription
+from visemic.labels.label import Label, Transcription
+from visemic.labels.table import LabelTable
+from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import TICKS_PER_SECOND
-from visemic.threads import thread_count
 
 SOURCE_FORMATS = ("HTK", "TIMIT", "ESPS")
 TIMIT_PERIOD = 625
@@ -91,7 +91,7 @@ def text_error(fault: kernel.TextError, file: StrPath, lines_before: int) -> Vis
     kind, _, line, token = fault.args
     number, cause, remedy = _FAULTS[kind]
     line += lines_before + 1
-    return VisemicError(number, cause, file=file, line=line, token=token, remedy=remedy)
+    return HtkError(number, cause, file=file, line=line, token=token, remedy=remedy)
 
 
 def parse_labels(
@@ -139,7 +139,7 @@ def _check_titles(
     is_hash = np.array([name == "#" for name in table.names])[table.ids[0][bounds[files]]]
     if len(titled := files[(widths[0] > widths[1]) | (is_hash & np.isin(files, in_seconds))]):
         text = texts[titled[0]]
-        raise VisemicError(
+        raise HtkError(
             6550,
             "a title or header stands above the timed labels",
             file=text.file,
@@ -161,7 +161,7 @@ def _from_esps(source: LabelText) -> bytes:
     lines, start = [line.strip() for line in decode(source.text).split("\n")], 0
     if "#" not in lines:
         remedy = "End the header with a line that holds only #."
-        raise VisemicError(6553, "the ESPS header has no end", file=source.file, remedy=remedy)
+        raise HtkError(6553, "the ESPS header has no end", file=source.file, remedy=remedy)
     rewritten = [b""] * (lines.index("#") + 1)
     for line in lines[len(rewritten) :]:
         if match := re.fullmatch(r"(\d{1,9}(?:\.\d*)?)\s+-?\d+\s+(\S+)", line):
@@ -170,7 +170,7 @@ def _from_esps(source: LabelText) -> bytes:
             start = end
         elif line:
             cause, number = "expected seconds, a colour and a name", source.line + len(rewritten)
-            raise VisemicError(6553, cause, file=source.file, line=number + 1, token=line)
+            raise HtkError(6553, cause, file=source.file, line=number + 1, token=line)
         else:
             rewritten.append(b"")
     return b"\n".join(rewritten)
@@ -180,7 +180,7 @@ def read_label_text(path: StrPath) -> LabelText:
     text = read_text_bytes(path, 6510)
     if is_mlf(text):
         remedy = "Load it with -I."
-        raise VisemicError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
+        raise HtkError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
     return label_file(path, text)
 
 

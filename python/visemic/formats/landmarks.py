@@ -21,11 +21,11 @@ COLUMNS = (*LipLayout(12, 8).columns, *(f"{name}_{axis}" for name in _OTHERS for
 
 def read_pts(path: Path) -> Doubles:
     """Return the values of `COLUMNS` in one picture."""
-    head, brace, body = read_text(path, 0).partition("{")
+    head, brace, body = read_text(path).partition("{")
     body, closed, _ = body.partition("}")
     if not brace or not closed:
         remedy = "A .pts file has one x and y on each line, between { and }."
-        raise VisemicError(0, "a brace is missing", file=path, remedy=remedy)
+        raise VisemicError("a brace is missing", file=path, remedy=remedy)
     points = []
     for number, line in enumerate(body.split("\n"), head.count("\n") + 1):
         try:
@@ -33,12 +33,10 @@ def read_pts(path: Path) -> Doubles:
                 x, y = map(float, line.split())
                 points.append((x, y))
         except ValueError:
-            raise VisemicError(
-                0, "this is not x and y", file=path, line=number, token=line
-            ) from None
+            raise VisemicError("this is not x and y", file=path, line=number, token=line) from None
     if len(points) != COUNT:
         remedy = f"Only the {COUNT}-point scheme is known; rename other points in a table."
-        raise VisemicError(0, f"there are {len(points)} points", file=path, remedy=remedy)
+        raise VisemicError(f"there are {len(points)} points", file=path, remedy=remedy)
     return np.array(points)[KEPT].ravel()
 
 
@@ -48,14 +46,14 @@ def numbered_pts(folder: Path) -> list[tuple[int, Path]]:
     for path in folder.glob("[!.]*.[pP][tT][sS]"):
         if not (numbers := re.findall(r"[0-9]+", path.stem)):
             remedy = "Name the files like take_0001.pts."
-            raise VisemicError(0, "the name has no frame number", file=path, remedy=remedy)
+            raise VisemicError("the name has no frame number", file=path, remedy=remedy)
         found.append((int(numbers[-1]), path))
     if not found:
         remedy = "A folder stands for one clip's .pts files; name tables one by one."
-        raise VisemicError(0, "there are no .pts files", file=folder, remedy=remedy)
+        raise VisemicError("there are no .pts files", file=folder, remedy=remedy)
     found.sort()
     for (number, first), (following, second) in pairwise(found):
         if number == following:
             cause = f"{first.name} and {second.name} are both frame {number}"
-            raise VisemicError(0, cause, file=folder, remedy="Give each clip its own folder.")
+            raise VisemicError(cause, file=folder, remedy="Give each clip its own folder.")
     return found

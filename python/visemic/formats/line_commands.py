@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import split
 from visemic.formats.table_marks import refuse_cells
@@ -16,7 +16,7 @@ class LineCommand(NamedTuple):
     line: int | None = None
 
     def error(self, number: int, cause: str, remedy: str) -> VisemicError:
-        return VisemicError(
+        return HtkError(
             number, cause, file=self.file, line=self.line, token=self.name, remedy=remedy
         )
 
@@ -41,7 +41,7 @@ class Grammar(NamedTuple):
                     if "\xa0" in line:
                         cause = "a no-break space joins two fields"
                         remedy = r"Type a plain space, or \302\240 if it is part of a name."
-                        raise VisemicError(self.error, cause, token=line, remedy=remedy)
+                        raise HtkError(self.error, cause, token=line, remedy=remedy)
                     name = self.aliases.get(fields[0].upper(), fields[0].upper())
                     commands.append(self._checked(LineCommand(name, fields[1:], path, number)))
             except VisemicError as error:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 from visemic._kernels import labels as kernel
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
 from visemic.formats.labels import (
     FILES_IN_A_PIECE,
@@ -21,8 +21,8 @@ from visemic.formats.labels import (
 )
 from visemic.formats.patterns import matches
 from visemic.formats.strings import quote, unescape, unquote
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label
+from visemic.labels.label import Label
+from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Reporter
 
 MLF_HEADER = b"#!MLF!#\n"
@@ -39,7 +39,7 @@ def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[Labe
     """
     if not _STARTS_AS_AN_MLF.match(text):
         remedy = "Make #!MLF!# alone its first line, and separate fields with spaces."
-        raise VisemicError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
+        raise HtkError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
     try:
         patterns, arrows, bodies, lines = kernel.index_mlf(text, bare)
     except kernel.TextError as fault:
@@ -57,7 +57,7 @@ def embedded_entries(text: bytes, path: StrPath, bare: bool = False) -> list[Lab
         line = entries[arrows.index(max(arrows))].line
         remedy = "Load this MLF with -I, and name the label files to read."
         cause = "the entry points at a folder and has no labels"
-        raise VisemicError(6551, cause, file=path, line=line, remedy=remedy)
+        raise HtkError(6551, cause, file=path, line=line, remedy=remedy)
     return entries
 
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Ragged
-from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import decode, read_bytes
 from visemic.hmm.model_set import MACRO_TYPES, NO_VARIANCE, Macro, ModelSet, macros_of
+from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
 from visemic.signal.kinds import Kind
-from visemic.threads import thread_count
 
 MAP_FROM_BYTES = 1 << 20
 UNSUPPORTED = 7001
@@ -100,14 +100,14 @@ class MmfReader:
                 self._reporter.warn(7032, f"{file} changes the models' kind, {earlier}, to {kind}")
         if self.macros["h"] and not kind:
             cause = "the models have no parameter kind, such as <USER>"
-            raise VisemicError(7032, cause, file=self._files[0][0], remedy=_REMEDIES[7032])
+            raise HtkError(7032, cause, file=self._files[0][0], remedy=_REMEDIES[7032])
         return kind
 
     def _error(self, number: int, cause: str, place: tuple[int, int] | None) -> VisemicError:
         assert place is not None
         (path, data), offset = self._files[place[0]], place[1]
         remedy = _REMEDIES.get(number, "Check that this is a whole model file.")
-        error = (UnsupportedError if number == UNSUPPORTED else VisemicError)(
+        error = (UnsupportedError if number == UNSUPPORTED else HtkError)(
             number, cause, file=path, remedy=remedy
         )
         before, after = data[:offset], data[offset : offset + 100]
@@ -127,7 +127,7 @@ def _check_floors(models: ModelSet) -> None:
         floor = models.variance_floor(stream)
         if floor is not None and len(floor) != width:
             name = f"varFloor{stream + 1}"
-            raise VisemicError(
+            raise HtkError(
                 7023,
                 f"{name} has {len(floor)} values, but its stream has {width}",
                 file=models.macros["v"][name].source,

@@ -10,11 +10,11 @@ import numpy as np
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Doubles, Floats, Indices, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet
 from visemic.hmm.names import name_order
 from visemic.hmm.usage import row_counts, uses
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 _NOWHERE = np.iinfo(np.int32).max
 _GAUSSIAN = MACRO_TYPES.index("m")
@@ -95,7 +95,7 @@ class MmfWriter:
         except kernels.FaultError as fault:
             remedy = "Check the training data and the variance floors."
             cause = f"the models cannot be saved: {fault.args[1]}"
-            raise VisemicError(fault.args[0], cause, remedy=remedy) from None
+            raise HtkError(fault.args[0], cause, remedy=remedy) from None
 
     def file(self, number: int = 0) -> Iterator[bytes]:
         yield self.options

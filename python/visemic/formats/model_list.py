@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import decode, read_text_bytes
 from visemic.formats.strings import is_plain, quote, split
 from visemic.formats.table_marks import note_title, refuse_cells
@@ -31,10 +31,10 @@ def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str
 def _add(physical: dict[str, str], names: list[str]) -> None:
     if len(names) > 2:
         remedy = "Write one model on each line, then the model it is tied to, if any, and no title."
-        raise VisemicError(7060, "a line has too many names", token=names[2], remedy=remedy)
+        raise HtkError(7060, "a line has too many names", token=names[2], remedy=remedy)
     if names and names[0] in physical:
         remedy = "Remove one of the two lines."
-        raise VisemicError(7036, "a model is listed twice", token=names[0], remedy=remedy)
+        raise HtkError(7036, "a model is listed twice", token=names[0], remedy=remedy)
     if names:
         physical[names[0]] = names[-1]
 

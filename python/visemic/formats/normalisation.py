@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from visemic.arrays import Floats
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import read_text
 from visemic.signal.kinds import Kind
 
@@ -24,6 +24,6 @@ def read_normaliser(path: StrPath, keyword: str) -> tuple[Floats, Kind | None]:
         return vector, Kind.parse(kind[1]) if kind else None
     except ValueError:
         cause = f"there is no <{keyword}> followed by a size and that many numbers"
-        raise VisemicError(6376, cause, file=path, remedy="Check the file.") from None
+        raise HtkError(6376, cause, file=path, remedy="Check the file.") from None
     except VisemicError as error:
         raise error.located(path) from None

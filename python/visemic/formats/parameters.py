@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
-from visemic.errors import StrPath, UnsupportedError, VisemicError
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import Content
 from visemic.signal.features import Features, all_finite, empty_frames
 from visemic.signal.kinds import Kind
@@ -96,7 +96,7 @@ def read_with_header(
             return header, _read_body(file, header, frame_range(frames, header.frame_count))
     except OSError as error:
         cause = f"cannot read the file: {error.strerror}"
-        raise VisemicError(6310, cause, file=path, remedy="Check the path.") from None
+        raise HtkError(6310, cause, file=path, remedy="Check the path.") from None
     except VisemicError as error:
         raise error.located(path) from None
 
@@ -107,14 +107,14 @@ def frame_range(frames: tuple[int, int] | None, count: int) -> range:
         return range(count)
     if not frames[0] <= frames[1] < count:
         cause = f"frames {frames[0]} to {frames[1]} are not within the file's {count}"
-        raise VisemicError(6313, cause, remedy="Count from 0, and include the last frame.")
+        raise HtkError(6313, cause, remedy="Count from 0, and include the last frame.")
     return range(frames[0], frames[1] + 1)
 
 
 @lru_cache(maxsize=1024)  # short files have few lengths
 def _parse_header(start: bytes, size: int, order: ByteOrder) -> Header:
     if len(start) < HEADER_BYTES:
-        raise VisemicError(6313, "the file is too short to have a header", remedy="Make it again.")
+        raise HtkError(6313, "the file is too short to have a header", remedy="Make it again.")
     plausible = []
     for candidate in (order, "<" if order == ">" else ">"):
         if header := _plausible_header(start, candidate):
@@ -124,10 +124,10 @@ def _parse_header(start: bytes, size: int, order: ByteOrder) -> Header:
             plausible.append(header)
     if name := _AUDIO_SIGNATURES.get(start[:4]):
         remedy = f"Set SOURCEFORMAT = {name}."
-        raise VisemicError(6313, f"this is {name} audio, not an HTK file", remedy=remedy)
+        raise HtkError(6313, f"this is {name} audio, not an HTK file", remedy=remedy)
     if not plausible:
         remedy = "Check that it is the right file, and SOURCEFORMAT."
-        raise VisemicError(6313, "the file does not start with an HTK header", remedy=remedy)
+        raise HtkError(6313, "the file does not start with an HTK header", remedy=remedy)
     raise _wrong_size(plausible[0], size)
 
 
@@ -149,7 +149,7 @@ def _wrong_size(header: Header, size: int) -> VisemicError:
     else:
         whole = (size - HEADER_BYTES) // header.frame_bytes - (header.rows - header.frame_count)
         cause = f"the file is cut short at frame {max(whole, 0)}: {promised}"
-    return VisemicError(6313, cause, remedy="Copy or make the file again.")
+    return HtkError(6313, cause, remedy="Copy or make the file again.")
 
 
 def _read_body(file: BinaryIO, header: Header, wanted: range) -> Features:
@@ -167,7 +167,7 @@ def _read_body(file: BinaryIO, header: Header, wanted: range) -> Features:
     is_whole = len(wanted) == header.frame_count
     if header.kind.has("K") and is_whole and file.read(2) != _word(checksum, header.order):
         remedy = "It is damaged: copy or make it again."
-        raise VisemicError(6350, "the file does not match its checksum", remedy=remedy)
+        raise HtkError(6350, "the file does not match its checksum", remedy=remedy)
     if not finite:
         raise not_finite(frames, wanted.start)
     if kind.base == "IREFC":
@@ -200,7 +200,7 @@ def fill(array: NDArray[Any], file: BinaryIO, position: int) -> None:
     while len(rest):  # one call reads at most 2 GB
         count = file.readinto(rest)  # type: ignore[attr-defined]
         if not count:
-            raise VisemicError(6313, "the file shrank while it was read", remedy="Try again.")
+            raise HtkError(6313, "the file shrank while it was read", remedy="Try again.")
         rest = rest[count:]
 
 
@@ -212,7 +212,7 @@ def not_finite(frames: Floats, first_frame: int = 0) -> VisemicError:
     """Describe the first NaN or infinity."""
     frame, column = np.argwhere(~np.isfinite(frames))[0]
     cause = f"value {column + 1} of frame {first_frame + frame} is {frames[frame, column]}"
-    return VisemicError(6371, cause, remedy="Repair the data, or leave the file out.")
+    return HtkError(6371, cause, remedy="Repair the data, or leave the file out.")
 
 
 def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterator[Content]:  # noqa: B008
@@ -231,7 +231,7 @@ def encode_parameters(features: Features, storage: Storage = Storage()) -> Itera
     frame_bytes = body.shape[1] * (4 if body is frames else 2)
     if not (0 < frame_bytes <= MAX_FRAME_BYTES and 1 <= period < 2**31 and len(body) < 2**31):
         cause = f"{len(body)} frames of {frame_bytes} bytes, {period} apart, do not fit a header"
-        raise VisemicError(6371, cause, remedy=f"Keep a frame within {MAX_FRAME_BYTES} bytes.")
+        raise HtkError(6371, cause, remedy=f"Keep a frame within {MAX_FRAME_BYTES} bytes.")
     header = Header(len(body), int(period), frame_bytes, kind, storage.order)
     return _pieces(header, body.reshape(-1), stored if body is frames else body.dtype.str)
 

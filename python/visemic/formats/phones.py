@@ -8,7 +8,7 @@ from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
 from visemic.formats.textgrid import read_interval_tiers
 from visemic.formats.timings import TIMING_EXTENSIONS, read_timings
-from visemic.hmm.labels import Label
+from visemic.labels.label import Label
 from visemic.mouth.phones import SILENCE, Phone
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import TICKS_PER_SECOND
@@ -35,7 +35,7 @@ def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Ph
         utterances: dict[str, list[Phone]] = {}
         for name, labels in entries:
             if name in utterances:
-                raise VisemicError(0, f"two entries are named {name}", remedy="Rename one.")
+                raise VisemicError(f"two entries are named {name}", remedy="Rename one.")
             utterances[name] = _checked(name, _timed(name, labels))
         return utterances
     except VisemicError as error:
@@ -58,7 +58,7 @@ def _timed(name: str, labels: list[Label]) -> list[Phone]:
     for label in labels:
         if label.start is None or label.end is None:
             cause, remedy = f"a phone of {name} has no times", "Write START END PHONE on each line."
-            raise VisemicError(0, cause, token=label.name, remedy=remedy)
+            raise VisemicError(cause, token=label.name, remedy=remedy)
         phones.append(
             Phone(label.name, label.start / TICKS_PER_SECOND, label.end / TICKS_PER_SECOND)
         )
@@ -67,11 +67,11 @@ def _timed(name: str, labels: list[Label]) -> list[Phone]:
 
 def _checked(name: str, phones: list[Phone]) -> list[Phone]:
     if not phones:
-        raise VisemicError(0, f"{name} has no phones", remedy="Align it again.")
+        raise VisemicError(f"{name} has no phones", remedy="Align it again.")
     check_order(name, phones)
     if (end := phones[-1].end) < _SHORTEST_AVERAGE * len(phones):
         cause = f"the {len(phones)} phones of {name} last only {end:g} s"
-        raise VisemicError(0, cause, remedy="Give times in units of 100 ns.")
+        raise VisemicError(cause, remedy="Give times in units of 100 ns.")
     return phones
 
 
@@ -80,7 +80,7 @@ def check_order(name: str, phones: list[Phone]) -> None:
     for phone in phones:
         if not now - _OVERLAP <= phone.start <= phone.end <= MAX_SECONDS:
             cause = f"the phone of {name} at {phone.start:g} s is out of order, or ends after a day"
-            raise VisemicError(0, cause, token=phone.name, remedy="Correct its times.")
+            raise VisemicError(cause, token=phone.name, remedy="Correct its times.")
         now = phone.end
 
 
@@ -89,5 +89,5 @@ def _read_textgrid(path: StrPath) -> list[Phone]:
     named = [tier for tier in tiers if "phon" in tier.name.lower()] or tiers
     if len(named) != 1:
         cause = f"cannot tell which tier holds the phones: {listing([tier.name for tier in tiers])}"
-        raise VisemicError(0, cause, remedy="Name one interval tier phones.")
+        raise VisemicError(cause, remedy="Name one interval tier phones.")
     return [Phone(label.strip() or SILENCE, start, end) for start, end, label in named[0].intervals]

@@ -14,7 +14,7 @@ from visemic.formats.files import write_file
 from visemic.formats.tables import Row, Table
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 MAX_SECONDS = 24 * 3600
 MAX_VALUE = 1e15
@@ -59,7 +59,7 @@ def _motion(table: Table) -> Motion:
     columns = table.numbers(_OWN_COLUMN.fullmatch)
     times = columns.pop("time").copy()
     if not columns:
-        raise VisemicError(0, "no channel holds numbers", remedy="Export the points again.")
+        raise VisemicError("no channel holds numbers", remedy="Export the points again.")
     check_times(times, table.rows)
     LipLayout.of(list(columns))
     values = np.array(list(columns.values())).T.copy()
@@ -68,7 +68,7 @@ def _motion(table: Table) -> Motion:
         row, column = np.argwhere(is_huge)[0]
         line, token = table.rows[row].line, f"{values[row, column]:g}"
         cause, remedy = f"a value is over {MAX_VALUE:g}", "Write nan for a lost value."
-        raise VisemicError(0, cause, line=line, token=token, remedy=remedy)
+        raise VisemicError(cause, line=line, token=token, remedy=remedy)
     return Motion(tuple(columns), times, values)
 
 
@@ -79,7 +79,7 @@ def check_times(times: Doubles, rows: list[Row]) -> None:
         bad = int(good.argmin())
         remedy = "Give each frame's time in seconds from the start of the audio, in rising order."
         cause = "the time is missing, out of order or over a day"
-        raise VisemicError(0, cause, line=rows[bad].line, token=f"{times[bad]:g}", remedy=remedy)
+        raise VisemicError(cause, line=rows[bad].line, token=f"{times[bad]:g}", remedy=remedy)
 
 
 def as_text_cell(name: str) -> str:

@@ -27,13 +27,13 @@ def read_prompts(path: StrPath) -> dict[str, str]:
 
     A header that names the two columns allows others, and any order.
     """
-    lines, prompts = read_text(path, 0).split("\n"), dict[str, str]()
+    lines, prompts = read_text(path).split("\n"), dict[str, str]()
     try:
         for number, written, words in _table_rows(lines) or _plain_rows(lines):
             name = _EXTENSION.sub("", PurePosixPath(written.strip().replace("\\", "/")).name)
             if words and prompts.setdefault(name, words) != words:
                 cause, remedy = "this name already has other words", "Give each name one line."
-                raise VisemicError(0, cause, line=number, token=name, remedy=remedy)
+                raise VisemicError(cause, line=number, token=name, remedy=remedy)
     except VisemicError as error:
         raise error.located(path) from None
     return prompts
@@ -64,7 +64,7 @@ def _cells(lines: list[str], top: int, separator: str, name: int, words: int) ->
             yield top + rows.line_num, cells[name], " ".join(cells[words].split())
     except csv.Error as error:
         cause, remedy = f"the row is not CSV: {error}", 'Put the words in quotes, with "" for ".'
-        raise VisemicError(0, cause, line=top + rows.line_num, remedy=remedy) from None
+        raise VisemicError(cause, line=top + rows.line_num, remedy=remedy) from None
 
 
 def _plain_rows(lines: list[str]) -> Iterator[Row]:
@@ -79,7 +79,7 @@ def _plain_rows(lines: list[str]) -> Iterator[Row]:
         if in_cells and _MORE_CELLS.match(words):
             cause = "the row seems to have more cells than a name and its words"
             remedy = "Remove the others, or add a header that calls two columns name and text."
-            raise VisemicError(0, cause, line=number, token=words, remedy=remedy)
+            raise VisemicError(cause, line=number, token=words, remedy=remedy)
         if len(words) > 1 and words[0] == words[-1] == '"':  # a spreadsheet's quoting
             words = words[1:-1].replace('""', '"')
         yield number, "".join(names), words

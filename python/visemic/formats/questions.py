@@ -35,7 +35,7 @@ def read_classes(path: StrPath) -> dict[str, list[str]]:
     classes: dict[str, list[str]] = {}
     read_entries(path, partial(_add_class, classes), _COMMENT)
     if not classes:
-        raise VisemicError(0, "there are no classes", file=path, remedy=_REMEDY)
+        raise VisemicError("there are no classes", file=path, remedy=_REMEDY)
     return classes
 
 
@@ -44,5 +44,5 @@ def _add_class(classes: dict[str, list[str]], line: str) -> None:
         return
     name, *members = words
     if not members or any(mark in phone for phone in members for mark in "*?{}"):
-        raise VisemicError(0, "this is not a class and its phones", token=line, remedy=_REMEDY)
+        raise VisemicError("this is not a class and its phones", token=line, remedy=_REMEDY)
     classes[name] = list(dict.fromkeys([*classes.get(name, []), *members]))

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.files import read_text
 
 # Unlike other HTK strings, a path has no escapes: a backslash is itself.
@@ -36,7 +36,7 @@ def read_script(path: StrPath) -> list[str]:
     names = []
     for match in _PATH.finditer(text):
         if match[3] and match[3][0] in "'\"":
-            raise VisemicError(
+            raise HtkError(
                 5051,
                 "a quote is never closed",
                 file=path,
@@ -47,7 +47,7 @@ def read_script(path: StrPath) -> list[str]:
         names.append(match[1] or match[2] or match[3] or "")
     if names and (cells := _CELLS.fullmatch(names[0])) and _is_split(names[0], cells[1]):
         cause = "the paths are separated by commas or semicolons"
-        raise VisemicError(5051, cause, file=path, token=names[0], remedy="Use spaces or tabs.")
+        raise HtkError(5051, cause, file=path, token=names[0], remedy="Use spaces or tabs.")
     return names
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from visemic._kernels import texts as kernel
 from visemic.arrays import indices
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.columns import Chosen, escaped, packed, printed
 from visemic.formats.files import decode, read_text_bytes, write_file
 from visemic.formats.strings import QUOTED, unescape, unquote
@@ -28,7 +28,7 @@ _SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
 
 
 def _bad(cause: str, token: str | None = None, number: int = 8250) -> VisemicError:
-    return VisemicError(number, cause, token=token, remedy="Correct or rebuild the network.")
+    return HtkError(number, cause, token=token, remedy="Correct or rebuild the network.")
 
 
 def _fields(line: str) -> Fields:

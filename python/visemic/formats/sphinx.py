@@ -43,18 +43,18 @@ def model_folder() -> Path:
     spec = find_spec("pocketsphinx")
     if spec is None or spec.origin is None:
         cause = "finding the phones of English audio or text needs the package pocketsphinx"
-        raise VisemicError(0, cause, remedy="Install it with: pip install 'visemic[pocketsphinx]'")
+        raise VisemicError(cause, remedy="Install it with: pip install 'visemic[pocketsphinx]'")
     return Path(spec.origin).parent / "model/en-us"
 
 
 def read_model(folder: Path) -> SphinxModel:
-    phones, models, states = _definitions(read_bytes(folder / "mdef", 0))
+    phones, models, states = _definitions(read_bytes(folder / "mdef"))
     shape = len(phones), STREAMS, GAUSSIANS, CEPSTRA
     means, variances = (_floats(folder / name, 8).reshape(shape) for name in ("means", "variances"))
     counts = _floats(folder / "transition_matrices", 5).reshape(len(phones), STATES, STATES + 1)
     staying = counts.diagonal(axis1=1, axis2=2) / counts.sum(axis=2)
     size = STREAMS * GAUSSIANS * (int(states.max()) + 1)
-    costs = np.frombuffer(read_bytes(folder / "sendump", 0)[-size:], np.uint8)
+    costs = np.frombuffer(read_bytes(folder / "sendump")[-size:], np.uint8)
     weights = np.exp(-1024 * LOG_STEP * np.arange(256, dtype=np.float32))
     by_state = weights.take(costs).reshape(STREAMS * GAUSSIANS, -1)
     return SphinxModel(phones, means, variances.clip(1e-4), by_state, staying, models, states)
@@ -62,12 +62,12 @@ def read_model(folder: Path) -> SphinxModel:
 
 def read_cepstra(path: Path) -> Floats:
     """Read what the decoder logs: a count, then big-endian frames."""
-    return np.frombuffer(read_bytes(path, 0), ">f4", offset=4).reshape(-1, CEPSTRA).astype("f")
+    return np.frombuffer(read_bytes(path), ">f4", offset=4).reshape(-1, CEPSTRA).astype("f")
 
 
 def _floats(path: Path, integers: int) -> Floats:
     """After a text header come some integers, of which the last counts the values."""
-    body = read_bytes(path, 0).partition(b"endhdr\n")[2]
+    body = read_bytes(path).partition(b"endhdr\n")[2]
     return np.frombuffer(body, "<f4", np.frombuffer(body, "<i4", integers)[-1], 4 * integers)
 
 

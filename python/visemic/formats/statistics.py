@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Offsets, Ragged, starts_of
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import read_text
 from visemic.formats.strings import quote, split, unquote
 from visemic.hmm.names import name_order
@@ -56,7 +56,7 @@ def _numbers(fields: list[str]) -> tuple[int, list[float]]:
     except (ValueError, IndexError):
         pass
     cause = "expected an index, a name, a count and occupancies that are not negative"
-    raise VisemicError(7250, cause, token=" ".join(fields), remedy=_REMEDY)
+    raise HtkError(7250, cause, token=" ".join(fields), remedy=_REMEDY)
 
 
 def format_statistics(statistics: Statistics) -> str:

@@ -6,7 +6,7 @@ backslash takes the next character literally, or three octal digits as a byte.
 
 import re
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.files import decode, encode
 
 QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
@@ -29,7 +29,7 @@ def unquote(token: str) -> str:
     if token[0] in "'\"":
         if len(token) < 2 or token[-1] != token[0]:
             remedy = "Close the quote, or put a backslash before it if it is part of the name."
-            raise VisemicError(5013, "a quote is never closed", token=token, remedy=remedy)
+            raise HtkError(5013, "a quote is never closed", token=token, remedy=remedy)
         token = token[1:-1]
     return unescape(token)
 

@@ -5,7 +5,7 @@ Real names hold commas and semicolons too, so only what runs through a whole fil
 
 import re
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.files import decode
 from visemic.report import Reporter
 
@@ -57,7 +57,7 @@ def refuse_cells(data: bytes, path: StrPath, number: int, fewest_rows: int = 2) 
     if preamble := _PREAMBLE.match(data):
         cause, token = "the first line is not part of the data", decode(preamble[1].strip())
         remedy = "Remove it, and separate fields with spaces."
-        raise VisemicError(number, cause, file=path, token=token, remedy=remedy)
+        raise HtkError(number, cause, file=path, token=token, remedy=remedy)
     if b"," not in data and b";" not in data and b'"' not in data:
         return
     rows = _sample(data)
@@ -68,7 +68,7 @@ def refuse_cells(data: bytes, path: StrPath, number: int, fewest_rows: int = 2) 
         titles = marked[0] != rows[0] and len(marked) > 1
         if len(marked) >= max(fewest_rows, share * (len(rows) - titles)):
             remedy = "Save it as plain text, with spaces or tabs between fields."
-            error = VisemicError(number, cause, token=decode(marked[0]), remedy=remedy)
+            error = HtkError(number, cause, token=decode(marked[0]), remedy=remedy)
             raise error.located(path, _line_of(marked[0], data))
 
 
@@ -79,7 +79,7 @@ def refuse_columns(data: bytes, path: StrPath, number: int) -> None:
         marked = list(filter(pattern.fullmatch, rows))
         if len(marked) >= max(2, _MOST_ROWS * len(rows)):
             remedy = "Keep the word, at most one probability, then the phones with spaces between."
-            error = VisemicError(number, cause, token=decode(marked[0]), remedy=remedy)
+            error = HtkError(number, cause, token=decode(marked[0]), remedy=remedy)
             raise error.located(path, _line_of(marked[0], data))
 
 

@@ -38,10 +38,10 @@ class Table(NamedTuple):
 
     @staticmethod
     def read(path: StrPath) -> Table:
-        lines = enumerate(read_text(path, 0).split("\n"), 1)
+        lines = enumerate(read_text(path).split("\n"), 1)
         rows = [Row(number, text) for number, text in lines if text.strip(' ,;\t"')]
         if len(rows) < 2:
-            raise VisemicError(0, "there are no frames", remedy="Export the points again.")
+            raise VisemicError("there are no frames", remedy="Export the points again.")
         rows = _without_title(rows)
         separator = max(",;\t", key=rows[0].text.count)
         names = _cells(rows[0], separator)
@@ -51,14 +51,14 @@ class Table(NamedTuple):
 
     def not_the_header(self, remedy: str) -> VisemicError:
         line, text = self.header
-        return VisemicError(0, "this is not the header", line=line, token=text, remedy=remedy)
+        return VisemicError("this is not the header", line=line, token=text, remedy=remedy)
 
     def check_names(self) -> None:
         if "" in self.names or all(_number(name) is not None for name in self.names):
             raise self.not_the_header("The first row must name every column.")
         name, count = Counter(self.names).most_common(1)[0]
         if count > 1:
-            raise VisemicError(0, "two columns share a name", line=self.header.line, token=name)
+            raise VisemicError("two columns share a name", line=self.header.line, token=name)
 
     def texts(self, name: str) -> list[str]:
         place, between, count = self.names.index(name), self.separator, len(self.names) - 1
@@ -116,14 +116,14 @@ class Table(NamedTuple):
                 bad = numbers.index(None)
                 remedy = "Write numbers like 12.5, and nan for a lost value."
                 line = self.rows[bad].line
-                raise VisemicError(0, "not a number", line=line, token=cells[bad], remedy=remedy)
+                raise VisemicError("not a number", line=line, token=cells[bad], remedy=remedy)
         return columns
 
     def _data_cells(self, row: Row) -> list[str]:
         cells, width = _cells(row, self.separator), len(self.names)
         if len(cells) < width or any(cells[width:]):
             cause = f"the row has {len(cells)} cells, but the header has {width}"
-            raise VisemicError(0, cause, line=row.line, remedy="Write nan for a lost value.")
+            raise VisemicError(cause, line=row.line, remedy="Write nan for a lost value.")
         return cells[:width]
 
 
@@ -145,14 +145,14 @@ def _decimal_mark(rows: list[Row], cells: list[list[str]]) -> str:
     (line, example), (later, token) = first.values()
     cause = f"line {line} has {example}, so the decimal mark is in doubt"
     remedy = "Write every number like 1234.5, with no mark between thousands."
-    raise VisemicError(0, cause, line=later, token=token, remedy=remedy)
+    raise VisemicError(cause, line=later, token=token, remedy=remedy)
 
 
 def _cells(row: Row, separator: str) -> list[str]:
     try:
         cells = next(csv.reader([row.text], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise VisemicError(0, f"this is not CSV: {error}", line=row.line) from None
+        raise VisemicError(f"this is not CSV: {error}", line=row.line) from None
     return [cell.strip() for cell in cells]
 
 

@@ -24,7 +24,7 @@ class Tier(NamedTuple):
 
 
 def read_interval_tiers(path: StrPath) -> list[Tier]:
-    data = read_bytes(path, 0)
+    data = read_bytes(path)
     is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")  # Praat's choice for anything but ASCII
     values = _Values(data.decode("utf-16", "replace") if is_wide else decode(data), path)
     if not (values.text().startswith("ooTextFile") and values.text() == "TextGrid"):
@@ -84,4 +84,4 @@ class _Values:
     def error(self, cause: str) -> VisemicError:
         line = self._last and self._text.count("\n", 0, self._last.start()) + 1
         token = self._last and self._last[0]
-        return VisemicError(0, cause, file=self._path, line=line, token=token, remedy=_REMEDY)
+        return VisemicError(cause, file=self._path, line=line, token=token, remedy=_REMEDY)

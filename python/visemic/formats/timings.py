@@ -18,12 +18,12 @@ _SECONDS_A_LETTER, _LONGEST_AVERAGE = 0.08, 20
 
 def read_timings(path: StrPath) -> list[Phone]:
     """Return labels with times in seconds, whether they name words or phones."""
-    text = read_text(path, 0)
+    text = read_text(path)
     labels = _from_json(text) if "json" in Path(path).suffix.lower() else _from_table(text)
     if labels and not any(label.name for label in labels):
-        raise VisemicError(0, "no row has a word or phone", remedy="Put them after the times.")
+        raise VisemicError("no row has a word or phone", remedy="Put them after the times.")
     if sum(end - start for _, start, end in labels) > _LONGEST_AVERAGE * len(labels):
-        raise VisemicError(0, "the labels are too long for speech", remedy="Give times in seconds.")
+        raise VisemicError("the labels are too long for speech", remedy="Give times in seconds.")
     return labels
 
 
@@ -42,7 +42,7 @@ def _from_table(text: str) -> list[Phone]:
         except (ValueError, csv.Error):
             cause = "this is not a start and an end in seconds, then a word or phone"
             remedy = "For words without times, use --text or --prompts."
-            raise VisemicError(0, cause, line=number, token=line, remedy=remedy) from None
+            raise VisemicError(cause, line=number, token=line, remedy=remedy) from None
     return labels
 
 
@@ -61,7 +61,7 @@ def _from_json(text: str) -> list[Phone]:
         ]
     except json.JSONDecodeError as error:
         cause, remedy = f"this is not JSON: {error.msg}", "Save it again."
-        raise VisemicError(0, cause, line=error.lineno, remedy=remedy) from None
+        raise VisemicError(cause, line=error.lineno, remedy=remedy) from None
     except (
         LookupError,
         TypeError,
@@ -72,7 +72,7 @@ def _from_json(text: str) -> list[Phone]:
         RecursionError,
     ):
         remedy = 'Give a list such as [{"word": "hello", "start": 0.1, "end": 0.5}].'
-        raise VisemicError(0, "there are no word or phone timings here", remedy=remedy) from None
+        raise VisemicError("there are no word or phone timings here", remedy=remedy) from None
 
 
 def _entries(text: str) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from visemic.arrays import indices
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.hed import Scanner, format_pattern
 from visemic.formats.strings import QUOTED, quote
 from visemic.hmm.trees import Forest, Question, Tree
@@ -27,7 +27,7 @@ def read_trees(path: StrPath) -> Forest:
             question = scanner.question()
             if forest.questions.setdefault(question.name, question) is not question:
                 cause = "the question is defined twice"
-                raise VisemicError(2661, cause, file=path, line=question.line, token=question.name)
+                raise HtkError(2661, cause, file=path, line=question.line, token=question.name)
         else:
             forest.trees.append(_tree(scanner, forest))
     return forest

@@ -13,14 +13,14 @@ import numpy as np
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.wav import wav_bytes
-from visemic.mouth.tracking.pictures import Pixels
+from visemic.mouth.pictures import Pixels
 
 try:
     import av
     from av.video.reformatter import VideoReformatter
 except ImportError:
     remedy = "Install it with: pip install 'visemic[av]'"
-    raise VisemicError(0, "reading video needs PyAV", remedy=remedy) from None
+    raise VisemicError("reading video needs PyAV", remedy=remedy) from None
 
 
 class Frame(NamedTuple):
@@ -58,7 +58,7 @@ def _opened(path: StrPath) -> Iterator[av.container.InputContainer]:
     except av.FFmpegError as error:
         remedy = "Check the path, and that it is a whole video file."
         cause = f"cannot read the video: {error.strerror}"
-        raise VisemicError(0, cause, file=path, remedy=remedy) from None
+        raise VisemicError(cause, file=path, remedy=remedy) from None
 
 
 def _sound_start(path: StrPath) -> float | None:
@@ -75,12 +75,12 @@ def read_frames(path: StrPath) -> Iterator[Frame]:
             origin = time if origin is None else origin
             if time < last:
                 cause = f"the frame times run backwards at {last - origin:.2f} s"
-                raise VisemicError(0, cause, file=path, remedy="Export the video again.")
+                raise VisemicError(cause, file=path, remedy="Export the video again.")
             if time > last:
                 yield Frame(time - origin, decoded, scaler)
             last = time
     if last == -np.inf:
-        raise VisemicError(0, "there are no pictures", file=path, remedy="Give a video file.")
+        raise VisemicError("there are no pictures", file=path, remedy="Give a video file.")
 
 
 def _timed(container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -104,7 +104,7 @@ def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
         if time < start - step or (not following and time > frame.time + step):
             edge = f"the {'first' if time < start else 'last'} frame is at {frame.time:.2f} s"
             cause, remedy = f"points are given at {time:.2f} s, but {edge}", "Check their times."
-            raise VisemicError(0, cause, file=path, remedy=remedy)
+            raise VisemicError(cause, file=path, remedy=remedy)
         yield frame
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
 from visemic.formats.files import read_text, write_file
 
 MAX_TAPS = 255
@@ -14,12 +14,12 @@ def read_window(path: StrPath) -> list[float]:
     lines = read_text(path, 2610).split("\n")
     words = [(number, word) for number, line in enumerate(lines, 1) for word in line.split()]
     if not words:
-        raise VisemicError(2650, "the window file is empty", file=path, remedy=_REMEDY)
+        raise HtkError(2650, "the window file is empty", file=path, remedy=_REMEDY)
     count, *taps = (_number(word, path, line) for line, word in words)
     if count != len(taps) or not 1 <= count <= MAX_TAPS:
         cause = f"a window has 1 to {MAX_TAPS} taps; this declares {count:g} and lists {len(taps)}"
         line, token = words[0]
-        raise VisemicError(2650, cause, file=path, line=line, token=token, remedy=_REMEDY)
+        raise HtkError(2650, cause, file=path, line=line, token=token, remedy=_REMEDY)
     return taps
 
 
@@ -29,7 +29,7 @@ def _number(word: str, path: StrPath, line: int) -> float:
             return value
     except ValueError:
         pass
-    raise VisemicError(2650, "expected a number", file=path, line=line, token=word, remedy=_REMEDY)
+    raise HtkError(2650, "expected a number", file=path, line=line, token=word, remedy=_REMEDY)
 
 
 def write_window(path: StrPath, taps: list[float]) -> None:

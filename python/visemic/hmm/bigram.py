@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Offsets, indices
-from visemic.errors import VisemicError
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label
+from visemic.errors import HtkError
 from visemic.hmm.network import NULL_WORD, Network
+from visemic.labels.label import Label
+from visemic.labels.table import LabelTable
 
 ENDS = ("!ENTER", "!EXIT")
 LOG10_ZERO = -99.999
@@ -53,7 +53,7 @@ class Bigram(NamedTuple):
 def vocabulary(words: Iterable[str], ends: tuple[str, str]) -> list[str]:
     if ends[0] == ends[1]:
         remedy = "Give two different names to -s."
-        raise VisemicError(19, "the start and end label are the same", token=ends[0], remedy=remedy)
+        raise HtkError(19, "the start and end label are the same", token=ends[0], remedy=remedy)
     return [ends[0], *sorted(set(words).difference(ends)), ends[1]]
 
 
@@ -120,7 +120,7 @@ def matrix_rows(counts: BigramCounts, floor: float = 0.0) -> Iterator[Doubles]:
     size = len(counts.words)
     if floor * (size - 1) > 1:
         cause = f"{size - 1} words cannot each have a probability of {floor:g}"
-        raise VisemicError(19, cause, remedy="Lower the floor.")
+        raise HtkError(19, cause, remedy="Lower the floor.")
     step = _CELLS_AT_ONCE // size + 1
     for first in range(0, size, step):
         rows = np.zeros((min(step, size - first), size))
@@ -147,7 +147,7 @@ def bigram_network(
     """
     if missing := [word for word in ends if word not in bigram.words or word in dropped]:
         remedy = "Name its start and end words with -s."
-        raise VisemicError(3030, f"the bigram lacks {' and '.join(missing)}", remedy=remedy)
+        raise HtkError(3030, f"the bigram lacks {' and '.join(missing)}", remedy=remedy)
     start, end = (bigram.words.index(word) + 1 for word in ends)
     nodes = np.arange(1, len(bigram.words) + 1)
     sources = np.concatenate([nodes, 0 * nodes, bigram.firsts + 1])

@@ -11,12 +11,12 @@ import numpy as np
 
 from visemic._kernels import decode as kernels
 from visemic.arrays import Floats, Indices, Ragged, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.lexicon import ContextRules, Lexicon, Spoken
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.network import Network
 from visemic.hmm.paths import Outcome, Paths, Spans
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 NO_PATH = 2**31 - 1
 NULL_NODE = (NONE, NONE)
@@ -216,7 +216,7 @@ class Decoder:
             return first, end
         if not 0 < variant <= end - first:
             cause = f"the network asks for pronunciation {variant} of {word}"
-            raise VisemicError(8220, cause, remedy="Add it to the dictionary.")
+            raise HtkError(8220, cause, remedy="Add it to the dictionary.")
         return first + variant - 1, first + variant
 
     def _graph(self, expand: Callable[..., Graph], *words: Any) -> Graph:
@@ -231,7 +231,7 @@ class Decoder:
         except kernels.EmptyLoopError as loop:
             word = "null nodes" if loop.args[0] == NONE else lexicon.entries[loop.args[0]].word
             remedy = "Make each loop pass through a model that is not a tee model."
-            raise VisemicError(
+            raise HtkError(
                 8521, f"a loop through {word} can take no frames", remedy=remedy
             ) from None
         finally:
@@ -241,7 +241,7 @@ class Decoder:
         """Give each stream the columns that it has in the models."""
         if frames.ndim != 2 or frames.shape[1] not in self._widths:
             cause = f"the frames have shape {frames.shape}; the models take a width of "
-            raise VisemicError(3231, cause + " or ".join(map(str, self._widths)))
+            raise HtkError(3231, cause + " or ".join(map(str, self._widths)))
         if frames.shape[1] >= self._reach:
             return frames
         spread = np.zeros((len(frames), self._reach), np.float32)

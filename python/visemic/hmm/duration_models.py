@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Ragged, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NONE, Macro, ModelSet
 
@@ -38,7 +38,7 @@ def duration_gaussians(durations: ModelSet) -> Indices:
         or len(durations.inverses)
     ):
         cause = "a duration model needs one emitting state, with one Gaussian in streams of width 1"
-        raise VisemicError(7030, cause, remedy="Make them with HERest -g or HRest -g.")
+        raise HtkError(7030, cause, remedy="Make them with HERest -g or HRest -g.")
     return indices(durations.pdf_gaussians.values[durations.pdf_gaussians.starts[pdfs]])
 
 
@@ -101,7 +101,7 @@ def from_stays(models: ModelSet, sums: Accumulators, min_variance: float = 0.0) 
     sizes = set(models.model_states.lengths.tolist())
     if len(sizes) > 1:
         cause = f"duration models need HMMs of one size, but these have {sorted(sizes)} states"
-        raise VisemicError(7030, cause, remedy="Give every model the same number of states.")
+        raise HtkError(7030, cause, remedy="Give every model the same number of states.")
     (states,) = sizes
     loops = models.transitions.matrix(models.model_transitions)[:, :: states + 3][:, 1:-1].ravel()
     leave = np.maximum(1 - loops.astype(float), 1e-6)

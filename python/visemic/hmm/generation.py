@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import generation as kernels
 from visemic.arrays import Doubles, Floats, Indices, Mask, indices
-from visemic.hmm.lattice import LatticeOptions, Utterance
 from visemic.hmm.mlpg import Windows
 from visemic.hmm.model_set import ModelSet
-from visemic.threads import thread_count
+from visemic.hmm.trellis import TrellisOptions, Utterance
+from visemic.parallel.threads import thread_count
 
 
 class Output(NamedTuple):
@@ -56,7 +56,7 @@ class GenerationOptions(NamedTuple):
     space_threshold: float = 0.5
     """A multi-space frame is defined if its full-width components weigh more."""
     keep_pdfs: bool = False
-    lattice: LatticeOptions = LatticeOptions()
+    trellis: TrellisOptions = TrellisOptions()
     variance_search: VarianceSearch = VarianceSearch()
 
 

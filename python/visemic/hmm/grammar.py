@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from visemic.arrays import Indices, Ragged, indices, starts_of
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
 
@@ -74,7 +74,7 @@ class _Builder:
         self.work += work
         if self.work > MAX_NETWORK_SIZE:
             cause = f"the grammar needs over {MAX_NETWORK_SIZE} connections"
-            raise VisemicError(3131, cause, remedy="Use fewer optional words in a row.")
+            raise HtkError(3131, cause, remedy="Use fewer optional words in a row.")
 
     def join(self, sources: list[int], targets: list[int]) -> None:
         self.spend(len(sources))
@@ -185,5 +185,5 @@ def grammar_network(
     entered[start] = entered[network.targets] = left[end] = left[network.sources] = True
     if stranded := [network.words[node] for node in np.flatnonzero(~(entered & left))[:20]]:
         cause = f"nothing leads to, or follows, {', '.join(w or NULL_WORD for w in stranded)}"
-        raise VisemicError(3131, cause, remedy="Give every word a predecessor and a follower.")
+        raise HtkError(3131, cause, remedy="Give every word a predecessor and a follower.")
     return network

@@ -8,12 +8,12 @@ import numpy as np
 
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Floats, Indices, Offsets
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.flat_start import Moments, defined_widths, stream_columns
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.segments import Segments
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 
 def uniform_statistics(
@@ -57,5 +57,5 @@ def _k_means(values: Floats, count: int) -> Indices:
         return np.zeros(0, np.int32)
     if len(values) < count:
         cause = f"a state has {len(values)} frames for {count} mixture components"
-        raise VisemicError(7120, cause, remedy="Use fewer components or more data.")
+        raise HtkError(7120, cause, remedy="Use fewer components or more data.")
     return kernels.k_means(np.ascontiguousarray(values), count, thread_count())

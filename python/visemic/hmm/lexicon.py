@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, listing, with_near_matches
 from visemic.hmm.model_set import NONE
 from visemic.hmm.names import Context
 
@@ -140,13 +140,13 @@ class Lexicon:
         if words:
             described = listing(with_near_matches(words, list(self._dictionary or ()), 3))
             remedy = "Add the words, or correct their spelling."
-            raise VisemicError(8220, f"there is no pronunciation for {described}", remedy=remedy)
+            raise HtkError(8220, f"there is no pronunciation for {described}", remedy=remedy)
         if models:
             described = listing(with_near_matches(models, list(self._logical)), 200)
             remedy = "Add the models to the list, or correct the dictionary."
             if self._expands and not self._rules.cross_word:
                 remedy += " Contexts cross words only with ALLOWXWRDEXP = T."
-            raise VisemicError(8231, f"there is no model for {described}", remedy=remedy)
+            raise HtkError(8231, f"there is no model for {described}", remedy=remedy)
 
     def _name(self, left: str, phone: str, right: str) -> str:
         if not self._expands or phone not in self._dependent:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from visemic._kernels import tree as kernels
 from visemic.arrays import Indices, Mask, indices
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 Bits = NDArray[np.uint64]
 """Bit i of a row is bit i % 64 of its word i // 64."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from visemic._kernels.mlpg import expect, solve
 from visemic.arrays import Doubles, Mask
 from visemic.hmm.mlpg import Windows, mlpg
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 
 class MixtureFit(NamedTuple):

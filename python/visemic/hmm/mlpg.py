@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels.mlpg import solve
 from visemic.arrays import Doubles
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 Windows = Sequence[ArrayLike]
 """Each window's taps, earliest frame first, centred on the current frame."""

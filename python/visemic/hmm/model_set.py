@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 NONE = -1
 """The index of a part that is absent."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 
 NULL_WORD = "!NULL"
 MAX_NETWORK_SIZE = 20_000_000
@@ -46,7 +46,7 @@ class Network(NamedTuple):
         found = np.flatnonzero(np.bincount(nodes, minlength=len(self.words)) == 0)
         if len(found) != 1:
             cause = f"the network has {len(found)} {role}: {found[:20].tolist()}"
-            raise VisemicError(8252, cause, remedy="Give it exactly one, if need be a !NULL node.")
+            raise HtkError(8252, cause, remedy="Give it exactly one, if need be a !NULL node.")
         return int(found[0])
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Floats, Offsets, indices, starts_of
-from visemic.hmm.lattice import Utterance
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trellis import Utterance
 
 JOINED_FRAMES = 512
 """Short segments are joined into utterances of about this length, which fill the vectors."""

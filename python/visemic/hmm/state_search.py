@@ -118,7 +118,7 @@ class SearchLimitError(VisemicError):
     def __init__(self, best: BestSequence | None, shortfall: float) -> None:
         found = f"; the best found is within {shortfall:.3g} of the best log likelihood"
         cause = f"the search of all state sequences reached its limit{found if best else ''}"
-        super().__init__(0, cause, remedy="Confine the models to their frames, or search fewer.")
+        super().__init__(cause, remedy="Confine the models to their frames, or search fewer.")
         self.best = best
         self.shortfall = shortfall
 
@@ -149,7 +149,7 @@ def best_sequence(
     states, cost, lower_bound, _ = kernels.search(chain, frames, windows, before, after, work_limit)
     if lower_bound == math.inf:
         cause = f"no sequence of these {len(chain.means)} states lasts {frames} frames"
-        raise VisemicError(0, cause, remedy="Give each model at least a frame for each state.")
+        raise VisemicError(cause, remedy="Give each model at least a frame for each state.")
     if not len(states):
         raise SearchLimitError(None, math.inf)
     trajectory = mlpg(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import generation as kernels
 from visemic.arrays import Doubles, Indices, Offsets, Ragged, indices
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, listing
 from visemic.hmm.model_set import ModelSet
 
 MAX_FRAMES = 5_000_000
@@ -36,7 +36,7 @@ class Visits(NamedTuple):
         if stuck:
             names = [name for name, macro in models.macros["h"].items() if macro.row in set(stuck)]
             cause = f"the likeliest transitions never lead out of {listing(names)}"
-            raise VisemicError(9999, cause, remedy="Use left-to-right models, or give state times.")
+            raise HtkError(9999, cause, remedy="Use left-to-right models, or give state times.")
         return Visits(phones, Ragged(values, starts))
 
     @property

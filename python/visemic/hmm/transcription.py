@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Indices, Mask, Offsets, indices
-from visemic.hmm.label_table import LabelTable
 from visemic.hmm.names import base_phone
 from visemic.hmm.paths import Paths, Spans
+from visemic.labels.table import LabelTable
 from visemic.signal.features import TICKS_PER_SECOND
 
 FORMAT_LETTERS = "NCSTWMX"

@@ -8,11 +8,11 @@ import numpy as np
 
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NO_VARIANCE, NONE, ModelSet
+from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
-from visemic.threads import thread_count
 
 MIN_MIXTURE_WEIGHT = 1e-5
 """HTK's MINMIX: a component with no more weight than this is dead."""
@@ -71,7 +71,7 @@ def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float
         macro = models.variance_floor(stream)
         if macro is not None and len(macro) != width:
             cause = f"varFloor{stream + 1} has {len(macro)} values, but its stream has {width}"
-            raise VisemicError(7023, cause, remedy="Make the floors again with HCompV -f.")
+            raise HtkError(7023, cause, remedy="Make the floors again with HCompV -f.")
         floor = np.full(width, options.min_variance) if macro is None else macro
         floor = floor if options.apply_floor else np.full(width, NO_VARIANCE)
         rows.append(np.maximum(floor, options.least_variance))
@@ -124,5 +124,5 @@ def _floored(weights: Doubles, floors: Doubles) -> Doubles:
     rest = (weights * ~low).sum(axis=1, keepdims=True)
     if (raised >= 1).any() or (rest == 0).any():
         cause = f"a weight floor of {floors.max():g} is too high for {weights.shape[1]} components"
-        raise VisemicError(2327, cause, remedy="Lower -w.")
+        raise HtkError(2327, cause, remedy="Lower -w.")
     return np.asarray(np.where(low, floors, weights * (1 - raised) / rest))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.config import Config
 from visemic.signal.cepstra import CepstrumSettings
 from visemic.signal.coding import CodingSettings, EnergySettings, FrameSettings, code
@@ -32,7 +32,7 @@ class Recoder:
     def __call__(self, source: Features, target: Kind, more: Iterable[Samples]) -> Features:
         if source.kind == WAVEFORM and not self._settings.frames.period:
             remedy = "Set it to the frame period in units of 100 ns: 100000 for 10 ms."
-            raise VisemicError(6371, "coding a waveform needs TARGETRATE", remedy=remedy)
+            raise HtkError(6371, "coding a waveform needs TARGETRATE", remedy=remedy)
         if source.kind == WAVEFORM:
             return code(source, target, self._settings, more)
         return recode(source, target, self._settings.cepstra)

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from visemic.errors import UnsupportedError, VisemicError
+from visemic.errors import HtkError, UnsupportedError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.files import Content, Outputs
 from visemic.formats.parameters import Storage, encode_parameters, waveform_codes
 from visemic.formats.script import DataFile
-from visemic.hmm.labels import Label, Transcription
 from visemic.jobs.excerpts import Selection, cut_frames, cut_labels, delayed, duration_of
 from visemic.jobs.features import FeatureLoader
-from visemic.jobs.forking import forked_map
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.sources import require_present
+from visemic.labels.label import Label, Transcription
+from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
 from visemic.signal.kinds import WAVEFORM
 
 if TYPE_CHECKING:
-    from visemic.jobs.cluster import Cluster
+    from visemic.parallel.cluster import Cluster
 
 
 class Copy(NamedTuple):
@@ -44,7 +44,7 @@ def parse_copies(words: Sequence[str]) -> list[Copy]:
         needs_source = before == "+" or not sources
         if word == "+":
             if needs_source:
-                raise VisemicError(19, "+ must follow a source", remedy="Write a + b target.")
+                raise HtkError(19, "+ must follow a source", remedy="Write a + b target.")
         elif needs_source:
             sources.append(DataFile.parse(word))
         else:
@@ -52,7 +52,7 @@ def parse_copies(words: Sequence[str]) -> list[Copy]:
             sources = []
     if sources:
         remedy = "Give files in pairs: a source, then its target."
-        raise VisemicError(19, f"{sources[-1].name} has no target", remedy=remedy)
+        raise HtkError(19, f"{sources[-1].name} has no target", remedy=remedy)
     return copies
 
 
@@ -77,11 +77,11 @@ class TargetFormat(NamedTuple):
     def encode(self, features: Features) -> Iterable[Content]:
         if features.kind.has("N"):
             remedy = "Store the energy, and put _N in the TARGETKIND of the tools that load it."
-            raise VisemicError(19, f"a file cannot hold {features.kind}", remedy=remedy)
+            raise HtkError(19, f"a file cannot hold {features.kind}", remedy=remedy)
         if not self.headerless:
             return encode_parameters(features, self.storage)
         if features.kind != WAVEFORM:
-            raise VisemicError(6270, f"{features.kind} needs a header", remedy="Use -O HTK.")
+            raise HtkError(6270, f"{features.kind} needs a header", remedy="Use -O HTK.")
         return [waveform_codes(features.frames, self.storage.order).tobytes()]
 
 
@@ -195,10 +195,10 @@ def _joined(pieces: list[_Piece], files: list[DataFile]) -> _Piece:
     for piece, file in zip(pieces, files, strict=True):
         if description(piece) != description(pieces[0]):
             cause = f"cannot join {description(piece)} to {description(pieces[0])}"
-            raise VisemicError(1032, cause, file=file.path, remedy="Convert them alike first.")
+            raise HtkError(1032, cause, file=file.path, remedy="Convert them alike first.")
         if len(piece.labels) != len(labels):
             cause = f"cannot join {len(piece.labels)} alternative transcriptions to {len(labels)}"
-            raise VisemicError(1031, cause, file=file.name, remedy="Choose one with TRANSALT.")
+            raise HtkError(1031, cause, file=file.name, remedy="Choose one with TRANSALT.")
         for sequence, more in zip(labels, delayed(piece.labels, elapsed), strict=True):
             sequence += more
         elapsed += duration_of(piece.features)

@@ -14,8 +14,8 @@ from visemic.arrays import Doubles, Indices, Mask, Offsets, Ragged, indices
 from visemic.formats.columns import Texts, packed, ranks, unpacked
 from visemic.formats.files import decode, encode
 from visemic.formats.line_commands import Grammar, LineCommand
-from visemic.hmm import label_edits as edits
-from visemic.hmm.label_table import LabelTable
+from visemic.labels import edits
+from visemic.labels.table import LabelTable
 from visemic.report import Reporter
 
 GRAMMAR = Grammar(

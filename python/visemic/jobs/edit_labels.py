@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Mask, Ragged
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import HtkError, StrPath, VisemicError, listing
 from visemic.formats.dictionary import Dictionary, read_dictionary
 from visemic.formats.labels import LabelText, format_names
 from visemic.formats.line_commands import Grammar, LineCommand
-from visemic.hmm import label_edits as edits
-from visemic.hmm.label_table import LabelTable
 from visemic.hmm.names import base_phone
 from visemic.jobs.labels import LabelSource, LabelWriter, place_of_row
+from visemic.labels import edits
+from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Reporter
 
 GRAMMAR = Grammar(
@@ -225,7 +225,7 @@ class LabelEditor:
         self._require(dictionary, words)
         entries, rows = dictionary.rows, dictionary.first_rows(words)
         if not (lengths := entries.phones.lengths[rows]).all():
-            raise VisemicError(
+            raise HtkError(
                 1232,
                 "the pronunciation has no phones",
                 file=dictionary.path,

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Ragged, indices, starts_of
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, listing, with_near_matches
 from visemic.formats.script import DataFile
-from visemic.hmm.lattice import Lattice, Outcome, Utterance
 from visemic.hmm.model_set import NONE, ModelSet
+from visemic.hmm.trellis import Outcome, Trellis, Utterance
 from visemic.jobs.training_data import TrainingData
 from visemic.report import Reporter
 from visemic.signal.features import Features
@@ -71,7 +71,7 @@ class Transcripts:
             self._refuse(ends < 0, 6550, "the label has no end time", "Add times, or remove -e.")
 
     def attempt(
-        self, lattice: Lattice, failures: list[str], reporter: Reporter
+        self, trellis: Trellis, failures: list[str], reporter: Reporter
     ) -> Iterator[Aligned]:
         """Yield the files that can be aligned, and add the others to `failures`."""
         done, total = 0, len(self._data.files)
@@ -82,7 +82,7 @@ class Transcripts:
                 for index, (_, features) in enumerate(batch, done)
                 if bounds[index] < bounds[index + 1]
             }
-            outcomes = dict(zip(utterances, lattice.run(list(utterances.values())), strict=True))
+            outcomes = dict(zip(utterances, trellis.run(list(utterances.values())), strict=True))
             found = []
             for index, (file, (frames, period, _)) in enumerate(batch, done):
                 if (outcome := outcomes.get(index)) is None or not outcome.is_aligned:
@@ -154,7 +154,7 @@ class Transcripts:
         position = row - int(self.table.alternative_rows[file])
         path, line = self._data.labels.place(self._data.files[file].name, position)
         token = self.table.names[self.table.ids[0][row]]
-        raise VisemicError(number, cause, file=path, line=line, token=token, remedy=remedy)
+        raise HtkError(number, cause, file=path, line=line, token=token, remedy=remedy)
 
 
 def _reason(outcome: Outcome | None, frames: int) -> str:
@@ -170,7 +170,7 @@ def _reason(outcome: Outcome | None, frames: int) -> str:
 def report_failures(failures: list[str], total: int, reporter: Reporter) -> None:
     if len(failures) == total:
         remedy = "Check that the labels belong to these files and the frame rate suits the models."
-        raise VisemicError(7324, f"no file could be aligned: {listing(failures)}", remedy=remedy)
+        raise HtkError(7324, f"no file could be aligned: {listing(failures)}", remedy=remedy)
     if failures:
         reporter.warn(7324, f"{len(failures)} files have no path and are left out")
         lines = "".join(f"\n  {failure}" for failure in failures)

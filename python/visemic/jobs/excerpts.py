@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from visemic.errors import VisemicError, with_near_matches
-from visemic.hmm.labels import Label, Transcription
+from visemic.errors import HtkError, with_near_matches
+from visemic.labels.label import Label, Transcription
 from visemic.signal.features import Features
 
 
@@ -27,7 +27,7 @@ class LabelRange(NamedTuple):
         first, last = (n - 1 if n >= 0 else len(labels) + n for n in self)
         if not 0 <= first <= last < len(labels):
             cause = f"there are no labels {self.first} to {self.last} among {len(labels)}"
-            raise VisemicError(1030, cause, remedy="Count from 1, or back from -1.")
+            raise HtkError(1030, cause, remedy="Count from 1, or back from -1.")
         return labels[first], labels[last]
 
 
@@ -41,7 +41,7 @@ class Occurrence(NamedTuple):
             known = [label.name for label in labels]
             name = self.name if found else with_near_matches([self.name], known)[0]
             cause = f"there is no occurrence {self.number} of the label {name}"
-            raise VisemicError(6571, cause, remedy="Check the labels, and the level (-a).")
+            raise HtkError(6571, cause, remedy="Check the labels, and the level (-a).")
         return found[self.number - 1], found[self.number - 1]
 
 
@@ -65,7 +65,7 @@ class Selection(NamedTuple):
 def _times_of(label: Label) -> Times:
     if label.start is None or label.end is None:
         remedy = "Give every label a start and an end."
-        raise VisemicError(1031, "cutting needs timed labels", token=label.name, remedy=remedy)
+        raise HtkError(1031, "cutting needs timed labels", token=label.name, remedy=remedy)
     return Times(label.start, label.end)
 
 
@@ -81,7 +81,7 @@ def cut_frames(features: Features, times: Times) -> Features:
             f"no frame lies from {times.start:.0f} to {times.end:.0f}, "
             f"in a file that lasts {duration_of(features):.0f}"
         )
-        raise VisemicError(1030, cause, remedy="Give times in units of 100 ns.")
+        raise HtkError(1030, cause, remedy="Give times in units of 100 ns.")
     return features._replace(frames=features.frames[first:end])
 
 

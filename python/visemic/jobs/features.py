@@ -7,16 +7,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.script import DataFile
 from visemic.jobs.front_end import FrontEnd
-from visemic.jobs.read_ahead import read_ahead
 from visemic.jobs.sources import SourceReader, require_present
+from visemic.parallel.read_ahead import read_ahead
+from visemic.parallel.threads import thread_count
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import stream_order
-from visemic.threads import thread_count
 
 BATCH_BYTES = 8 << 20
 THREAD_BYTES, THREAD_FILES = 2 << 20, 256
@@ -145,7 +145,7 @@ def _fitted(features: Features, expected: _Expected) -> Features:
         remedy = "Use data and models that were made for each other."
         if features.kind != expected.kind:
             remedy = f"Set TARGETKIND = {expected.kind} in a file given with -C."
-        raise VisemicError(expected.error_number, cause, remedy=remedy)
+        raise HtkError(expected.error_number, cause, remedy=remedy)
     if expected.order is None:
         return features
     return features._replace(frames=take_columns(features.frames, expected.order))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.parameters import not_finite
 from visemic.signal.features import Features, Samples, all_finite
@@ -50,7 +50,7 @@ class FrontEnd:
         """
         if self.source_kind.base != "ANON" and self.source_kind != source.kind:
             cause = f"the file is {source.kind}, but SOURCEKIND is {self.source_kind}"
-            raise VisemicError(6320, cause, remedy="Correct SOURCEKIND, or remove it.")
+            raise HtkError(6320, cause, remedy="Correct SOURCEKIND, or remove it.")
         target = source.kind if self.target_kind == ANON else self.target_kind
         if target.base == "ANON":
             target = target._replace(base=source.kind.base)

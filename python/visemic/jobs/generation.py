@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Ragged
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, listing
 from visemic.formats.config import Config
 from visemic.formats.files import renamed
 from visemic.hmm.duration_models import DurationLimit, duration_scores, remove_self_loops
 from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Script
-from visemic.hmm.lattice import Utterance
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.names import base_phone
 from visemic.hmm.timing import MAX_FRAMES
+from visemic.hmm.trellis import Utterance
 from visemic.jobs.generation_config import VarianceModels, configured, read_outputs
 from visemic.jobs.generation_files import FRAMES_IN_BATCH, GeneratedFiles, Layout
 from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Times
@@ -145,7 +145,7 @@ def _with_variances(
         rows = [models.logical["gv"]] * len(scripts)
     else:
         file, remedy = variance_models.model_list, "List it, or set CDGV = T."
-        raise VisemicError(NO_MODEL, "there is no model named gv", file=file, remedy=remedy)
+        raise HtkError(NO_MODEL, "there is no model named gv", file=file, remedy=remedy)
     is_heard = np.array([base_phone(n) not in variance_models.silent for n in sentences.names])
     counts = np.repeat(is_heard[sentences.ids], timed.visits.positions.lengths)
     counted = Ragged(counts, timed.visits.utterance_starts)

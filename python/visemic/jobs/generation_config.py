@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import UnsupportedError, VisemicError, listing
+from visemic.errors import HtkError, UnsupportedError, listing
 from visemic.formats.config import Config
 from visemic.formats.config_vectors import integer_vector, string_vector, string_vectors
 from visemic.formats.files import renamed
@@ -48,7 +48,7 @@ def read_outputs(config: Config, models: ModelSet) -> dict[str, Output]:
         raise config["PDFSTRSIZE"].error(cause, "Give each output at least one.", SETUP_ERROR)
     if not (names := string_vectors(config, "WINFN")):
         remedy = 'Set WINFN in a -C file, like "StrVec 2 static.win delta.win".'
-        raise VisemicError(SETUP_ERROR, "no windows are given", remedy=remedy)
+        raise HtkError(SETUP_ERROR, "no windows are given", remedy=remedy)
     _one_each(config, "WINFN", names, [list[str]()] * len(sizes))
     folder, extension = config.text("WINDIR", None), config.text("WINEXT", None)
     outputs = [
@@ -78,7 +78,7 @@ def _extensions(config: Config, count: int) -> list[str]:
     written = [*extensions, *(f"{extension}_pdf" for extension in extensions), "dur"]
     if len(set(written)) < len(written) or any("/" in extension for extension in extensions):
         cause = f"each output needs a file extension of its own, not {listing(extensions)}"
-        raise VisemicError(SETUP_ERROR, cause, remedy='Set PDFSTREXT, like "StrVec 2 lip jaw".')
+        raise HtkError(SETUP_ERROR, cause, remedy='Set PDFSTREXT, like "StrVec 2 lip jaw".')
     return extensions
 
 
@@ -86,11 +86,11 @@ def configured(options: GenerationOptions, config: Config) -> GenerationOptions:
     """Add what the configuration variables say."""
     for name, feature in _REFUSED.items():
         config.refuse(name, feature)
-    undefined = config.number("IGNOREVALUE", options.lattice.undefined)
+    undefined = config.number("IGNOREVALUE", options.trellis.undefined)
     return options._replace(
         iterations=config.within("MAXEMITER", options.iterations, 0, MAX_ITERATIONS),
         least_change=config.number("EMEPSILON", options.least_change),
-        lattice=options.lattice._replace(undefined=undefined),
+        trellis=options.trellis._replace(undefined=undefined),
         variance_search=_variance_search(config, options.variance_search),
     )
 
@@ -141,7 +141,7 @@ class VarianceModels(NamedTuple):
                 f"the global variance models have streams of {models.stream_widths.tolist()} "
                 f"values, but the outputs have {dimensions}"
             )
-            raise VisemicError(9928, cause, file=model_list, remedy="Use matching models.")
+            raise HtkError(9928, cause, file=model_list, remedy="Use matching models.")
         switches = integer_vector(config, "USEGVPST")
         return VarianceModels(
             models,
@@ -161,5 +161,5 @@ class VarianceModels(NamedTuple):
         means = models.means[models.gaussian_means[gaussian]]
         if others or models.gaussian_variances[gaussian] == NONE or (means < 0).any():
             cause = "a global variance model must be one diagonal Gaussian with no negative mean"
-            raise VisemicError(9928, cause, file=self.model_list, remedy="Train it with HCompV.")
+            raise HtkError(9928, cause, file=self.model_list, remedy="Train it with HCompV.")
         return np.array([means, models.variances[models.gaussian_variances[gaussian]]], float)

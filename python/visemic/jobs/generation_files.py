@@ -12,12 +12,12 @@ import numpy as np
 from visemic._kernels.frames import print_rows
 from visemic._kernels.generation import print_durations
 from visemic.arrays import Floats
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, listing
 from visemic.formats.files import Outputs, encode
 from visemic.hmm.generation import Generated, Generator, Script
-from visemic.jobs.forking import forked_map
 from visemic.jobs.generation_labels import Sentences, Timed
-from visemic.jobs.read_ahead import read_ahead
+from visemic.parallel.forking import forked_map
+from visemic.parallel.read_ahead import read_ahead
 from visemic.report import Reporter
 from visemic.signal.features import all_finite
 
@@ -86,7 +86,7 @@ class GeneratedFiles:
                     self._write_one(index, result, outputs)
         except ValueError as error:
             remedy = "Check the windows and the models."
-            raise VisemicError(GENERATION_ERROR, str(error), remedy=remedy) from None
+            raise HtkError(GENERATION_ERROR, str(error), remedy=remedy) from None
         return [result.log_likelihoods if result.is_aligned else None for result in results]
 
     def _write_one(self, index: int, result: Generated, outputs: Outputs) -> None:
@@ -124,6 +124,6 @@ class GeneratedFiles:
                 "HMMs need self-loops. With duration models, raise MAXSTDDEVCOEF for long phones, "
                 "or add -e if the utterance is too long for memory."
             )
-            raise VisemicError(GENERATION_ERROR, cause, remedy=remedy)
+            raise HtkError(GENERATION_ERROR, cause, remedy=remedy)
         if failed:
             reporter.notice(f"{cause}; they are left out.")

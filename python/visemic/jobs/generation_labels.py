@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Mask, Offsets, Ragged, indices, starts_of
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, VisemicError, listing, with_near_matches
 from visemic.hmm.duration_models import duration_moments
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.timing import (
@@ -68,7 +68,7 @@ class Sentences:
         self.file_rows = self.table.alternative_rows
         if empty := np.flatnonzero(np.diff(self.file_rows) == 0).tolist():
             cause = f"there are no labels in {listing([self.texts[i].name for i in empty])}"
-            raise VisemicError(LABEL_ERROR, cause, remedy="List at least one phone in each.")
+            raise HtkError(LABEL_ERROR, cause, remedy="List at least one phone in each.")
         self.names = list(self.table.names)
         self.ids = self.table.ids[0]
         """For each phone, an index into `names`."""
@@ -81,7 +81,7 @@ class Sentences:
     def error(self, number: int, row: int, cause: str, remedy: str) -> VisemicError:
         file, line = place_of_row(self.texts, self.table, row)
         token = self.table.names[self.table.ids[0][row]]
-        return VisemicError(number, cause, file=file, line=line, token=token, remedy=remedy)
+        return HtkError(number, cause, file=file, line=line, token=token, remedy=remedy)
 
     def _refuse_any(self, rows: Mask, cause: str, remedy: str) -> None:
         if rows.any():
@@ -194,7 +194,7 @@ class Sentences:
         if lengths.max() > MAX_FRAMES:
             cause = f"the utterance would last more than {MAX_FRAMES} frames"
             file, remedy = self.texts[lengths.argmax()].file, "Split it, or check the models."
-            raise VisemicError(LABEL_ERROR, cause, file=file, remedy=remedy)
+            raise HtkError(LABEL_ERROR, cause, file=file, remedy=remedy)
         if ends is None:
             return
         if len(late := np.flatnonzero((ends >= 0) & (self.phone_ends(timed) > ends))):

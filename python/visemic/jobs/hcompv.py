@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import format_floors
 from visemic.hmm import flat_start
 from visemic.hmm.flat_start import Moments
-from visemic.hmm.lattice import UNDEFINED
 from visemic.hmm.model_set import NONE, ModelSet
+from visemic.hmm.trellis import UNDEFINED
 from visemic.jobs.models import Destination, save_model
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Reporter
@@ -43,7 +43,7 @@ def compute_variances(
     """Set and save a prototype that came from `load_model`."""
     if 1 < len(settings.floor_scales) < model.streams:
         cause = f"{len(settings.floor_scales)} floor factors do not fit {model.streams} streams"
-        raise VisemicError(2019, cause, remedy="Correct VFLOORSCALESTR.")
+        raise HtkError(2019, cause, remedy="Correct VFLOORSCALESTR.")
     moments = _measure(model, data.for_models(model, 2050), settings)
     reporter.trace(f"{max(each.count for each in moments)} speech frames accumulated")
     variances = []
@@ -80,16 +80,16 @@ def _covariance(moments: Moments, stream: int, settings: Settings) -> Doubles:
     if moments.count < 2:
         labelled = f" labelled {settings.label}" if settings.label else ""
         cause = f"stream {stream + 1} has {moments.count} frames{labelled}, too few for a variance"
-        raise VisemicError(2021, cause, remedy="Check the data files and the label.")
+        raise HtkError(2021, cause, remedy="Check the data files and the label.")
     covariance = moments.covariance(settings.min_variance)
     deviations = np.sqrt(np.maximum(covariance.diagonal(), 0))
     if (constant := np.flatnonzero(deviations < 1e-18) + 1).size:
         cause = f"in stream {stream + 1}, dimensions {constant.tolist()} never vary"
-        raise VisemicError(2021, cause, remedy="Remove them, or set a minimum variance with -v.")
+        raise HtkError(2021, cause, remedy="Remove them, or set a minimum variance with -v.")
     if (huge := np.flatnonzero(deviations > 1e18) + 1).size:
         cause = f"in stream {stream + 1}, dimensions {huge.tolist()} vary by more than 1e18"
-        raise VisemicError(2021, cause, remedy="Look for damaged frames with HList.")
+        raise HtkError(2021, cause, remedy="Look for damaged frames with HList.")
     if np.linalg.eigvalsh(covariance / np.outer(deviations, deviations))[0] < 1e-6:
         cause = f"in stream {stream + 1}, some dimensions depend on others"
-        raise VisemicError(2021, cause, remedy="Remove them, or use diagonal covariances.")
+        raise HtkError(2021, cause, remedy="Remove them, or use diagonal covariances.")
     return covariance

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from visemic.arrays import Ragged
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, listing
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import MmfWriter
 from visemic.formats.statistics import Statistics, format_statistics
 from visemic.hmm import duration_models
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.duration_models import DurationLimit
-from visemic.hmm.lattice import NO_LIMIT, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trellis import NO_LIMIT, Trellis, TrellisOptions
 from visemic.hmm.update import UpdateOptions, update
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
@@ -28,7 +28,7 @@ from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
-    from visemic.jobs.cluster import Cluster
+    from visemic.parallel.cluster import Cluster
 
 
 class DurationTraining(NamedTuple):
@@ -46,7 +46,7 @@ class DurationTraining(NamedTuple):
 
 
 class Settings(NamedTuple):
-    lattice: LatticeOptions = LatticeOptions()
+    trellis: TrellisOptions = TrellisOptions()
     update: UpdateOptions = UpdateOptions()
     min_examples: int = 3
     confined: bool = False
@@ -107,7 +107,7 @@ class Pass:
         settings, durations = self._settings, None
         if settings.durations:
             scores = duration_models.duration_scores(self.sets[1], settings.durations.limit)
-            scores[..., 1:3] *= settings.lattice.temperature
+            scores[..., 1:3] *= settings.trellis.temperature
             durations = Durations(self.sets[1], scores)
         return Transcripts(data, self.models, durations, settings.confined)
 
@@ -117,8 +117,8 @@ class Pass:
         durations = settings.durations
         self.sums = [Accumulators(models) for models in self.sets]
         gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
-        lattice = Lattice(self.models, settings.lattice, self.sums[0])
-        for aligned in transcripts.attempt(lattice, failures, self._reporter):
+        trellis = Trellis(self.models, settings.trellis, self.sums[0])
+        for aligned in transcripts.attempt(trellis, failures, self._reporter):
             if self._reporter.tracing:
                 self._trace(aligned, data)
             if gaussians is not None:
@@ -143,8 +143,8 @@ class Pass:
 
     def _count_stays(self, transcripts: Transcripts) -> None:
         """Durations are measured with no posterior dropped, which takes a pass of its own."""
-        options = self._settings.lattice._replace(posterior_limit=NO_LIMIT, count_stays=True)
-        for aligned in transcripts.attempt(Lattice(self.models, options), [], SILENT):
+        options = self._settings.trellis._replace(posterior_limit=NO_LIMIT, count_stays=True)
+        for aligned in transcripts.attempt(Trellis(self.models, options), [], SILENT):
             rows = transcripts.models[aligned.rows.values]
             self.sums[0].count_stays(self.models, rows, aligned.stays)
 
@@ -159,7 +159,7 @@ class Pass:
             )
         if not self.sums[0].frames or self.sums[0].frames != self.sums[-1].frames:
             remedy = "Give every file that the -p N runs wrote."
-            raise VisemicError(7150, "accumulator files are missing", remedy=remedy)
+            raise HtkError(7150, "accumulator files are missing", remedy=remedy)
 
     def save_shard(self, shard: int, folder: str | None) -> None:
         """Write the accumulators for a later `merge` (-p N)."""

@@ -9,16 +9,16 @@ import numpy as np
 
 from visemic.arrays import Ragged, indices, starts_of
 from visemic.hmm.duration_models import DurationLimit, duration_scores
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.lattice import UNDEFINED, Beam, Lattice, LatticeOptions
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trellis import UNDEFINED, Beam, Trellis, TrellisOptions
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.labels import LabelWriter
 from visemic.jobs.training_data import TrainingData
+from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
-    from visemic.jobs.cluster import Cluster
+    from visemic.parallel.cluster import Cluster
 
 Labelled = tuple[list[str], LabelTable]
 
@@ -66,8 +66,8 @@ class Aligner:
         self, transcripts: Transcripts, failures: list[str], reporter: Reporter
     ) -> Iterator[Labelled]:
         settings = self._settings
-        options = LatticeOptions(settings.beams, best_only=True, undefined=settings.undefined)
-        for aligned in transcripts.attempt(Lattice(self._models, options), failures, reporter):
+        options = TrellisOptions(settings.beams, best_only=True, undefined=settings.undefined)
+        for aligned in transcripts.attempt(Trellis(self._models, options), failures, reporter):
             yield (
                 [file.name for file in aligned.files],
                 _labels(aligned, transcripts.table, settings.by_state),

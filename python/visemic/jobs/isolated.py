@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import MmfWriter
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.duration_models import from_stays
 from visemic.hmm.initialise import uniform_statistics
-from visemic.hmm.lattice import NO_LIMIT, UNDEFINED, Lattice, LatticeOptions, Utterance
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.segments import Segments, taken_apart
+from visemic.hmm.trellis import NO_LIMIT, UNDEFINED, Trellis, TrellisOptions, Utterance
 from visemic.hmm.update import UpdateOptions, update
 from visemic.jobs.models import Destination, save_model
 from visemic.jobs.training_data import TrainingData
@@ -49,7 +49,7 @@ def initialise(
     reporter.trace(f"{len(_lengths(segments))} Observation Sequences Loaded")
     if settings.segment_uniformly:
         update(model, uniform_statistics(model, segments, settings.undefined), settings.update)
-    options = LatticeOptions(best_only=True, undefined=settings.undefined)
+    options = TrellisOptions(best_only=True, undefined=settings.undefined)
     utterances, previous = _utterances(model, segments), None
     for iteration in range(1, settings.iterations + 1):
         sums, used = _accumulate(model, utterances, options, 2126)
@@ -78,7 +78,7 @@ def refine(
     reporter.trace(
         f"{len(lengths)} Examples loaded, Max length = {max(lengths)}, Min length = {min(lengths)}"
     )
-    options = LatticeOptions(posterior_limit=NO_LIMIT, undefined=settings.undefined)
+    options = TrellisOptions(posterior_limit=NO_LIMIT, undefined=settings.undefined)
     utterances, previous = _utterances(model, segments), None
     for iteration in range(1, settings.iterations + 1):
         sums, used = _accumulate(model, utterances, options, 2226)
@@ -124,7 +124,7 @@ def _segments(
             f"{kept} of the {found} segments{labelled} have {least} frames or more,"
             f" and {max(settings.min_segments, 1)} are needed"
         )
-        raise VisemicError(error_base + 21, cause, remedy="Check the label, or lower -m.")
+        raise HtkError(error_base + 21, cause, remedy="Check the label, or lower -m.")
     return segments
 
 
@@ -137,17 +137,17 @@ def _lengths(segments: list[Segments]) -> list[int]:
 
 
 def _accumulate(
-    model: ModelSet, utterances: list[Utterance], options: LatticeOptions, error_number: int
+    model: ModelSet, utterances: list[Utterance], options: TrellisOptions, error_number: int
 ) -> tuple[Accumulators, int]:
     """Return the sums, and the number of segments that have a path."""
     sums = Accumulators(model)
-    lattice = Lattice(model, options, sums)
+    trellis = Trellis(model, options, sums)
     for first in range(0, len(utterances), BATCH_UTTERANCES):
         batch = utterances[first : first + BATCH_UTTERANCES]
-        for utterance, outcome in zip(batch, lattice.run(batch), strict=True):
+        for utterance, outcome in zip(batch, trellis.run(batch), strict=True):
             if not outcome.is_aligned and len(utterance.models) > 1:
-                lattice.run(taken_apart(utterance))
+                trellis.run(taken_apart(utterance))
     if not sums.utterances:
         remedy = "Check the model's transitions."
-        raise VisemicError(error_number, "no segment has a path through the model", remedy=remedy)
+        raise HtkError(error_number, "no segment has a path through the model", remedy=remedy)
     return sums, int(sums.examples[0])

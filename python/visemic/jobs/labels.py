@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from visemic.errors import StrPath, UnsupportedError, VisemicError, listing
+from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError, listing
 from visemic.formats.config import Config
 from visemic.formats.files import Outputs, read_text_bytes, renamed
 from visemic.formats.labels import (
@@ -23,9 +23,9 @@ from visemic.formats.labels import (
     read_label_text,
 )
 from visemic.formats.mlf import MLF_HEADER, MlfIndex, embedded_entries, format_entries
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label, Transcription
 from visemic.hmm.names import base_phone
+from visemic.labels.label import Label, Transcription
+from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Reporter
 
 
@@ -145,7 +145,7 @@ class LabelSource:
             stem = _stem(names[0])
             near = next((e for e in entries if _stem(e.name) == stem), entries[0])
             remedy = f'No pattern matches; {near.file}, line {near.line} has "{near.name}".'
-        return VisemicError(6510, f"there are no labels for {listing(names)}", remedy=remedy)
+        return HtkError(6510, f"there are no labels for {listing(names)}", remedy=remedy)
 
 
 def _checked_format(name: str) -> str:
@@ -204,7 +204,7 @@ class LabelWriter:
             if text.line and (os.path.isabs(text.name) or ".." in text.name.split("/")):
                 cause = "the entry would be written outside the current folder"
                 remedy = "Give an output folder with -l, or an MLF with -i."
-                raise VisemicError(
+                raise HtkError(
                     6511, cause, file=text.file, line=text.line, token=text.name, remedy=remedy
                 )
 
@@ -219,7 +219,7 @@ class LabelWriter:
         for name, source, text in zip(names, data_names, texts, strict=True):
             if (earlier := self._sources.setdefault(name, source)) != source:
                 cause = f"the labels of both {earlier} and {source} would be written here"
-                raise VisemicError(6511, cause, file=name, remedy="Rename one, or write an MLF.")
+                raise HtkError(6511, cause, file=name, remedy="Rename one, or write an MLF.")
             self.outputs.write(name, text)
 
 

@@ -12,7 +12,7 @@ from visemic.errors import VisemicError
 from visemic.formats.files import encode
 from visemic.formats.script import DataFile
 from visemic.jobs.features import FeatureLoader
-from visemic.jobs.read_ahead import read_ahead
+from visemic.parallel.read_ahead import read_ahead
 from visemic.signal.features import Features
 from visemic.signal.kinds import WAVEFORM, Kind
 from visemic.signal.streams import standard_streams

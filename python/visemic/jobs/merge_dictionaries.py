@@ -25,9 +25,9 @@ from visemic.formats.dictionary import DictionaryRows, read_dictionary, read_dic
 from visemic.formats.files import Outputs
 from visemic.formats.line_commands import LineCommand
 from visemic.formats.table_marks import note_title
-from visemic.hmm import label_edits as edits
-from visemic.hmm.label_table import LabelTable
 from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries, outer_boundaries
+from visemic.labels import edits
+from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Reporter
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, listing, with_near_matches
 from visemic.formats.config import Config
 from visemic.formats.files import Outputs, renamed
 from visemic.formats.mmf import MmfReader
@@ -75,12 +75,12 @@ def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
         physical = {name: name for name in reader.macros["h"]}
     if not physical:
         file = files.model_list or next(iter(files.mmfs), None)
-        raise VisemicError(7060, "there are no models", file=file, remedy="Check the path.")
+        raise HtkError(7060, "there are no models", file=file, remedy="Check the path.")
     wanted = dict.fromkeys(physical.values())
     if not files.allow_others and (others := [n for n in reader.macros["h"] if n not in wanted]):
         cause = f"the MMFs hold models that are not listed: {listing(others)}"
         remedy = "List them, or remove ALLOWOTHERHMMS = F."
-        raise VisemicError(7030, cause, file=files.model_list, remedy=remedy)
+        raise HtkError(7030, cause, file=files.model_list, remedy=remedy)
     _read_own_files(reader, [name for name in wanted if name not in reader.macros["h"]], files)
     return _only(reader.finish(), physical)
 
@@ -129,7 +129,7 @@ def _read_own_files(reader: MmfReader, names: list[str], files: ModelFiles) -> N
         described = listing(with_near_matches(missing, list(reader.macros["h"])))
         mmfs = f" ({listing(list(files.mmfs))})" if files.mmfs else ""
         example = paths[missing[0]]
-        raise VisemicError(
+        raise HtkError(
             7010,
             f"listed models are in no MMF{mmfs}, nor in a file like {example}: {described}",
             file=files.model_list,
@@ -145,7 +145,7 @@ def _read_own_file(reader: MmfReader, name: str, path: str) -> None:
     if name not in reader.macros["h"]:
         found = listing(list(reader.macros["h"])[known:]) or "no new model"
         remedy = "Make the file's name and its ~h agree, or remove the ~h line."
-        raise VisemicError(7050, f"the file defines {found}, not {name}", file=path, remedy=remedy)
+        raise HtkError(7050, f"the file defines {found}, not {name}", file=path, remedy=remedy)
 
 
 def _only(models: ModelSet, physical: dict[str, str]) -> ModelSet:
@@ -173,7 +173,7 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
     paths = [renamed(path, destination.folder) for path in sources]
     if len(set(paths)) < len(paths):
         cause = f"two of the MMFs would be saved under one name: {listing(paths)}"
-        raise VisemicError(7011, cause, remedy="Rename one of them.")
+        raise HtkError(7011, cause, remedy="Rename one of them.")
     writer = MmfWriter(models, destination.style, sources)
     if destination.file is not None:
         path = renamed(destination.file, destination.folder)
@@ -213,6 +213,6 @@ def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> 
 def _own_file(name: str, destination: Destination) -> str:
     if name in ("", ".", "..") or "/" in name or "\0" in name:
         remedy = "Save the models in one MMF, without KEEPDISTINCT."
-        raise VisemicError(7011, "a model's name cannot be a file's", token=name, remedy=remedy)
+        raise HtkError(7011, "a model's name cannot be a file's", token=name, remedy=remedy)
     suffix = f".{destination.extension}" if destination.extension else ""
     return renamed(name + suffix, destination.folder)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.bigram import read_arpa, read_matrix
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.grammar import read_grammar, read_word_pairs
@@ -33,7 +33,7 @@ def build_network(
     words = list(read_dictionary(word_list, reporter))
     if settings.model is None:
         if not words:
-            raise VisemicError(3031, "the list has no words", file=word_list, remedy="Add some.")
+            raise HtkError(3031, "the list has no words", file=word_list, remedy="Add some.")
         return word_loop(words, *settings.outer_words)
     kind, path = settings.model
     try:
@@ -43,7 +43,7 @@ def build_network(
     known = {*words, *settings.outer_words, settings.unknown}
     if missing := [word for word in dict.fromkeys(network.words) if word and word not in known]:
         cause = f"{word_list} lacks {listing(with_near_matches(missing, words, 3))}"
-        raise VisemicError(3031, cause, file=path, remedy="Add these words to the list.")
+        raise HtkError(3031, cause, file=path, remedy="Add these words to the list.")
     return network
 
 
@@ -56,7 +56,7 @@ def _model_network(kind: ModelKind, path: StrPath, settings: BuildSettings) -> N
             words, matrix = read_matrix(path)
             if settings.bigram_ends not in (None, (words[0], words[-1])):
                 cause = f"the matrix starts with {words[0]} and ends with {words[-1]}"
-                raise VisemicError(3030, cause, remedy="Give these to -s, or leave it out.")
+                raise HtkError(3030, cause, remedy="Give these to -s, or leave it out.")
             return matrix_network(words, matrix, dropped)
         case "word-pair":
             return grammar_network(read_word_pairs(path), *settings.outer_words)

@@ -35,9 +35,9 @@ def review_questions(path: StrPath, model_list: StrPath, reporter: Reporter = SI
     questions = [edit.arguments[0] for edit in edits if edit.command == "QS"]
     if not questions:
         remedy = 'Write lines like QS "L_Lip" {p-*,b-*,m-*}, or make a set with --classes.'
-        raise VisemicError(0, "there are no questions", file=path, remedy=remedy)
+        raise VisemicError("there are no questions", file=path, remedy=remedy)
     if not (names := list(read_model_list(model_list, reporter))):
-        raise VisemicError(0, "there are no models", file=model_list, remedy="Check the path.")
+        raise VisemicError("there are no models", file=model_list, remedy="Check the path.")
     findings = review(questions, names)
     if lines := [edit.line for edit in edits if edit.command == "CQS"]:
         text = f"HHEd refuses CQS, which is for neural networks (lines with it: {len(lines)})"
@@ -90,7 +90,7 @@ def view_trees(
     if not views:
         cause = "there is no tree" + f" like {listing([*select])}" * bool(select)
         remedy = f"The trees are: {listing(everything)}." if everything else "Write some with ST."
-        raise VisemicError(0, cause + f" for {context}" * bool(context), file=path, remedy=remedy)
+        raise VisemicError(cause + f" for {context}" * bool(context), file=path, remedy=remedy)
     if statistics is None:
         return views
     try:
@@ -120,7 +120,7 @@ def _with_occupancies(
         models += len(ends) - len(set(ends))
     if not any(view.totals is not None and view.totals[-1, 1] for view in result):
         remedy = "Use the statistics that the trees were built from."
-        raise VisemicError(0, "these trees serve none of the models", remedy=remedy)
+        raise VisemicError("these trees serve none of the models", remedy=remedy)
     if models > 10 and not distinct:
         reporter.notice("the statistics seem to be of tied models, so frames count many times")
     return result

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.dictionary import Dictionary
 from visemic.formats.files import renamed
@@ -20,7 +20,6 @@ from visemic.hmm.decoding import (
     Graph,
     streams_in_use,
 )
-from visemic.hmm.label_table import LabelTable
 from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.network import Network
@@ -28,11 +27,12 @@ from visemic.hmm.paths import Paths
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
-from visemic.jobs.read_ahead import read_ahead
+from visemic.labels.table import LabelTable
+from visemic.parallel.read_ahead import read_ahead
 from visemic.report import SILENT, Recorder, Reporter, replay
 
 if TYPE_CHECKING:
-    from visemic.jobs.cluster import Cluster
+    from visemic.parallel.cluster import Cluster
 
 WRONG_DATA = 3231
 
@@ -84,7 +84,7 @@ class Recogniser:
         if not all(sentences):
             file = labels.label_name(files[sentences.index([])].name)
             remedy = "Add its words, or give a boundary word with -b."
-            raise VisemicError(3233, "the transcription is empty", file=file, remedy=remedy)
+            raise HtkError(3233, "the transcription is empty", file=file, remedy=remedy)
         words = dict.fromkeys(chain.from_iterable(sentences))
         self._dictionary.require(words)
         for word in words:
@@ -130,7 +130,7 @@ class Recogniser:
             done += len(found.failures)
             self._reporter.progress("Decoding", done, len(task.files))
         if len(failures) == done:
-            raise VisemicError(3230, "no file has a path through its network:" + "".join(failures))
+            raise HtkError(3230, "no file has a path through its network:" + "".join(failures))
         if as_words:
             self._reporter.notice(
                 f"{as_words} files are labelled by word, since a word has no phones."

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.labels import LabelText
-from visemic.hmm import label_edits as edits
-from visemic.hmm.label_errors import Alignments, align_labels
-from visemic.hmm.label_table import LabelTable
 from visemic.hmm.names import base_phone
 from visemic.jobs.labels import LabelSource
+from visemic.labels import edits
+from visemic.labels.errors import Alignments, align_labels
+from visemic.labels.table import LabelTable
 
 
 class ScoreSettings(NamedTuple):
@@ -50,7 +50,7 @@ def score_label_files(files: Sequence[str], source: LabelSource, settings: Score
     texts = every[: settings.most_files]
     if not texts:
         cause, remedy = "there is nothing to score", "Check that recognition succeeded."
-        raise VisemicError(3330, cause, file=files[0], remedy=remedy)
+        raise HtkError(3330, cause, file=files[0], remedy=remedy)
     said = source.parse(source.find_all([text.name for text in texts])).alternative(0)
     said = _normalised(said.level(settings.levels[0]), settings)
     heard = source.parse(texts, settings.recognised_format)

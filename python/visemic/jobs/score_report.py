@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Ragged, indices, starts_of
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, listing
 from visemic.formats.columns import Chosen, packed, printed
 from visemic.formats.files import decode
 from visemic.formats.patterns import masked
-from visemic.hmm.label_errors import Tally
 from visemic.jobs.score_labels import Scores
+from visemic.labels.errors import Tally
 
 MAX_CONFUSED_LABELS = 2000
 _FILES_IN_HEADING = 5
@@ -179,10 +179,10 @@ def _confusion_counts(scores: Scores, labels: Sequence[str]) -> tuple[list[str],
     used = {scores.names[i]: i for i in np.flatnonzero(np.bincount(steps.ravel() + 1)[1:]).tolist()}
     if missing := sorted(set(used).difference(labels)):
         remedy = "Add these labels to it, or merge them with -e."
-        raise VisemicError(3331, f"the label list lacks {listing(missing)}", remedy=remedy)
+        raise HtkError(3331, f"the label list lacks {listing(missing)}", remedy=remedy)
     if len(used) > MAX_CONFUSED_LABELS:
         cause = f"a confusion matrix holds at most {MAX_CONFUSED_LABELS} labels"
-        raise VisemicError(3332, cause, remedy="Leave out -p, or merge labels with -s or -e.")
+        raise HtkError(3332, cause, remedy="Leave out -p, or merge labels with -s or -e.")
     shown, size = [label for label in labels if label in used], len(used) + 1
     places = np.full(len(scores.names) + 1, len(used))
     places[[used[label] for label in shown]] = np.arange(len(used))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import UnsupportedError, VisemicError, listing
+from visemic.errors import HtkError, UnsupportedError, listing
 from visemic.formats import audio
 from visemic.formats.config import Config
 from visemic.formats.parameters import ByteOrder, frame_range, read_with_header
@@ -46,11 +46,11 @@ class SourceReader:
             self._period = self._period or _SCRIBE_PERIOD
         if self.format == "ALIEN":
             if "HEADERSIZE" not in config:
-                raise VisemicError(6230, "ALIEN needs HEADERSIZE", remedy="Set it, in bytes.")
+                raise HtkError(6230, "ALIEN needs HEADERSIZE", remedy="Set it, in bytes.")
             self._header_bytes = config.within("HEADERSIZE", 0, 0, 2**31 - 1)
         if self.format in _HEADERLESS and not self._period:
             remedy = "Set it to the sample period in units of 100 ns: 625 for 16 kHz."
-            raise VisemicError(6230, f"{self.format} needs SOURCERATE", remedy=remedy)
+            raise HtkError(6230, f"{self.format} needs SOURCERATE", remedy=remedy)
 
     def read(self, file: DataFile, whole: bool = True) -> Source:
         """SOURCERATE overrides the period of a waveform, but not of parameters."""
@@ -84,7 +84,7 @@ def require_present(files: Iterable[DataFile], error_number: int) -> None:
     """Name all the missing files in one error."""
     if missing := [file.path for file in files if not os.path.exists(file.path)]:
         cause = f"cannot find {listing(list(dict.fromkeys(missing)))}"
-        raise VisemicError(error_number, cause, remedy="Check the paths.")
+        raise HtkError(error_number, cause, remedy="Check the paths.")
 
 
 def _checked_format(name: str) -> str:
@@ -92,7 +92,7 @@ def _checked_format(name: str) -> str:
     if name.upper() in _UNSUPPORTED:
         raise UnsupportedError(6270, f"the source format {name} is not supported", remedy=remedy)
     if name.upper() not in _FORMATS:
-        raise VisemicError(6270, "there is no such source format", token=name, remedy=remedy)
+        raise HtkError(6270, "there is no such source format", token=name, remedy=remedy)
     return "WAV" if name.upper() == "WAVE" else name.upper()
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from visemic.arrays import Floats
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.config import Config
 from visemic.formats.normalisation import read_normaliser
 from visemic.formats.patterns import masked
@@ -46,7 +46,7 @@ class SpeakerNorms:
         missing = [name for name in names if name not in self._config]
         if 0 < len(missing) < len(names):
             cause = f"{', '.join(names)} are needed together"
-            raise VisemicError(6376, cause, remedy=f"Set {' and '.join(missing)}.")
+            raise HtkError(6376, cause, remedy=f"Set {' and '.join(missing)}.")
         return not missing
 
     def _path(self, prefix: str, name: str) -> str:
@@ -69,7 +69,7 @@ class SpeakerNorms:
         fits = len(vector) >= size if leading else len(vector) == size
         if not fits or (stated and stated.without(ignored) != kind.without(ignored)):
             cause = f"it has {len(vector)} values of {stated or kind}, not {size} of {kind}"
-            raise VisemicError(6376, cause, file=path, remedy="Estimate it from data of this kind.")
+            raise HtkError(6376, cause, file=path, remedy="Estimate it from data of this kind.")
         if keyword != "MEAN" and not (vector > 0).all():
-            raise VisemicError(6376, "a variance is not positive", file=path, remedy="Floor it.")
+            raise HtkError(6376, "a variance is not positive", file=path, remedy="Floor it.")
         return vector

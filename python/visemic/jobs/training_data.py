@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.script import DataFile
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.segments import Segments
@@ -24,7 +24,7 @@ class TrainingData(NamedTuple):
         """Check each file against the models as it is loaded."""
         if not self.files:
             remedy = "Name them after the other arguments, or in a script file given with -S."
-            raise VisemicError(19, "there are no data files", remedy=remedy)
+            raise HtkError(19, "there are no data files", remedy=remedy)
         loader = self.loader.for_models(models.kind, models.stream_widths, mismatch_number)
         return self._replace(loader=loader)
 
@@ -66,7 +66,7 @@ class TrainingData(NamedTuple):
             file, position = table.place_of(rows[ends.argmin()])
             path, line = self.labels.place(names[file], position)
             cause, remedy = "the label has no times", "Use timed labels, or train with HERest."
-            raise VisemicError(6550, cause, file=path, line=line, token=label, remedy=remedy)
+            raise HtkError(6550, cause, file=path, line=line, token=label, remedy=remedy)
         spans: dict[int, list[tuple[float, float]]] = {}
         for file, start, end in zip(
             files.tolist(), table.starts[rows].tolist(), ends.tolist(), strict=True

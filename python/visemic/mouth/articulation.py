@@ -94,7 +94,7 @@ def _blendshape_measures(motion: Motion) -> tuple[Doubles, Doubles]:
     channels = dict(zip(map(channel_key, motion.columns), motion.values.T, strict=True))
     if "jawopen" not in channels:
         cause = "this format needs lip contours or a JawOpen channel, and the talker has neither"
-        raise VisemicError(0, cause, remedy="Save its own channels as csv, npz or htk.")
+        raise VisemicError(cause, remedy="Save its own channels as csv, npz or htk.")
     pursed = _total(channels, ["mouthpucker", "mouthfunnel"])
     gap = channels["jawopen"] - _total(channels, ["mouthclose"])
     return gap / 0.35, (pursed - np.percentile(pursed, 25)) / 0.5

@@ -114,7 +114,7 @@ def _layout_of(columns: tuple[str, ...]) -> LipLayout | None:
     layout = LipLayout(outer, inner, any(name.startswith(TEETH) for name in columns))
     if missing := [name for name in layout.columns if name not in columns]:
         remedy = "Each ring needs x and y of an even number of points, from 00 up to at least 03."
-        raise VisemicError(0, f"the column {missing[0]} is missing", remedy=remedy)
+        raise VisemicError(f"the column {missing[0]} is missing", remedy=remedy)
     return layout
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.mouth.contours import LipLayout
+from visemic.mouth.pictures import as_points, as_values
 from visemic.mouth.shapes import ShapeModel
-from visemic.mouth.tracking.pictures import as_points, as_values
 
 
 def without_leading_shifts(lips: Doubles, layout: LipLayout, leading: ShapeModel) -> Doubles:

@@ -71,7 +71,7 @@ class ShapeMapping(NamedTuple):
         if missing := [source for source in wanted if channel_key(source) not in columns]:
             known = [*MEASURES, *POSES, *(f"@{name}" for name in own)]
             cause = f"there is no such source: {listing(with_near_matches(missing, known))}"
-            raise VisemicError(0, cause, file=self.file, remedy=f"Choose from {listing(known)}.")
+            raise VisemicError(cause, file=self.file, remedy=f"Choose from {listing(known)}.")
         values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
         return dict(zip(wanted, values.T, strict=True))
 
@@ -94,4 +94,4 @@ class ShapeMapping(NamedTuple):
         else:
             return
         remedy = f"List every phone, or let the motion choose with {', '.join(POSES)}."
-        raise VisemicError(0, cause, file=self.file, remedy=remedy)
+        raise VisemicError(cause, file=self.file, remedy=remedy)

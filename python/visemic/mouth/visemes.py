@@ -28,7 +28,7 @@ class VisemeTable(NamedTuple):
         if unknown := sorted({phone for phone, viseme in found if viseme is None}):
             names = listing(with_near_matches(unknown, list(self.by_phone)))
             remedy = "Add them to a copy of the viseme table; see docs/talkers.md."
-            raise VisemicError(0, f"these phones have no viseme: {names}", remedy=remedy)
+            raise VisemicError(f"these phones have no viseme: {names}", remedy=remedy)
         return [viseme for _, viseme in found if viseme]
 
     def described(self, viseme: str) -> str:

@@ -54,7 +54,7 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
     rest, names = mapping.shape_for(SILENCE), list(mapping.shapes)
     if rest is None:
         cause, remedy = "no shape is for silence", "Add sil to the closed mouth's line."
-        raise VisemicError(0, cause, file=mapping.file, remedy=remedy)
+        raise VisemicError(cause, file=mapping.file, remedy=remedy)
     end = max(1, math.floor(duration_of(animation) * _TICKS + 1e-6))
     times = (np.arange(end) + 0.5) / _TICKS
     scores = mapping.weights(animation.motion, animation.phones, times).values

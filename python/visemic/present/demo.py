@@ -9,10 +9,10 @@ from visemic.mouth.motion import Animation
 from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import retouched
 from visemic.present.player import player_page
-from visemic.talker.coding import CODING, Coding
-from visemic.talker.demo import SENTENCE
-from visemic.talker.packing import unpack
-from visemic.talker.synthetic import speak
+from visemic.talker.demo.recipe import SENTENCE
+from visemic.talker.demo.synthetic import speak
+from visemic.talker.htk.packing import unpack
+from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.talker import load
 
 TRAJECTORY = "generated/sentence.lip"
@@ -32,6 +32,6 @@ def demo_page(folder: Path, phones: Sequence[Phone]) -> str:
 
 def novelty(folder: Path) -> str:
     names = [label.name for label in read_labels(folder / "generated/sentence.lab")]
-    seen = set(read_text(folder / "trisemes.list", 0).split())
+    seen = set(read_text(folder / "trisemes.list").split())
     unseen = sum(name not in seen for name in names)
     return f"{unseen} of the sentence's {len(names)} trisemes never occurred in training."

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 
 from visemic.errors import StrPath
+from visemic.parallel.blas import one_blas_thread
 from visemic.report import SILENT, Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.evaluation.comparison import Evaluation, Task, compare
 from visemic.talker.evaluation.measures import (
     CLOSED_PX,

@@ -69,7 +69,7 @@ def _npz(animation: Animation, options: Options) -> bytes:
 
 
 def _htk(animation: Animation, options: Options) -> list[Content]:
-    from visemic.talker.parameter_files import period_of  # it brings in the model editor
+    from visemic.talker.htk.parameter_files import period_of  # it brings in the model editor
 
     motion = _motion(animation, _steady(animation, options))
     period = period_of(options.fps or rate_of(motion))
@@ -123,7 +123,7 @@ def format_for(path: StrPath, name: str | None = None, options: Options = Option
             _check(known, options)
             return found
     remedy = f"Choose from {', '.join(FORMATS)}."
-    raise VisemicError(0, "there is no such format", token=wanted, remedy=remedy)
+    raise VisemicError("there is no such format", token=wanted, remedy=remedy)
 
 
 def _check(name: str, options: Options) -> None:
@@ -135,14 +135,14 @@ def _check(name: str, options: Options) -> None:
         ):
             takers = ", ".join(other for other in FORMATS if option in FORMATS[other].options)
             remedy = f"Leave it out, or choose a --format from {takers}."
-            raise VisemicError(0, f"the format {name} has no use for --{option}", remedy=remedy)
+            raise VisemicError(f"the format {name} has no use for --{option}", remedy=remedy)
     check_fps(options.fps)
     if not 0 <= (options.hold or 0) <= MAX_HOLD:
         cause = f"the hold must be from 0 to {MAX_HOLD:g} seconds"
-        raise VisemicError(0, cause, token=f"{options.hold:g}")
+        raise VisemicError(cause, token=f"{options.hold:g}")
     if found.extra and not find_spec(found.extra):
         remedy = f"Install it with: pip install 'visemic[{found.extra}]'"
-        raise VisemicError(0, f"the format {name} needs the package {found.extra}", remedy=remedy)
+        raise VisemicError(f"the format {name} needs the package {found.extra}", remedy=remedy)
 
 
 def save(
@@ -187,5 +187,5 @@ def save_all(
             make_folder(folder)
             path = file_in(folder, animation.name, found)
             if outputs.draft(str(path)):
-                raise VisemicError(0, "two inputs have this name", file=path, remedy="Rename one.")
+                raise VisemicError("two inputs have this name", file=path, remedy="Rename one.")
             outputs.write(path, content)

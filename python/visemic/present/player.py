@@ -55,7 +55,7 @@ def drawn_lips(motion: Motion) -> tuple[LipLayout, Doubles]:
     if layout is None:
         cause = f"the motion has no lip contours to draw, only {listing(list(motion.columns), 3)}"
         remedy = "Save those channels as csv, npz or htk, or if they are ARKit's as arkit or glb."
-        raise VisemicError(0, cause, remedy=remedy)
+        raise VisemicError(cause, remedy=remedy)
     lips = layout.kept_apart(mouth_of(motion).at(motion.times).values)
     return layout, lips * _WIDTH / np.median(layout.width(lips))
 

@@ -13,8 +13,8 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.errors import VisemicError
 from visemic.formats.audio import FULL_SCALE, read_channels
-from visemic.jobs.read_ahead import read_ahead
 from visemic.mouth.motion import Animation
+from visemic.parallel.read_ahead import read_ahead
 from visemic.present.drawing import HEIGHT, WIDTH, MouthPainter
 from visemic.present.options import rate_of
 from visemic.present.player import drawn_lips
@@ -40,7 +40,7 @@ def mp4(animation: Animation, reporter: Reporter) -> Iterator[bytes]:
                 _encode(container, animation, reporter)
         except av.FFmpegError as error:
             remedy = f"Check that {tempfile.gettempdir()} has room."
-            raise VisemicError(0, f"cannot encode the video: {error}", remedy=remedy) from None
+            raise VisemicError(f"cannot encode the video: {error}", remedy=remedy) from None
         with path.open("rb") as file:
             while piece := file.read(1 << 20):
                 yield piece

@@ -7,7 +7,7 @@ import numpy as np
 
 from visemic._kernels import spectra as kernels
 from visemic.arrays import Doubles, Floats
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 
 
 class CepstrumSettings(NamedTuple):
@@ -39,7 +39,7 @@ def mfcc(log_channels: Floats, settings: CepstrumSettings, with_c0: bool) -> Flo
 def _cosine_transform(channels: int, settings: CepstrumSettings) -> Floats:
     if settings.size > channels:
         cause = f"{channels} channels cannot give {settings.size} cepstra"
-        raise VisemicError(6371, cause, remedy="Lower NUMCEPS, or raise NUMCHANS.")
+        raise HtkError(6371, cause, remedy="Lower NUMCEPS, or raise NUMCHANS.")
     numbers = np.r_[1 : settings.size + 1, 0]
     cosines = np.cos(np.pi / channels * np.outer(np.arange(channels) + 0.5, numbers))
     weights = settings.scale * np.r_[lifter_weights(settings, settings.size), 1]

@@ -11,7 +11,8 @@ import numpy as np
 
 from visemic._kernels import spectra as kernels
 from visemic.arrays import Doubles, Floats, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
+from visemic.parallel.threads import thread_count
 from visemic.signal.cepstra import CepstrumSettings, mfcc, plp, predicted
 from visemic.signal.features import Features, Samples
 from visemic.signal.filterbank import FilterbankSettings, mel_filters
@@ -19,7 +20,6 @@ from visemic.signal.framing import check_framing, fft_size_for
 from visemic.signal.kinds import Kind
 from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
 from visemic.signal.qualifiers import impossible_conversion
-from visemic.threads import thread_count
 
 PREDICTIVE = ("LPC", "LPREFC", "LPCEPSTRA")
 FILTERED = ("MELSPEC", "FBANK", "MFCC", "PLP")
@@ -82,7 +82,7 @@ def code(
         frames = _analyser(kind, settings, waveform.period).statics(blocks)
     if not len(frames):
         cause = f"{len(waveform.frames)} samples are too few for one frame"
-        raise VisemicError(6352, cause, remedy="Leave the file out, or check WINDOWSIZE.")
+        raise HtkError(6352, cause, remedy="Leave the file out, or check WINDOWSIZE.")
     return Features(frames, int(settings.frames.period), kind)
 
 

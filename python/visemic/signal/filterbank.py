@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.signal.features import TICKS_PER_SECOND
 
 
@@ -47,7 +47,7 @@ def mel_filters(
     high = settings.high if settings.high >= 0 else nyquist * resolution
     if not low < high <= nyquist * resolution:
         cause = f"a band from {low:g} to {high:g} Hz does not fit under {nyquist * resolution:g} Hz"
-        raise VisemicError(6371, cause, remedy="Check LOFREQ, HIFREQ and the sample rate.")
+        raise HtkError(6371, cause, remedy="Check LOFREQ, HIFREQ and the sample rate.")
     first = int(low / resolution + 1.5)
     last = int(high / resolution - 0.5) if settings.high >= 0 else nyquist - 1
 
@@ -69,5 +69,5 @@ def _warped(frequencies: Doubles, warp: Warp, low: float, high: float) -> Double
         warped[outer] = end + (frequencies[outer] - end) / (knee - end) * (knee / warp.factor - end)
     if not 0 < lower <= upper or not (np.diff(warped) > 0).all():
         cause = f"WARPFREQ needs cut-offs well inside the band from {low:g} to {high:g} Hz"
-        raise VisemicError(6371, cause, remedy="Set WARPLCUTOFF and WARPUCUTOFF, in Hz.")
+        raise HtkError(6371, cause, remedy="Set WARPLCUTOFF and WARPUCUTOFF, in Hz.")
     return warped

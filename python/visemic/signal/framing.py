@@ -1,6 +1,6 @@
 """The sizes of analysis windows."""
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 
 MIN_WINDOW = 4
 MAX_WINDOW = 32768
@@ -8,7 +8,7 @@ MAX_WINDOW = 32768
 
 def check_framing(length: int, shift: int) -> None:
     if not (MIN_WINDOW <= length <= MAX_WINDOW and 1 <= shift < 2**31):
-        raise VisemicError(
+        raise HtkError(
             6371,
             f"cannot analyse windows of {length} samples every {shift}",
             remedy=f"A window has {MIN_WINDOW} to {MAX_WINDOW} samples. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 
 BASE_KINDS = (
     "WAVEFORM LPC LPREFC LPCEPSTRA LPDELCEP IREFC MFCC FBANK MELSPEC USER DISCRETE PLP ANON".split()
@@ -39,11 +39,11 @@ class Kind(NamedTuple):
         base, *qualifiers = text.upper().split("_")
         if base not in BASE_KINDS:
             remedy = f"Start it with one of {', '.join(BASE_KINDS)}."
-            raise VisemicError(6370, "this is not a parameter kind", token=text, remedy=remedy)
+            raise HtkError(6370, "this is not a parameter kind", token=text, remedy=remedy)
         for letter in qualifiers:
             if letter not in _QUALIFIER_BITS:
                 remedy = f"Use {' '.join(f'_{known}' for known in _QUALIFIER_BITS)}."
-                raise VisemicError(6370, f"_{letter} is not a qualifier", token=text, remedy=remedy)
+                raise HtkError(6370, f"_{letter} is not a qualifier", token=text, remedy=remedy)
         return Kind(base, frozenset(qualifiers))
 
     @staticmethod
@@ -89,7 +89,7 @@ class Kind(NamedTuple):
         block, spare = divmod(width + self.has("N"), self.orders)
         if spare or block < len(self.energies):
             remedy = "Check the kind in the file's header."
-            raise VisemicError(6371, f"a {self} vector cannot have {width} values", remedy=remedy)
+            raise HtkError(6371, f"a {self} vector cannot have {width} values", remedy=remedy)
         return block
 
 

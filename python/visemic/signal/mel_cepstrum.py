@@ -12,9 +12,9 @@ import numpy as np
 
 from visemic._kernels import spectra as kernels
 from visemic.arrays import Floats
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
+from visemic.parallel.threads import thread_count
 from visemic.signal.framing import check_framing, fft_size_for
-from visemic.threads import thread_count
 
 
 class MelCepstrumSettings(NamedTuple):
@@ -58,7 +58,7 @@ def _analysis(settings: MelCepstrumSettings) -> tuple[kernels.Framer, list[Float
     # Warping speeds the cosines up by this much at most, and the bins must still resolve them.
     if not abs(alpha) < 1 or not 0 <= order * (1 + abs(alpha)) / (1 - abs(alpha)) < size / 2:
         cause = f"{length} samples cannot give a mel-cepstrum of order {order} with alpha {alpha}"
-        raise VisemicError(6371, cause, remedy="Lower the order or alpha, or lengthen the window.")
+        raise HtkError(6371, cause, remedy="Lower the order or alpha, or lengthen the window.")
     window = np.blackman(length)
     framer = kernels.Framer(window / np.linalg.norm(window), shift, size, False, 0)
 

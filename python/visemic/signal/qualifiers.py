@@ -7,7 +7,7 @@ import numpy as np
 
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.signal.features import Features, empty_frames, take_columns
 from visemic.signal.kinds import Kind
 
@@ -43,7 +43,7 @@ def broken_rule(kind: Kind) -> str | None:
 
 def impossible_conversion(source: Kind, target: Kind, reason: str) -> VisemicError:
     remedy = "Change TARGETKIND, or code the file again from its audio."
-    return VisemicError(6322, f"cannot convert {source} to {target}: {reason}", remedy=remedy)
+    return HtkError(6322, f"cannot convert {source} to {target}: {reason}", remedy=remedy)
 
 
 def with_qualifiers(features: Features, target: Kind, settings: Differences) -> Features:

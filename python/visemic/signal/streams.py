@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.signal.kinds import Kind
 
 
@@ -11,7 +11,7 @@ def standard_streams(kind: Kind, width: int, count: int) -> list[list[int]]:
     streams = _standard_streams(kind, width, count)
     if streams is None:
         cause = f"there is no standard way to split {kind} into {count} streams"
-        raise VisemicError(6372, cause, remedy="Use another number of streams.")
+        raise HtkError(6372, cause, remedy="Use another number of streams.")
     return streams
 
 

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any
 
 from visemic.mouth.motion import Animation
+from visemic.parallel.passes import mapping
 from visemic.report import Recorder, Reporter, replay
-from visemic.talker.passes import mapping
 from visemic.talker.speech import Speech
 from visemic.talker.talker import Talker
 

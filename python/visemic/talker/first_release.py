@@ -24,7 +24,7 @@ def unlisted_files(folder: Path) -> list[str]:
     """Return patterns for them, besides those that every talker has. If in doubt, none."""
     try:
         patterns = _BY_METHOD.get(Manifest.read(folder).method, "").split()
-        recipe = read_text(folder / "recipe.sh", 0) if "recipe.sh" in patterns else ""
+        recipe = read_text(folder / "recipe.sh") if "recipe.sh" in patterns else ""
     except VisemicError:
         return []
     made = re.search(r"^mkdir -p ([\w -]+)$", recipe, re.MULTILINE)

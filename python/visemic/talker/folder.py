@@ -35,14 +35,14 @@ class Manifest(BaseModel):
                 f"this is not a talker: it has no {MANIFEST}",
                 "visemic train makes one.",
             )
-            raise VisemicError(0, cause, file=folder, remedy=remedy)
+            raise VisemicError(cause, file=folder, remedy=remedy)
         try:
-            content = json.loads(read_text(path, 0))
+            content = json.loads(read_text(path))
             if content["format"] != FORMAT:
                 cause = (
                     f"the talker has format {content['format']}, and this version reads {FORMAT}"
                 )
-                raise VisemicError(0, cause, file=path, remedy="Upgrade visemic, or train again.")
+                raise VisemicError(cause, file=path, remedy="Upgrade visemic, or train again.")
             return Manifest.model_validate(content)
         except (ValueError, ValidationError, LookupError, TypeError, RecursionError):
             raise damaged(path) from None
@@ -62,4 +62,4 @@ def read_arrays(path: Path, *names: str) -> list[Doubles]:
 
 def damaged(path: Path) -> VisemicError:
     remedy = "Copy or train the talker again."
-    return VisemicError(0, "the file is missing or damaged", file=path, remedy=remedy)
+    return VisemicError("the file is missing or damaged", file=path, remedy=remedy)

@@ -23,10 +23,10 @@ def read_inputs(
     files = [Path(path) for path in paths]
     if folder := next(filter(Path.is_dir, files), None):
         remedy = "Name the files in it. A talker goes after --talker, and labels after --labels."
-        raise VisemicError(0, "a folder is not an input", file=folder, remedy=remedy)
+        raise VisemicError("a folder is not an input", file=folder, remedy=remedy)
     sounds = [path for path in files if path.suffix.lower() not in _LABELS]
     if labels and not sounds:
-        raise VisemicError(0, "--labels goes with audio inputs", remedy="Leave it out.")
+        raise VisemicError("--labels goes with audio inputs", remedy="Leave it out.")
     durations = {path: sound_duration(path) for path in sounds}
     labelled = _labels_of(sounds, Path(labels), reporter) if labels else {}
     speeches = []
@@ -40,7 +40,7 @@ def read_inputs(
         speeches += [speech._replace(from_timings=from_timings) for speech in found]
     if repeated := [name for name, n in Counter(s.name for s in speeches).items() if n > 1]:
         remedy = "Give each once; to pair audio with its phones, use --labels."
-        raise VisemicError(0, f"several inputs are named {listing(repeated)}", remedy=remedy)
+        raise VisemicError(f"several inputs are named {listing(repeated)}", remedy=remedy)
     return speeches
 
 
@@ -54,14 +54,14 @@ def speech_of(
 def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list[Speech]:
     if missing := [speech.name for speech in speeches if speech.name not in prompts]:
         remedy = "Give each a line: its name, then its words."
-        raise VisemicError(0, f"there is no prompt for {listing(missing)}", remedy=remedy)
+        raise VisemicError(f"there is no prompt for {listing(missing)}", remedy=remedy)
     return [speech._replace(text=prompts[speech.name]) for speech in speeches]
 
 
 def with_text(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
     """Add the words of --text or --prompts. Without inputs, they are the utterances."""
     if text is not None and (len(speeches) > 1 or prompts):
-        raise VisemicError(0, "--text goes with one input", remedy="Use --prompts for more.")
+        raise VisemicError("--text goes with one input", remedy="Use --prompts for more.")
     if text is not None:
         return [(speeches[0] if speeches else Speech("speech", 0))._replace(text=text)]
     if not prompts:
@@ -81,5 +81,5 @@ def _labels_of(
         return {sounds[0]: (labels, found.read(*found.paths))}
     if missing := [path.stem for path in sounds if path.stem not in found.paths]:
         cause, remedy = f"there are no labels for {listing(missing)}", "Name them like the audio."
-        raise VisemicError(0, cause, file=labels, remedy=remedy)
+        raise VisemicError(cause, file=labels, remedy=remedy)
     return {path: (found.paths[path.stem], found.read(path.stem)) for path in sounds}

@@ -12,7 +12,7 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
-from visemic.talker.clips import Clips
+from visemic.talker.corpus.clips import Clips
 from visemic.talker.settings import Section
 from visemic.talker.speech import Speech
 from visemic.talker.work import Work
@@ -98,7 +98,7 @@ class Method(ABC, Generic[S]):
 def method_named(name: str) -> type[Method[Any]]:
     if name not in METHODS:
         remedy = f"Choose from {', '.join(METHODS)}."
-        raise VisemicError(0, "there is no such method", token=name, remedy=remedy)
+        raise VisemicError("there is no such method", token=name, remedy=remedy)
     module, _, attribute = METHODS[name].partition(":")
     found: type[Method[Any]] = getattr(import_module(module), attribute)
     return found

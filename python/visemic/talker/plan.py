@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from visemic.errors import VisemicError
-from visemic.talker.cleaning import Cleaning
+from visemic.talker.corpus.cleaning import Cleaning
 from visemic.talker.method import DEFAULT_METHOD, METHODS, method_named
 from visemic.talker.settings import General, Section, format_settings
 
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
         general = General.checked({"method": DEFAULT_METHOD} | top | _among(changes, General))
         if stray := tables.keys() - {"cleaning", general.method}:
             cause = f"[{min(stray)}] is not a table of the method {general.method}"
-            raise VisemicError(0, cause, remedy=f"Use [cleaning] and [{general.method}].")
+            raise VisemicError(cause, remedy=f"Use [cleaning] and [{general.method}].")
         cleaning = Cleaning.checked(tables.get("cleaning", {}) | _among(changes, Cleaning))
         shared = General.model_fields | Cleaning.model_fields
         own = {name: value for name, value in changes.items() if name not in shared}
@@ -52,10 +52,10 @@ def _preset(general: General) -> dict[str, Any]:
         if others := [name for name in METHODS if general.preset in method_named(name).presets]:
             raise _of_other_methods(f"the preset {general.preset}", general.method, others)
         cause, remedy = f"{general.method} has no such preset", f"Choose from {', '.join(presets)}."
-        raise VisemicError(0, cause, token=general.preset, remedy=remedy)
+        raise VisemicError(cause, token=general.preset, remedy=remedy)
     return dict(presets[general.preset])
 
 
 def _of_other_methods(what: str, method: str, others: list[str]) -> VisemicError:
     remedy = f"Leave it out, or choose the method {' or '.join(others)}."
-    return VisemicError(0, f"the method {method} does not have {what}", remedy=remedy)
+    return VisemicError(f"the method {method} does not have {what}", remedy=remedy)

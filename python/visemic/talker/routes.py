@@ -26,19 +26,17 @@ def choose_route(speech: Speech, takes: Collection[str], voice: str | None) -> R
         transcribes = not listens or (speech.text is not None and "text" not in takes)
     if (transcribes or not listens) and "phones" not in takes:
         remedy = "Give only audio in its own voice, or train a talker of another method."
-        raise VisemicError(
-            0, "this talker needs audio, and cannot use text or phones", remedy=remedy
-        )
+        raise VisemicError("this talker needs audio, and cannot use text or phones", remedy=remedy)
     return Route(transcribes, listens)
 
 
 def _check(speech: Speech, takes: Collection[str], voice: str | None) -> None:
     if voice not in (None, *VOICES):
-        raise VisemicError(0, "there is no such voice", token=voice, remedy="Choose own or any.")
+        raise VisemicError("there is no such voice", token=voice, remedy="Choose own or any.")
     if not speech.sound and not speech.phones and speech.text is None:
-        raise VisemicError(0, "there is nothing to animate", remedy="Give audio, phones or text.")
+        raise VisemicError("there is nothing to animate", remedy="Give audio, phones or text.")
     if speech.phones and speech.text is not None:
-        raise VisemicError(0, f"{speech.name} has both labels and text", remedy="Give one of them.")
+        raise VisemicError(f"{speech.name} has both labels and text", remedy="Give one of them.")
     if voice == "own" and not (speech.sound and "audio" in takes):
         cause = "--voice own needs audio, and a talker that learnt from audio"
-        raise VisemicError(0, cause, remedy="Leave it out.")
+        raise VisemicError(cause, remedy="Leave it out.")

@@ -34,9 +34,9 @@ class Section(BaseModel):
         if first["type"] == "extra_forbidden":
             (described,) = with_near_matches([name], list(cls.model_fields))
             remedy = f"The settings are {', '.join(cls.model_fields)}."
-            raise VisemicError(0, f"there is no setting {described}", remedy=remedy)
+            raise VisemicError(f"there is no setting {described}", remedy=remedy)
         cause = f"{name}: {first['msg'][0].lower()}{first['msg'][1:]}"
-        raise VisemicError(0, cause, token=str(first["input"]))
+        raise VisemicError(cause, token=str(first["input"]))
 
     def toml_lines(self) -> Iterator[str]:
         for name, field in type(self).model_fields.items():
@@ -63,6 +63,6 @@ def format_settings(general: General, sections: Mapping[str, Section]) -> str:
 
 def read_settings(path: StrPath) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, 0))
+        return tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
-        raise VisemicError(0, f"this is not TOML: {error}", file=path) from None
+        raise VisemicError(f"this is not TOML: {error}", file=path) from None

@@ -51,5 +51,5 @@ def sound_duration(path: Path) -> float:
     """Decode the whole file, so that a damaged one is found now."""
     blocks, rate = read_blocks(path)
     if not (samples := sum(map(len, blocks))):
-        raise VisemicError(0, "the audio is empty", file=path, remedy="Export it again.")
+        raise VisemicError("the audio is empty", file=path, remedy="Export it again.")
     return samples / rate

@@ -15,11 +15,11 @@ _NEXT = ">"
 def read_stand_ins(folder: Path) -> dict[str, list[str]]:
     """Each line has a phone, then the phones that share its time; `>` is the phone after it."""
     path, table = folder / STAND_INS, {}
-    for number, line in enumerate(read_text(path, 0).split("\n") if path.exists() else [], 1):
+    for number, line in enumerate(read_text(path).split("\n") if path.exists() else [], 1):
         if names := line.partition("#")[0].split():
             if len(names) < 2:
                 cause, remedy = "the phone has no stand-in", "Name one after it."
-                raise VisemicError(0, cause, file=path, line=number, token=line, remedy=remedy)
+                raise VisemicError(cause, file=path, line=number, token=line, remedy=remedy)
             table[plain_name(names[0])] = names[1:]
     return table
 

@@ -75,7 +75,7 @@ class Talker:
             readings = [*self._transcriber(dictionary).readings(speech, reporter)]
             speech = speech._replace(duration=readings[0][-1].end, phones=readings[0], text=None)
         elif dictionary:
-            raise VisemicError(0, "--dict goes with --voice any", remedy="Give both, or neither.")
+            raise VisemicError("--dict goes with --voice any", remedy="Give both, or neither.")
         given = speech if route.listens else speech._replace(sound=None)
         made, phones = self._generated(given, readings, reporter)
         fps = fps or self.manifest.frame_rate
@@ -115,7 +115,7 @@ class Talker:
 
 def check_fps(fps: float | None) -> None:
     if fps is not None and not 1 <= fps <= MAX_FPS:
-        raise VisemicError(0, f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
+        raise VisemicError(f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
 
 
 def load(path: StrPath | None = None) -> Talker:
@@ -138,7 +138,7 @@ def load(path: StrPath | None = None) -> Talker:
 
 def _speech(source: Source | None, labels: StrPath | None, reporter: Reporter) -> Speech:
     if labels and not isinstance(source, str | PathLike):
-        raise VisemicError(0, "labels go with an audio file", remedy="Give them as the source.")
+        raise VisemicError("labels go with an audio file", remedy="Give them as the source.")
     if source is None:
         return Speech("speech", 0)
     if isinstance(source, Speech):
@@ -149,5 +149,5 @@ def _speech(source: Source | None, labels: StrPath | None, reporter: Reporter) -
     speeches = read_inputs([source], labels, reporter)
     if len(speeches) != 1:
         remedy = "Animate each of visemic.talker.inputs.read_inputs([path])."
-        raise VisemicError(0, f"it holds {len(speeches)} utterances", file=source, remedy=remedy)
+        raise VisemicError(f"it holds {len(speeches)} utterances", file=source, remedy=remedy)
     return speeches[0]

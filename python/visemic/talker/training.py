@@ -12,20 +12,20 @@ from visemic import __version__
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import write_file
 from visemic.formats.folders import publishing
-from visemic.jobs.scheduling import cluster_at
 from visemic.mouth.contours import LipLayout
+from visemic.parallel.blas import one_blas_thread
+from visemic.parallel.scheduling import cluster_at
 from visemic.report import SILENT, Reporter
-from visemic.talker.blas import one_blas_thread
-from visemic.talker.cleaning import Cleaned, clean
-from visemic.talker.clips import Clips
 from visemic.talker.corpus import Corpus
+from visemic.talker.corpus.cleaning import Cleaned, clean
+from visemic.talker.corpus.clips import Clips
+from visemic.talker.corpus.survey import format_findings
+from visemic.talker.corpus.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.first_release import unlisted_files
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
-from visemic.talker.survey import format_findings
-from visemic.talker.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.talker import Talker, load
 from visemic.talker.work import Work, versions, work_folder, working_in
 
@@ -58,7 +58,7 @@ def train(
     is_talker = Path(output, MANIFEST).is_file()
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
-        raise VisemicError(0, cause, file=output, remedy=remedy)
+        raise VisemicError(cause, file=output, remedy=remedy)
     method = method_named(plan.general.method)
     files = Corpus(corpus, reporter, listens="audio" in method.animates)
     reading = _Reading(files, list_file, valid, plan, work_folder(output))
@@ -145,7 +145,7 @@ def announce(findings: Sequence[Finding], reporter: Reporter) -> None:
 def nothing_usable(corpus: Corpus, cleaned: Cleaned) -> VisemicError:
     reasons = [f"{f.name}: {f.detail}" for f in cleaned.findings if f.action == LEFT_OUT]
     cause = f"no clip is left to train on ({reasons[0] if reasons else 'all are held out'})"
-    return VisemicError(0, cause, file=corpus.folder, remedy="visemic check lists every fault.")
+    return VisemicError(cause, file=corpus.folder, remedy="visemic check lists every fault.")
 
 
 def _manifest(clips: Clips, method: str) -> Manifest:

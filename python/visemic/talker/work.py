@@ -27,15 +27,15 @@ from numpy.typing import NDArray
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import write_file
+from visemic.parallel.blas import one_blas_thread
+from visemic.parallel.passes import mapping, reported
+from visemic.parallel.spill import Lazy, Spill, spilled
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.folder import read_arrays
-from visemic.talker.passes import mapping, reported
 from visemic.talker.settings import Section
-from visemic.talker.spill import Lazy, Spill, spilled
 
 if TYPE_CHECKING:
-    from visemic.jobs.cluster import Cluster
+    from visemic.parallel.cluster import Cluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -159,12 +159,12 @@ def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[Wo
     """Hold the folder against other trainings. With `fresh`, forget what it holds."""
     if place.exists() and not (place / LOCK).is_file() and (place.is_file() or os.listdir(place)):
         cause = "training needs this name for its work, and other files have it"
-        raise VisemicError(0, cause, file=place, remedy="Move them, or rename the talker.")
+        raise VisemicError(cause, file=place, remedy="Move them, or rename the talker.")
     place.mkdir(exist_ok=True)
     with open(place / LOCK, "a") as lock:
         if not _acquired(lock):
             cause, remedy = "another training is running", "Wait for it, or rename this talker."
-            raise VisemicError(0, cause, file=place, remedy=remedy)
+            raise VisemicError(cause, file=place, remedy=remedy)
         for name in _PARTS if fresh else ():
             _remove(place / name)
         yield Work(place, cluster)

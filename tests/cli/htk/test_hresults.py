@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from visemic.arrays import Ragged
-from visemic.hmm.label_errors import align_labels
+from visemic.labels.errors import align_labels
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ from networks import sentences
 from visemic.formats.bigram import read_arpa, read_matrix
 from visemic.formats.slf import read_network
 from visemic.hmm.bigram import ENDS, backoff_bigram, bigram_network, count_bigrams
-from visemic.hmm.label_table import LabelTable
-from visemic.hmm.labels import Label
+from visemic.labels.label import Label
+from visemic.labels.table import LabelTable
 
 
 @pytest.fixture

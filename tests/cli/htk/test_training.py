@@ -190,7 +190,7 @@ def test_hsmmalign_finds_the_boundaries(cli, truth):
         assert Path(f"out/{number}.lab").read_text() == Path(f"{number}.lab").read_text()
 
 
-def test_an_hsmm_lattice_that_does_not_fit_is_pruned(cli, truth):
+def test_an_hsmm_trellis_that_does_not_fit_is_pruned(cli, truth):
     """20,000 frames of 2,400 states are three times the limit."""
     rng = np.random.default_rng(1)
     order = np.tile([0, 1, 2], 400)

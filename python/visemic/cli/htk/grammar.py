@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from visemic.cli.program import Program, converted, required_type
-from visemic.errors import UnsupportedError, VisemicError
+from visemic.errors import HtkError, UnsupportedError
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -27,7 +27,7 @@ class Option(NamedTuple):
             if optional and not (pending and _NUMBER.fullmatch(pending[-1])):
                 return
             if not pending:
-                raise VisemicError(19, f"{self.flag} needs {self.metavar} after it")
+                raise HtkError(19, f"{self.flag} needs {self.metavar} after it")
             yield pending.pop()
 
 

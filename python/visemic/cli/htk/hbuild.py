@@ -2,7 +2,7 @@ from typing import Annotated, ClassVar
 
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.tool import Tool
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.slf import write_network
 from visemic.hmm.network import NULL_WORD
 from visemic.jobs.networks import BuildSettings, ModelKind, build_network
@@ -45,7 +45,7 @@ class HBuild(Tool):
         }
         models = [(kind, path) for kind, path in offered.items() if path is not None]
         if len(models) > 1:
-            raise VisemicError(19, "there are several models", remedy="Give one of -m -n -w -x.")
+            raise HtkError(19, "there are several models", remedy="Give one of -m -n -w -x.")
         if self.matrix or self.back_off or self.nested:
             self.note_idle("with -m, -n or -x", {"-t": self.outer})
         if not (self.matrix or self.back_off):

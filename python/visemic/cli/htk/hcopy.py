@@ -7,12 +7,12 @@ from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.jobs.copying import Copier, Labelling, TargetFormat, parse_copies
 from visemic.jobs.excerpts import LabelRange, Occurrence, Selection, Times
 from visemic.jobs.labels import LabelFiles, LabelTarget, writing_labels
-from visemic.jobs.scheduling import cluster_at
-from visemic.threads import thread_count
+from visemic.parallel.scheduling import cluster_at
+from visemic.parallel.threads import thread_count
 
 
 class HCopy(DataOptions, LabelOptions, ClusterOptions):
@@ -95,10 +95,10 @@ class HCopy(DataOptions, LabelOptions, ClusterOptions):
         if self.occurrence:
             name, *number = self.occurrence
             if number and not number[-1].isdecimal():
-                raise VisemicError(5021, "-x counts in whole numbers from 1", token=number[-1])
+                raise HtkError(5021, "-x counts in whole numbers from 1", token=number[-1])
             parts.append(Occurrence(name, int(number[-1]) if number else 1))
         if len(parts) > 1:
-            raise VisemicError(19, "-s and -e, -n and -x exclude each other", remedy="Give one.")
+            raise HtkError(19, "-s and -e, -n and -x exclude each other", remedy="Give one.")
         if self.start < 0 or self.margin < 0 or self.level < 1:
-            raise VisemicError(5022, "-s and -m must be at least 0, and -a at least 1")
+            raise HtkError(5022, "-s and -m must be at least 0, and -a at least 1")
         return Selection(parts[0], self.margin, self.level) if parts else None

@@ -2,7 +2,7 @@ from typing import Annotated, ClassVar
 
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.tool import ScriptTool
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.jobs.edit_dictionary import GRAMMAR
 from visemic.jobs.merge_dictionaries import MergeOutputs, MergeSettings, merge_dictionaries
 
@@ -49,7 +49,7 @@ class HDMan(ScriptTool):
         pairs = self.headers or []
         header_lines = dict(zip(pairs[1::2], pairs[::2], strict=True))
         if not all(1 <= number <= len(self.sources) for number in header_lines):
-            raise VisemicError(19, f"-h needs a source's number, from 1 to {len(self.sources)}")
+            raise HtkError(19, f"-h needs a source's number, from 1 to {len(self.sources)}")
         if self.log is None:
             self.note_idle("without -l", {"-p": self.expected_phones})
         outputs = MergeOutputs(

@@ -4,11 +4,11 @@ from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions, UpdateFlags
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.duration_models import DurationLimit
-from visemic.hmm.lattice import LatticeOptions, widening_beams
+from visemic.hmm.trellis import TrellisOptions, widening_beams
 from visemic.jobs.herest import DurationTraining, Pass, Settings
-from visemic.jobs.scheduling import cluster_at
+from visemic.parallel.scheduling import cluster_at
 
 
 class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOptions):
@@ -72,7 +72,7 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOpti
         training = Pass(self.model_files(self.model_list), self._settings(durations), self.console)
         if self.shard == 0:
             if self.scheduler:
-                raise VisemicError(19, "-p 0 has no work for --scheduler", remedy="Leave it out.")
+                raise HtkError(19, "-p 0 has no work for --scheduler", remedy="Leave it out.")
             training.merge(files)
         else:
             with cluster_at(self.scheduler, self.console) as cluster:
@@ -88,14 +88,14 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOpti
         beam = self.beam or [self.config.number(f"PRUNE{n}", 0.0) for n in ("INIT", "INC", "LIM")]
         limit = self.posterior_limit
         limit = self.config.number("MINFORPROB", 10.0) if limit is None else limit
-        lattice = LatticeOptions(
+        trellis = TrellisOptions(
             widening_beams(*self.beam_values(beam)),
             self.within("-c", limit, 1),
             undefined=self.undefined,
             temperature=self.within("-k", self.temperature, 1e-6, 1),
         )
         return Settings(
-            lattice,
+            trellis,
             self.update_options(self.parts.partition("d")[0]),
             self.within("-m", self.min_examples, 0),
             self.confined,
@@ -110,10 +110,10 @@ class HERest(LabelledDataOptions, DurationModelOptions, UpdateFlags, ClusterOpti
         if not self.has_duration_models:
             if parts or self.duration_output or self.new_duration_extension:
                 cause = "-R, -f and letters after d in -u need duration models"
-                raise VisemicError(19, cause, remedy="Load them with -N.")
+                raise HtkError(19, cause, remedy="Load them with -N.")
             return None
         if not files:
-            raise VisemicError(19, "durList is missing", remedy="Give it after hmmList.")
+            raise HtkError(19, "durList is missing", remedy="Give it after hmmList.")
         destination = self.destination(hts=True)
         return DurationTraining(
             self.duration_files(files.pop(0)),

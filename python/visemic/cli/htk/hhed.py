@@ -3,7 +3,7 @@ from typing import Annotated, ClassVar
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.model_options import ModelOptions, SaveOptions
 from visemic.cli.htk.tool import ScriptTool
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.edit_script import command_summary
 from visemic.jobs.edit_models import EditSettings, edit_models
 
@@ -59,7 +59,7 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
         numbers = {"-a": self.mdl_factor, "-r": self.memory_level, "-v": self.least_variance}
         for flag, value in numbers.items():
             if value is not None and (value < 0 or (flag == "-r" and value > 2)):
-                raise VisemicError(5020, f"{flag} is out of range", token=str(value))
+                raise HtkError(5020, f"{flag} is out of range", token=str(value))
         settings = EditSettings.from_config(self.config)
         rules = settings.trees
         if self.use_mdl or rules.mdl_factor is not None:

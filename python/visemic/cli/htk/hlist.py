@@ -5,7 +5,7 @@ from typing import Annotated
 
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.script import DataFile
 from visemic.jobs.listing import ListingSettings, list_files
 from visemic.jobs.sources import require_present
@@ -39,9 +39,9 @@ class HList(DataOptions):
 
     def run(self) -> None:
         if self.first < 0 or (self.last is not None and self.last < self.first):
-            raise VisemicError(5022, "-s must be at least 0, and -e at least -s")
+            raise HtkError(5022, "-s must be at least 0, and -e at least -s")
         if not 1 <= self.items <= MAX_ITEMS or self.streams < 1:
-            raise VisemicError(5022, f"-i must be from 1 to {MAX_ITEMS}, and -n at least 1")
+            raise HtkError(5022, f"-i must be from 1 to {MAX_ITEMS}, and -n at least 1")
         settings = ListingSettings(
             source_header=self.source_header,
             target_header=self.target_header,

@@ -2,7 +2,7 @@ from typing import Annotated, ClassVar
 
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelFileOptions
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.columns import escaped_names
 from visemic.formats.files import Outputs
 from visemic.formats.model_list import read_model_list
@@ -49,7 +49,7 @@ class HLStats(LabelFileOptions):
     def run(self) -> None:
         counting = self.most_logical is not None or self.most_physical is not None
         if not (counting or self.bigram or self.durations or self.covering_list):
-            raise VisemicError(1330, "there is nothing to do", remedy="Give -b, -c, -d, -l or -p.")
+            raise HtkError(1330, "there is nothing to do", remedy="Give -b, -c, -d, -l or -p.")
         if not (self.bigram and self.back_off):
             self.note_idle(
                 "without -b and -o", {"-t": self.threshold, "-u": self.unigram_floor != 1}
@@ -76,7 +76,7 @@ class HLStats(LabelFileOptions):
     def _settings(self) -> BigramSettings:
         discount = self.config.number("DISCOUNT", 0.5)
         if min(self.threshold, self.unigram_floor, self.matrix_floor) < 0:
-            raise VisemicError(5021, "-f, -t and -u cannot be negative")
+            raise HtkError(5021, "-f, -t and -u cannot be negative")
         if not 0 <= discount <= self.threshold + 1:
             remedy = f"Give a number from 0 to {self.threshold + 1}, the least count that -t lists."
             raise self.config["DISCOUNT"].error("DISCOUNT is out of range", remedy)

@@ -5,13 +5,13 @@ from typing import Annotated
 from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.generation import GenerationOptions, Hidden
-from visemic.hmm.lattice import LatticeOptions, widening_beams
+from visemic.hmm.trellis import TrellisOptions, widening_beams
 from visemic.jobs.generation import GenerationJob, Voice, generate_files
 from visemic.jobs.generation_labels import Pace, Times
 from visemic.jobs.models import ModelFiles, load_models
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 
 class HMGenS(DurationModelOptions, LabelOptions):
@@ -73,10 +73,10 @@ class HMGenS(DurationModelOptions, LabelOptions):
         label_files = self.operands[1:] if duration_files else self.operands
         if not label_files:
             remedy = "With duration models, give their list and then the label files."
-            raise VisemicError(19, "there are no label files", remedy=remedy)
+            raise HtkError(19, "there are no label files", remedy=remedy)
         if not duration_files and label_files[0] == self.model_list:
             remedy = "Leave it out, or load duration models with -N and without -s."
-            raise VisemicError(19, "a second model list is not expected", remedy=remedy)
+            raise HtkError(19, "a second model list is not expected", remedy=remedy)
         voice = Voice(
             load_models(self.model_files(self.model_list), self.console),
             load_models(duration_files, self.console) if duration_files else None,
@@ -103,7 +103,7 @@ class HMGenS(DurationModelOptions, LabelOptions):
             Hidden(self.within("-c (PARMGENTYPE)", given, 0, 2)),
             space_threshold=self.within("-v", self.space_threshold, 0, 1),
             keep_pdfs=self.keep_pdfs or self.config.flag("OUTPDF", False),
-            lattice=LatticeOptions(widening_beams(*beams[:3]), limit),
+            trellis=TrellisOptions(widening_beams(*beams[:3]), limit),
         )
 
     def _duration_files(self, pace: Pace) -> ModelFiles | None:

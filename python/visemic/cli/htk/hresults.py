@@ -2,7 +2,7 @@ from typing import Annotated, ClassVar
 
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.dictionary import read_dictionary
 from visemic.jobs.score_labels import ScoreSettings, score_label_files
 from visemic.jobs.score_report import ReportSettings, ScoreReport
@@ -68,7 +68,7 @@ class HResults(LabelOptions):
     def _settings(self) -> ScoreSettings:
         config, pairs = self.config, self.equivalences or []
         if self.alternatives < 1 or (self.most_files is not None and self.most_files < 1):
-            raise VisemicError(5021, "-d and -m must be at least 1")
+            raise HtkError(5021, "-d and -m must be at least 1")
         said, heard = (max(config.integer(name, 0), 0) for name in ("REFLEVEL", "TESTLEVEL"))
         return ScoreSettings(
             list(zip(pairs[::2], pairs[1::2], strict=True)),

@@ -4,11 +4,11 @@ from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions
-from visemic.hmm.lattice import Beam, widening
+from visemic.hmm.trellis import Beam, widening
 from visemic.jobs.hsmmalign import Aligner, Settings
 from visemic.jobs.labels import LabelTarget, writing_labels
 from visemic.jobs.models import load_models
-from visemic.jobs.scheduling import cluster_at
+from visemic.parallel.scheduling import cluster_at
 
 
 class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):

@@ -7,7 +7,7 @@ from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import ModelOptions
 from visemic.cli.htk.tool import Tool
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
 from visemic.hmm.decoding import Beams, Decoder, DecoderSettings, Scales
@@ -15,7 +15,7 @@ from visemic.hmm.transcription import FORMAT_LETTERS, LabelFormat
 from visemic.jobs.labels import LabelTarget, writing_labels
 from visemic.jobs.models import load_models
 from visemic.jobs.recognise import Recogniser, Task, context_rules
-from visemic.jobs.scheduling import cluster_at
+from visemic.parallel.scheduling import cluster_at
 
 OWN_NETWORKS = ""
 
@@ -96,7 +96,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
 
     def run(self) -> None:
         if self.align and self.network is not None:
-            raise VisemicError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
+            raise HtkError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
         self.config.refuse("LATFILEMASK", "finding networks by a mask")
         form, settings = self.label_format_asked, self.settings
         models = load_models(self.model_files(self.model_list), self.console)
@@ -126,7 +126,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
         letters = self.letters
         if set(letters) - set(FORMAT_LETTERS):
             remedy = f"Use letters from {FORMAT_LETTERS}."
-            raise VisemicError(19, "-o has an unknown letter", token=letters, remedy=remedy)
+            raise HtkError(19, "-o has an unknown letter", token=letters, remedy=remedy)
         return LabelFormat(self.models, self.states, letters)
 
     @cached_property
@@ -134,7 +134,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
         width, step, limit = [*(self.beam or []), 0.0, 0.0, 0.0][:3]
         beams = Beams(width, step, limit, self.word_beam, self.most_models)
         if min(beams) < 0 or self.most_models >= 2**31:
-            raise VisemicError(5021, "-t, -u or -v is out of range", remedy="Use 0 for no limit.")
+            raise HtkError(5021, "-t, -u or -v is out of range", remedy="Use 0 for no limit.")
         return DecoderSettings(
             Scales(self.grammar_scale, self.pronunciation_scale, self.penalty),
             beams,

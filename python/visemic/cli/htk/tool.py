@@ -12,7 +12,7 @@ from visemic import __version__
 from visemic.cli.console import Console
 from visemic.cli.htk.grammar import Grammar, Option
 from visemic.cli.program import Program
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.config_names import FILTERS, FIXED, likely_meaning
 from visemic.formats.script import read_script
@@ -56,7 +56,7 @@ class Tool(Program):
         try:
             return int(text, 8 if re.fullmatch("0[0-7]+", text) else 0)
         except ValueError:
-            raise VisemicError(5021, "the trace level must be a number", token=text) from None
+            raise HtkError(5021, "the trace level must be a number", token=text) from None
 
     @cached_property
     def console(self) -> Console:
@@ -71,7 +71,7 @@ class Tool(Program):
     def within(flag: str, value: N, least: float, most: float = math.inf) -> N:
         if not least <= value <= most:
             remedy = f"Use {least:g} " + (f"to {most:g}." if most < math.inf else "or more.")
-            raise VisemicError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
+            raise HtkError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
         return value
 
     @classmethod

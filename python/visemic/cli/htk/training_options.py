@@ -6,10 +6,10 @@ from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import MmfOptions, SaveOptions
-from visemic.errors import UnsupportedError, VisemicError
+from visemic.errors import HtkError, UnsupportedError
 from visemic.formats.script import DataFile
-from visemic.hmm.lattice import UNDEFINED
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trellis import UNDEFINED
 from visemic.hmm.update import UpdateOptions
 from visemic.jobs.models import load_model, rename_model
 from visemic.jobs.training_data import TrainingData
@@ -25,7 +25,7 @@ class LabelledDataOptions(DataOptions, LabelOptions):
 
     def beam_values(self, values: list[float]) -> list[float]:
         if len(values) not in (1, 3):
-            raise VisemicError(19, "-t needs one number or three", remedy="Try -t 250 150 1000.")
+            raise HtkError(19, "-t needs one number or three", remedy="Try -t 250 150 1000.")
         return [self.within("-t", value, 0) for value in values]
 
     @property
@@ -74,7 +74,7 @@ class UpdateFlags(SaveOptions):
                 raise UnsupportedError(1, cause, remedy="Leave the letter out.")
             if letter not in "tmvw":
                 remedy = "Use any of t, m, v and w."
-                raise VisemicError(20, "-u has an unknown letter", token=letter, remedy=remedy)
+                raise HtkError(20, "-u has an unknown letter", token=letter, remedy=remedy)
         return letters
 
     def update_options(self, letters: str, default_floor: float = 0.0) -> UpdateOptions:

@@ -6,10 +6,10 @@ import numpy as np
 
 from visemic._kernels import tree as kernels
 from visemic.arrays import Doubles, Floats, Indices, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.editing.mixtures import by_width, log_densities
 from visemic.hmm.model_set import ModelSet
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 MAX_STATES = 30_000
 """Their distances fill 3.6 GB."""
@@ -30,7 +30,7 @@ def group_states(
     """Return each state's group, numbered from 0 in the order of the states that head them."""
     if len(states) > MAX_STATES:
         cause = f"{len(states)} states are more than the {MAX_STATES} that can be compared in pairs"
-        raise VisemicError(2640, cause, remedy="Cluster each phone apart, or use TB.")
+        raise HtkError(2640, cause, remedy="Cluster each phone apart, or use TB.")
     heads = kernels.link_furthest(state_distances(models, states), occupancies, *rules)
     return indices(np.unique(heads, return_inverse=True)[1])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Indices, Mask, Offsets, indices, starts_of
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.editing.parts import first_places, references
 from visemic.hmm.matching import Bits, NameIndex
 from visemic.hmm.model_set import NONE, ModelSet
@@ -128,7 +128,7 @@ def _covariances(models: ModelSet, items: Items) -> Items:
     full = items.rows(models) == NONE
     if full.any() and not full.all():
         cause = "the list holds both diagonal and full covariances"
-        raise VisemicError(7231, cause, remedy="Name one kind at a time.")
+        raise HtkError(7231, cause, remedy="Name one kind at a time.")
     return items._replace(kind="i") if full.any() else items
 
 

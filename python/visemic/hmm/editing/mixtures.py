@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.editing.parts import Copier, add_macros, used_rows, with_rows_replaced
 from visemic.hmm.model_set import NONE, ModelSet
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 MIN_WEIGHT = 1e-5
 """A component with no more than this is dead."""
@@ -105,7 +105,7 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     wanted = np.broadcast_to(indices(targets), pdfs.shape)
     if wanted.max() > MAX_COMPONENTS:
         cause = f"a mixture cannot have more than {MAX_COMPONENTS} components"
-        raise VisemicError(2651, cause, remedy="Ask for fewer.")
+        raise HtkError(2651, cause, remedy="Ask for fewer.")
     mixtures = Mixtures.of(models, pdfs, int(wanted.max()))
     _, sizes, gaussians, weights = mixtures
     live, penalties = mixtures.live, np.zeros(weights.shape)
@@ -137,7 +137,7 @@ def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[Mixtures, Double
     widths = models.means.lengths[models.gaussian_means[filled]]
     if (models.gaussian_variances[filled] == NONE).any() or np.ptp(widths, axis=1).any():
         cause = "this command needs diagonal covariances, and streams that are not multi-space"
-        raise VisemicError(2640, cause, remedy="Leave such streams out, or convert them (DV).")
+        raise HtkError(2640, cause, remedy="Leave such streams out, or convert them (DV).")
     for width in np.unique(widths[:, 0]):
         chosen = widths[:, 0] == width
         mixtures = everything.take(chosen)
@@ -181,7 +181,7 @@ def join_mixtures(models: ModelSet, prefix: str, pdfs: Indices, size: int, floor
     """Make the pdfs share one pool of `size` components, each with weights of its own."""
     (mixtures, means, variances), *others = by_width(models, pdfs)
     if others:
-        raise VisemicError(2630, "the mixtures differ in width", remedy="Tie one stream at a time.")
+        raise HtkError(2630, "the mixtures differ in width", remedy="Tie one stream at a time.")
     shared = _pool(models, mixtures, size)
     add_macros(models, "m", [f"{prefix}{n + 1}" for n in range(size)], shared)
     centres = models.means.matrix(models.gaussian_means[shared]).astype(np.float64)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visemic.arrays import Indices, Ragged, indices
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, listing, with_near_matches
 from visemic.hmm.editing.parts import Copier, add_macros, is_floor, references
 from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet, macros_of
 from visemic.hmm.names import Context, base_phone, in_name_order
@@ -36,7 +36,7 @@ def _rows_of(models: ModelSet, names: Sequence[str], purpose: str) -> Indices:
     if missing := [name for name in dict.fromkeys(names) if name not in models.logical]:
         described = listing(with_near_matches(missing, list(models.logical)))
         cause = f"there is no model {purpose} for: {described}"
-        raise VisemicError(2635, cause, remedy="Load those models, or correct the list.")
+        raise HtkError(2635, cause, remedy="Load those models, or correct the list.")
     return indices([models.logical[name] for name in names])
 
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Indices, Mask, Ragged, indices, starts_of
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.model_set import NONE, Macro, ModelSet
 from visemic.hmm.usage import row_counts
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 T = TypeVar("T", bound=np.generic)
 
@@ -104,7 +104,7 @@ def add_macros(models: ModelSet, letter: str, names: Iterable[str], rows: ArrayL
     for name, row in zip(names, indices(rows).tolist(), strict=True):
         if name in macros:
             cause = f"there is already a ~{letter} macro of this name"
-            raise VisemicError(7036, cause, token=name, remedy="Choose another name.")
+            raise HtkError(7036, cause, token=name, remedy="Choose another name.")
         macros[name] = Macro(row)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.editing.parts import parts_of, pool, references
 from visemic.hmm.editing.variances import set_floor
 from visemic.hmm.model_set import NONE, ModelSet
@@ -18,7 +18,7 @@ def split_stream(models: ModelSet, streams: Sequence[Sequence[int]]) -> None:
     """Make a stream of each group of the only stream's columns. Ties within states are undone."""
     if models.streams != 1 or models.multi_space.any():
         cause = "only a single ordinary stream can be split"
-        raise VisemicError(2641, cause, remedy="Start from models with one stream.")
+        raise HtkError(2641, cause, remedy="Start from models with one stream.")
     floor, macro = models.variance_floor(0), models.macros["v"].get("varFloor1")
     gaussians = models.pdf_gaussians.take(models.state_pdfs[:, 0])
     weights = models.pdf_weights.take(models.state_pdfs[:, 0])
@@ -65,12 +65,12 @@ def set_width(models: ModelSet, stream: int, width: int) -> None:
     """Truncate a stream, or pad its means with 0, its variances with 1 and its floor with 0."""
     if stream >= models.streams or models.multi_space[stream]:
         cause = f"the models have no ordinary stream {stream + 1}"
-        raise VisemicError(2651, cause, remedy="Name one that exists and is not multi-space.")
+        raise HtkError(2651, cause, remedy="Name one that exists and is not multi-space.")
     own = parts_of(models, "p", models.state_pdfs[:, stream])
     others = parts_of(models, "p", np.delete(models.state_pdfs, stream, axis=1))
     if any(np.isin(own[letter], others[letter]).any() for letter in "uvi"):
         cause = f"stream {stream + 1} shares vectors with another stream"
-        raise VisemicError(2640, cause, remedy="Tie them after changing the width.")
+        raise HtkError(2640, cause, remedy="Tie them after changing the width.")
     floor, old = models.variance_floor(stream), int(models.stream_widths[stream])
     paddings = {"u": np.zeros(width), "v": np.ones(width)}
     for letter in "uvi":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from visemic.arrays import Indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.model_set import ModelSet
 
 
@@ -18,14 +18,14 @@ def set_transition(
         if not (1 <= source < size and 1 < target <= size):
             cause = f"a model with {size} states has no transition from {source} to {target}"
             remedy = f"Transitions leave states 1 to {size - 1} and enter states 2 to {size}."
-            raise VisemicError(2651, cause, remedy=remedy)
+            raise HtkError(2651, cause, remedy=remedy)
         places = starts[chosen, None] + np.arange((source - 1) * size, source * size)
         rows = values[places]
         rows[:, target - 1] = 0
         rest = rows.sum(axis=1, keepdims=True, dtype=np.float64)
         if not rest.all():
             cause = f"state {source} has no other transition to take the remaining probability"
-            raise VisemicError(2632, cause, remedy="Add one first (AT).")
+            raise HtkError(2632, cause, remedy="Add one first (AT).")
         rows *= (1 - probability) / rest
         rows[:, target - 1] = probability
         values[places] = rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from visemic._kernels import tree as kernels
 from visemic.arrays import Doubles, Indices, Ragged, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.hmm.editing.items import Items, split_by
 from visemic.hmm.editing.mixtures import Mixtures, add_diagonal_gaussians
 from visemic.hmm.editing.parts import Copier, add_macros, first_places, named_rows, references
@@ -17,7 +17,7 @@ from visemic.hmm.editing.tying import tie, tie_models
 from visemic.hmm.matching import Bits
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.trees import Tree
-from visemic.threads import thread_count
+from visemic.parallel.threads import thread_count
 
 
 class TreeRules(NamedTuple):
@@ -71,7 +71,7 @@ class Subject(NamedTuple):
 
 
 def _unclusterable(cause: str, remedy: str = "Give each its own TB command.") -> VisemicError:
-    return VisemicError(2663, cause, remedy=remedy)
+    return HtkError(2663, cause, remedy=remedy)
 
 
 def _state_subject(models: ModelSet, items: Items, every: Indices) -> Subject:

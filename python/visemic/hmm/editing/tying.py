@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, Ragged, indices
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, listing, with_near_matches
 from visemic.hmm.editing.items import KIND_NAMES, Items
 from visemic.hmm.editing.mixtures import MIN_WEIGHT
 from visemic.hmm.editing.parts import (
@@ -92,14 +92,14 @@ def check_alike(models: ModelSet, items: Items) -> None:
     rows = items.rows(models)
     if kind == "p" and np.ptp(items.places % models.streams):
         cause = "a ~p macro cannot serve several streams"
-        raise VisemicError(2630, cause, remedy="Tie each one apart, as in .stream[1].")
+        raise HtkError(2630, cause, remedy="Tie each one apart, as in .stream[1].")
     if kind == "m":
         kind, rows = "u", models.gaussian_means[rows]
     if kind in POOLS:
         starts = pool(models, kind).starts
         if np.ptp(starts[rows + 1] - starts[rows]):
             cause = f"the {KIND_NAMES[items.kind]} differ in size"
-            raise VisemicError(2630, cause, remedy="Tie only items of one size.")
+            raise HtkError(2630, cause, remedy="Tie only items of one size.")
 
 
 def untie(models: ModelSet, items: Items) -> None:
@@ -128,14 +128,14 @@ def delete_macro(models: ModelSet, letter: str, name: str) -> None:
     macros = models.macros[letter]
     if name not in macros:
         cause = f"there is no ~{letter} macro {listing(with_near_matches([name], list(macros)))}"
-        raise VisemicError(2635, cause, remedy="Check its type and name.")
+        raise HtkError(2635, cause, remedy="Check its type and name.")
     row = macros[name].row
     if letter == "h" and len(macros) == 1:
-        raise VisemicError(2632, "this is the only model", token=name, remedy="Keep at least one.")
+        raise HtkError(2632, "this is the only model", token=name, remedy="Keep at least one.")
     if letter == "h":
         models.logical = {alias: model for alias, model in models.logical.items() if model != row}
     elif row in used_rows(models)[letter]:
-        raise VisemicError(2632, "the macro is in use", token=name, remedy="Untie it first (UT).")
+        raise HtkError(2632, "the macro is in use", token=name, remedy="Untie it first (UT).")
     del macros[name]
 
 
@@ -145,13 +145,13 @@ def counterparts(models: ModelSet, items: Items, source: ModelSet) -> Indices:
     wanted = [names[owner] for owner in items.owners.tolist()]
     remedy = "Join models that have the same names, states and streams."
     if missing := [name for name in dict.fromkeys(wanted) if name not in source.logical]:
-        raise VisemicError(2635, f"the other file lacks {listing(missing)}", remedy=remedy)
+        raise HtkError(2635, f"the other file lacks {listing(missing)}", remedy=remedy)
     own = models.model_states.take(items.owners)
     theirs = source.model_states.take([source.logical[name] for name in wanted])
     if not np.array_equal(own.starts, theirs.starts) or not np.array_equal(
         [models.stream_widths, models.multi_space], [source.stream_widths, source.multi_space]
     ):
-        raise VisemicError(2630, "the other file's models have another shape", remedy=remedy)
+        raise HtkError(2630, "the other file's models have another shape", remedy=remedy)
     if items.kind == "s":
         positions = items.places - models.model_states.starts[items.owners]
         return theirs.values[theirs.starts[:-1] + positions]

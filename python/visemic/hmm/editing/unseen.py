@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from visemic.arrays import Indices, Mask, Ragged, indices, starts_of
-from visemic.errors import VisemicError, listing
+from visemic.errors import HtkError, VisemicError, listing
 from visemic.hmm.editing.model_lists import first_names, replace_list
 from visemic.hmm.editing.parts import Copier
 from visemic.hmm.matching import NameIndex
@@ -24,7 +24,7 @@ def leaf_rows(models: ModelSet, tree: Tree) -> Indices:
     macros = models.macros[letter]
     if missing := [name for name in names if name not in macros]:
         cause = f"the models have no ~{letter} macro for these leaves: {listing(missing)}"
-        raise VisemicError(2661, cause, remedy="Load the models that were tied with these trees.")
+        raise HtkError(2661, cause, remedy="Load the models that were tied with these trees.")
     return indices([macros[name].row for name in names]).reshape(len(tree.leaves), -1)
 
 
@@ -130,7 +130,7 @@ def _build(models: ModelSet, choices: _Choices, names: Indices, copier: Copier) 
 def _no_tree(choices: _Choices, names: Indices, lacking: Mask) -> VisemicError:
     failed = np.flatnonzero(lacking.any(axis=1))
     described = [f"{choices.names[names[k]]} (state {lacking[k].argmax() + 2})" for k in failed]
-    return VisemicError(
+    return HtkError(
         2662,
         f"no tree covers these unseen models: {listing(described)}",
         remedy="Load or build a tree for each state and stream; a tree that is shared across "

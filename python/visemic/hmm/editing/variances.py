@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Indices, Ragged, indices
-from visemic.errors import VisemicError
+from visemic.errors import HtkError
 from visemic.hmm.editing.mixtures import by_width
 from visemic.hmm.editing.parts import add_macros, is_floor, parts_of, used_rows
 from visemic.hmm.model_set import NONE, Macro, ModelSet
@@ -14,7 +14,7 @@ def set_floor(models: ModelSet, stream: int, floor: ArrayLike) -> None:
     name, rows = f"varFloor{stream + 1}", Ragged.from_rows([floor], np.float32)
     if len(rows.values) != models.stream_widths[stream]:
         cause = f"{name} has {len(rows.values)} values, not {models.stream_widths[stream]}"
-        raise VisemicError(7023, cause, remedy="Use floors made for these models.")
+        raise HtkError(7023, cause, remedy="Use floors made for these models.")
     old = models.macros["v"].get(name, Macro(NONE))
     models.macros["v"][name] = old._replace(row=int(models.variances.extend(rows)[0]))
 
@@ -43,7 +43,7 @@ def average_variance(models: ModelSet, stream: int, occupancies: Doubles) -> Dou
     counts = occupancies[states]
     if not counts.any():
         cause = "the statistics give no state any frames"
-        raise VisemicError(2655, cause, remedy="Load those of these models (LS).")
+        raise HtkError(2655, cause, remedy="Load those of these models (LS).")
     ((mixtures, means, variances),) = by_width(models, models.state_pdfs[states, stream])
     weights = (mixtures.weights * mixtures.live)[:, :, None]
     centres = (weights * means).sum(axis=1, keepdims=True)

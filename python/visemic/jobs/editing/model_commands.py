@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from visemic.arrays import indices, starts_of
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.edit_script import Edit
 from visemic.formats.mmf import read_mmf
 from visemic.formats.model_list import format_model_list
@@ -79,7 +79,7 @@ def make_macros(session: Session, prefix: str, item_list: ItemList) -> None:
 def set_join(session: Session, size: int, floor: float) -> None:
     if size * floor * mixtures.MIN_WEIGHT >= 1:
         cause = f"{size} weights of at least {floor * mixtures.MIN_WEIGHT:g} cannot sum to 1"
-        raise VisemicError(2634, cause, remedy="Lower the floor.")
+        raise HtkError(2634, cause, remedy="Lower the floor.")
     session.join = (size, floor * mixtures.MIN_WEIGHT)
 
 
@@ -113,7 +113,7 @@ def mix_down(session: Session, count: int, item_list: ItemList) -> None:
 def size_by_power(session: Session, average: float, power: float, steps: int) -> None:
     models = session.models
     if models.streams != 1:
-        raise VisemicError(2640, "PS needs models with one stream", remedy="Use MU and MD.")
+        raise HtkError(2640, "PS needs models with one stream", remedy="Use MU and MD.")
     states = used_rows(models)["s"]
     pdfs, shares = models.state_pdfs[states, 0], session.occupancies[states] ** power
     ideal = np.maximum(1, average * shares / (shares.mean() or 1))
@@ -178,7 +178,7 @@ def split_standard(session: Session, count: int) -> None:
     try:
         columns = standard_streams(Kind.parse(models.kind), models.vector_size, count)
     except VisemicError as error:
-        raise VisemicError(2641, error.cause, remedy="Give the widths with SU.") from None
+        raise HtkError(2641, error.cause, remedy="Give the widths with SU.") from None
     streams.split_stream(models, columns)
 
 
@@ -186,7 +186,7 @@ def split_as_given(session: Session, widths: list[int]) -> None:
     models, starts = session.models, starts_of(widths)
     if starts[-1] != models.vector_size:
         cause = f"the widths add up to {starts[-1]}, not {models.vector_size}"
-        raise VisemicError(2641, cause, remedy="Correct the widths.")
+        raise HtkError(2641, cause, remedy="Correct the widths.")
     streams.split_stream(models, list(map(range, starts, starts[1:])))
 
 
@@ -203,7 +203,7 @@ def load_floors(session: Session, path: str) -> None:
     for stream in range(session.models.streams):
         if (floor := source.variance_floor(stream)) is None:
             remedy = "Use the vFloors file that HCompV -f wrote for these models."
-            raise VisemicError(7023, f"varFloor{stream + 1} is missing", file=path, remedy=remedy)
+            raise HtkError(7023, f"varFloor{stream + 1} is missing", file=path, remedy=remedy)
         variances.set_floor(session.models, stream, floor)
     _apply_floors(session)
 

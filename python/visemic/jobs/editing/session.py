@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, VisemicError, listing, with_near_matches
 from visemic.formats.config import Config
 from visemic.formats.edit_script import EditScript
 from visemic.formats.files import Content, Outputs
@@ -119,7 +119,7 @@ class Session:
 
     def read_list(self, path: str) -> dict[str, str]:
         if not (listed := read_model_list(self.readable(path), self.reporter)):
-            raise VisemicError(7060, "the list has no models", file=path, remedy="Check the path.")
+            raise HtkError(7060, "the list has no models", file=path, remedy="Check the path.")
         self._note_remarks(listed, path)
         return listed
 
@@ -141,7 +141,7 @@ class Session:
         """The frames of each state; 0 for one that is newer than the statistics."""
         if self._occupancies is None:
             remedy = "Put LS FILE or RO N FILE before it, with the file from HERest -s."
-            raise VisemicError(2655, "this command needs statistics", remedy=remedy)
+            raise HtkError(2655, "this command needs statistics", remedy=remedy)
         if missing := len(self.models.state_weights) - len(self._occupancies):
             self._occupancies = np.pad(self._occupancies, (0, missing))
         return self._occupancies
@@ -152,10 +152,10 @@ class Session:
         remedy = "Use the statistics that HERest wrote for these models."
         if unknown := [name for name in names if name not in known]:
             cause = f"these models are not loaded: {listing(with_near_matches(unknown, [*known]))}"
-            raise VisemicError(7251, cause, file=path, remedy=remedy)
+            raise HtkError(7251, cause, file=path, remedy=remedy)
         states = models.model_states.take([known[name] for name in names])
         if wrong := np.flatnonzero(states.lengths != counts.lengths).tolist():
             cause = f"these have another number of states: {listing([names[k] for k in wrong])}"
-            raise VisemicError(7250, cause, file=path, remedy=remedy)
+            raise HtkError(7250, cause, file=path, remedy=remedy)
         self._occupancies = np.zeros(len(models.state_weights))
         self._occupancies[states.values] = counts.values

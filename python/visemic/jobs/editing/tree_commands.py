@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.edit_script import Edit
 from visemic.formats.engine import by_first_stream, format_engine_pdfs, format_engine_trees
 from visemic.formats.trees import format_trees, heading, read_trees
@@ -36,7 +36,7 @@ def _add_question(forest: Forest, question: Question) -> None:
     earlier = forest.questions.setdefault(question.name, question)
     if set(earlier.patterns) != set(question.patterns):
         cause = "a question of this name is already defined, with other patterns"
-        raise VisemicError(2661, cause, token=question.name, remedy="Rename one of them.")
+        raise HtkError(2661, cause, token=question.name, remedy="Rename one of them.")
 
 
 def _rules(session: Session) -> TreeRules:
@@ -115,7 +115,7 @@ def load_trees(session: Session, path: str) -> None:
     for tree in trees:
         if not set(tree.streams) <= set(every):
             cause = f"tree {heading(tree)} is for a stream that the models lack"
-            raise VisemicError(2661, cause, file=path, remedy="Load the models that go with it.")
+            raise HtkError(2661, cause, file=path, remedy="Load the models that go with it.")
         session.forest.trees.append(tree._replace(streams=()) if tree.streams == every else tree)
 
 
@@ -163,7 +163,7 @@ def _imposed(session: Session, asker: Asker, tree: Tree) -> Iterator[Tree]:
 
 def _required(forest: Forest) -> Forest:
     if not forest.trees:
-        raise VisemicError(2662, "there are no trees", remedy="Load them (LT) or build them (TB).")
+        raise HtkError(2662, "there are no trees", remedy="Load them (LT) or build them (TB).")
     return forest
 
 

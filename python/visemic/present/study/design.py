@@ -44,9 +44,9 @@ def create(
     """
     if Path(path).exists():
         remedy = "Choose another name: a study holds its answers, so it is never replaced."
-        raise VisemicError(0, "this exists already", file=path, remedy=remedy)
+        raise VisemicError("this exists already", file=path, remedy=remedy)
     if design.sentences < 1:
-        raise VisemicError(0, "a study needs at least one sentence", token=str(design.sentences))
+        raise VisemicError("a study needs at least one sentence", token=str(design.sentences))
     corpus = Corpus(design.corpus, reporter)
     contenders = contenders_of(talkers, design.inputs, corpus)
     sentences = _drawn(corpus, design, contenders, reporter)
@@ -66,12 +66,12 @@ def _drawn(
     listed = read_sentences(corpus, names, contenders, reporter, also_needed=["audio"])
     if LipLayout.of(listed[0].tracked.columns) is None:
         cause, remedy = "the corpus has no lip contours to draw", "Use visemic evaluate."
-        raise VisemicError(0, cause, file=corpus.folder, remedy=remedy)
+        raise VisemicError(cause, file=corpus.folder, remedy=remedy)
     whole = [sentence for sentence in listed if sentence.tracked.tracked.all()]
     if len(whole) < design.sentences:
         cause = f"{design.sentences} sentences are wanted, but {len(whole)} have no lost frames"
         remedy = "List more clips, or lower --sentences."
-        raise VisemicError(0, cause, file=design.list_file or corpus.folder, remedy=remedy)
+        raise VisemicError(cause, file=design.list_file or corpus.folder, remedy=remedy)
     return random.Random(design.seed).sample(whole, design.sentences)
 
 

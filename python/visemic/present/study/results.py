@@ -106,7 +106,7 @@ def report(path: StrPath, output: StrPath | None = None) -> Results:
         results = Results(store.versions(), len(store.trials()), store.answers())
     if not results.answers:
         remedy = "Run visemic study serve, and send viewers to its address."
-        raise VisemicError(0, "nobody has answered yet", file=path, remedy=remedy)
+        raise VisemicError("nobody has answered yet", file=path, remedy=remedy)
     if output is not None:
         from visemic.present import plots  # matplotlib is slow to import
 

@@ -100,14 +100,14 @@ def serve(
 ) -> None:
     """Serve until interrupted. Port 0 takes any that is free."""
     if not 0 <= port < 2**16:
-        raise VisemicError(0, "the port must be from 0 to 65535", token=str(port))
+        raise VisemicError("the port must be from 0 to 65535", token=str(port))
     app = application(path, local=host in (LOOPBACK, "localhost"))
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = f"cannot listen on {host}, port {port}: {error.strerror}"
-        raise VisemicError(0, cause, remedy="Choose another --host or --port.") from None
+        raise VisemicError(cause, remedy="Choose another --host or --port.") from None
     name = f"[{host}]" if ":" in host else host
     with listener:
         server = create_server(app, sockets=[listener], max_request_body_size=1024)

@@ -96,16 +96,16 @@ def opened(path: StrPath, writing: bool = False) -> Iterator[Store]:
             yield Store(database)
     except sqlite3.Error as error:
         remedy = "Name a file that visemic study create made, in a writable folder."
-        raise VisemicError(0, f"cannot use the study: {error}", file=path, remedy=remedy) from None
+        raise VisemicError(f"cannot use the study: {error}", file=path, remedy=remedy) from None
 
 
 def _check_schema(database: sqlite3.Connection, path: StrPath) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
         remedy = "visemic study create makes one."
-        raise VisemicError(0, "this is not a study", file=path, remedy=remedy)
+        raise VisemicError("this is not a study", file=path, remedy=remedy)
     if (version := database.execute("PRAGMA user_version").fetchone()[0]) != SCHEMA_VERSION:
         cause = f"the study has schema {version}, and this version reads {SCHEMA_VERSION}"
-        raise VisemicError(0, cause, file=path, remedy="Use the visemic that made it.")
+        raise VisemicError(cause, file=path, remedy="Use the visemic that made it.")
 
 
 class Store:

@@ -8,9 +8,9 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.mouth.motion import frame_times
-from visemic.talker.clips import runs
+from visemic.talker.corpus.clips import runs
 from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, Sense, in_steps
-from visemic.talker.records import Records
+from visemic.talker.neural.records import Records
 from visemic.talker.speech import Speech
 
 BATCH, _RUN_ON_WINDOWS = 16, 3

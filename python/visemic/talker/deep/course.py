@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 
 from visemic.arrays import Floats
+from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
-from visemic.talker.clips import Clips
+from visemic.talker.corpus.clips import Clips
+from visemic.talker.corpus.covariance import spread_of
 from visemic.talker.deep.batches import Task, frame_shares, frame_type
 from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import Apprentice
 from visemic.talker.deep.windows import RATE, THINNING
-from visemic.talker.examples import Store, divided, training_shares, with_dynamics
 from visemic.talker.method import TrainingData
-from visemic.talker.preparation import Preparing, prepare
-from visemic.talker.records import Records
-from visemic.talker.spill import Lazy
-from visemic.talker.spread import spread_of
+from visemic.talker.neural.examples import Store, divided, training_shares, with_dynamics
+from visemic.talker.neural.records import Records
+from visemic.talker.shapes.preparation import Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
 """A corpus twelve times as long gets nearly six times the steps."""

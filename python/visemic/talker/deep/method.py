@@ -14,16 +14,16 @@ from visemic.formats.visemes import read_visemes
 from visemic.hmm.mlpg import mlpg
 from visemic.mdn.network import Network
 from visemic.mouth.visemes import ARB_TABLE
+from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, Sense, gaussians
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.networks import load_network, save_network
-from visemic.talker.preparation import Preparation
+from visemic.talker.neural.networks import load_network, save_network
+from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.work import settings_but
 
@@ -51,7 +51,7 @@ class Deep(Method[DeepSettings]):
         from visemic.talker.deep.training import train_together
 
         table = read_visemes(settings.visemes or ARB_TABLE)
-        write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
+        write_file(folder / TABLE, read_text(settings.visemes or ARB_TABLE))
         reading = Reading.fitted(data.clips.speeches, table)
         course = Course(data, settings, reading, folder, reporter)
         course.preparation.save(folder)
@@ -61,7 +61,7 @@ class Deep(Method[DeepSettings]):
         if not listeners and not readers:
             cause = "there is nothing to learn from"
             remedy = "audio_networks need clips in audio/, and phone_networks clips in phones/."
-            raise VisemicError(0, cause, file=data.corpus, remedy=remedy)
+            raise VisemicError(cause, file=data.corpus, remedy=remedy)
         inputs = settings_but(settings)
         with one_blas_thread():
             networks = train_together(listeners + readers, inputs, data.work, reporter)
@@ -112,7 +112,7 @@ class Deep(Method[DeepSettings]):
                 ("audio", "Give audio.") if speech.phones else ("phones", "Give labels.")
             )
             cause = f"this talker learnt only from {learnt}, which {speech.name} lacks"
-            raise VisemicError(0, cause, remedy=remedy)
+            raise VisemicError(cause, remedy=remedy)
         with one_blas_thread():
             found = [self._gaussians(committee, speech) for committee in committees]
         if committees[-1] is self.readers:

@@ -13,16 +13,16 @@ from visemic.errors import VisemicError
 from visemic.mdn.adam import Trainer
 from visemic.mdn.density import cross_entropy
 from visemic.mdn.network import Architecture, Network
+from visemic.parallel.blas import one_blas_thread
+from visemic.parallel.threads import thread_count
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.deep.batches import Batch, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
-from visemic.talker.examples import keep_freed_memory
-from visemic.talker.networks import network_arrays, network_of
-from visemic.talker.records import Rows
+from visemic.talker.neural.examples import keep_freed_memory
+from visemic.talker.neural.networks import network_arrays, network_of
+from visemic.talker.neural.records import Rows
 from visemic.talker.work import Arrays, Finished, Work
-from visemic.threads import thread_count
 
 _WARM_UP, _COOLING_SHARE = 30, 0.7
 _CHECKS = 8
@@ -58,7 +58,7 @@ class Apprentice:
             loss = partial(self.loss, batch)
             value, gradient = network.gradient(batch.inputs, loss, settings.dropout, self.random)
             if not np.isfinite(value):
-                raise VisemicError(0, "the training diverged", remedy="Lower learning_rate.")
+                raise VisemicError("the training diverged", remedy="Lower learning_rate.")
             share = min((self.done + 1) / _WARM_UP, 1, (1 - self.done / steps) / _COOLING_SHARE)
             trainer.step(gradient, settings.learning_rate * share)
             self.done += 1

@@ -13,7 +13,7 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
-from visemic.talker.blas import on_threads
+from visemic.parallel.blas import on_threads
 from visemic.talker.speech import Speech
 
 RATE = 100

@@ -68,10 +68,10 @@ class Lexicon:
     def _pieces(self, token: str, guesses: dict[str, str]) -> Iterator[Word]:
         if re.search("[\udc80-\udcff]", token):
             cause, remedy = "the text is not UTF-8", "Save it as UTF-8."
-            raise VisemicError(0, cause, token=ascii(token)[1:-1], remedy=remedy)
+            raise VisemicError(cause, token=ascii(token)[1:-1], remedy=remedy)
         if any(letter.isalnum() and not letter.isascii() for letter in token):
             remedy = "Spell it in Latin letters, or add it to a dictionary and give --dict."
-            raise VisemicError(0, "cannot guess how this word sounds", token=token, remedy=remedy)
+            raise VisemicError("cannot guess how this word sounds", token=token, remedy=remedy)
         for piece in _PIECE.finditer(token):
             if piece["letters"]:
                 yield self._word(piece[0], guesses)
@@ -121,7 +121,7 @@ def _cmu_entry(head: str) -> str:
 @cache
 def _cmu_lines() -> list[str]:
     """Sorting them takes a quarter of the time that a table of the words would."""
-    return sorted(read_text(model_folder() / "cmudict-en-us.dict", 0).splitlines())
+    return sorted(read_text(model_folder() / "cmudict-en-us.dict").splitlines())
 
 
 def _read_own(path: StrPath) -> dict[str, list[Phones]]:
@@ -134,5 +134,5 @@ def _read_own(path: StrPath) -> dict[str, list[Phones]]:
     if unknown := sorted(used - SECONDS.keys()):
         cause = f"these are not phones of the CMU dictionary: {listing(unknown)}"
         remedy = f"Use {' '.join(sorted(SECONDS))}."
-        raise VisemicError(0, cause, file=path, remedy=remedy)
+        raise VisemicError(cause, file=path, remedy=remedy)
     return own

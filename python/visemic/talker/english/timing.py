@@ -51,7 +51,7 @@ def _mostly_ipa(labels: Sequence[Phone]) -> bool:
 def _from_ipa(labels: Sequence[Phone]) -> list[Phone]:
     if unknown := sorted({label.name for label in labels if from_ipa(label.name) is None}):
         remedy = "Replace each with the nearest English phone."
-        raise VisemicError(0, f"these are not English sounds: {listing(unknown)}", remedy=remedy)
+        raise VisemicError(f"these are not English sounds: {listing(unknown)}", remedy=remedy)
     phones: list[Phone] = []
     stressed_at = None
     for name, start, end in labels:

@@ -101,14 +101,14 @@ def compare(
 ) -> Evaluation:
     if task.fill_unseen and task.inputs:
         cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
-        raise VisemicError(0, cause, remedy="Leave out --input or --fill-unseen.")
+        raise VisemicError(cause, remedy="Leave out --input or --fill-unseen.")
     corpus = Corpus(task.corpus, reporter)
     contenders = contenders_of(talkers, task.inputs, corpus)
     read = read_sentences(corpus, corpus.names(task.list_file), contenders, reporter)
     sentences = [sentence for sentence in read if sentence.scored.sum() >= FEWEST_FRAMES]
     if not sentences:
         cause, remedy = "no clip has tracked frames during its speech", "visemic check says why."
-        raise VisemicError(0, cause, file=corpus.folder, remedy=remedy)
+        raise VisemicError(cause, file=corpus.folder, remedy=remedy)
     notes = _lost_frames(read) + trained_on(contenders, sentences)
     for note in notes:
         reporter.notice(note)

@@ -61,7 +61,7 @@ class Contender(NamedTuple):
         made = mouth_of(self.talker.animate(speech, reporter=reporter).motion)
         if not made.tracked.all():
             cause = f"the motion generated for {name} is not finite"
-            raise VisemicError(0, cause, file=self.talker.folder, remedy="Train the talker again.")
+            raise VisemicError(cause, file=self.talker.folder, remedy="Train the talker again.")
         return made.select(sentence.tracked.columns).at(sentence.tracked.times)
 
 
@@ -71,7 +71,7 @@ def contenders_of(
     """Give each talker those of `inputs` that it takes, or else the first input that it does."""
     if unknown := [name for name in inputs if name not in INPUTS]:
         remedy = f"Choose from {', '.join(INPUTS)}."
-        raise VisemicError(0, "there is no such input", token=unknown[0], remedy=remedy)
+        raise VisemicError("there is no such input", token=unknown[0], remedy=remedy)
     loaded = [talker if isinstance(talker, Talker) else load(talker) for talker in talkers]
     present = {part for part, paths in corpus.paths.items() if paths}
     contenders = []
@@ -87,7 +87,7 @@ def contenders_of(
 def _labels(folders: list[Path]) -> list[str]:
     places = [folder.resolve() for folder in folders]
     if len(set(places)) < len(places) or not places:
-        raise VisemicError(0, "name at least one talker, and each only once")
+        raise VisemicError("name at least one talker, and each only once")
     counts = Counter(place.name for place in places)
     return [
         place.name if counts[place.name] == 1 else str(folder)
@@ -107,7 +107,7 @@ def read_sentences(
     lacks = {name: sorted(needs.intersection(corpus.lacking(name))) for name in names}
     if missing := [f"{part}/{name}" for name, parts in lacks.items() for part in parts]:
         remedy = "Add the files, or take those clips off the list."
-        raise VisemicError(0, f"there is no {listing(missing)}", file=corpus.folder, remedy=remedy)
+        raise VisemicError(f"there is no {listing(missing)}", file=corpus.folder, remedy=remedy)
     columns = contenders[0].talker.manifest.columns
     sentences = []
     for done, name in enumerate(names, 1):
@@ -123,7 +123,7 @@ def read_sentences(
 def _check_columns(talker: Talker, mouth: Motion, path: Path) -> None:
     if odd := sorted(set(talker.manifest.columns) ^ set(mouth.columns)):
         cause = f"the file and the talker {talker.folder} differ in the columns {listing(odd, 6)}"
-        raise VisemicError(0, cause, file=path, remedy="Use a corpus from the same tracker.")
+        raise VisemicError(cause, file=path, remedy="Use a corpus from the same tracker.")
 
 
 def trained_on(contenders: Sequence[Contender], sentences: Sequence[Sentence]) -> list[str]:

@@ -13,17 +13,17 @@ from visemic.formats.files import Outputs
 from visemic.hmm.bigram import ENDS, backoff_bigram, count_bigrams
 from visemic.hmm.names import Context
 from visemic.mouth.visemes import trisemes as triphones
+from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
-from visemic.talker.hed_scripts import lines
 from visemic.talker.hmm.layout import BIGRAM
 from visemic.talker.hmm.phones import model_name
 from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import audio_stream, lip_stream
+from visemic.talker.htk.hed_scripts import lines
+from visemic.talker.htk.parameter_files import ParameterFiles
+from visemic.talker.htk.units import timed_units
 from visemic.talker.method import TrainingData
-from visemic.talker.parameter_files import ParameterFiles
-from visemic.talker.preparation import Prepared, prepare
-from visemic.talker.spill import Lazy
-from visemic.talker.triseme.units import timed_units
+from visemic.talker.shapes.preparation import Prepared, prepare
 from visemic.talker.work import Work
 
 _STEP = "Analysing audio"

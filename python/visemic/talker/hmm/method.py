@@ -13,8 +13,8 @@ from visemic.hmm.timing import UNTIMED
 from visemic.mouth.motion import frame_times
 from visemic.mouth.phones import SILENCE, SILENCES, Phone, without_gaps
 from visemic.mouth.visemes import trisemes as triphones
+from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.hmm.data import write_data
 from visemic.talker.hmm.layout import DICTIONARY, stage_names
 from visemic.talker.hmm.listening import Heard, Listener
@@ -24,11 +24,11 @@ from visemic.talker.hmm.pronouncing import Pronouncer
 from visemic.talker.hmm.settings import AFTER_FEATURES, PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
 from visemic.talker.hmm.streams import LIP_WINDOWS, audio_stream
+from visemic.talker.htk.own_questions import read_question_file
+from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.own_questions import read_question_file
-from visemic.talker.preparation import Preparation
+from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
-from visemic.talker.triseme.units import frame_ends, with_silence_edges
 from visemic.talker.work import settings_but
 
 
@@ -44,7 +44,7 @@ class Hmm(Method[HmmSettings]):
     ) -> None:
         questions = settings.questions and read_question_file(settings.questions)
         if settings.dictionary or (data.corpus / DICTIONARY).is_file():
-            text = read_text(settings.dictionary or data.corpus / DICTIONARY, 0)
+            text = read_text(settings.dictionary or data.corpus / DICTIONARY)
             write_file(folder / DICTIONARY, text)
         inputs = settings_but(settings, AFTER_FEATURES)
         data.work.stage("features", inputs, partial(write_data, data, settings, folder), reporter)
@@ -89,7 +89,7 @@ class Hmm(Method[HmmSettings]):
         """Time the phones without audio, or where it is too short to hold all their states."""
         if speech.text and not speech.phones:
             cause = f"{speech.name} has no audio that is long enough for its words"
-            raise VisemicError(0, cause, file=speech.sound, remedy="Check the transcript.")
+            raise VisemicError(cause, file=speech.sound, remedy="Check the transcript.")
         phones = speech.phones or [Phone(SILENCE, 0, speech.duration)]
         names = self._pronouncer.models([phone.name for phone in phones], reporter)
         return [phone._replace(name=name) for phone, name in zip(phones, names, strict=True)]

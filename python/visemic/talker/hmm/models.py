@@ -18,7 +18,7 @@ from visemic.hmm.trees import Forest
 from visemic.jobs.models import ModelFiles, load_models
 from visemic.talker.hmm.layout import TREES
 from visemic.talker.hmm.streams import LIP_WINDOWS, LIPS
-from visemic.talker.recipe import MMF, TIED_LIST
+from visemic.talker.htk.recipe import MMF, TIED_LIST
 
 
 class Triphones:

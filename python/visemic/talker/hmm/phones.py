@@ -10,7 +10,7 @@ from visemic.formats.visemes import read_visemes
 from visemic.hmm.questions import starter_questions
 from visemic.mouth.phones import plain_name
 from visemic.mouth.visemes import ARB_TABLE
-from visemic.talker.triseme.questions import PHONE_CLASSES
+from visemic.talker.htk.questions import PHONE_CLASSES
 
 _SOUND_CLASSES = {
     "Stop": "p b t d k g",
@@ -55,7 +55,7 @@ def stand_ins(unheard: Iterable[str], known: Sequence[str]) -> dict[str, str]:
     if unknown := sorted(phone_name(phone) for phone, viseme in wanted.items() if not viseme):
         names = listing(with_near_matches(unknown, [phone_name(phone) for phone in known]))
         remedy = "Use the phones that the talker was trained on."
-        raise VisemicError(0, f"the talker has no model or stand-in for {names}", remedy=remedy)
+        raise VisemicError(f"the talker has no model or stand-in for {names}", remedy=remedy)
     chosen = {}
     for phone, viseme in wanted.items():
         nearest = table.stand_in(viseme or "", set(looks.values()))

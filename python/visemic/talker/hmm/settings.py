@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from visemic.talker import preparation
+from visemic.talker.shapes import preparation
 
 
 class HmmSettings(preparation.Preparing):

@@ -4,14 +4,14 @@ from functools import partial
 from pathlib import Path
 
 from visemic.report import Reporter
-from visemic.talker import hed_scripts
-from visemic.talker.hed_scripts import lines, located
 from visemic.talker.hmm.layout import TREES, mixture_steps, stage_names
 from visemic.talker.hmm.phones import question_file
 from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import AUDIO, LIPS
-from visemic.talker.own_questions import announce_idle_questions, announce_unasked_centre
-from visemic.talker.recipe import QUESTIONS, STATISTICS, Recipe
+from visemic.talker.htk import hed_scripts
+from visemic.talker.htk.hed_scripts import lines, located
+from visemic.talker.htk.own_questions import announce_idle_questions, announce_unasked_centre
+from visemic.talker.htk.recipe import QUESTIONS, STATISTICS, Recipe
 from visemic.talker.work import Work
 
 _BEAM = 1500

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Floats
+from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
-from visemic.talker.examples import Store, divided, training_shares, with_dynamics
+from visemic.talker.corpus.covariance import spread_of
 from visemic.talker.method import TrainingData
-from visemic.talker.preparation import Preparation, prepare
-from visemic.talker.records import Records, Rows
-from visemic.talker.spill import Lazy
-from visemic.talker.spread import spread_of
+from visemic.talker.neural.examples import Store, divided, training_shares, with_dynamics
+from visemic.talker.neural.records import Records, Rows
+from visemic.talker.shapes.preparation import Preparation, prepare
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Scaling, cepstra_of
 from visemic.talker.tmdn.settings import AFTER_FEATURES, TmdnSettings
 from visemic.talker.work import settings_but

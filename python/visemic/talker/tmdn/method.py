@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from visemic.formats.files import write_file
+from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
-from visemic.talker.blas import one_blas_thread
 from visemic.talker.method import Generated, Method, TrainingData
-from visemic.talker.preparation import Preparation
+from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.inverter import Inverter, cepstra_of
 from visemic.talker.tmdn.settings import PAPER, TmdnSettings

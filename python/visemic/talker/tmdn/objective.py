@@ -12,7 +12,7 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Architecture, Network
-from visemic.talker.records import Records, Rows
+from visemic.talker.neural.records import Records, Rows
 
 _SHARD = 1024
 """Frames that one thread takes. It is fixed, so that the number of threads changes nothing."""

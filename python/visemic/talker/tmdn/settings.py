@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from visemic.talker import preparation
+from visemic.talker.shapes import preparation
 
 PAPER = preparation.PAPER | {
     "spacing": 1,

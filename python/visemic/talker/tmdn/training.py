@@ -18,16 +18,16 @@ from visemic.mdn.adam import Adam
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Architecture, Network
 from visemic.mdn.scg import scaled_conjugate_gradients
+from visemic.parallel.blas import one_blas_thread
+from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
-from visemic.talker.blas import one_blas_thread
-from visemic.talker.examples import keep_freed_memory
-from visemic.talker.records import Records
+from visemic.talker.neural.examples import keep_freed_memory
+from visemic.talker.neural.records import Records
 from visemic.talker.tmdn.frames import Split, frames_of
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
 from visemic.talker.tmdn.objective import Objective
 from visemic.talker.tmdn.settings import GRID, TmdnSettings
 from visemic.talker.work import Arrays, Finished, Work, settings_but
-from visemic.threads import thread_count
 
 _ADAM_BATCH, _ADAM_RATE = 256, 3e-3
 

@@ -17,11 +17,11 @@ from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Recording
+from visemic.talker.htk.units import frame_ends
 from visemic.talker.inputs import speech_of
 from visemic.talker.talker import Talker
 from visemic.talker.triseme.method import Triseme
 from visemic.talker.triseme.settings import SEEN
-from visemic.talker.triseme.units import frame_ends
 
 _ANCHORS = 25
 _MEMORY_SECONDS, _MEMORY_SHAPE, _LASTING, _NOISE = 0.07, 1.5, 0.3, 0.01
@@ -86,9 +86,9 @@ class _Sentence:
     def __init__(self, talker: Talker, recording: Recording, reporter: Reporter) -> None:
         self.mouth = mouth_of(recording.points)
         if not isinstance(talker.method, Triseme):
-            raise VisemicError(0, "only a triseme talker fills unseen trisemes", file=talker.folder)
+            raise VisemicError("only a triseme talker fills unseen trisemes", file=talker.folder)
         if not recording.phones or {*self.mouth.columns} != {*talker.manifest.columns}:
-            raise VisemicError(0, f"{recording.name} needs phones, and the talker's own columns")
+            raise VisemicError(f"{recording.name} needs phones, and the talker's own columns")
         self.mouth = self.mouth.select(talker.manifest.columns)
         self._method, self._reporter = talker.method, reporter
         self.speech = speech_of(recording.name, recording.phones)
@@ -96,7 +96,7 @@ class _Sentence:
         self.recorded = Motion((), self.mouth.times, features)
         self._period = self.recorded.period
         self.names = trisemes(self._method.table.visemes(p.name for p in self.speech.phones))
-        seen = set(read_text(talker.folder / SEEN, 0).split())
+        seen = set(read_text(talker.folder / SEEN).split())
         spans = np.searchsorted(self.mouth.times + 1e-6, [p[1:] for p in self.speech.phones])
         self.unseen = {
             place: range(*span)
@@ -113,7 +113,7 @@ class _Sentence:
         before, after = np.searchsorted(anchors, [frames.start, frames.stop])
         near = np.r_[anchors[:before][-_ANCHORS:], anchors[after:][:_ANCHORS]]
         if not len(near):
-            raise VisemicError(0, f"{self.speech.name} has no frame outside its unseen trisemes")
+            raise VisemicError(f"{self.speech.name} has no frame outside its unseen trisemes")
         return np.asarray(near)
 
     def fill(self, near: Offsets, run: list[int], frames: range) -> Doubles:

@@ -16,12 +16,12 @@ from visemic.mouth.motion import frame_times, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import Reporter
-from visemic.talker.coding import CODING, Coding
 from visemic.talker.folder import damaged
+from visemic.talker.htk.units import announce_stand_ins, frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.speech import Speech
 from visemic.talker.triseme.settings import PAPER, TABLE, TrisemeSettings
-from visemic.talker.triseme.units import announce_stand_ins, frame_ends, with_silence_edges
 
 
 class Triseme(Method[TrisemeSettings]):
@@ -42,14 +42,14 @@ class Triseme(Method[TrisemeSettings]):
         self.table = read_visemes(folder / TABLE)
         self.coding = Coding.read(folder / CODING)
         self.rate = self.coding.rate
-        self.known = read_text(folder / "visemes.list", 0).split()
+        self.known = read_text(folder / "visemes.list").split()
         if not self.known:
             raise damaged(folder / "visemes.list")
         self._announced = set[str]()
 
     @cached_property
     def models(self) -> ModelSet:
-        from visemic.talker.recipe import MMF, TIED_LIST
+        from visemic.talker.htk.recipe import MMF, TIED_LIST
         from visemic.talker.triseme.stages import STAGES
 
         mmf = self.folder / STAGES[-1] / MMF
@@ -67,7 +67,7 @@ class Triseme(Method[TrisemeSettings]):
         names = trisemes([self.table.stand_in(viseme, self.known) for viseme in visemes])
         if missing := [name for name in names if name not in self.models.logical]:
             cause = f"its lists of models and visemes disagree about {missing[0]}"
-            raise VisemicError(0, cause, file=self.folder, remedy="Copy or train the talker again.")
+            raise VisemicError(cause, file=self.folder, remedy="Copy or train the talker again.")
         return [self.models.logical[name] for name in names]
 
     def trajectory(self, speech: Speech, reporter: Reporter) -> Doubles:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from visemic.talker.hed_scripts import family, lines, located
+from visemic.talker.htk.hed_scripts import family, lines, located
 
 
 def every_triseme(visemes: Sequence[str]) -> list[str]:

@@ -6,18 +6,18 @@ from pathlib import Path
 from visemic.formats.files import Outputs, read_text
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.visemes import ARB_TABLE, trisemes
+from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
-from visemic.talker.coding import CODING, Coding
-from visemic.talker.hed_scripts import cloning, completing, lines, prototype
+from visemic.talker.htk.hed_scripts import cloning, completing, lines, prototype
+from visemic.talker.htk.own_questions import announce_idle_questions, read_question_file
+from visemic.talker.htk.parameter_files import ParameterFiles
+from visemic.talker.htk.questions import question_file
+from visemic.talker.htk.recipe import QUESTIONS, Recipe
+from visemic.talker.htk.units import announce_stand_ins, timed_units
 from visemic.talker.method import TrainingData
-from visemic.talker.own_questions import announce_idle_questions, read_question_file
-from visemic.talker.parameter_files import ParameterFiles
-from visemic.talker.recipe import QUESTIONS, Recipe
-from visemic.talker.spill import Lazy
-from visemic.talker.triseme.questions import question_file
+from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.triseme.scripts import every_triseme, tying
 from visemic.talker.triseme.settings import AFTER_FEATURES, SEEN, TABLE, TrisemeSettings
-from visemic.talker.triseme.units import announce_stand_ins, timed_units
 from visemic.talker.work import settings_but
 
 STAGES = ("1-flat", "2-visemes", "3-cloned", "4-trisemes", "5-tied", "6-retrained", "7-complete")
@@ -68,6 +68,6 @@ def _write_data(
         visemes = files.write_units("visemes", sentences, ends).names
         files.write_units("trisemes", map(trisemes, sentences), ends)
         outputs.write(folder / "all.list", lines(every_triseme(sorted(visemes))))
-        outputs.write(folder / TABLE, read_text(settings.visemes or ARB_TABLE, 0))
+        outputs.write(folder / TABLE, read_text(settings.visemes or ARB_TABLE))
         outputs.write(folder / SEEN, lines(sorted(seen)))
         outputs.write(folder / CODING, coding.archive())

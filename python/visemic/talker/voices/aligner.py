@@ -69,7 +69,7 @@ class Aligner:
         needed = STATES * sum(min(map(len, word.ways)) for word in words) / FRAME_RATE
         if needed + 0.1 > speech.duration:
             cause = f"its words need over {needed + 0.1:.2f} s, and it has {speech.duration:.2f} s"
-            raise MisfitError(0, cause, file=speech.sound)
+            raise MisfitError(cause, file=speech.sound)
         samples = prepared(speech)
         phones, timed = [], []
         for piece in self._pieces(samples, words):
@@ -133,7 +133,7 @@ class Aligner:
             decode(decoder := self._decoder(beam, words), samples)
             if len(_found(decoder)) == len(words):
                 yield decoder
-        raise MisfitError(0, "its words do not fit the sound")
+        raise MisfitError("its words do not fit the sound")
 
     def _decoder(self, beam: float, words: Sequence[Word]) -> Any:
         if beam not in self._decoders:

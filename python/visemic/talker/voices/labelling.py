@@ -8,13 +8,13 @@ from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import Outputs, make_folder, read_text
 from visemic.formats.labels import format_labels
 from visemic.formats.phones import to_labels
-from visemic.hmm.label_table import LabelTable
+from visemic.labels.table import LabelTable
+from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import audio_files, phone_files
 from visemic.talker.english.lexicon import Word
 from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.inputs import read_inputs, with_prompts, with_text
-from visemic.talker.passes import mapping
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import Alignment, MisfitError
 from visemic.talker.voices.recogniser import hear
@@ -48,7 +48,7 @@ def align(
     ['what', 'is', 'said', 'in', 'it']
     """
     if recognise and (text is not None or prompts or dictionary):
-        raise VisemicError(0, "--recognise uses no words", remedy="Give it, or them.")
+        raise VisemicError("--recognise uses no words", remedy="Give it, or them.")
     paths = [Path(path) for path in ([source] if isinstance(source, str | PathLike) else source)]
     if len(paths) == 1 and (corpus := paths[0]).is_dir():
         paths, output = _unlabelled(corpus, Path(output or corpus), reporter), output or corpus
@@ -57,7 +57,7 @@ def align(
     speeches = read_inputs(paths, None, reporter)
     if labels := [speech.name for speech in speeches if not speech.sound]:
         remedy = "Give the words with --text or --prompts."
-        raise VisemicError(0, f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
+        raise VisemicError(f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
     if speeches and not recognise:
         speeches = _with_words(speeches, text, prompts)
     return _label(speeches, Transcriber(dictionary), Path(output) if output else None, reporter)
@@ -71,13 +71,13 @@ def _unlabelled(corpus: Path, output: Path, reporter: Reporter) -> list[Path]:
     """Labels that exist may have been corrected by hand, so they stay."""
     if not (sounds := audio_files(corpus)):
         remedy = "A corpus has audio/NAME.wav; for loose files, name them."
-        raise VisemicError(0, "there are no audio files", file=corpus / "audio", remedy=remedy)
+        raise VisemicError("there are no audio files", file=corpus / "audio", remedy=remedy)
     labelled = phone_files(output, reporter).paths
     if kept := [name for name in sounds if name in labelled]:
         reporter.notice(f"kept, as they have phones already: {listing(kept, 10)}")
     if len(kept) < len(sounds) and (output / "phones.mlf").is_file():
         cause, remedy = "it would hide the new labels", "Move it into phones/."
-        raise VisemicError(0, cause, file=output / "phones.mlf", remedy=remedy)
+        raise VisemicError(cause, file=output / "phones.mlf", remedy=remedy)
     return [path for name, path in sounds.items() if name not in labelled]
 
 
@@ -87,8 +87,8 @@ def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | Non
     beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if s.sound}
     if missing := [name for name, path in beside.items() if not path.is_file()]:
         remedy = "Put each one's words in NAME.txt beside it, or give --prompts or --recognise."
-        raise VisemicError(0, f"there is no transcript for {listing(missing)}", remedy=remedy)
-    return with_prompts(speeches, {name: read_text(path, 0) for name, path in beside.items()})
+        raise VisemicError(f"there is no transcript for {listing(missing)}", remedy=remedy)
+    return with_prompts(speeches, {name: read_text(path) for name, path in beside.items()})
 
 
 def _label(
@@ -119,7 +119,7 @@ def _label(
             reporter.progress("Aligning", done, len(speeches))
     if failures:
         cause = f"{len(failures)} of {len(speeches)} could not be aligned: {listing(failures)}"
-        raise VisemicError(0, cause, remedy="Correct their transcripts, or use --recognise.")
+        raise VisemicError(cause, remedy="Correct their transcripts, or use --recognise.")
     return found
 
 

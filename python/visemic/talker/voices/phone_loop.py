@@ -23,7 +23,7 @@ from visemic.formats.sphinx import (
     model_folder,
     read_model,
 )
-from visemic.talker.blas import on_threads
+from visemic.parallel.blas import on_threads
 
 _DELTA_SCALE = 0.85
 """Damped deltas suit clipped and synthetic speech better."""

@@ -10,7 +10,7 @@ from visemic.arrays import Doubles, Floats
 from visemic.mouth.articulation import PRESSED
 from visemic.mouth.motion import interpolate
 from visemic.mouth.phones import SILENCE, Phone, without_gaps
-from visemic.talker.blas import one_blas_thread
+from visemic.parallel.blas import one_blas_thread
 from visemic.talker.speech import Speech
 from visemic.talker.voices.phone_loop import PhoneLoop, english_loop
 from visemic.talker.voices.sphinx import FRAME_RATE, SAMPLE_RATE, front_end, phone_name, prepared

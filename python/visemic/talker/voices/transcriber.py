@@ -35,4 +35,4 @@ class Transcriber:
     def words(self, speech: Speech, reporter: Reporter) -> list[Word]:
         if words := self.lexicon.words(speech.text or "", reporter):
             return words
-        raise VisemicError(0, f"the text of {speech.name} has no words", remedy="Write them out.")
+        raise VisemicError(f"the text of {speech.name} has no words", remedy="Write them out.")

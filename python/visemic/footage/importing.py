@@ -1,0 +1,76 @@
+"""Other trackers' exports, made into points files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from visemic.errors import StrPath, VisemicError
+from visemic.footage.naming import by_name
+from visemic.formats.clocks import Clock
+from visemic.formats.files import Outputs, make_folder, refuse_overwriting
+from visemic.formats.points import format_points
+from visemic.formats.tracker_exports import Reading, read_export
+from visemic.mouth.motion import Motion
+from visemic.report import SILENT, Reporter
+
+
+class _About(Reporter):
+    """Says which file each notice is about."""
+
+    def __init__(self, path: Path, reporter: Reporter) -> None:
+        self._path, self._reporter = path, reporter
+
+    def notice(self, text: str) -> None:
+        self._reporter.notice(f"{self._path}: {text}")
+
+
+def import_points(
+    inputs: StrPath | Sequence[StrPath],
+    output: StrPath | None = None,
+    *,
+    channels: str | Sequence[str] = (),
+    face: int | None = None,
+    offset: float = 0.0,
+    fps: float | None = None,
+    time_column: str | None = None,
+    time_unit: str | None = None,
+    first_frame: int | None = None,
+    reporter: Reporter = SILENT,
+) -> dict[str, Motion]:
+    """Read tables, `.pts` files or folders of them, and return each one's motion by name.
+
+    `output` is a corpus, which gets `points/NAME.csv`, or for one input a `.csv` file. The
+    keywords are the options of `visemic import`. A motion's `times` are (frames,), in seconds, and
+    its `values` are (frames, columns), with NaN where the tracker lost the face.
+
+    >>> motions = visemic.import_points(["take1.csv", "take2.csv"], channels=["jaw*"])
+    >>> motions["take1"].columns
+    ('jawOpen',)
+    """
+    channels = [channels] if isinstance(channels, str) else channels
+    reading = Reading(Clock(fps, time_column, time_unit, first_frame), channels, face)
+    reading.clock.check()
+    paths, motions = by_name(inputs), {}
+    for done, (name, path) in enumerate(paths.items(), 1):
+        about = _About(path, reporter)
+        motion = read_export(path, reading, about)
+        if lost := int((~motion.tracked).sum()):
+            about.notice(f"{lost} of {len(motion.times)} frames are lost")
+        motions[name] = motion._replace(times=motion.times + offset)
+        reporter.progress("Importing", done, len(paths))
+    if output is not None:
+        targets = _targets(list(motions), Path(output))
+        refuse_overwriting(paths.values(), targets)
+        make_folder(targets[0].parent)
+        with Outputs() as outputs:
+            for target, motion in zip(targets, motions.values(), strict=True):
+                outputs.write(target, format_points(motion))
+    return motions
+
+
+def _targets(names: list[str], output: Path) -> list[Path]:
+    if output.suffix.lower() != ".csv":
+        return [output / "points" / f"{name}.csv" for name in names]
+    if len(names) > 1:
+        remedy = "Name a folder, or put the .pts files of one clip in a folder and import that."
+        raise VisemicError("several inputs cannot share one file", file=output, remedy=remedy)
+    return [output]

@@ -1,0 +1,128 @@
+"""From videos to the start of a corpus, with what is needed to review it."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from visemic.errors import StrPath, VisemicError, listing
+from visemic.footage import labelled
+from visemic.footage.contact_sheet import contact_sheet
+from visemic.footage.naming import as_paths, by_name
+from visemic.footage.storage import read_tracker, tracker_bytes
+from visemic.footage.trackers.tracker import DESIGNS, Tracker
+from visemic.footage.tracking import Tracked, track_video
+from visemic.formats.files import Outputs, make_folder, refuse_overwriting
+from visemic.formats.points import as_text_cell, format_points
+from visemic.formats.video import sound_as_wav
+from visemic.parallel.passes import mapping, reported
+from visemic.report import SILENT, Reporter
+
+TRACKER, SHEET, DOUBTFUL = "tracker.npz", "review.html", "doubtful.csv"
+
+Paths = StrPath | Sequence[StrPath]
+
+
+def track(
+    videos: Paths,
+    output: StrPath,
+    *,
+    labels: Paths = (),
+    tracker: StrPath | None = None,
+    corrections: Paths = (),
+    method: str | None = None,
+    audio: bool = False,
+    reporter: Reporter = SILENT,
+) -> dict[str, Tracked]:
+    """Track the lips in videos, write `output/points/NAME.csv`, and return each by name.
+
+    The tracker learns from `labels` and `corrections`, unless an earlier run's `tracker` is given.
+    The keywords are the options of `visemic track`. A clip's `lips.values` are (frames, columns) in
+    the video's pixels, with NaN where no mouth was seen; `doubt` and `doubtful` are (frames,).
+
+    >>> clip = visemic.track("takes/take1.mp4", "tracked", labels="labelled")["take1"]
+    >>> clip.lips.columns[:2]
+    ('outer00_x', 'outer00_y')
+    """
+    _check_choice(bool(labels), bool(corrections), bool(tracker), method)
+    paths, folder = by_name(videos), Path(output)
+    given = labelled.read_labels(as_paths(labels), paths)
+    fixes = labelled.read_corrected(as_paths(corrections), paths)
+    written = [folder / DOUBTFUL, *(folder / "points" / f"{name}.csv" for name in paths)]
+    refuse_overwriting((part.source for part in given + fixes), written)
+    with threadpool_limits(1):  # the matrices are small, and results must not depend on the cores
+        if tracker:
+            model = read_tracker(Path(tracker))
+        else:
+            frames = labelled.training_frames(given, fixes)
+            model = labelled.learn_tracker(paths, frames, method or "predictors", reporter)
+        clips = _tracked(model, paths, fixes, reporter)
+    sheet = contact_sheet(model, clips)
+    with Outputs() as outputs:
+        make_folder(folder / "points")
+        for name, clip in clips.items():
+            outputs.write(folder / "points" / f"{name}.csv", format_points(clip.lips))
+        outputs.write(folder / SHEET, sheet)
+        outputs.write(folder / DOUBTFUL, _doubtful_table(clips))
+        if not tracker:
+            outputs.write(folder / TRACKER, tracker_bytes(model))
+        if audio:
+            _write_audio(paths, folder / "audio", outputs, reporter)
+    return clips
+
+
+def _check_choice(labels: bool, corrections: bool, tracker: bool, method: str | None) -> None:
+    if tracker and (labels or method):
+        remedy = "Leave out --labels and --method, or --tracker."
+        raise VisemicError("a tracker that is given is not trained again", remedy=remedy)
+    if not (tracker or labels or corrections):
+        remedy = "Give --labels or --tracker. tools/mediapipe_points.py labels new footage."
+        raise VisemicError("there is nothing to learn the face from", remedy=remedy)
+    if method and method not in DESIGNS:
+        remedy = f"Choose from {', '.join(DESIGNS)}."
+        raise VisemicError("there is no such tracker", token=method, remedy=remedy)
+
+
+def _tracked(
+    tracker: Tracker, videos: Mapping[str, Path], fixes: list[labelled.Labels], reporter: Reporter
+) -> dict[str, Tracked]:
+    for part in fixes:
+        part.check(tracker.layout)
+    with mapping(partial(track_video, tracker), list(videos.values())) as found:
+        clips = dict(zip(videos, reported(found, "Tracking", len(videos), reporter), strict=True))
+    for part in fixes:
+        clips[part.name].correct(part)
+    if unseen := [name for name, clip in clips.items() if not clip.lips.tracked.any()]:
+        remedy = "Label some frames there, and train again."
+        if len(unseen) == len(clips):
+            raise VisemicError(f"no mouth was found in {listing(unseen, 20)}", remedy=remedy)
+        reporter.notice(f"no mouth was found in {listing(unseen, 20)}. {remedy}")
+    return clips
+
+
+def _doubtful_table(clips: Mapping[str, Tracked]) -> str:
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(["video", "time", "doubt"])
+    for name, clip in clips.items():
+        for time, doubt in zip(clip.lips.times, clip.doubt, strict=True):
+            if doubt > 1:
+                table.writerow([as_text_cell(name), f"{time:.5f}", f"{doubt:.2f}"])
+    return text.getvalue()
+
+
+def _write_audio(
+    videos: Mapping[str, Path], folder: Path, outputs: Outputs, reporter: Reporter
+) -> None:
+    silent = []
+    for name, video in videos.items():
+        if wave := sound_as_wav(video):
+            make_folder(folder)
+            outputs.write(folder / f"{name}.wav", wave)
+        else:
+            silent.append(name)
+    if silent:
+        reporter.notice(f"there is no sound in {listing(silent, 20)}")

@@ -1,0 +1,1 @@
+"""Label sequences in memory: their tables, their edits and their recognition errors."""

@@ -1,0 +1,1 @@
+"""Running work on threads, forked processes or a cluster, in bounded memory."""

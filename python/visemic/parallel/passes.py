@@ -1,0 +1,61 @@
+"""Passes over a corpus on every core. No result depends on the number of cores."""
+
+import math
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import TypeVar
+
+from visemic.parallel.blas import one_blas_thread
+from visemic.parallel.forking import forked_map
+from visemic.parallel.sharding import even_shards
+from visemic.parallel.threads import thread_count
+from visemic.report import Reporter
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CLIPS_IN_A_SHARD, _MOST_SHARDS = 32, 64
+
+
+@contextmanager
+def mapping(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
+    """Give `map(task, items)`. A task may run in a fork, and so changes nothing but spills."""
+    # A fork would inherit the locks of other threads, and macOS's BLAS does not survive one.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    # More processes than this would take longer to start than they save.
+    processes = min(thread_count(), math.ceil(math.sqrt(len(items)))) if can_fork else 1
+    numbers = range(len(items))
+    with one_blas_thread(), forked_map(lambda i: task(items[i]), numbers, processes) as results:
+        yield results
+
+
+def reported(
+    results: Iterable[Result], step: str, total: int, reporter: Reporter
+) -> Iterator[Result]:
+    for done, result in enumerate(results, 1):
+        reporter.progress(step, done, total)
+        yield result
+
+
+def _shards(items: Sequence[Item]) -> list[Sequence[Item]]:
+    count = min(-(-len(items) // _CLIPS_IN_A_SHARD), _MOST_SHARDS)
+    return even_shards(items, count)
+
+
+def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Return a small result for each item."""
+    with mapping(lambda shard: list(map(task, shard)), _shards(items)) as parts:
+        return [result for part in parts for result in part]
+
+
+def merged(
+    task: Callable[[Sequence[Item]], Result],
+    items: Sequence[Item],
+    merge: Callable[[Result, Result], Result],
+) -> Result:
+    """Merge in order what `task` makes of each run of the items, of which there must be some."""
+    with mapping(task, _shards(items)) as parts:
+        return reduce(merge, parts)

@@ -1,0 +1,1 @@
+"""What the two neural network methods share: stored examples and stored networks."""

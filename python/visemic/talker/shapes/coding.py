@@ -1,0 +1,76 @@
+"""Between a mouth's own columns and the features that HMMs model."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.distances import to_distances
+from visemic.mouth.motion import frame_times, interpolate
+from visemic.mouth.shapes import ShapeModel
+from visemic.parallel.spill import Lazy
+from visemic.talker.corpus.clips import Clips
+from visemic.talker.corpus.covariance import moving_components, spread_of
+from visemic.talker.folder import read_arrays
+
+CODING = "coding.npz"
+_ARRAYS = ("columns", "mean", "basis", "by_distances", "rate")
+
+
+class Coding(NamedTuple):
+    columns: tuple[str, ...]
+    way_back: ShapeModel
+    by_distances: bool
+    """Whether the features are Arb's distances, rather than principal components."""
+    rate: float
+    """Frames of features a second."""
+
+    @staticmethod
+    def learn(clips: Clips, rate: float, components: int = 0) -> Coding:
+        """With 0 components, use distances for lip contours and every component for channels."""
+        columns, shapes = clips.mouths[0].columns, Lazy(lambda mouth: mouth.values, clips.mouths)
+        if (layout := LipLayout.of(columns)) and not components:
+            spread = spread_of(shapes, lambda lips: np.hstack([to_distances(lips, layout), lips]))
+            moving_components(spread, 1, 0)
+            return Coding(columns, spread.regressed(len(spread.mean) - len(columns)), True, rate)
+        model = moving_components(spread_of(shapes), components or len(columns), 1e-4)
+        return Coding(columns, model, False, rate)
+
+    @staticmethod
+    def read(path: Path) -> Coding:
+        columns, mean, basis, by_distances, rate = read_arrays(path, *_ARRAYS)
+        way_back = ShapeModel(mean, basis)
+        return Coding(tuple(map(str, columns)), way_back, bool(by_distances), float(rate))
+
+    def archive(self) -> bytes:
+        """Return the file that `read` takes."""
+        values = (self.columns, *self.way_back, self.by_distances, self.rate)
+        np.savez(file := io.BytesIO(), **dict[str, Any](zip(_ARRAYS, values, strict=True)))
+        return file.getvalue()
+
+    @property
+    def size(self) -> int:
+        return len(self.way_back.basis)
+
+    def features(self, mouth: Doubles) -> Doubles:
+        layout = LipLayout.of(self.columns) if self.by_distances else None
+        return to_distances(mouth, layout) if layout else self.way_back.weights(mouth)
+
+    def frames(self, clips: Clips) -> Sequence[Doubles]:
+        """Return each clip's features, upsampled to `rate`."""
+
+        def upsampled(clip: int) -> Doubles:
+            _, times, mouth = clips.mouths[clip]
+            wanted = frame_times(clips.speeches[clip].duration, self.rate)
+            return interpolate(wanted, times, self.features(mouth))
+
+        return Lazy(upsampled, range(len(clips)))
+
+    def mouth(self, features: Doubles) -> Doubles:
+        return self.way_back.shapes(features)

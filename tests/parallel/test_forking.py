@@ -1,0 +1,48 @@
+import os
+
+import pytest
+
+from visemic.errors import HtkError, VisemicError
+from visemic.parallel.forking import forked_map
+
+
+@pytest.mark.parametrize(("count", "processes"), [(0, 2), (1, 4), (10, 1), (10, 3)])
+def test_results_keep_their_order(count, processes):
+    with forked_map(lambda n: (n * n, os.getpid()), range(count), processes) as made:
+        results = list(made)
+    assert [square for square, _ in results] == [n * n for n in range(count)]
+    assert len({process for _, process in results}) == min(count, processes)
+
+
+def test_the_first_error_arrives_whole_and_ends_the_children():
+    def task(n):
+        if n >= 4:
+            raise HtkError(6313, "bad", file=f"{n}.fea")
+        return os.getpid()
+
+    seen = []
+    with pytest.raises(VisemicError, match=r"4\.fea: bad"), forked_map(task, range(9), 3) as made:
+        seen.extend(made)
+    assert len(seen) == 4
+    with pytest.raises(ProcessLookupError):
+        os.kill(seen[1], 0)
+
+
+def test_a_child_that_dies_is_reported():
+    with (
+        pytest.raises(VisemicError, match="killed"),
+        forked_map(lambda n: n and os._exit(1), range(2), 2) as made,
+    ):
+        list(made)
+
+
+def test_a_child_that_dies_halfway_through_a_result_is_reported():
+    class Fatal:
+        def __reduce__(self):
+            os._exit(1)
+
+    with (
+        pytest.raises(VisemicError, match="killed"),
+        forked_map(lambda _: [bytes(200_000), Fatal()], range(2), 2) as made,
+    ):
+        list(made)
