@@ -12,6 +12,11 @@ from numpy.typing import ArrayLike
 from visemic.arrays import Doubles, Mask
 from visemic.mouth.phones import Phone
 
+VISEMES = tuple("sil PP FF TH DD kk CH SS nn RR aa E I O U".split())
+"""The Oculus visemes."""
+ARTICULATION = ("jaw", "rounding", *VISEMES)
+"""The jaw's opening and the lips' rounding, from 0 to 1, and the probability of each viseme."""
+
 
 class Motion(NamedTuple):
     """Point coordinates, or any other channels. A frame that the tracker lost holds NaN."""
@@ -59,6 +64,10 @@ class Animation(NamedTuple):
     motion: Motion
     phones: Sequence[Phone] = ()
     sound: Path | None = None
+    articulation: Motion | None = None
+    """What the talker heard the mouth do, in the columns `ARTICULATION`, if it can tell."""
+    text: str | None = None
+    """The words as they were typed."""
 
 
 def frame_times(duration: float, rate: float) -> Doubles:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
+from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
 from visemic.talker.corpus.clips import Clips
@@ -58,6 +59,8 @@ class Generated(NamedTuple):
     rate: float
     phones: Sequence[Phone] = ()
     """Those that the method found, if it was given none."""
+    articulation: Motion | None = None
+    """In the columns `ARTICULATION`, at any times, from a method that predicts them."""
 
 
 class Method(ABC, Generic[S]):

@@ -69,6 +69,7 @@ class Talker:
         check_fps(fps)
         speech = _speech(source, labels, reporter)
         speech = speech._replace(text=speech.text if text is None else text)
+        text = speech.text
         route = choose_route(speech, self.method.takes, voice or self._usual_voice)
         readings = [speech.phones]
         if route.transcribes:
@@ -77,7 +78,7 @@ class Talker:
         elif dictionary:
             raise VisemicError("--dict goes with --voice any", remedy="Give both, or neither.")
         given = speech if route.listens else speech._replace(sound=None)
-        made, phones = self._generated(given, readings, reporter)
+        made, phones, articulation = self._generated(given, readings, reporter)
         fps = fps or self.manifest.frame_rate
         # The last frame falls on or after the end, so that the motion covers all the speech.
         motion = made.at(frame_times(speech.duration + 1 / fps, fps))
@@ -89,17 +90,18 @@ class Talker:
         if route.transcribes and not route.listens:
             motion = with_closures(motion, speech.phones)
         sound = None if speech.start else speech.sound
-        return Animation(speech.name, motion, speech.phones or phones, sound)
+        return Animation(speech.name, motion, speech.phones or phones, sound, articulation, text)
 
     def _generated(
         self, speech: Speech, readings: Sequence[Sequence[Phone]], reporter: Reporter
-    ) -> tuple[Motion, Sequence[Phone]]:
+    ) -> tuple[Motion, Sequence[Phone], Motion | None]:
         """Average the motions of the readings, so that the lips hedge where they differ."""
         versions = (speech._replace(phones=played(p, self._stand_ins)) for p in readings)
         results = (self.method.generate(version, reporter) for version in versions)
-        first, rate, phones = next(results)
+        first, rate, phones, articulation = next(results)
         values = sum((result.values for result in results), first) / len(readings)
-        return Motion(self.manifest.columns, np.arange(len(values)) / rate, values), phones
+        motion = Motion(self.manifest.columns, np.arange(len(values)) / rate, values)
+        return motion, phones, articulation
 
     @property
     def _usual_voice(self) -> str | None:
