@@ -28,7 +28,7 @@ def openface(rows, first="frame, face_id, timestamp, confidence, success"):
 
 def test_openface(tmp_path):
     rows = ["1, 0, 0.0, .9, 1", "2, 0, 0.04, .9, 0", "3, 0, 0.09, .1, 1", "3, 1, 0.09, .9, 1"]
-    with pytest.raises(VisemicError, match=r"numbered 0, 1\. Choose one with --face"):
+    with pytest.raises(VisemicError, match=r"numbered 0, 1\. Choose one with `face`"):
         imported(tmp_path, openface(rows))
     motion = imported(tmp_path, openface(rows), face=0)
     assert motion.times.tolist() == [0, 0.04, 0.09]
@@ -96,7 +96,7 @@ def test_other_tables(tmp_path, text, options):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("time,jaw\n0,1\n33,2", {}, "33 seconds apart. Give --time-unit"),
+        ("time,jaw\n0,1\n33,2", {}, "33 seconds apart. Give `time_unit`"),
         ("jaw,lip\n0,1\n1,2", {}, "no column is called time"),
         ("0,1\n1,2\n2,3", {"fps": 30}, "line 1.*not the header"),
         ("time,jaw\n0,1\n0.2,2\n0.1,3", {}, "line 4.*out of order"),

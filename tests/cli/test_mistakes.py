@@ -11,9 +11,9 @@ import pytest
         ("train . -o t --preset paper", "deep does not have the preset paper"),
         ("train . -o t --set output=x", "--set needs a setting's NAME=VALUE"),
         ("animate . -o a.html", "A talker goes after --talker"),
-        ("train .", "-o is missing"),
-        ("trian", "there is no command 'trian'"),
-        ("study begin", "there is no step 'begin'"),
+        ("train .", "Missing option '-o'"),
+        ("trian", "No such command 'trian'. Did you mean 'train'"),
+        ("study begin", "No such command 'begin'"),
     ],
 )
 def test_the_message_says_what_to_do(cli, command, message):

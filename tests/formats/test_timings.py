@@ -35,7 +35,7 @@ def test_every_layout_gives_the_same_labels(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.txt", "Hello there", "use --text"),
+        ("a.txt", "Hello there", "use `text`"),
         ("a.tsv", "250\t500\tmy", "in seconds"),
         ("a.tsv", "0.5\t1\tmy\n0\t0.5\tmap", "out of order"),
         ("a.tsv", "0\tnan\tmy", "out of order"),

@@ -54,7 +54,7 @@ def htk_files(tmp_path_factory):
 
 def examples(cli, command):
     """Return the words of each example, as a shell would pass them on."""
-    lines = re.findall(r"^Example: (.*)", cli(*command.split(), "--help").out, re.M)
+    lines = re.findall(r"^ *Example: (.*)", cli(*command.split(), "--help").out, re.M)
     assert lines
     assert all(line.removeprefix("visemic ").startswith(command) for line in lines)
     return [
@@ -118,5 +118,5 @@ def test_the_reference_leads_to_every_option(capsys, command):
     row = re.search(rf"^\| `{command}\b.*", (DOCS / "commands.md").read_text(), re.M)[0]
     pages = "".join((DOCS / page).read_text() for page in re.findall(r"\]\(([\w./-]+)", row))
     run([*command.split(), "--help"])
-    options = re.findall(r"^  (-[\w-]+)", capsys.readouterr().out, re.M)
+    options = re.findall(r"^  (?!-h,)(-[\w-]+)", capsys.readouterr().out, re.M)
     assert [o for o in options if not re.search(rf"(?<![\w-]){o}(?![\w-])", row + pages)] == []

@@ -21,7 +21,7 @@ class Align(WordOptions):
     """
 
     inputs: Annotated[
-        list[Path], Argument(metavar="CORPUS|AUDIO...", help="A corpus, or audio files.")
+        list[Path], Argument(metavar="CORPUS|AUDIO", help="A corpus, or audio files.")
     ]
     output: Annotated[
         Path | None,

@@ -27,7 +27,7 @@ class Animate(WordOptions):
     """
 
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="[INPUT]...", help="Audio, label or timing files.")
+        list[Path] | None, Argument(metavar="INPUT", help="Audio, label or timing files.")
     ] = None
     output: Annotated[
         Path,

@@ -1,64 +1,99 @@
 """A `visemic` command: a class whose fields are typer options."""
 
+import math
+import re
 from dataclasses import dataclass
-from typing import dataclass_transform, get_type_hints
+from functools import cached_property
+from inspect import getdoc
+from typing import ClassVar, dataclass_transform, get_args, get_type_hints
 
-import typer
-from typer.core import TyperArgument, TyperCommand, TyperOption
+from typer import Typer
+from typer.models import OptionInfo
 
-from visemic.cli.program import Program, converted
+from visemic.cli.console import Console
+from visemic.cli.program import Program
+from visemic.errors import VisemicError
 
 
 @dataclass_transform(kw_only_default=True)
 class Command(Program):
-    def __init_subclass__(cls) -> None:
-        cls.program = f"visemic {cls.__name__.lower()}"
-        cls.__doc__ = cls.__doc__ or " "  # else dataclass spends time inventing one
+    def __init_subclass__(cls, group: str = "visemic") -> None:
+        cls.program = f"{group} {cls.__name__.lower()}"
         dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)
 
     @classmethod
-    def declared(cls) -> TyperCommand:
-        app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command(cls.program)(cls)
-        command = typer.main.get_command(app)
-        assert isinstance(command, TyperCommand)
-        return command
+    def add_to(cls, app: Typer) -> None:
+        summary = re.split(r"(?<=\.)\s", str(getdoc(cls)))[0]
+        app.command(cls.__name__.lower(), help=_help(cls), short_help=summary)(cls)
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "Command | None":
-        """Values are converted here because typer would load pydantic, which is slow to start."""
-        declared = cls.declared()
-        context = typer.Context(declared, info_name=cls.program, help_option_names=["-h", "--help"])
-        try:
-            given, extra, _ = declared.make_parser(context).parse_args(list(arguments))
-        except typer.TyperException as error:
-            raise cls.usage_error(error.format_message().rstrip(".")) from None
-        if given.get("help"):
-            print(cls._help(declared))
-            return None
-        if extra:
-            raise cls.usage_error(f"'{extra[0]}' is one argument too many")
-        types = get_type_hints(cls)
-        values = {}
-        for parameter in declared.params:
-            name, label = str(parameter.name), parameter.opts[0]
-            if given.get(name) not in (None, ()):
-                values[name] = converted(types[name], given[name], label)
-            elif parameter.required:
-                missing = label if label[0] == "-" else parameter.metavar or label
-                raise cls.usage_error(f"{missing} is missing")
-        return cls(**values)
+    def with_flags(cls, message: str) -> str:
+        """Replace each `keyword` that the library names with this command's flag for it."""
+        hints = get_type_hints(cls, include_extras=True)
+
+        def flag(keyword: re.Match[str]) -> str:
+            match get_args(hints.get(keyword[1])):
+                case (_, OptionInfo(default=str(first_flag))):
+                    return first_flag
+            return keyword[0]
+
+        return re.sub(r"`(\w+)`", flag, message)
+
+    @cached_property
+    def console(self) -> Console:
+        return Console(self.program, reworded=self.with_flags)
 
     @classmethod
-    def _help(cls, declared: TyperCommand) -> str:
-        """Typer's own would break the examples' lines, and show Python's types."""
-        arguments = [p for p in declared.params if isinstance(p, TyperArgument)]
-        options = [p for p in declared.params if isinstance(p, TyperOption)]
-        usage = [str(argument.metavar) for argument in arguments]
-        usage += [f"{option.opts[0]} {option.metavar}" for option in options if option.required]
-        rows = [(str(argument.metavar), str(argument.help)) for argument in arguments]
-        rows += [
-            (f"{', '.join(option.opts)} {option.metavar or ''}".rstrip(), str(option.help))
-            for option in sorted(options, key=lambda option: not option.required)
-        ]
-        return cls.help([*usage, "[options]"], rows)
+    def fail(cls, error: VisemicError) -> int:
+        Console(cls.program, reworded=cls.with_flags).notice(str(error))
+        return 1
+
+    def check(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise VisemicError(f"`{name}` needs a number", token=str(value))
+
+
+class Group:
+    """A command with several steps, such as `visemic study`."""
+
+    steps: ClassVar[tuple[type[Command], ...]]
+
+    @classmethod
+    def add_to(cls, app: Typer) -> None:
+        examples = (line for step in cls.steps for line in _examples(step))
+        group = Typer(help="\n".join([f"{getdoc(cls)}\n\n\b", *examples]), no_args_is_help=True)
+        for step in cls.steps:
+            step.add_to(group)
+        app.add_typer(group, name=cls.__name__.lower())
+
+
+def _examples(command: type[Command]) -> list[str]:
+    return re.findall("^Example: .*", str(getdoc(command)), re.MULTILINE)
+
+
+def _help(command: type[Command]) -> str:
+    """Mark the examples, so that typer keeps each on a line of its own."""
+    return str(getdoc(command)).replace("\n\nExample: ", "\n\n\b\nExample: ", 1)
+
+
+def execute(commands: list[type[Command | Group]], arguments: list[str], summary: str) -> int:
+    """Parse the arguments, run the command that they name, and return its exit status."""
+    parsed: list[Command] = []
+    app = Typer(
+        help=summary,
+        callback=lambda: None,  # or typer would take a lone command for the whole program
+        result_callback=lambda command: parsed.append(command),
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        command.add_to(app)
+    try:
+        app(arguments, prog_name="visemic")
+    except SystemExit as stop:
+        if not parsed:  # typer printed help, or a mistake in the arguments
+            return int(stop.code or 0)
+    # It runs outside typer, which would turn Ctrl-C and a closed pipe into ordinary exits.
+    return parsed[0].reporting_errors(lambda: parsed[0])

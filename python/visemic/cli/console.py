@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 from visemic.report import Reporter
 
@@ -17,8 +18,10 @@ def table(rows: list[list[str]]) -> str:
 class Console(Reporter):
     """Traces and warnings go to stdout, as in HTK; notices and progress go to stderr."""
 
-    def __init__(self, program: str, tracing: bool = False) -> None:
-        self.program = program
+    def __init__(
+        self, program: str, tracing: bool = False, reworded: Callable[[str], str] = str
+    ) -> None:
+        self.program, self._reworded = program, reworded
         self.tracing = tracing
         self._next_redraw = time.monotonic() + REDRAW_SECONDS
         self._bar_is_shown = False
@@ -40,7 +43,7 @@ class Console(Reporter):
 
     def notice(self, text: str) -> None:
         self.clear()
-        print(f"{self.program}: {text}", file=sys.stderr)
+        print(f"{self.program}: {self._reworded(text)}", file=sys.stderr)
 
     def progress(self, step: str, done: int, total: int) -> None:
         if done >= total:

@@ -18,7 +18,7 @@ class Import(Command):
     Example: visemic import takes/*.csv --channels 'jaw*,mouth*' -o corpus
     """
 
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="One for each clip.")]
+    inputs: Annotated[list[Path], Argument(metavar="INPUT", help="One for each clip.")]
     output: Annotated[
         Path,
         Option("-o", "--output", metavar="OUT", help="A corpus, or for one input a .csv file."),

@@ -8,6 +8,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from visemic import __version__
+
 HTK_TOOLS = (
     "HBuild",
     "HCompV",
@@ -27,52 +29,46 @@ HTK_TOOLS = (
     "HVite",
 )
 
-COMMANDS = {
-    "demo": "Train on a synthetic corpus and write a page on which the mouth moves.",
-    "track": "Track the lips in videos, from a few labelled frames.",
-    "import": "Turn OpenFace, .pts, Live Link Face or other exports into points files.",
-    "align": "Make timed phone labels from English audio and plain transcripts.",
-    "check": "Report a corpus's faults and its viseme coverage.",
-    "train": "Learn how one face's lips move.",
-    "animate": "Generate lip motion for audio, text or timings.",
-    "evaluate": "Score talkers against tracked motion, side by side.",
-    "study": "Run a perceptual test with your own viewers.",
-    "mapping": "Copy the mapping from speech to a format's shapes, for editing.",
-    "questions": "Check a question set against a model list, or write a starter set.",
-    "tree": "Draw decision trees, and show the path that a context takes.",
-    "pack": "Turn a corpus into HTK parameter and label files.",
-    "unpack": "Turn HMGenS's trajectories into points files or pages.",
-}
+COMMANDS = (
+    "demo",
+    "animate",
+    "mapping",
+    "train",
+    "track",
+    "import",
+    "align",
+    "check",
+    "evaluate",
+    "study",
+    "questions",
+    "tree",
+    "pack",
+    "unpack",
+)
 """Each is the class `Name` in the module `visemic.cli.name`."""
+
+_SUMMARY = f"""Learn how a face's lips move, and generate that motion for new speech.
+
+Each command has --help, with an example. To begin, run: visemic demo
+
+HTK's tools run as commands too, and under their own names: {" ".join(HTK_TOOLS)}"""
 
 
 def run(arguments: list[str]) -> int:
     """Run `visemic ARGUMENTS` in this process and return its exit status."""
-    from visemic import __version__
-
     name, *rest = arguments or ["--help"]
     if name in HTK_TOOLS:
-        command = getattr(import_module(f"visemic.cli.htk.{name.lower()}"), name)
-    elif name in COMMANDS:
-        command = getattr(import_module(f"visemic.cli.{name}"), name.capitalize())
-    elif name == "help":
+        return int(getattr(import_module(f"visemic.cli.htk.{name.lower()}"), name).main(rest))
+    if name == "help":
         return run([*rest, "--help"])
-    elif name in ("--help", "-h", "--version"):
-        print(f"visemic {__version__}" if name == "--version" else _overview())
+    if name == "--version":
+        print(f"visemic {__version__}")
         return 0
-    else:
-        print(f"visemic: there is no command '{name}'\n\n{_overview()}", file=sys.stderr)
-        return 2
-    return int(command.main(rest))
+    from visemic.cli.command import execute
 
-
-def _overview() -> str:
-    commands = "\n".join(f"  {name:10} {summary}" for name, summary in COMMANDS.items())
-    return (
-        f"Usage: visemic COMMAND [ARGUMENTS]\n\n{commands}\n\n"
-        f"HTK's tools, which also run under their own names:\n  {' '.join(HTK_TOOLS)}\n\n"
-        "Each command has --help, with an example. To begin: visemic demo"
-    )
+    needed = [name] if name in COMMANDS else COMMANDS
+    commands = [getattr(import_module(f"visemic.cli.{n}"), n.capitalize()) for n in needed]
+    return execute(commands, [name, *rest], _SUMMARY)
 
 
 def _stop(number: int, _: object) -> NoReturn:
@@ -108,12 +104,6 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
         os._exit(status)  # every output is closed, and tearing Python down is slow
     gc.freeze()  # or the collector goes through every module on the way out
     sys.exit(status)
-
-
-# CPython maps its frames 16 KB at a time, and unmaps a block as soon as it is empty. When a loop in
-# NumPy's import happens to call across such an edge, that costs 35 ms. One large frame at the
-# bottom of the stack gets a block with room for all the others.
-_run_and_exit.__code__ = _run_and_exit.__code__.replace(co_stacksize=1 << 14)
 
 
 def visemic() -> NoReturn:

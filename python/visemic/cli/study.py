@@ -1,13 +1,11 @@
 """visemic study"""
 
-import sys
-from inspect import getdoc
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from visemic.cli.command import Command
+from visemic.cli.command import Command, Group
 from visemic.cli.console import table
 from visemic.cli.talker_options import TalkerOptions
 from visemic.present.pages import PAGE
@@ -17,7 +15,7 @@ from visemic.present.study.design import Design, create
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="Made by visemic study create.")]
 
 
-class Create(TalkerOptions):
+class Create(TalkerOptions, group="visemic study"):
     """Pair the talkers with each other and with the tracked original, in both orders.
 
     Example: visemic study create anna --corpus corpus --list corpus/lists/test.txt -o lips.study
@@ -38,7 +36,7 @@ class Create(TalkerOptions):
         print(f"Wrote {self.output}: {trials} trials of {', '.join(versions)}, saying {names}.")
 
 
-class Serve(Command):
+class Serve(Command, group="visemic study"):
     """Show the study to viewers in their browsers, and keep their answers in it.
 
     Example: visemic study serve lips.study
@@ -59,7 +57,7 @@ class Serve(Command):
         serve(self.study, self.host, self.port, self.console)
 
 
-class Report(Command):
+class Report(Command, group="visemic study"):
     """Give the preference scores, binomial tests and rate of changed minds.
 
     Example: visemic study report lips.study -o report
@@ -86,22 +84,7 @@ class Report(Command):
             print(f"Wrote {self.output / PAGE}.")
 
 
-class Study:
-    """Hands the command line to one of the three steps."""
+class Study(Group):
+    """Run a perceptual test with your own viewers."""
 
-    @staticmethod
-    def main(arguments: list[str]) -> int:
-        steps: dict[str, type[Command]] = {"create": Create, "serve": Serve, "report": Report}
-        name, *rest = arguments or ["--help"]
-        if name in steps:
-            steps[name].program = f"visemic study {name}"
-            return steps[name].main(rest)
-        helps = {step: str(getdoc(kind)).split("\n\n") for step, kind in steps.items()}
-        rows = table([[f"  {step}", paragraphs[0]] for step, paragraphs in helps.items()])
-        examples = "\n".join(paragraphs[-1] for paragraphs in helps.values())
-        usage = f"Usage: visemic study STEP ...\n\n{rows}\n\n{examples}\n\nEach step has --help."
-        if name in ("--help", "-h"):
-            print(usage)
-            return 0
-        print(f"visemic study: there is no step '{name}'\n\n{usage}", file=sys.stderr)
-        return 2
+    steps = Create, Serve, Report

@@ -17,7 +17,7 @@ class Track(Command):
     Example: visemic track takes/*.mp4 --labels labelled --audio -o corpus
     """
 
-    videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Footage of one face.")]
+    videos: Annotated[list[Path], Argument(metavar="VIDEO", help="Footage of one face.")]
     output: Annotated[Path, Option("-o", "--output", metavar="CORPUS", help="The folder to fill.")]
     labels: Annotated[
         list[Path] | None,

@@ -18,7 +18,7 @@ class Unpack(Command):
     Example: visemic unpack generated/*.lip --coding coding.npz --smooth -o points
     """
 
-    files: Annotated[list[Path], Argument(metavar="TRAJECTORY...", help="A frame on each line.")]
+    files: Annotated[list[Path], Argument(metavar="TRAJECTORY", help="A frame on each line.")]
     coding: Annotated[
         Path, Option("--coding", metavar="FILE", help="The coding.npz of visemic pack or a talker.")
     ]

@@ -76,10 +76,10 @@ def track(
 
 def _check_choice(labels: bool, corrections: bool, tracker: bool, method: str | None) -> None:
     if tracker and (labels or method):
-        remedy = "Leave out --labels and --method, or --tracker."
+        remedy = "Leave out `labels` and `method`, or `tracker`."
         raise VisemicError("a tracker that is given is not trained again", remedy=remedy)
     if not (tracker or labels or corrections):
-        remedy = "Give --labels or --tracker. tools/mediapipe_points.py labels new footage."
+        remedy = "Give `labels` or `tracker`. tools/mediapipe_points.py labels new footage."
         raise VisemicError("there is nothing to learn the face from", remedy=remedy)
     if method and method not in DESIGNS:
         remedy = f"Choose from {', '.join(DESIGNS)}."

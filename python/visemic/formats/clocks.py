@@ -40,16 +40,16 @@ class Clock(NamedTuple):
             remedy = f"Choose from {', '.join(UNITS)}."
             raise VisemicError("there is no such unit", token=self.unit, remedy=remedy)
         if self.first_frame is not None and not self.fps:
-            raise VisemicError("--first-frame goes with --fps", remedy="Give both, or neither.")
+            raise VisemicError("`first_frame` goes with `fps`", remedy="Give both, or neither.")
         if self.fps and self.unit:
-            cause = "--fps replaces the times that --time-unit describes"
+            cause = "`fps` replaces the times that `time_unit` describes"
             raise VisemicError(cause, remedy="Give only one.")
 
     def of_frames(self, numbers: Doubles, reporter: Reporter) -> Doubles:
         if self.fps is None:
-            raise VisemicError("the frames have no times", remedy="Give --fps.")
+            raise VisemicError("the frames have no times", remedy="Give `fps`.")
         if self.first_frame is None and numbers[0] not in (0, 1):
-            reporter.notice(f"frame {numbers[0]:g} is taken as time 0; --first-frame changes that")
+            reporter.notice(f"frame {numbers[0]:g} is taken as time 0; `first_frame` changes that")
         first = numbers[0] if self.first_frame is None else self.first_frame
         return np.asarray((numbers - first) / self.fps)
 
@@ -65,7 +65,7 @@ class Clock(NamedTuple):
         if time and not self.fps:
             return self._scaled(time, numbers[time], reporter)
         if not self.fps:
-            remedy = "Give --fps or --time-column, and check that the first row is the header."
+            remedy = "Give `fps` or `time_column`, and check that the first row is the header."
             raise VisemicError("no column is called time", line=table.header.line, remedy=remedy)
         counted = np.arange(len(table.rows), dtype=float)
         return self.of_frames(numbers.get(frame or "", counted), reporter)
@@ -76,10 +76,10 @@ class Clock(NamedTuple):
         scale = UNITS[unit or "s"]
         step = scale * np.median(np.diff(values)) if len(values) > 1 else np.nan
         if step >= _LONGEST_STEP and not unit:
-            remedy = "Give --time-unit ms, or s if that is so, or --fps if these count frames."
+            remedy = "Give `time_unit` ms, or s if that is so, or `fps` if these count frames."
             raise VisemicError(f"the frames are {step:g} seconds apart", remedy=remedy)
         if 0 < step < _SHORTEST_STEP:
-            reporter.notice(f"the times imply {1 / step:.0f} frames a second; if not, give --fps")
+            reporter.notice(f"the times imply {1 / step:.0f} frames a second; if not, give `fps`")
         if values[0] * scale > _LATEST_START:
             reporter.notice(f"the first {name}, {values[0]:g}, is taken as time 0")
             values = values - values[0]
@@ -99,7 +99,7 @@ def _from_timecodes(table: Table, name: str, fps: float | None) -> Doubles:
     if frames.max() >= 0:
         decimals = (frames + decimals) / _timecode_rate(seconds, frames.max(), fps)
     elif fps:
-        raise VisemicError(f"the {name} column counts no frames", remedy="Leave out --fps.")
+        raise VisemicError(f"the {name} column counts no frames", remedy="Leave out `fps`.")
     seconds[seconds < seconds[0] - MAX_SECONDS / 2] += MAX_SECONDS  # past midnight
     return np.asarray(seconds - seconds[0] + decimals - decimals[0])
 
@@ -109,5 +109,5 @@ def _timecode_rate(seconds: Doubles, highest: float, fps: float | None) -> float
     possible = [rate for rate in ([fps] if fps else _TIMECODE_RATES) if rate > highest]
     if not possible or not (fps or np.ptp(seconds)):
         cause = f"the timecode counts up to frame {highest:g}, which leaves its rate in doubt"
-        raise VisemicError(cause, remedy="Give that rate as --fps; Live Link Face's is 60.")
+        raise VisemicError(cause, remedy="Give that rate as `fps`; Live Link Face's is 60.")
     return possible[0]

@@ -41,7 +41,7 @@ def _from_table(text: str) -> list[Phone]:
                 labels.append(Phone(" ".join(name).strip(), *times))
         except (ValueError, csv.Error):
             cause = "this is not a start and an end in seconds, then a word or phone"
-            remedy = "For words without times, use --text or --prompts."
+            remedy = "For words without times, use `text` or `prompts`."
             raise VisemicError(cause, line=number, token=line, remedy=remedy) from None
     return labels
 

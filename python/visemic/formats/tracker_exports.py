@@ -43,7 +43,7 @@ def read_export(path: Path, reading: Reading, reporter: Reporter = SILENT) -> Mo
 
 def _from_pts(path: Path, reading: Reading, reporter: Reporter) -> Motion:
     if reading.face is not None or reading.clock.column or reading.clock.unit:
-        remedy = "Leave out --face, --time-column and --time-unit."
+        remedy = "Leave out `face`, `time_column` and `time_unit`."
         raise VisemicError("a .pts file has one face and no times", remedy=remedy)
     times, paths = np.zeros(1), (path,)
     if path.is_dir():
@@ -57,7 +57,7 @@ def _from_table(table: Table, reading: Reading, reporter: Reporter) -> Motion:
     clock = reading.clock
     if clock.column and clock.column not in table.names:
         missing = with_near_matches([clock.column], table.names)[0]
-        raise VisemicError(f"there is no column {missing}", remedy="Correct --time-column.")
+        raise VisemicError(f"there is no column {missing}", remedy="Correct `time_column`.")
     table = _one_face(_padded(_named(table, clock.column)), reading.face)
     numbers = table.numbers(lambda name: False)
     times = clock.of_table(table, numbers, reporter)
@@ -103,7 +103,7 @@ def _one_face(table: Table, face: int | None) -> Table:
         return table
     if str(face) not in known:
         cause = f"the faces in the file are numbered {listing(known, 10)}"
-        raise VisemicError(cause, remedy="Choose one with --face.")
+        raise VisemicError(cause, remedy="Choose one with `face`.")
     return table._replace(
         rows=[r for r, f in zip(table.rows, faces, strict=True) if f == str(face)]
     )
@@ -143,7 +143,7 @@ def _chosen(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
     }
     if missing := [pattern for pattern, found in matched.items() if not found]:
         cause = f"no channel matches {listing(with_near_matches(missing, list(names)))}"
-        raise VisemicError(cause, remedy="Correct --channels.")
+        raise VisemicError(cause, remedy="Correct `channels`.")
     chosen = sorted(set.union(*matched.values()), key=names.index)
     LipLayout.of(chosen)
     return chosen

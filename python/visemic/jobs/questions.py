@@ -34,7 +34,7 @@ def review_questions(path: StrPath, model_list: StrPath, reporter: Reporter = SI
     edits = read_edit_script(path, skip_continuous=True).edits
     questions = [edit.arguments[0] for edit in edits if edit.command == "QS"]
     if not questions:
-        remedy = 'Write lines like QS "L_Lip" {p-*,b-*,m-*}, or make a set with --classes.'
+        remedy = 'Write lines like QS "L_Lip" {p-*,b-*,m-*}, or make a set with `classes`.'
         raise VisemicError("there are no questions", file=path, remedy=remedy)
     if not (names := list(read_model_list(model_list, reporter))):
         raise VisemicError("there are no models", file=model_list, remedy="Check the path.")

@@ -27,7 +27,7 @@ try:
     import distributed
 except ImportError:
     remedy = "Install it with: pip install 'visemic[cluster]'"
-    raise HtkError(19, "--scheduler needs Dask", remedy=remedy) from None
+    raise HtkError(19, "a cluster needs Dask", remedy=remedy) from None
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -58,7 +58,7 @@ def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles
     places = {channel_key(name): place for place, name in enumerate(names)}
     if unknown := [name for name in weights.columns if channel_key(name) not in places]:
         cause = f"this format has no shape {listing(with_near_matches(unknown, list(names)))}"
-        remedy = "For names of your own, use --format oculus."
+        remedy = "For names of your own, use `format` oculus."
         raise VisemicError(cause, file=options.mapping, remedy=remedy)
     values = np.zeros((len(weights.times), len(names)))
     values[:, [places[channel_key(name)] for name in weights.columns]] = weights.values

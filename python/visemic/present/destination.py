@@ -34,7 +34,7 @@ class Destination(NamedTuple):
             save(animation, self.path, self.format, **self.options._asdict())
         else:
             cause = f"{len(names)} utterances cannot go in one file"
-            raise VisemicError(cause, file=self.path, remedy="Name a folder, and --format.")
+            raise VisemicError(cause, file=self.path, remedy="Name a folder, and `format`.")
 
     def _is_folder(self, count: int) -> bool:
         suffix = self.path.suffix.lower()

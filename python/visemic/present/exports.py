@@ -134,8 +134,8 @@ def _check(name: str, options: Options) -> None:
             and option not in found.options
         ):
             takers = ", ".join(other for other in FORMATS if option in FORMATS[other].options)
-            remedy = f"Leave it out, or choose a --format from {takers}."
-            raise VisemicError(f"the format {name} has no use for --{option}", remedy=remedy)
+            remedy = f"Leave it out, or choose a `format` from {takers}."
+            raise VisemicError(f"the format {name} has no use for `{option}`", remedy=remedy)
     check_fps(options.fps)
     if not 0 <= (options.hold or 0) <= MAX_HOLD:
         cause = f"the hold must be from 0 to {MAX_HOLD:g} seconds"

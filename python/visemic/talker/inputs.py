@@ -22,11 +22,11 @@ def read_inputs(
     """Read audio and label files. `labels` is a folder or file with the audio files' phones."""
     files = [Path(path) for path in paths]
     if folder := next(filter(Path.is_dir, files), None):
-        remedy = "Name the files in it. A talker goes after --talker, and labels after --labels."
+        remedy = "Name the files in it. A talker goes after `talker`, and labels after `labels`."
         raise VisemicError("a folder is not an input", file=folder, remedy=remedy)
     sounds = [path for path in files if path.suffix.lower() not in _LABELS]
     if labels and not sounds:
-        raise VisemicError("--labels goes with audio inputs", remedy="Leave it out.")
+        raise VisemicError("`labels` goes with audio inputs", remedy="Leave it out.")
     durations = {path: sound_duration(path) for path in sounds}
     labelled = _labels_of(sounds, Path(labels), reporter) if labels else {}
     speeches = []
@@ -39,7 +39,7 @@ def read_inputs(
         from_timings = source.suffix.lower() in TIMING_EXTENSIONS
         speeches += [speech._replace(from_timings=from_timings) for speech in found]
     if repeated := [name for name, n in Counter(s.name for s in speeches).items() if n > 1]:
-        remedy = "Give each once; to pair audio with its phones, use --labels."
+        remedy = "Give each once; to pair audio with its phones, use `labels`."
         raise VisemicError(f"several inputs are named {listing(repeated)}", remedy=remedy)
     return speeches
 
@@ -59,9 +59,9 @@ def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list
 
 
 def with_text(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
-    """Add the words of --text or --prompts. Without inputs, they are the utterances."""
+    """Add the words of `text` or `prompts`. Without inputs, they are the utterances."""
     if text is not None and (len(speeches) > 1 or prompts):
-        raise VisemicError("--text goes with one input", remedy="Use --prompts for more.")
+        raise VisemicError("`text` goes with one input", remedy="Use `prompts` for more.")
     if text is not None:
         return [(speeches[0] if speeches else Speech("speech", 0))._replace(text=text)]
     if not prompts:

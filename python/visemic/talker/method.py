@@ -49,7 +49,7 @@ class TrainingData(NamedTuple):
 
     @property
     def valid(self) -> Clips:
-        """The clips of --valid, cleaned likewise; often none."""
+        """The clips of `valid`, cleaned likewise; often none."""
         return self.read(True)
 
 

@@ -38,5 +38,5 @@ def _check(speech: Speech, takes: Collection[str], voice: str | None) -> None:
     if speech.phones and speech.text is not None:
         raise VisemicError(f"{speech.name} has both labels and text", remedy="Give one of them.")
     if voice == "own" and not (speech.sound and "audio" in takes):
-        cause = "--voice own needs audio, and a talker that learnt from audio"
+        cause = "`voice` own needs audio, and a talker that learnt from audio"
         raise VisemicError(cause, remedy="Leave it out.")

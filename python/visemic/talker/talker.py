@@ -76,7 +76,9 @@ class Talker:
             readings = [*self._transcriber(dictionary).readings(speech, reporter)]
             speech = speech._replace(duration=readings[0][-1].end, phones=readings[0], text=None)
         elif dictionary:
-            raise VisemicError("--dict goes with --voice any", remedy="Give both, or neither.")
+            raise VisemicError(
+                "`dictionary` goes with `voice` any", remedy="Give both, or neither."
+            )
         given = speech if route.listens else speech._replace(sound=None)
         made, phones, articulation = self._generated(given, readings, reporter)
         fps = fps or self.manifest.frame_rate

@@ -5,12 +5,39 @@ No parser library has flags like `-t f [i l]`, and loading one would be a fifth 
 
 import re
 from collections.abc import Iterator
+from types import NoneType, UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
-from visemic.cli.program import Program, converted, required_type
+from visemic.cli.program import Program
 from visemic.errors import HtkError, UnsupportedError
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_LARGEST_FLOAT = 3e38
+"""Models and scores are single precision."""
+_TYPE_NAMES = {int: "a whole number", float: "a number"}
+
+
+def required_type(annotation: Any) -> Any:
+    """Return X for `X | None`."""
+    if get_origin(annotation) is UnionType:
+        (annotation,) = set(get_args(annotation)) - {NoneType}
+    return annotation
+
+
+def converted(annotation: Any, value: Any, label: str) -> Any:
+    """Make a bool, int, float, str, Path or StrEnum, or a list of them, from what was typed."""
+    annotation = required_type(annotation)
+    if get_origin(annotation) is list:
+        (each,) = get_args(annotation)
+        return list(value) if each is str else [converted(each, item, label) for item in value]
+    try:
+        result = annotation(value)
+        if annotation is float and not abs(result) <= _LARGEST_FLOAT:
+            raise ValueError(value)
+    except ValueError:
+        expected = _TYPE_NAMES.get(annotation) or f"one of {', '.join(map(str, annotation))}"
+        raise HtkError(5021, f"{label} needs {expected}", token=value) from None
+    return result
 
 
 class Option(NamedTuple):
@@ -68,7 +95,7 @@ class Grammar:
             elif word in self.options:
                 flags.setdefault(word, []).extend(self.options[word][1].values(pending))
             else:
-                raise self._tool.usage_error("there is no such flag", word)
+                raise self._usage_error("there is no such flag", word)
         return flags, operands
 
     def fields(self, flags: dict[str, list[str]], operands: list[str]) -> dict[str, Any]:
@@ -84,19 +111,31 @@ class Grammar:
             elif operands:
                 fields[name], *operands = operands
             elif not hasattr(self._tool, name):
-                raise self._tool.usage_error(f"{argument.metavar} is missing")
+                raise self._usage_error(f"{argument.metavar} is missing")
         if operands:
-            raise self._tool.usage_error(f"'{operands[0]}' is one argument too many")
+            raise self._usage_error(f"'{operands[0]}' is one argument too many")
         return fields
 
     def help(self) -> str:
+        from inspect import getdoc
+        from textwrap import fill
+
         operands = [
             f"[{argument.metavar}]" if hasattr(self._tool, name) else argument.metavar
             for name, argument in self._arguments.items()
         ]
         options = sorted((option for _, option in self.options.values()), key=_lower_case_first)
         rows = [(f"{flag} {values}".rstrip(), text) for flag, text, values in options]
-        return self._tool.help(["[options]", *operands], rows)
+        margin = " " * (max(len(name) for name, _ in rows) + 4)
+        lines = (
+            fill(text, 100, initial_indent=f"  {name}".ljust(len(margin)), subsequent_indent=margin)
+            for name, text in rows
+        )
+        usage = " ".join([self._tool.program, "[options]", *operands])
+        return "\n".join([f"Usage: {usage}\n\n{getdoc(self._tool)}\n", *lines])
+
+    def _usage_error(self, cause: str, token: str | None = None) -> HtkError:
+        return HtkError(19, cause, token=token, remedy=f"See {self._tool.program} --help.")
 
     def _is_list(self, name: str) -> bool:
         return get_origin(required_type(self._types[name])) is list

@@ -84,6 +84,10 @@ class Tool(Program):
         return number % 256 or 1
 
     @classmethod
+    def main(cls, arguments: list[str]) -> int:
+        return cls.reporting_errors(lambda: cls.parse(arguments))
+
+    @classmethod
     def parse(cls, arguments: list[str]) -> "Tool | None":
         grammar = Grammar(cls)
         asks_for_help = arguments in ([], ["-h"])  # with operands, -h is one of HTK's flags
@@ -103,7 +107,6 @@ class Tool(Program):
             return None
         tool = cls()
         vars(tool).update(grammar.fields(flags, operands))
-        tool._check_config()
         return tool
 
     def _refuse_unimplemented(self) -> None:
@@ -117,7 +120,7 @@ class Tool(Program):
             elif self.config.differs(name, value):
                 self.console.notice(f"{name} has no effect: {feature}.")
 
-    def _check_config(self) -> None:
+    def check(self) -> None:
         self._refuse_unimplemented()
         if self.show_config:
             print(f"HTK Configuration Parameters[{len(self.config.settings)}]")

@@ -70,7 +70,7 @@ def _drawn(
     whole = [sentence for sentence in listed if sentence.tracked.tracked.all()]
     if len(whole) < design.sentences:
         cause = f"{design.sentences} sentences are wanted, but {len(whole)} have no lost frames"
-        remedy = "List more clips, or lower --sentences."
+        remedy = "List more clips, or lower `sentences`."
         raise VisemicError(cause, file=design.list_file or corpus.folder, remedy=remedy)
     return random.Random(design.seed).sample(whole, design.sentences)
 

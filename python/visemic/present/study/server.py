@@ -107,7 +107,7 @@ def serve(
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = f"cannot listen on {host}, port {port}: {error.strerror}"
-        raise VisemicError(cause, remedy="Choose another --host or --port.") from None
+        raise VisemicError(cause, remedy="Choose another `host` or `port`.") from None
     name = f"[{host}]" if ":" in host else host
     with listener:
         server = create_server(app, sockets=[listener], max_request_body_size=1024)

@@ -70,7 +70,7 @@ class Lexicon:
             cause, remedy = "the text is not UTF-8", "Save it as UTF-8."
             raise VisemicError(cause, token=ascii(token)[1:-1], remedy=remedy)
         if any(letter.isalnum() and not letter.isascii() for letter in token):
-            remedy = "Spell it in Latin letters, or add it to a dictionary and give --dict."
+            remedy = "Spell it in Latin letters, or add it to a dictionary and give `dictionary`."
             raise VisemicError("cannot guess how this word sounds", token=token, remedy=remedy)
         for piece in _PIECE.finditer(token):
             if piece["letters"]:

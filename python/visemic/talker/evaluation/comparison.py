@@ -101,7 +101,7 @@ def compare(
 ) -> Evaluation:
     if task.fill_unseen and task.inputs:
         cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
-        raise VisemicError(cause, remedy="Leave out --input or --fill-unseen.")
+        raise VisemicError(cause, remedy="Leave out `inputs` or `fill_unseen`.")
     corpus = Corpus(task.corpus, reporter)
     contenders = contenders_of(talkers, task.inputs, corpus)
     read = read_sentences(corpus, corpus.names(task.list_file), contenders, reporter)

@@ -34,7 +34,7 @@ def filled_sentences(
         reporter.progress("Filling unseen trisemes", done, len(sentences))
     if not any(one.gaps for one in filled):
         cause = "every triseme of these sentences was seen in training, so there is nothing to fill"
-        raise VisemicError(cause, remedy="List other sentences, or leave out --fill-unseen.")
+        raise VisemicError(cause, remedy="List other sentences, or leave out `fill_unseen`.")
     return [one for one in filled if one.gaps]
 
 

@@ -48,7 +48,7 @@ def align(
     ['what', 'is', 'said', 'in', 'it']
     """
     if recognise and (text is not None or prompts or dictionary):
-        raise VisemicError("--recognise uses no words", remedy="Give it, or them.")
+        raise VisemicError("`recognise` uses no words", remedy="Give it, or them.")
     paths = [Path(path) for path in ([source] if isinstance(source, str | PathLike) else source)]
     if len(paths) == 1 and (corpus := paths[0]).is_dir():
         paths, output = _unlabelled(corpus, Path(output or corpus), reporter), output or corpus
@@ -56,7 +56,7 @@ def align(
         dictionary = dictionary or (None if recognise else _present(corpus / DICTIONARY))
     speeches = read_inputs(paths, None, reporter)
     if labels := [speech.name for speech in speeches if not speech.sound]:
-        remedy = "Give the words with --text or --prompts."
+        remedy = "Give the words with `text` or `prompts`."
         raise VisemicError(f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
     if speeches and not recognise:
         speeches = _with_words(speeches, text, prompts)
@@ -86,7 +86,7 @@ def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | Non
         return with_text(speeches, text, prompts)
     beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if s.sound}
     if missing := [name for name, path in beside.items() if not path.is_file()]:
-        remedy = "Put each one's words in NAME.txt beside it, or give --prompts or --recognise."
+        remedy = "Put each one's words in NAME.txt beside it, or give `prompts` or `recognise`."
         raise VisemicError(f"there is no transcript for {listing(missing)}", remedy=remedy)
     return with_prompts(speeches, {name: read_text(path) for name, path in beside.items()})
 
@@ -119,7 +119,7 @@ def _label(
             reporter.progress("Aligning", done, len(speeches))
     if failures:
         cause = f"{len(failures)} of {len(speeches)} could not be aligned: {listing(failures)}"
-        raise VisemicError(cause, remedy="Correct their transcripts, or use --recognise.")
+        raise VisemicError(cause, remedy="Correct their transcripts, or use `recognise`.")
     return found
 
 
