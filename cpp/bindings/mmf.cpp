@@ -94,7 +94,7 @@ class Reader {
           py::make_tuple(numbers[level], to_array(std::move(tables.number_starts[level])));
     }
     fields["full_covariance"] = reader_.full_covariance;
-    fields["hts_style"] = reader_.hts_style;
+    fields["hts_dialect"] = reader_.hts_dialect;
     fields["set_id"] = reader_.set_id ? decoded(*reader_.set_id) : py::none();
     reader_ = {};
     buffers_.clear();

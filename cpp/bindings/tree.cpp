@@ -53,7 +53,7 @@ Task view_task(py::handle task, std::span<const uint64_t> bits, int questions) {
            view_ragged<const double>(task.attr("floors"))},
           {bits, view<const int32_t>(task.attr("models")), questions},
           {task.attr("threshold").cast<double>(), task.attr("least_occupancy").cast<double>(),
-           task.attr("merge").cast<bool>(), task.attr("hts_order").cast<bool>()}};
+           task.attr("merge").cast<bool>(), task.attr("leaves_by_age").cast<bool>()}};
 }
 
 py::list cluster_all(py::handle models, const py::list& given, const Array<uint64_t>& answers,

@@ -16,7 +16,7 @@ void Reader::options() {
       widths = stream_values(1, kMaxSize, "a stream's width");
     } else if (token == Token::msd_info) {
       flags = stream_values(0, 1, "a multi-space flag");
-      hts_style = true;
+      hts_dialect = true;
     } else if (token == Token::vec_size) {
       size = in_.integer(1, kMaxSize, "the vector size");
     } else if (token == Token::diag_c || token == Token::full_c) {

@@ -39,7 +39,7 @@ std::vector<Definition> Reader::read(std::string_view bytes, const std::string& 
       found.push_back(definition());
     }
   }
-  hts_style |= in_.hts_codes();
+  hts_dialect |= in_.hts_codes();
   files.back().order = in_.order();
   return found;
 }
@@ -64,7 +64,7 @@ int32_t Reader::body(Level level) {
     case kGaussian:
       return gaussian();
     case kPdf:
-      hts_style = true;
+      hts_dialect = true;
       if (in_.token() == Token::stream) {
         in_.integer(1, streams(), "the stream's number");
         in_.next();
@@ -130,7 +130,7 @@ int32_t Reader::gaussian() {
 // HTS's <NUMMIXES>, which belongs to one stream.
 int Reader::mixture_count() {
   if (in_.token() != Token::num_mixes) return 1;
-  hts_style = true;
+  hts_dialect = true;
   const int count = in_.integer(1, kMaxSize, "the number of components", in_.hts_codes() ? 4 : 2);
   in_.next();
   return count;

@@ -65,7 +65,7 @@ class Reader {
   std::vector<File> files;
   std::vector<KindWord> kinds;
   std::optional<std::string> set_id;
-  bool full_covariance = false, hts_style = false;
+  bool full_covariance = false, hts_dialect = false;
 
  private:
   Definition definition();

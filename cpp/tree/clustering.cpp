@@ -35,7 +35,7 @@ std::vector<int> splitting_order(const std::vector<TreeNode>& nodes) {
 
 // The list is walked from its start when merging, and numbered from its end.
 std::vector<int> leaf_list(const std::vector<TreeNode>& nodes, const std::vector<int>& splits,
-                           bool hts_order) {
+                           bool leaves_by_age) {
   if (splits.empty()) return {0};
   std::vector<int> list;
   for (const int split : splits) {
@@ -43,7 +43,7 @@ std::vector<int> leaf_list(const std::vector<TreeNode>& nodes, const std::vector
       if (nodes[child].question < 0) list.push_back(child);
     }
   }
-  if (hts_order) {
+  if (leaves_by_age) {
     std::ranges::reverse(list);
   } else {
     std::ranges::sort(list, {}, [&](int node) { return nodes[node].begin; });
@@ -87,7 +87,7 @@ Clusters cluster(const ModelSet& set, const TreeItems& items, const Answers& ans
   const GrownTree tree = grow_tree(moments, answers, rules.threshold, rules.least_occupancy);
   const std::vector<int> splits = splitting_order(tree.nodes);
   std::vector<Leaf> leaves;
-  for (const int node : leaf_list(tree.nodes, splits, rules.hts_order)) {
+  for (const int node : leaf_list(tree.nodes, splits, rules.leaves_by_age)) {
     leaves.push_back(pooled(moments, tree, node));
   }
   if (rules.merge) merge(moments, leaves, rules.threshold);

@@ -10,8 +10,8 @@ namespace visemic {
 struct ClusterRules {
   double threshold;
   double least_occupancy;
-  bool merge;      // whether leaves that lose less than the threshold are joined afterwards
-  bool hts_order;  // whether leaves are listed by age, rather than by their place in the tree
+  bool merge;          // whether leaves that lose less than the threshold are joined afterwards
+  bool leaves_by_age;  // whether leaves are listed by age, rather than by their place in the tree
 };
 
 struct Clusters {

@@ -32,8 +32,8 @@ def test_scripts_as_people_write_them(parse):
 
 
 def test_hts_syntax_is_noticed(parse):
-    assert parse("UT {a.state[2].stream[1]}").hts_style
-    assert not parse("MU 2 {a.state[2].stream[1].mix}").hts_style
+    assert parse("UT {a.state[2].stream[1]}").needs_hts
+    assert not parse("MU 2 {a.state[2].stream[1].mix}").needs_hts
 
 
 @pytest.mark.parametrize(

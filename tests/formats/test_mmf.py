@@ -89,14 +89,14 @@ def test_binary_codes_of_each_dialect(read):
     mean = struct.pack(">Hff", 2, 1, -2.5)
     htk = b'~o\n:\5\0\1\0\2:\6\0\2:\7<USER><DIAGC>~h "a":\0:\4\0\3:\17\0\2:\24'
     assert format_mmf(models, binary=True).startswith(htk + mean)
-    models.hts_style = True
+    models.hts_dialect = True
     hts = b'~o\n:\5\0\1\0\2:\6\0\2:\10<USER><DIAGC>~h "a":\0:\4\0\3:\20\0\2:\25'
     assert format_mmf(models, binary=True).startswith(hts + mean)
 
 
 def test_macros_become_shared_rows(read):
     models = read(SHARED)
-    assert (models.kind, models.set_id, models.hts_style) == ("USER_D_A", "lips", False)
+    assert (models.kind, models.set_id, models.hts_dialect) == ("USER_D_A", "lips", False)
     state = models.macros["s"]["s"].row
     assert models.model_states[0].tolist() == [state, state]
     assert models.stream_weights[models.state_weights[state]].tolist() == [1, 0.5]
@@ -143,10 +143,10 @@ def test_an_unused_pdf_gets_a_stream_that_it_fits(read):
 @pytest.mark.parametrize("source", [ONE, SHARED, MULTI_SPACE])
 def test_round_trip(read, source, hts, binary):
     models = read(source)
-    models.hts_style |= hts
+    models.hts_dialect |= hts
     again = read(format_mmf(models, binary=binary))
-    assert again.hts_style == models.hts_style or (source is ONE and not binary)
-    again.hts_style = models.hts_style
+    assert again.hts_dialect == models.hts_dialect or (source is ONE and not binary)
+    again.hts_dialect = models.hts_dialect
     assert format_mmf(again) == format_mmf(models)
 
 
@@ -345,5 +345,5 @@ def test_variances_that_collapsed_without_a_floor_are_read_as_next_to_nothing(re
 
 def test_a_prototype_with_msdinfo_is_saved_in_the_dialect_of_hts(read):
     plain = SHARED.replace("~w w\n<STREAM>", "<STREAM>")
-    assert not read(plain).hts_style
-    assert read(plain.replace("<VECSIZE>", "<MSDINFO> 2 0 0 <VECSIZE>")).hts_style
+    assert not read(plain).hts_dialect
+    assert read(plain.replace("<VECSIZE>", "<MSDINFO> 2 0 0 <VECSIZE>")).hts_dialect

@@ -55,7 +55,7 @@ def make(folder: Path, shape: Shape) -> None:
     models = random_models(shape, rng)
     _write_data(folder, shape, models, rng)
     durations = from_stays(models, Accumulators(models))
-    durations.hts_style = False
+    durations.hts_dialect = False
     for dialect in ("htk", "hts"):
         style = Style(shape.binary, hts=dialect == "hts")
         write_file(folder / dialect / "models.mmf", MmfWriter(models, style).file())

@@ -137,7 +137,7 @@ def _train(work: Path, labels: str, models: str, passes: int, flags: str = "") -
 
 def _publish(work: Path, name: str, source: str = "set", binary: bool = False) -> None:
     models = read_mmf(work / f"stage/{source}.mmf")
-    models.hts_style = False
+    models.hts_dialect = False
     for dialect in ("htk", "hts"):
         style = Style(binary, hts=dialect == "hts")
         write_file(work / f"{dialect}/{name}.mmf", MmfWriter(models, style).file())

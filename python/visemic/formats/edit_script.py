@@ -27,7 +27,7 @@ class Edit(NamedTuple):
 class EditScript(NamedTuple):
     path: StrPath
     edits: list[Edit]
-    hts_style: bool
+    needs_hts: bool
     """Whether it uses commands or item lists that only HTS has."""
 
 

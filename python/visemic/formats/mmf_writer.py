@@ -73,7 +73,7 @@ class MmfWriter:
         self.names = [names[macro] for macro in order.tolist()]
         self.files = placed[order]
         self.is_model = levels[order] == MACRO_TYPES.index("h")
-        hts = style.hts or models.hts_style or bool(models.multi_space.any())
+        hts = style.hts or models.hts_dialect or bool(models.multi_space.any())
         hts = hts or bool((levels[order] == MACRO_TYPES.index("p")).any())
         self._named = kernels.NamedSet(
             models,

@@ -114,7 +114,7 @@ def from_stays(models: ModelSet, sums: Accumulators, min_variance: float = 0.0) 
 
 def _duration_set(models: ModelSet, means: Doubles, variances: Doubles) -> ModelSet:
     count, states = means.shape
-    made = ModelSet("USER", indices([1] * states), indices([0] * states), hts_style=True)
+    made = ModelSet("USER", indices([1] * states), indices([0] * states), hts_dialect=True)
     gaussians = made.add_gaussians(
         made.means.extend(Ragged.from_matrix(means.ravel(), np.float32)),
         made.variances.extend(Ragged.from_matrix(variances.ravel(), np.float32)),

@@ -65,8 +65,8 @@ class ModelSet:
     full_covariance: bool = False
     """Whether ~o says FULLC. Each Gaussian has its own kind regardless."""
     set_id: str | None = None
-    hts_style: bool = False
-    """Whether the files used HTS's own syntax, so that they are written that way too."""
+    hts_dialect: bool = False
+    """Whether the files are in HTS's syntax. They are saved in the dialect they were read in."""
 
     means: Ragged[np.float32] = field(default_factory=_numbers)  # u
     variances: Ragged[np.float32] = field(default_factory=_numbers)  # v

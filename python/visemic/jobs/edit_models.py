@@ -103,7 +103,6 @@ def run_script(
     >>> with Outputs() as outputs:
     ...     run_script(read_edit_script("mixtures.hed"), read_mmf("hmmdefs"), outputs)
     """
-    models.hts_style |= script.hts_style or settings.hts_style
     if settings.drop_aliases:
         models.logical = {name: macro.row for name, macro in models.macros["h"].items()}
     session = Session(script, models, settings, outputs, reporter)

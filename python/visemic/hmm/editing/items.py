@@ -37,7 +37,7 @@ class ItemSet(NamedTuple):
     kind: str = "h"
     states: Ranges = ()
     streams: Ranges = ()
-    """If empty: the first stream, or all of them in HTS's style."""
+    """If empty, the first stream."""
     components: Ranges = ()
 
 
@@ -102,7 +102,7 @@ def _select(models: ModelSet, index: ListIndex, wanted: ItemSet) -> Items:
     states = items.rows(models)
     if kind == "w":
         return Items(kind, states, items.owners)
-    streams = wanted.streams or ((1, models.streams if models.hts_style else 1),)
+    streams = wanted.streams or ((1, 1),)
     first = states.astype(np.int64) * models.streams
     items = _within(items._replace(kind="p"), first, first + models.streams, streams, 1)
     if kind == "p":

@@ -21,6 +21,8 @@ from visemic.parallel.threads import thread_count
 
 
 class TreeRules(NamedTuple):
+    """How trees are grown. The defaults are HTK's."""
+
     least_occupancy: float = 0.0
     """Of each side of a split."""
     merge: bool = True
@@ -29,10 +31,28 @@ class TreeRules(NamedTuple):
     """If given, the threshold comes from the description length, and leaves are not joined."""
     use_stream_weights: bool = True
     apply_floors: bool = True
-    least_variance: float = 1e-6
-    """In HTS's style, the floor of a stream that has no floor macro."""
+    least_variance: float | None = None
+    """The floor of a stream that has no floor macro."""
     pool_leaves: bool = True
     """Whether a leaf takes its items' pooled statistics, rather than being tied as by TI."""
+    floor_when_scoring: bool = False
+    """Whether splits are scored with floored variances. The leaves are floored either way."""
+    allow_mixtures: bool = False
+    """Whether mixtures are clustered, component by component, rather than refused."""
+    last_question_wins: bool = False
+    """Of questions that divide a node alike, take the last defined rather than the first."""
+    leaves_by_age: bool = False
+    """Number the leaves in the order they were made, rather than by their place in the tree."""
+
+    def like_hts(self) -> TreeRules:
+        """Return these rules with HTS's choices wherever they differ from HTK's."""
+        return self._replace(
+            least_variance=1e-6 if self.least_variance is None else self.least_variance,
+            floor_when_scoring=True,
+            allow_mixtures=True,
+            last_question_wins=True,
+            leaves_by_age=True,
+        )
 
 
 class Subject(NamedTuple):
@@ -106,7 +126,7 @@ class Task(NamedTuple):
     threshold: float
     least_occupancy: float
     merge: bool
-    hts_order: bool
+    leaves_by_age: bool
 
 
 def prepare(
@@ -116,14 +136,14 @@ def prepare(
     states, count = subject.states(models), len(subject.streams)
     pdfs = indices(models.state_pdfs[states][:, :, subject.streams].reshape(len(states), -1))
     streams = np.tile(subject.streams, states.shape[1]).tolist()
-    dimensions = Ragged.from_rows([_dimensions(models, column) for column in pdfs.T], np.int32)
+    widths = [_dimensions(models, column, rules) for column in pdfs.T]
+    dimensions = Ragged.from_rows(widths, np.int32)
     totals = occupancies[states].sum(axis=1)
     if rules.mdl_factor is not None:
         parameters = (2 * dimensions.values + 1).sum() - len(dimensions)
         threshold = rules.mdl_factor * parameters / 2 * np.log(max(totals.sum(), 1.0))
     weights = [_stream_weights(models, state, rules)[subject.streams] for state in states[0]]
-    # HTK floors the leaves that it makes, but not the variances by which it chooses them.
-    floors = [_floor(models, stream, rules) * models.hts_style for stream in streams]
+    floors = [_floor(models, stream, rules) * rules.floor_when_scoring for stream in streams]
     return Task(
         subject=subject,
         models=subject.owners,
@@ -136,17 +156,17 @@ def prepare(
         threshold=threshold,
         least_occupancy=rules.least_occupancy,
         merge=rules.merge and rules.mdl_factor is None,
-        hts_order=models.hts_style,
+        leaves_by_age=rules.leaves_by_age,
     )
 
 
-def _dimensions(models: ModelSet, pdfs: Indices) -> Indices:
+def _dimensions(models: ModelSet, pdfs: Indices, rules: TreeRules) -> Indices:
     """Return the width of each component, which the pdfs must agree on."""
     _, sizes, gaussians, _ = Mixtures.of(models, pdfs)
     present = gaussians != NONE
     if (models.gaussian_variances[gaussians[present]] == NONE).any():
         raise _unclusterable("TB needs diagonal covariances", "Convert them first (DV).")
-    if sizes.max() > 1 and not models.hts_style:
+    if sizes.max() > 1 and not rules.allow_mixtures:
         raise _unclusterable("TB needs single Gaussians", "Cluster before adding components (MU).")
     means = models.gaussian_means[gaussians]
     widths = (models.means.starts[means + 1] - models.means.starts[means]) * present
@@ -166,7 +186,7 @@ def _floor(models: ModelSet, stream: int, rules: TreeRules) -> Doubles:
     floor = models.variance_floor(stream)
     if floor is not None and rules.apply_floors:
         return floor.astype(np.float64)
-    least = rules.least_variance if models.hts_style and rules.apply_floors else 0.0
+    least = (rules.apply_floors and rules.least_variance) or 0.0
     return np.full(models.stream_widths[stream], least)
 
 

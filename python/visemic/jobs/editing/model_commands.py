@@ -62,7 +62,8 @@ def tie(session: Session, edits: list[Edit]) -> None:
             taken.update(items.rows(models).tolist())
             if kind not in "st" or name in models.macros[kind]:
                 flush()
-            models.hts_style |= kind == "p"
+            if kind == "p":  # only HTS has ~p macros
+                session.follow_hts()
     flush()
 
 

@@ -33,7 +33,7 @@ class EditSettings(NamedTuple):
     single_tree: bool = False
     """-s: every tree serves every centre phone."""
     hts_style: bool = False
-    """Follow HTS where it differs from HTK, whatever the models and the script look like."""
+    """Follow HTS from the start, even if neither the models nor the script need it."""
     drop_aliases: bool = False
     """-z: list each physical model under its own name only."""
     natural_order: bool = False
@@ -70,6 +70,9 @@ class Session:
     ) -> None:
         self.models = models
         self.settings = settings
+        self.tree_rules = settings.trees
+        self.mix_means_every_stream = False
+        """Whether `.mix` without `.stream[]` selects all the streams, rather than the first."""
         self.reporter = reporter
         self.writes_list = any(edit.command == "CO" for edit in script.edits)
         self._script = script.path
@@ -82,6 +85,14 @@ class Session:
         self._outputs = outputs
         self._occupancies: Doubles | None = None
         self._indexed: tuple[dict[str, int], ListIndex] | None = None
+        if settings.hts_style or script.needs_hts or models.hts_dialect:
+            self.follow_hts()
+
+    def follow_hts(self) -> None:
+        """Make HTS's choices from here on, for a job that HTK's own HHEd could not run."""
+        self.tree_rules = self.tree_rules.like_hts()
+        self.mix_means_every_stream = True
+        self.models.hts_dialect = True
 
     @property
     def index(self) -> ListIndex:
@@ -104,6 +115,9 @@ class Session:
 
     def items(self, item_list: ItemList) -> Items | None:
         """Return None, after a warning, if there are none."""
+        if self.mix_means_every_stream:
+            every = ((1, self.models.streams),)
+            item_list = [wanted._replace(streams=wanted.streams or every) for wanted in item_list]
         items = select(self.models, self.index, item_list)
         if len(items.places):
             return items

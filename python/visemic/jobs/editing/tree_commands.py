@@ -40,7 +40,7 @@ def _add_question(forest: Forest, question: Question) -> None:
 
 
 def _rules(session: Session) -> TreeRules:
-    rules = session.settings.trees
+    rules = session.tree_rules
     return rules._replace(least_occupancy=max(rules.least_occupancy, session.least_occupancy))
 
 
@@ -54,8 +54,9 @@ class _Request(NamedTuple):
 def build_trees(session: Session, edits: list[Edit]) -> None:
     """TB, for a run of them: the trees grow side by side."""
     models = session.models
-    # Of questions that divide a node alike, HTK takes the first defined and HTS the last.
-    questions = list(session.forest.questions.values())[:: -1 if models.hts_style else 1]
+    questions = list(session.forest.questions.values())
+    if session.tree_rules.last_question_wins:
+        questions.reverse()
     names, patterns = [q.name for q in questions], [q.patterns for q in questions]
     while edits:
         answers = session.index.answers_by_model(patterns)
@@ -101,7 +102,7 @@ def _base(session: Session, item_list: ItemList, phones: list[str]) -> str | tup
 
 
 def save_trees(session: Session, path: str) -> None:
-    session.write(path, format_trees(session.forest, hts=session.models.hts_style))
+    session.write(path, format_trees(session.forest, hts=session.models.hts_dialect))
 
 
 def load_trees(session: Session, path: str) -> None:
