@@ -3,8 +3,8 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
-#include "curves/printing.hpp"
 #include "support/parallel.hpp"
+#include "text/listings.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -60,8 +60,9 @@ std::vector<std::string> print_frames(Array<double> times, Array<double> values,
   std::vector<std::string> pieces((frames + block - 1) / block);
   const Unlocked unlocked;
   parallel_ranges(frames, block, threads, [&](int64_t first, int64_t stop) {
-    pieces[first / block] = curves::print_frames(
-        when.subspan(first, stop - first), what.subspan(first * width, (stop - first) * width));
+    Printer out(pieces[first / block]);
+    visemic::print_frames(when.subspan(first, stop - first),
+                          what.subspan(first * width, (stop - first) * width), out);
   });
   return pieces;
 }

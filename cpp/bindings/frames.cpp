@@ -9,8 +9,8 @@
 #include <numeric>
 
 #include "bindings/arrays.hpp"
-#include "signal/listing.hpp"
 #include "support/buffer.hpp"
+#include "text/listings.hpp"
 
 namespace visemic::bindings {
 namespace {

@@ -6,9 +6,9 @@
 #include "bindings/trellis.hpp"
 #include "bindings/windows.hpp"
 #include "mlpg/generator.hpp"
-#include "mlpg/printing.hpp"
 #include "mlpg/timing.hpp"
 #include "support/parallel.hpp"
+#include "text/listings.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -181,8 +181,10 @@ py::bytes print_durations(const std::vector<std::string>& names, const Array<int
     const auto own = [&](auto values) {
       return values.subspan(firsts[i], firsts[i + 1] - firsts[i]);
     };
-    mlpg::print_durations(names[i], own(view<const int32_t>(positions)),
-                          own(view<const int32_t>(durations)), own(view<const float>(means)), text);
+    Printer out(text);
+    visemic::print_durations(names[i], own(view<const int32_t>(positions)),
+                             own(view<const int32_t>(durations)), own(view<const float>(means)),
+                             out);
   }
   return text;
 }

@@ -1,6 +1,6 @@
 #include "labels/arcs.hpp"
 
-#include "labels/scan.hpp"
+#include "text/parse_number.hpp"
 
 namespace visemic::labels {
 namespace {

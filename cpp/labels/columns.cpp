@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "labels/printer.hpp"
-#include "labels/scan.hpp"
 #include "support/interrupt.hpp"
+#include "text/printer.hpp"
+#include "text/quoting.hpp"
 
 namespace visemic::labels {
 namespace {
@@ -78,21 +78,7 @@ Texts escaped(TextsView texts, bool octal) {
   Texts result;
   result.bytes.reserve(texts.values.size());
   result.starts.reserve(texts.starts.size());
-  const auto is_coded = [octal](uint8_t byte) { return byte <= ' ' || (octal && byte > '~'); };
-  std::string field;
-  for (int64_t index = 0; index < texts.size(); ++index) {
-    const auto text = texts.at(index);
-    field = text.empty() ? "\"\"" : is_quote(text[0]) ? "\\" : "";
-    for (const uint8_t byte : text) {
-      if (is_coded(byte)) {
-        append_octal(byte, field);
-      } else {
-        if (byte == '\\') field += '\\';
-        field += static_cast<char>(byte);
-      }
-    }
-    result.add(field);
-  }
+  for (int64_t i = 0; i < texts.size(); ++i) result.add(as_field(texts.at(i), false, octal));
   return result;
 }
 

@@ -1,6 +1,8 @@
 #include "labels/dictionary.hpp"
 
-#include "labels/scan.hpp"
+#include "text/parse_number.hpp"
+#include "text/quoting.hpp"
+#include "text/spellings.hpp"
 
 namespace visemic::labels {
 namespace {
@@ -75,11 +77,7 @@ class Reader {
 
   // The result lasts until the next call.
   std::string_view unquoted(std::string_view field) {
-    if (rules_.raw || field.empty()) return field;
-    if (is_quote(field[0])) field = field.substr(1, field.size() - 2);
-    if (std::ranges::find(field, '\\') == field.end()) return field;
-    for (name_.clear(); !field.empty();) name_ += take_name_byte(field);
-    return name_;
+    return rules_.raw ? field : visemic::unquoted(field, name_);
   }
 
   const DictionaryRules& rules_;

@@ -4,8 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "labels/printer.hpp"
-#include "labels/scan.hpp"
+#include "text/parse_number.hpp"
+#include "text/printer.hpp"
+#include "text/quoting.hpp"
+#include "text/spellings.hpp"
 
 namespace visemic::labels {
 namespace {
@@ -101,8 +103,9 @@ class Parser {
   // The other common line is `start end name [score]`, in whole numbers and with single spaces.
   std::string_view read_timed_rows(std::string_view text) {
     for (auto rest = text;; text = rest, ++line_, ++rows_) {
-      const int64_t start = take_whole(rest), end = start < 0 ? -1 : take_whole(rest);
-      const auto name = end < 0 ? "" : take_word(rest);
+      const int64_t start = take_whole(rest);
+      const int64_t end = start >= 0 && take_byte(rest, ' ') ? take_whole(rest) : -1;
+      const auto name = end >= 0 && take_byte(rest, ' ') ? take_word(rest) : "";
       if (name.empty() || static_cast<uint8_t>(name[0]) <= '9') return text;
       const auto score = take_byte(rest, ' ') ? number_in(take_word(rest)) : 0.0;
       if (!score || !take_byte(rest, '\n') || name.back() == '\\') return text;

@@ -2,10 +2,10 @@
 #include <numeric>
 #include <span>
 
-#include "mmf/decimal.hpp"
 #include "mmf/reader.hpp"
 #include "support/cholesky.hpp"
 #include "support/parallel.hpp"
+#include "text/parse_number.hpp"
 
 namespace visemic::mmf {
 namespace {
@@ -30,7 +30,8 @@ void read_binary(const char* bytes, std::endian order, std::span<float> values) 
 void read_text(const char* text, const char* end, std::span<float> values) {
   for (float& value : values) {
     text += end - text > 1 && text[0] == '\n' && text[1] == ' ';
-    const char* const after = end - text >= kPrintedRoom ? parse_printed(text, value) : nullptr;
+    const char* const after =
+        end - text >= kScientificRoom ? parse_scientific(text, value) : nullptr;
     text = after ? after : read_text_number(text, end, value);
   }
   while (text < end && is_space(*text)) ++text;

@@ -2,7 +2,8 @@
 
 #include <cstring>
 
-#include "mmf/decimal.hpp"
+#include "text/parse_number.hpp"
+#include "text/quoting.hpp"
 
 namespace visemic::mmf {
 namespace {
@@ -66,8 +67,11 @@ const char* find(const char* begin, const char* end, char byte) {
 
 const char* read_text_number(const char* text, const char* end, float& value) {
   while (text < end && is_space(*text)) ++text;
-  const char* const after = parse_decimal(text, end, value);
-  if (after && ends_value(after, end)) return after;
+  std::string_view rest(text, end);
+  if (const auto number = take_decimal(rest); number && ends_value(rest.data(), end)) {
+    value = static_cast<float>(*number);
+    return rest.data();
+  }
   throw Fault(kBadFormat,
               ends_value(text, end) ? "there are too few numbers before this point"
                                     : "expected a finite decimal number",
@@ -175,10 +179,9 @@ int Scanner::integer(int lowest, int highest, const char* meaning, int binary_by
   } else {
     skip_spaces();
     place = cursor_;
-    for (; cursor_ < end_ && is_digit(*cursor_); ++cursor_) {
-      value = std::min<int64_t>(value * 10 + *cursor_ - '0', INT32_MAX);
-    }
-    if (cursor_ == place || !ends_value(cursor_, end_)) value = -1;
+    std::string_view rest(cursor_, end_);
+    value = take_whole(rest);
+    if (!ends_value(cursor_ = rest.data(), end_)) value = -1;
   }
   if (value >= lowest && value <= highest) return static_cast<int>(value);
   const std::string range =
@@ -193,7 +196,7 @@ float Scanner::number() {
     std::memcpy(&word, take(4), 4);
     value = std::bit_cast<float>(in_order(order_, word));
   } else if (const char* after;
-             end_ - cursor_ >= kPrintedRoom && (after = parse_printed(cursor_, value))) {
+             end_ - cursor_ >= kScientificRoom && (after = parse_scientific(cursor_, value))) {
     cursor_ = after;
   } else {
     cursor_ = read_text_number(cursor_, end_, value);
@@ -216,14 +219,13 @@ int Scanner::repeated_weight(float& weight, int most) {
 const std::string& Scanner::name() {
   skip_spaces();
   if (cursor_ == end_) fail(kBadFormat, "a name is missing");
-  const char quote = is_quote(*cursor_) ? *cursor_++ : 0;
-  const auto ends_name = [=](char c) { return quote ? c == quote || c == '\n' : is_space(c); };
   std::string_view rest(cursor_, end_);
-  for (name_.clear(); !rest.empty() && !ends_name(rest[0]);) name_ += take_name_byte(rest);
+  bool unclosed = false;
+  const auto field = take_field(rest, unclosed);
   cursor_ = rest.data();
-  if (quote && (cursor_ == end_ || *cursor_++ != quote))
-    fail(kBadFormat, "a quote is never closed");
-  return name_;
+  if (unclosed) fail(kBadFormat, "a quote is never closed");
+  std::string scratch;
+  return name_ = unquoted(field, scratch);
 }
 
 const char* Scanner::skip_numbers(int64_t count) {

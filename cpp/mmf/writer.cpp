@@ -6,25 +6,13 @@
 
 #include "mmf/printer.hpp"
 #include "support/require.hpp"
+#include "text/quoting.hpp"
 
 namespace visemic::mmf {
 namespace {
 
 constexpr float kDeadWeight = 1e-5f;
 constexpr int64_t kBytesPerPiece = 1 << 20, kBytesPerPrintedNumber = 14;
-
-std::string quoted(const std::string& name, bool octal) {
-  std::string result = "\"";
-  for (const unsigned char byte : name) {
-    if (byte < ' ' || (octal && byte > '~')) {
-      append_octal(byte, result);
-    } else {
-      if (byte == '"' || byte == '\\') result += '\\';
-      result += static_cast<char>(byte);
-    }
-  }
-  return result + '"';
-}
 
 const Ragged<float>& numbers_of(const ModelSet& set, Level level) {
   constexpr Ragged<float> ModelSet::* kTables[] = {&ModelSet::means, &ModelSet::variances,
@@ -42,7 +30,7 @@ int64_t row_count(const ModelSet& set, Level level) {
 
 class Formatter {
  public:
-  Formatter(const NamedSet& named, Printer& out) : named_(named), set_(named.set), out_(out) {}
+  Formatter(const NamedSet& named, TokenPrinter& out) : named_(named), set_(named.set), out_(out) {}
 
   void definition(const Definition& macro) {
     try {
@@ -188,7 +176,7 @@ class Formatter {
 
   const NamedSet& named_;
   const ModelSet& set_;
-  Printer& out_;
+  TokenPrinter& out_;
   std::vector<float> scratch_;
 };
 
@@ -238,7 +226,7 @@ NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, 
     require(macro.level < kLevels && macro.row >= 0 && macro.row < row_count(set, macro.level),
             "a macro names a row that does not exist");
     macro_of_row[macro.level][macro.row] = index++;
-    macro.name = quoted(macro.name, style.octal);
+    macro.name = as_field(macro.name, true, style.octal);
     if (macro.level == kPdf) stream_of_pdf[macro.row] = fitting_stream(set, macro.row);
   }
   for (int64_t state = 0; state < std::ssize(set.state_weights); ++state) {
@@ -249,8 +237,8 @@ NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, 
 
 std::string format_options(const NamedSet& named, const std::optional<std::string>& set_id,
                            const std::string& kinds) {
-  std::vector<char> buffer;
-  Printer out(buffer, named.style);
+  std::string buffer;
+  TokenPrinter out(buffer, named.style);
   const auto per_stream = [&](Token token, std::span<const int32_t> values) {
     out.keyword(token);
     out.integer(std::ssize(values));
@@ -260,7 +248,7 @@ std::string format_options(const NamedSet& named, const std::optional<std::strin
   const ModelSet& set = named.set;
   out.text("~o\n");
   if (set_id) {
-    const std::string name = quoted(*set_id, named.style.octal);
+    const std::string name = as_field(*set_id, true, named.style.octal);
     const bool bare = name.size() > 2 && name.find_first_of(" \\'") == std::string::npos;
     out.keyword(Token::hmm_set_id);
     out.text(" " + (bare ? *set_id : name) + "\n");
@@ -272,7 +260,7 @@ std::string format_options(const NamedSet& named, const std::optional<std::strin
   out.keyword(Token::null_d);
   out.text(kinds);
   out.end_line();
-  return {buffer.data(), out.size()};
+  return buffer.substr(0, out.size());
 }
 
 Pieces::Pieces(const NamedSet& named, std::vector<int32_t> macros, int threads)
@@ -282,18 +270,20 @@ Pieces::Pieces(const NamedSet& named, std::vector<int32_t> macros, int threads)
   start({}, std::launch::deferred);
 }
 
-void Pieces::start(Piece piece, std::launch policy) {
+void Pieces::start(std::string piece, std::launch policy) {
   const size_t first = started_;
   const int64_t numbers = kBytesPerPiece / (named_.style.binary ? 4 : kBytesPerPrintedNumber);
   for (int64_t weight = 0; started_ < macros_.size() && weight < numbers; ++started_) {
     const Definition& macro = named_.macros[macros_[started_]];
     weight += weight_of(named_, macro.level, macro.row);
   }
-  const auto format = [this, first, last = started_](Piece result) {
-    Printer out(result.buffer, named_.style);
-    Formatter formatter(named_, out);
-    for (size_t i = first; i < last; ++i) formatter.definition(named_.macros[macros_[i]]);
-    result.size = out.size();
+  const auto format = [this, first, last = started_](std::string result) {
+    result.clear();  // its memory is used again
+    {
+      TokenPrinter out(result, named_.style);
+      Formatter formatter(named_, out);
+      for (size_t i = first; i < last; ++i) formatter.definition(named_.macros[macros_[i]]);
+    }
     return result;
   };
   pending_.push_back(std::async(policy, format, std::move(piece)));
@@ -307,7 +297,7 @@ std::string_view Pieces::next() {
   auto piece = std::move(pending_.front());
   pending_.pop_front();
   current_ = piece.get();
-  return {current_.buffer.data(), current_.size};
+  return current_;
 }
 
 }  // namespace visemic::mmf

@@ -34,17 +34,13 @@ class Pieces {
   std::string_view next();
 
  private:
-  struct Piece {
-    std::vector<char> buffer;
-    size_t size = 0;
-  };
-  void start(Piece piece, std::launch policy);
+  void start(std::string piece, std::launch policy);
 
   const NamedSet& named_;
   std::vector<int32_t> macros_;
   size_t started_ = 0, threads_;
-  Piece current_;
-  std::deque<std::future<Piece>> pending_;
+  std::string current_;
+  std::deque<std::future<std::string>> pending_;
 };
 
 }  // namespace visemic::mmf

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace visemic::labels {
+namespace visemic {
 
 // Appends to a string as printf would. The string has its true length once the printer is gone.
 class Printer {
@@ -47,16 +47,20 @@ class Printer {
     size_ += std::to_chars(place, place + kLongestNumber, value).ptr - place;
   }
 
+  void number(double value, std::chars_format format, int digits) {
+    char* const place = room(kLongestNumber);
+    if (std::isnan(value)) value = std::fabs(value);  // or it could be "-nan"
+    advance_to(std::to_chars(place, place + kLongestNumber, value, format, digits).ptr);
+  }
+
+  // Faster than `number`, for floats.
   // A float times a million is exact in a double, so its digits are printf's even at a tie.
   void fixed(double value, int decimals) {
     constexpr int64_t kScales[kMostDecimals + 1] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000};
     const double scaled = std::fabs(value) * kScales[decimals];
+    if (!(scaled < 0x1p52)) return number(value, std::chars_format::fixed, decimals);
     char* const place = room(kLongestNumber);
     char* const limit = place + kLongestNumber;
-    if (!(scaled < 0x1p52)) {
-      size_ += std::to_chars(place, limit, value, std::chars_format::fixed, decimals).ptr - place;
-      return;
-    }
     const int64_t digits = std::llrint(scaled), whole = digits / kScales[decimals];
     *place = '-';
     char* const point = std::to_chars(place + (value < 0), limit, whole).ptr;
@@ -65,17 +69,20 @@ class Printer {
     *point = '.';
   }
 
- private:
-  static constexpr size_t kLongestNumber = 320;
-
+  // Returns where to write up to `bytes`; then call advance_to with the end of what was written.
   char* room(size_t bytes) {
     if (size_ + bytes > out_.size()) [[unlikely]]
       out_.resize(size_ + bytes + 1024);
     return &out_[size_];
   }
 
+  void advance_to(const char* end) { size_ = end - out_.data(); }
+
+ private:
+  static constexpr size_t kLongestNumber = 320;  // the largest double in fixed notation
+
   std::string& out_;
   size_t size_;
 };
 
-}  // namespace visemic::labels
+}  // namespace visemic
