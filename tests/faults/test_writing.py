@@ -1,5 +1,6 @@
 """Every writing command is killed, stopped, starved of room and robbed of its folder."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -18,6 +19,7 @@ from matplotlib.figure import Figure
 
 from visemic.cli.main import COMMANDS, HTK_TOOLS
 from visemic.formats.folders import CONTENTS
+from visemic.formats.ownership import RECORD
 from visemic.present.study import server
 from visemic.talker.demo import recipe as demo
 from workshop import WRITERS, forked, is_refusal, results
@@ -55,6 +57,12 @@ def mark_steps():
     )
 
 
+def claiming_earlier(record):
+    """Return a record of checksums by which the earlier results are the command's own too."""
+    lines = record.read_bytes()
+    return lines + re.sub(rb"\w{64}", hashlib.sha256(EARLIER).hexdigest().encode(), lines)
+
+
 class Writer:
     """A command whose outputs exist already with other contents, unless it would refuse that."""
 
@@ -69,6 +77,7 @@ class Writer:
             self.old[listed] = self.new[listed]
             mine = listed.replace(CONTENTS, "notes")
             self.old[mine] = self.new[mine] = b"mine"
+        self.records = {path: claiming_earlier(path) for path in Path("out").rglob(RECORD)}
         self.reset()
         status, errors = forked(command, mark_steps)
         assert status == 0 and results() == self.new
@@ -77,7 +86,7 @@ class Writer:
     def reset(self):
         for path in self.new.keys() - self.old.keys():
             Path(path).unlink(missing_ok=True)
-        for path, content in self.old.items():
+        for path, content in (self.old | self.records).items():
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_bytes(content)
 
@@ -96,7 +105,7 @@ class Writer:
 
 
 def drafts():
-    return set(Path("out").rglob(".*"))
+    return {path for path in Path("out").rglob(".*") if path.name != RECORD}
 
 
 def test_no_command_is_left_out():

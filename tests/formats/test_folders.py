@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from notices import Notices
 from visemic.errors import VisemicError
-from visemic.formats.folders import CONTENTS, publishing
+from visemic.formats.folders import CONTENTS, FolderKind, publishing
+from visemic.formats.ownership import RECORD
 from workshop import results
 
 FIRST = {"marker": "1", "stage/model": "1", "old/deep/model": "1"}
@@ -18,8 +20,8 @@ def fill(folder, files):
         (folder / name).write_text(text)
 
 
-def publish(folder, files):
-    with publishing(folder, "marker") as draft:
+def publish(folder, files, **options):
+    with publishing(folder, FolderKind("train", "marker"), **options) as draft:
         fill(draft, files)
 
 
@@ -55,14 +57,52 @@ def test_what_was_added_stays(folder, monkeypatch, has_links):
 
 def test_an_added_file_is_not_replaced_by_another(folder):
     fill(folder, {"questions": "mine"})
-    with pytest.raises(VisemicError, match="would be replaced: questions"):
+    with pytest.raises(VisemicError, match="nobody changed: questions"):
         publish(folder, SECOND)
     assert held(folder) == FIRST | {"questions": "mine"}
     publish(folder, SECOND | {"questions": "mine"})
 
 
-def test_without_a_list_only_files_of_the_new_names_go(folder):
-    (folder / CONTENTS).unlink()
-    fill(folder, MINE)
+def test_an_edit_is_refused_before_any_work_and_deleting_the_file_lets_it_go_on(folder):
+    fill(folder, {"stage/model": "mine"})
+    kind = FolderKind("train", "marker", " Advice.")
+    refusal = pytest.raises(VisemicError, match=r"changed: stage/model\. .* Advice")
+    with refusal, publishing(folder, kind):
+        pytest.fail("the work began")
+    (folder / "stage/model").unlink()
+    (folder / "marker").unlink()
     publish(folder, SECOND)
-    assert held(folder) == FIRST | SECOND | MINE
+    assert held(folder) == SECOND
+
+
+def test_an_edit_made_during_the_work_is_kept(folder):
+    with pytest.raises(VisemicError), publishing(folder, FolderKind("train", "marker")):
+        fill(folder, {"marker": "mine"})
+    assert held(folder) == FIRST | {"marker": "mine"}
+
+
+def test_an_edited_input_stays_the_users_after_it_was_used(folder):
+    fill(folder, edit := {"stage/model": "mine"})
+    publish(folder, SECOND | edit, inputs=[folder / "stage/model"])
+    with pytest.raises(VisemicError, match="stage/model"):
+        publish(folder, SECOND)
+    assert held(folder) == SECOND | edit
+
+
+def test_an_edited_input_that_comes_out_differently_is_kept_beside_the_new_file(folder):
+    for text in ("mine", "again"):
+        fill(folder, {"marker": text})
+        publish(folder, SECOND, inputs=[folder / "marker"], reporter=(notices := Notices()))
+    assert held(folder) == SECOND | {"marker.edited": "mine", "marker.edited-2": "again"}
+    assert "marker.edited-2" in notices.said[0]
+
+
+@pytest.mark.parametrize("has_list", [True, False])
+def test_a_folder_without_checksums_is_kept_whole(folder, has_list):
+    for name in [RECORD] if has_list else [RECORD, CONTENTS]:
+        (folder / name).unlink()
+    fill(folder, MINE | {"marker": "mine"})
+    publish(folder, SECOND, reporter=(notices := Notices()))
+    assert held(folder) == ({} if has_list else FIRST) | SECOND | MINE
+    assert held(folder.with_suffix(".earlier")) == FIRST | MINE | {"marker": "mine"}
+    assert "kept as anna.earlier" in notices.said[0]

@@ -15,9 +15,10 @@ import numpy as np
 import pytest
 
 from visemic.formats.folders import CONTENTS, publishing
+from visemic.formats.ownership import RECORD
 from visemic.present.study.server import application
 from visemic.talker.first_release import unlisted_files
-from visemic.talker.folder import FINDINGS, MANIFEST, SETTINGS
+from visemic.talker.folder import FINDINGS, MANIFEST, SETTINGS, TALKER
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 COMMANDS = {
@@ -84,14 +85,17 @@ def test_a_viewer_goes_on_where_they_stopped(unpacked):
 
 
 @pytest.mark.parametrize("talker", ["triseme", "hmm", "tmdn", "deep"])
-def test_training_again_leaves_the_users_files_and_none_of_the_old_talkers(unpacked, talker):
+def test_training_again_leaves_the_users_files_and_none_of_the_old_talkers(release, unpacked, talker):
     """An old `dict` would be read as part of the new talker."""
     folder, mine = Path(talker), ["8-mine/models.mmf", "my.hed", "stand-ins.txt"]
     (folder / "8-mine").mkdir()
     for name in mine:
         (folder / name).touch()
-    with publishing(folder, MANIFEST, unlisted_files(folder)) as draft:
+    with publishing(folder, TALKER, unlisted=unlisted_files(folder)) as draft:
         for name in (MANIFEST, SETTINGS, FINDINGS):
             (draft / name).touch()
     left = {str(path.relative_to(folder)) for path in folder.rglob("*")}
-    assert left == {*mine, "8-mine", MANIFEST, SETTINGS, FINDINGS, CONTENTS}
+    assert left == {*mine, "8-mine", MANIFEST, SETTINGS, FINDINGS, CONTENTS, RECORD}
+    for old in (release / talker).rglob("*.*"):
+        kept = f"{talker}.earlier" / old.relative_to(release / talker)
+        assert kept.read_bytes() == old.read_bytes()

@@ -6,7 +6,8 @@ from pathlib import Path
 from visemic.errors import StrPath, VisemicError
 from visemic.footage.naming import by_name
 from visemic.formats.clocks import Clock
-from visemic.formats.files import Outputs, make_folder, refuse_overwriting
+from visemic.formats.files import make_folder, refuse_overwriting
+from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import format_points
 from visemic.formats.tracker_exports import Reading, read_export
 from visemic.mouth.motion import Motion
@@ -60,8 +61,9 @@ def import_points(
     if output is not None:
         targets = _targets(list(motions), Path(output))
         refuse_overwriting(paths.values(), targets)
-        make_folder(targets[0].parent)
-        with Outputs() as outputs:
+        make_folder(folder := targets[0].parent)
+        corpus = folder.parent if folder.name == "points" else folder
+        with OwnOutputs(corpus, "import", reporter) as outputs:
             for target, motion in zip(targets, motions.values(), strict=True):
                 outputs.write(target, format_points(motion))
     return motions

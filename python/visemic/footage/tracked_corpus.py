@@ -16,6 +16,7 @@ from visemic.footage.storage import read_tracker, tracker_bytes
 from visemic.footage.trackers.tracker import DESIGNS, Tracker
 from visemic.footage.tracking import Tracked, track_video
 from visemic.formats.files import Outputs, make_folder, refuse_overwriting
+from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import as_text_cell, format_points
 from visemic.formats.video import sound_as_wav
 from visemic.parallel.passes import mapping, reported
@@ -61,7 +62,7 @@ def track(
             model = labelled.learn_tracker(paths, frames, method or "predictors", reporter)
         clips = _tracked(model, paths, fixes, reporter)
     sheet = contact_sheet(model, clips)
-    with Outputs() as outputs:
+    with OwnOutputs(folder, "track", reporter) as outputs:
         make_folder(folder / "points")
         for name, clip in clips.items():
             outputs.write(folder / "points" / f"{name}.csv", format_points(clip.lips))

@@ -9,6 +9,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import suppress
 from types import TracebackType
+from typing import Self
 
 from visemic.errors import HtkError, StrPath, VisemicError
 
@@ -64,6 +65,16 @@ def renamed(path: str, folder: str | None = None, extension: str | None = None) 
     if folder is None:
         return path
     return f"{folder}/{path[start:]}" if folder and folder[-1] != "/" else folder + path[start:]
+
+
+def shareable(path: StrPath) -> str:
+    """Name a file without telling where its owner keeps things, for output that others may get.
+
+    The result is the path from the working folder, or for a file outside that, its name alone.
+    """
+    relative = os.path.relpath(path)
+    is_outside = relative.split("/")[0] in (".", "..") or os.getcwd() == "/"
+    return os.path.basename(os.path.abspath(path)) if is_outside else relative
 
 
 def make_folder(path: StrPath) -> None:
@@ -150,6 +161,10 @@ class Outputs:
         folder = target[: target.rfind("/") + 1]
         return self._drafts.setdefault(target, f"{folder}{self._prefix}-{len(self._drafts)}.part")
 
+    def _discard(self, draft: str) -> None:
+        os.remove(draft)
+        self._drafts = {target: other for target, other in self._drafts.items() if other != draft}
+
     def _failure(self, path: StrPath, error: OSError) -> VisemicError:
         remedy = "Check that its folder exists, is writable and has room."
         cause = f"cannot write the file: {error.strerror}"
@@ -173,7 +188,7 @@ class Outputs:
                 raise self._failure(target, error) from None
             del self._drafts[target]
 
-    def __enter__(self) -> Outputs:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(

@@ -1,79 +1,161 @@
-"""Folders that are replaced in one step, such as talkers, and keep what people have put in them."""
+"""Folders that are replaced in one step, such as talkers, under the rule in `ownership`."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from filecmp import cmp
+from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
-from visemic.errors import VisemicError, listing
+from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import encode, read_text
+from visemic.formats.ownership import RECORD, Record, checksum
+from visemic.report import SILENT, Reporter
 
 CONTENTS = "contents.txt"
-"""Names everything that was published, so that the next version can tell what was added."""
+"""Names everything that was published. Release 0.2.0 kept no other record, and 0.1.0 none."""
+
+
+class FolderKind(NamedTuple):
+    command: str
+    marker: str
+    """A file that every such folder has."""
+    advice: str = ""
+    """How to make use of edited files, as sentences that follow another."""
 
 
 @contextmanager
-def publishing(target: Path, marker: str, unlisted: Sequence[str] = ()) -> Iterator[Path]:
+def publishing(
+    target: Path,
+    kind: FolderKind,
+    *,
+    inputs: Sequence[StrPath] = (),
+    unlisted: Sequence[str] = (),
+    reporter: Reporter = SILENT,
+) -> Iterator[Path]:
     """Give a draft folder, which becomes `target` if the block succeeds.
 
-    An existing folder is replaced only if it is empty or holds the file `marker`.
-    If it has no list of contents, the patterns `unlisted` say what was published there.
+    Files that were added to `target` stay. One that was edited is an error, unless it is among the
+    `inputs` from which the draft is made. A folder with no checksums is kept whole under another
+    name; if it has no list of contents either, the patterns `unlisted` say what was published.
     """
     try:
-        _check_replaceable(target, marker)
+        _Existing(target, kind, inputs, unlisted).check()
         place = target.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".visemic-", dir=place.parent) as scratch:
             draft = Path(scratch, "draft")
             draft.mkdir()
             yield draft
-            _check_replaceable(target, marker)  # again: training may have taken hours
-            names = {CONTENTS, *(str(path.relative_to(draft)) for path in draft.rglob("*"))}
-            (draft / CONTENTS).write_bytes(encode("".join(f"{name}\n" for name in sorted(names))))
-            if place.exists():
-                _keep_additions(place, draft, names, unlisted)
-            _swap(draft, place, Path(scratch, "earlier"))
+            existing = _Existing(target, kind, inputs, unlisted)  # training may have taken hours
+            existing.check()
+            notices = existing.carry_into(draft)
+            earlier = Path(scratch, "earlier")
+            if existing.is_unrecorded:
+                earlier = _unused(place, "earlier")
+                notices.append(
+                    f"{target} had no checksums to show whether it was edited, so it is kept as"
+                    f" {earlier.name}. Delete that if you changed nothing in it.{kind.advice}"
+                )
+            _swap(draft, place, earlier)
     except OSError as error:
         cause = f"cannot write the folder: {error.strerror or error}"
         raise VisemicError(cause, file=target, remedy="Check its path and room.") from None
+    for notice in notices:
+        reporter.notice(notice)
 
 
-def _check_replaceable(target: Path, marker: str) -> None:
-    if target.exists() and not (target / marker).is_file() and any(target.iterdir()):
-        remedy = "Choose a new or empty folder."
-        raise VisemicError("the folder holds other files", file=target, remedy=remedy)
+class _Existing:
+    """What the target holds before it is replaced."""
+
+    def __init__(
+        self, folder: Path, kind: FolderKind, inputs: Sequence[StrPath], unlisted: Sequence[str]
+    ) -> None:
+        self._folder, self._kind, self._inputs, self._unlisted = folder, kind, inputs, unlisted
+        self._record = Record(folder, kind.command)
+        self._recorded = self._record.names()
+        self.is_unrecorded = not self._recorded and (folder / kind.marker).is_file()
+        self._edited = {name for name in self._recorded if not self._record.may_replace(name)}
+
+    def check(self) -> None:
+        is_known = self._recorded or self.is_unrecorded
+        if not is_known and self._folder.exists() and any(self._folder.iterdir()):
+            remedy = "Choose a new or empty folder."
+            raise VisemicError("the folder holds other files", file=self._folder, remedy=remedy)
+        if ignored := self._not_inputs(self._edited):
+            raise self._record.refusal(ignored, self._kind.advice)
+
+    def _not_inputs(self, names: Iterable[str]) -> list[str]:
+        read = {os.path.realpath(path) for path in self._inputs}
+        return sorted(name for name in names if os.path.realpath(self._folder / name) not in read)
+
+    def carry_into(self, draft: Path) -> list[str]:
+        """Add to the draft its record and whatever people made. Return notices of what moved."""
+        names = {CONTENTS, *(str(path.relative_to(draft)) for path in draft.rglob("*"))}
+        (draft / CONTENTS).write_bytes(encode("".join(f"{name}\n" for name in sorted(names))))
+        published = self._published(names)
+        added = {name for name in names - published if (self._folder / name).is_file()}
+        if lost := self._not_inputs(n for n in added if _differs(self._folder / n, draft / n)):
+            raise self._record.refusal(lost, self._kind.advice)
+        theirs = added | self._edited
+        if self.is_unrecorded:
+            theirs |= published - set(self._not_inputs(published))
+        moved = {name for name in theirs if _differs(self._folder / name, draft / name)}
+        self._write_record(draft, names, theirs - moved)
+        if self._folder.exists():
+            _link_all_but(self._folder, draft, {RECORD, *published, *names})
+        notices = []
+        for name in sorted(moved):
+            shutil.copy2(self._folder / name, copy := _unused(draft / name, "edited"))
+            notices.append(f"your {self._folder / name} was used, and is kept as {copy.name}")
+        return notices
+
+    def _published(self, names: set[str]) -> set[str]:
+        listed = self._folder / CONTENTS
+        published = set(read_text(listed).split("\n")) if listed.is_file() else set()
+        if not self.is_unrecorded:
+            return self._recorded | {name for name in published if (self._folder / name).is_dir()}
+        if CONTENTS in published:
+            return published
+        found = (path for pattern in self._unlisted for path in self._folder.glob(pattern))
+        return names - {CONTENTS} | {str(path.relative_to(self._folder)) for path in found}
+
+    def _write_record(self, draft: Path, names: set[str], theirs: Collection[str]) -> None:
+        """A person's file stays theirs even if the draft has a copy, so it gets no checksum."""
+        files = sorted(name for name in names if (draft / name).is_file())
+        record = Record(draft, self._kind.command)
+        lines = [record.line(n, "edited" if n in theirs else checksum(draft / n)) for n in files]
+        record.add(lines + self._record.lines_of_other_commands())
 
 
-def _keep_additions(place: Path, draft: Path, names: set[str], unlisted: Sequence[str]) -> None:
-    """Link into the draft what was not published. They stay in `place` too, in case of a crash."""
-    listed = place / CONTENTS
-    published = set(read_text(listed).split("\n")) if listed.is_file() else set()
-    if CONTENTS not in published:  # release 0.1.0 kept no list
-        found = (path for pattern in unlisted for path in place.glob(pattern))
-        published = names - {CONTENTS} | {str(path.relative_to(place)) for path in found}
-    if lost := sorted(name for name in names - published if _differs(place / name, draft / name)):
-        cause = f"files that were added here would be replaced: {listing(lost, 10)}"
-        raise VisemicError(cause, file=place, remedy="Move them, or choose another folder.")
-    replaced = {place / name for name in published | names}
+def _link_all_but(folder: Path, draft: Path, names: Iterable[str]) -> None:
+    """The files stay in `folder` too, in case of a crash."""
+    replaced = {folder / name for name in names}
 
     def goes(path: Path) -> bool:
         return path in replaced and (not path.is_dir() or all(map(goes, path.iterdir())))
 
     shutil.copytree(
-        place,
+        folder,
         draft,
         symlinks=True,
-        ignore=lambda folder, inside: [name for name in inside if goes(Path(folder, name))],
+        ignore=lambda parent, inside: [name for name in inside if goes(Path(parent, name))],
         copy_function=_link,
         dirs_exist_ok=True,
     )
 
 
 def _differs(old: Path, new: Path) -> bool:
-    return old.exists() and not (old.is_dir() and new.is_dir()) and not cmp(old, new, shallow=False)
+    return not (new.is_file() and cmp(old, new, shallow=False))
+
+
+def _unused(path: Path, suffix: str) -> Path:
+    numbers = chain([""], (f"-{number}" for number in count(2)))
+    candidates = (Path(f"{path}.{suffix}{number}") for number in numbers)
+    return next(candidate for candidate in candidates if not os.path.lexists(candidate))
 
 
 def _link(source: str, target: str) -> None:

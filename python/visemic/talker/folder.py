@@ -11,9 +11,16 @@ from pydantic import BaseModel, Field, ValidationError
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text
+from visemic.formats.folders import FolderKind
 
 FORMAT = 1
 MANIFEST, SETTINGS, FINDINGS = "talker.json", "settings.toml", "cleaning.txt"
+TALKER = FolderKind(
+    "train",
+    MANIFEST,
+    f" To train with an edited {SETTINGS}, give it as the settings file; to use an edited"
+    " questions.hed or visemes.txt, give it as the setting questions or visemes.",
+)
 
 
 class Manifest(BaseModel):

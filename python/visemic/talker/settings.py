@@ -13,6 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from visemic.errors import StrPath, VisemicError, with_near_matches
 from visemic.formats.files import read_text
 
+COPIES = {"questions": "questions.hed", "visemes": "visemes.txt", "dictionary": "dict"}
+"""The settings that name a file, and the talker's copy of each."""
+
 
 class Section(BaseModel):
     """One table of the file. Each field has a default, and a docstring that becomes its comment.
@@ -37,6 +40,10 @@ class Section(BaseModel):
             raise VisemicError(f"there is no setting {described}", remedy=remedy)
         cause = f"{name}: {first['msg'][0].lower()}{first['msg'][1:]}"
         raise VisemicError(cause, token=str(first["input"]))
+
+    def files(self) -> dict[str, str]:
+        """Return the paths that these settings name, by setting."""
+        return {name: path for name in COPIES if (path := getattr(self, name, ""))}
 
     def toml_lines(self) -> Iterator[str]:
         for name, field in type(self).model_fields.items():

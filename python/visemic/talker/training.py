@@ -22,7 +22,7 @@ from visemic.talker.corpus.clips import Clips
 from visemic.talker.corpus.survey import format_findings
 from visemic.talker.corpus.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.first_release import unlisted_files
-from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, Manifest
+from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, TALKER, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
@@ -62,8 +62,10 @@ def train(
     method = method_named(plan.general.method)
     files = Corpus(corpus, reporter, listens="audio" in method.animates)
     reading = _Reading(files, list_file, valid, plan, work_folder(output))
+    inputs = [*plan.settings.files().values(), *([settings] if settings else [])]
+    unlisted = unlisted_files(Path(output))
     with (
-        publishing(Path(output), MANIFEST, unlisted_files(Path(output))) as draft,
+        publishing(Path(output), TALKER, inputs=inputs, unlisted=unlisted, reporter=reporter) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
         one_blas_thread(),

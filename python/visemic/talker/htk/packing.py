@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import Outputs, read_text
+from visemic.formats.files import read_text
+from visemic.formats.ownership import OwnOutputs
 from visemic.formats.strings import quote
 from visemic.formats.visemes import read_visemes
 from visemic.mouth.contours import LipLayout
@@ -48,7 +49,7 @@ def pack(
     known = set(table.visemes(spoken))
     announce_stand_ins(table, table.stand_ins, known, reporter)
     coding = Coding.learn(clips, RATE)
-    with Outputs() as outputs:
+    with OwnOutputs(folder, "pack") as outputs:
         written = ParameterFiles(clips.speeches, RATE, folder, outputs)
         written.write_features(coding.frames(clips), "Measuring lips", reporter)
         written.write_labels("phones", *timed_units(clips.speeches, RATE, LEAST_FRAMES))
