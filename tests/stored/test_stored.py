@@ -85,7 +85,9 @@ def test_a_viewer_goes_on_where_they_stopped(unpacked):
 
 
 @pytest.mark.parametrize("talker", ["triseme", "hmm", "tmdn", "deep"])
-def test_training_again_leaves_the_users_files_and_none_of_the_old_talkers(release, unpacked, talker):
+def test_training_again_leaves_the_users_files_and_none_of_the_old_talkers(
+    release, unpacked, talker
+):
     """An old `dict` would be read as part of the new talker."""
     folder, mine = Path(talker), ["8-mine/models.mmf", "my.hed", "stand-ins.txt"]
     (folder / "8-mine").mkdir()

@@ -11,7 +11,7 @@ from visemic.cli.command import Command
 from visemic.cli.main import run
 from visemic.errors import VisemicError
 from visemic.formats.files import write_file
-from visemic.formats.folders import publishing
+from visemic.formats.folders import FolderKind, publishing
 from visemic.present.demo import TRAJECTORY, demo_page, novelty
 from visemic.talker.demo import recipe as demo
 
@@ -32,7 +32,8 @@ class Demo(Command):
 
     def run(self) -> None:
         here = Path()
-        with publishing(self.output, TRAJECTORY) as draft, chdir(draft):
+        kind = FolderKind("demo", TRAJECTORY)
+        with publishing(self.output, kind, reporter=self.console) as draft, chdir(draft):
             print(f"Making a synthetic corpus in {self.output}, and training on it:\n")
             phones = demo.prepare(here)
             _run_all(demo.LABELLING)

@@ -95,6 +95,7 @@ class _Existing:
     def carry_into(self, draft: Path) -> list[str]:
         """Add to the draft its record and whatever people made. Return notices of what moved."""
         names = {CONTENTS, *(str(path.relative_to(draft)) for path in draft.rglob("*"))}
+        names.discard(RECORD)  # the demo runs other commands, which keep their own lines in it
         (draft / CONTENTS).write_bytes(encode("".join(f"{name}\n" for name in sorted(names))))
         published = self._published(names)
         added = {name for name in names - published if (self._folder / name).is_file()}

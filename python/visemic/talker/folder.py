@@ -19,7 +19,7 @@ TALKER = FolderKind(
     "train",
     MANIFEST,
     f" To train with an edited {SETTINGS}, give it as the settings file; to use an edited"
-    " questions.hed or visemes.txt, give it as the setting questions or visemes.",
+    " questions.hed, visemes.txt or dict, give it as the setting questions, visemes or dictionary.",
 )
 
 

@@ -65,7 +65,9 @@ def train(
     inputs = [*plan.settings.files().values(), *([settings] if settings else [])]
     unlisted = unlisted_files(Path(output))
     with (
-        publishing(Path(output), TALKER, inputs=inputs, unlisted=unlisted, reporter=reporter) as draft,
+        publishing(
+            Path(output), TALKER, inputs=inputs, unlisted=unlisted, reporter=reporter
+        ) as draft,
         cluster_at(scheduler, reporter) as cluster,
         working_in(work_folder(output), cluster, fresh) as work,
         one_blas_thread(),
