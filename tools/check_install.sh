@@ -32,5 +32,6 @@ esac
 user/bin/pip install --quiet "$source"
 user/bin/visemic demo -o demo
 user/bin/HCopy -V
+user/bin/visemic run env VISEMIC_PYTHON=/missing HCopy -V # only the server can answer this
 ls user/lib/python*/site-packages/visemic/py.typed user/lib/python*/site-packages/visemic/_kernels/hmm.pyi >/dev/null
 echo "visemic installs from $source, and the demo runs."

@@ -19,7 +19,7 @@ from visemic.present.study import store
 
 DOCS = PROJECT / "docs"
 STEPS = ["study create", "study report"]
-OWN_COMMANDS = [*(name for name in COMMANDS if name != "study"), *STEPS]
+OWN_COMMANDS = [*(name for name in COMMANDS if name not in ("study", "run")), *STEPS]
 # The workshop's files, and the names that the tools' examples give them.
 NAMES = {
     "list": "phones phones.list",
@@ -93,6 +93,11 @@ def test_a_commands_examples_run(cli, desk, command):
 def test_a_tools_examples_run(cli, htk_files, tool):
     shutil.copytree(htk_files, ".", dirs_exist_ok=True)
     run_examples(cli, tool)
+
+
+def test_the_example_of_run_runs(cli, installed):
+    (words,) = examples(cli, "run")  # it replaces its process, so it needs one of its own
+    assert b"HERest (visemic)" in subprocess.check_output(["visemic", *words])
 
 
 def test_the_servers_example_serves(cli, desk, installed):

@@ -1,4 +1,4 @@
-"""A whole shell recipe on each toolchain, where every call pays for start-up."""
+"""A whole shell recipe on each toolchain, visemic's under `visemic run`."""
 
 import math
 import re
@@ -14,6 +14,7 @@ SCRIPT = shlex.quote(str(Path(__file__).resolve().with_name("recipe.sh")))
 # Rounding moves a few hard assignments and ties between questions, and the models then drift.
 LIKELIHOOD_RELATIVE = 2e-3
 ACCURACY_POINTS = 0.5
+CALLS = 1000
 
 
 def _outcome(folder: Path) -> tuple[float, float]:
@@ -42,8 +43,21 @@ def _prepare(bench: Bench) -> None:
 
 def results(bench: Bench) -> Iterator[Result | None]:
     _prepare(bench)
-    for name, reach in [("train", 3), ("train-small", 0)]:
+    for name, reach, aim in [("train", 4, 8), ("train-small", 1.5, 3)]:
         lists = [bench.corpus / f"lists/{each}.txt" for each in (name, "valid")]
         title = f"a whole recipe, {len(lists[0].read_text().split())} sentences"
-        command = f"sh {SCRIPT} recipe {shlex.join(map(str, lists))} {{out}}"
-        yield bench.measure(Job(title, command, reach, None, _same_outcome))
+        command = f"{{run}} sh {SCRIPT} recipe {shlex.join(map(str, lists))} {{out}}"
+        yield bench.measure(Job(title, command, reach, aim, _same_outcome))
+    yield _tiny_calls(bench)
+
+
+def _tiny_calls(bench: Bench) -> Result | None:
+    """The target of 8 ms a call, beside HTK's 2 ms, is a ratio of 0.25."""
+    first = (bench.work / "train.scp").read_text().split()[0]
+    loop = f"for _ in $(seq {CALLS}); do HList -r -e 0 {first}; done >{{out}}/log"
+    title = f"{CALLS:,} calls on a tiny input"
+    return bench.measure(Job(title, f"{{run}} sh -c '{loop}'", 2 / 8, 2 / 5, _same_lines))
+
+
+def _same_lines(theirs: Path, ours: Path) -> bool:
+    return (theirs / "log").read_text().split() == (ours / "log").read_text().split()

@@ -19,6 +19,7 @@ class Job(NamedTuple):
     """A command that runs in the workload's folder.
 
     In `command`, {out} is an empty folder and {models} the models in the program's own dialect.
+    {run} is `visemic run` for visemic, and nothing for a peer.
     """
 
     title: str
@@ -78,7 +79,8 @@ class Bench(NamedTuple):
         self, command: str, program: str, dialect: str = "", env: dict[str, str] | None = None
     ) -> float:
         out = Path("out", program)
-        words = shlex.split(command.format(out=out, models=dialect or program))
+        run = "" if program in self.peers else "visemic run"
+        words = shlex.split(command.format(out=out, models=dialect or program, run=run))
         environment = os.environ | (env or {})
         if program in self.peers:
             environment["PATH"] = f"{self.peers[program]}{os.pathsep}{os.defpath}"

@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env -S visemic run sh
 # Train tied triseme HMMs on a corpus, and generate the lip motion of its test sentences.
 #
 #   trisemes.sh CORPUS OUT

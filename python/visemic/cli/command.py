@@ -17,6 +17,9 @@ from visemic.errors import VisemicError
 
 @dataclass_transform(kw_only_default=True)
 class Command(Program):
+    parsing: ClassVar[dict[str, bool]] = {}
+    """Settings for typer's context."""
+
     def __init_subclass__(cls, group: str = "visemic") -> None:
         cls.program = f"{group} {cls.__name__.lower()}"
         dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)
@@ -24,7 +27,9 @@ class Command(Program):
     @classmethod
     def add_to(cls, app: Typer) -> None:
         summary = re.split(r"(?<=\.)\s", str(getdoc(cls)))[0]
-        app.command(cls.__name__.lower(), help=_help(cls), short_help=summary)(cls)
+        app.command(
+            cls.__name__.lower(), help=_help(cls), short_help=summary, context_settings=cls.parsing
+        )(cls)
 
     @classmethod
     def with_flags(cls, message: str) -> str:

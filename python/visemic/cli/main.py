@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from visemic import __version__
+from visemic.cli.server import launchers
 
 HTK_TOOLS = (
     "HBuild",
@@ -44,6 +45,7 @@ COMMANDS = (
     "tree",
     "pack",
     "unpack",
+    "run",
 )
 """Each is the class `Name` in the module `visemic.cli.name`."""
 
@@ -76,7 +78,7 @@ def _stop(number: int, _: object) -> NoReturn:
     raise KeyboardInterrupt(number)
 
 
-def _die_of(number: int) -> NoReturn:
+def die_of(number: int) -> NoReturn:
     """A shell ends its script only if the signal killed the command: status 130 is not enough."""
     signal.signal(number, signal.SIG_DFL)
     with suppress(OSError):
@@ -85,31 +87,45 @@ def _die_of(number: int) -> NoReturn:
     os._exit(128 + number)
 
 
-def _run_and_exit(arguments: list[str]) -> NoReturn:
+def run_as_process(arguments: list[str]) -> int:
+    """Run a command that has this process to itself, and return its exit status."""
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
-    is_tool = bool(arguments) and arguments[0] in HTK_TOOLS
-    # Commands share out their own work. BLAS's threads would only take time to start, then spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if is_tool:
-        gc.disable()
     signal.signal(signal.SIGTERM, _stop)
     try:
         status = run(arguments)
     except BrokenPipeError:
         os._exit(141)
     except KeyboardInterrupt as stop:
-        _die_of(stop.args[0] if stop.args else signal.SIGINT)
+        die_of(stop.args[0] if stop.args else signal.SIGINT)
     sys.stderr.flush()
-    if is_tool:
-        os._exit(status)  # every output is closed, and tearing Python down is slow
+    return status
+
+
+def limit_blas() -> None:
+    """Commands share out their own work. BLAS's threads would take time to start, then spin."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _tool(name: str, arguments: list[str]) -> NoReturn:
+    if launchers.SERVER in os.environ:  # a script under `visemic run` gave the tool's full path
+        with suppress(OSError):
+            launchers.execute(os.path.join(launchers.folder(), name), arguments, os.environ)
+    limit_blas()
+    gc.disable()
+    os._exit(run_as_process([name, *arguments]))  # tearing Python down is slow
+
+
+def visemic() -> NoReturn:
+    name, *rest = sys.argv[1:] or ["--help"]
+    if name in HTK_TOOLS:
+        _tool(name, rest)
+    if name != "run":  # its script must get the environment unchanged
+        limit_blas()
+    status = run_as_process([name, *rest])
     gc.freeze()  # or the collector goes through every module on the way out
     sys.exit(status)
 
 
-def visemic() -> NoReturn:
-    _run_and_exit(sys.argv[1:])
-
-
 def htk_tool() -> NoReturn:
     """Run the tool that this script is named after."""
-    _run_and_exit([os.path.basename(sys.argv[0]), *sys.argv[1:]])
+    _tool(os.path.basename(sys.argv[0]), sys.argv[1:])

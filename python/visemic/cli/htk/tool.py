@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, ClassVar, TypeVar
 
 from visemic import __version__
@@ -84,12 +84,17 @@ class Tool(Program):
         return number % 256 or 1
 
     @classmethod
+    @cache
+    def command_line(cls) -> Grammar:
+        return Grammar(cls)
+
+    @classmethod
     def main(cls, arguments: list[str]) -> int:
         return cls.reporting_errors(lambda: cls.parse(arguments))
 
     @classmethod
     def parse(cls, arguments: list[str]) -> "Tool | None":
-        grammar = Grammar(cls)
+        grammar = cls.command_line()
         asks_for_help = arguments in ([], ["-h"])  # with operands, -h is one of HTK's flags
         flags, operands = grammar.split(["--help"] if asks_for_help else arguments, cls.refused)
         if "-A" in flags:
