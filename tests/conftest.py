@@ -65,16 +65,47 @@ def cli(tmp_path, monkeypatch, capsys):
     return call
 
 
-@pytest.fixture
-def page():
-    """A page in headless Chromium."""
+def pytest_collection_modifyitems(items):
+    """Run the browser's tests last, since its event loop and thread stay until the session ends."""
+    items.sort(key=lambda item: "browser" in item.fixturenames)
+
+
+@pytest.fixture(scope="session")
+def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=chromium,
-            args=["--disable-background-networking"],
+            args=["--disable-background-networking", "--disable-gpu"],
             chromium_sandbox=os.geteuid() != 0,
         )
-        yield browser.new_page(viewport={"width": 1000, "height": 600})
+        yield browser
         browser.close()
+
+
+def _page_in(browser, **device):
+    errors = []
+    with browser.new_context(**device) as context:
+        context.on("weberror", lambda event: errors.append(event.error))
+        yield context.new_page()
+    assert not errors
+
+
+@pytest.fixture
+def page(browser):
+    """A page in headless Chromium, with its own storage. An error in a script fails the test."""
+    yield from _page_in(browser, viewport={"width": 1000, "height": 600})
+
+
+@pytest.fixture
+def phone(browser):
+    """The same on a small touch screen."""
+    size = {"width": 390, "height": 750}
+    yield from _page_in(browser, viewport=size, is_mobile=True, has_touch=True)
+
+
+@pytest.fixture(params=["page", "phone"])
+def screen(browser, request):
+    """Each of the two in turn."""
+    return request.getfixturevalue(request.param)

@@ -16,6 +16,7 @@ from visemic.mouth.motion import Motion
 from visemic.talker.corpus import Corpus
 from visemic.talker.demo.synthetic import LAYOUT
 from visemic.talker.evaluation.intervals import Estimate, resamplings
+from visemic.talker.evaluation.verdict import verdict
 from visemic.talker.method import Generated
 from visemic.talker.talker import Talker
 from visemic.talker.triseme.gaps import fill_unseen
@@ -123,6 +124,28 @@ def test_pairing_shows_a_difference_that_separate_intervals_hide(talker, corpus,
     assert difference.high < 0 and difference.excludes_zero
 
 
+def test_the_verdict_says_who_is_better_and_how_surely(talker, corpus, held_out, tmp_path):
+    def said(list_file=held_out, **changes):
+        talkers = [mimic(talker, corpus, name, change) for name, change in changes.items()]
+        return verdict(visemic.evaluate(talkers, corpus, list_file=list_file))
+
+    def ajar(lips):
+        return lips + 3 * (np.arange(80) == LAYOUT.columns.index("inner15_y"))
+
+    def off_in(remainder):
+        return lambda lips: lips * (1.05 if len(lips) % 2 == remainder else 1)
+
+    first, second = said(wide=lambda lips: lips * np.tile([1.2, 1], 40), ajar=ajar)
+    assert first.startswith("ajar (from audio) beats wide (from audio): rmse_px is 0.47")
+    assert "is certain at the 95% level. However, wide does clearly better on closure" in first
+    assert second.startswith("ajar (from audio) beats the baseline (still mouth)")
+    assert said(huge=lambda lips: 3 * lips)[0].startswith("the baseline (still mouth) beats huge")
+    assert "other sentences could reverse it" in said(a=off_in(0), b=off_in(1))[0]
+    assert "cannot be told apart" in said(a=ajar, b=ajar)[0]
+    (tmp_path / "two").write_text("s020 s021")
+    assert "not certain: that takes at least 5" in said(tmp_path / "two", a=ajar)[0]
+
+
 def test_the_interval_of_a_mean_is_the_textbook_one():
     sample = np.random.default_rng(1).normal(size=400)
     value, low, high = Estimate.of(resamplings(400) @ sample / 400)
@@ -184,6 +207,9 @@ def test_the_report(cli, talker, corpus, held_out, tmp_path):
 
     figures = json.loads((tmp_path / "r/figures.json").read_text())
     first, _, still = figures["results"]
+    assert result.out.splitlines()[:2] == figures["verdict"]
+    assert (figures["closed"], first["input"]) == (1, "phones")
+    assert str(tmp_path.parent) not in page + json.dumps(figures)
     error = first["measures"]["rmse_px"]
     assert error["low"] < error["value"] < error["high"] < still["measures"]["rmse_px"]["low"]
     assert f"{error['value']:.3f}" in page and f"{error['value']:.3f}" in result.out

@@ -8,8 +8,9 @@ from typer import Option
 from visemic.cli.console import table
 from visemic.cli.talker_options import TalkerOptions
 from visemic.present.evaluation import evaluate
-from visemic.present.pages import PAGE, number
+from visemic.present.pages import number, report_files
 from visemic.talker.evaluation.measures import CLOSED_PX
+from visemic.talker.evaluation.verdict import verdict
 
 
 class Evaluate(TalkerOptions):
@@ -50,4 +51,5 @@ class Evaluate(TalkerOptions):
             label, contender, _ = result.version
             values = [number(estimate.value) for estimate in result.scores.values()]
             rows.append([label, contender.input if contender else "", *values])
-        print(f"{table(rows)}\nWrote {self.output / PAGE}.")
+        print(*verdict(evaluation), "", table(rows), sep="\n")
+        print(f"Wrote {report_files(self.output, 'evaluation').page}.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from visemic.cli.command import Command, Group
 from visemic.cli.console import table
 from visemic.cli.talker_options import TalkerOptions
-from visemic.present.pages import PAGE
+from visemic.present.pages import report_files
 from visemic.present.study import LOOPBACK, PORT
 from visemic.present.study.design import Design, create
 
@@ -81,7 +81,7 @@ class Report(Command, group="visemic study"):
             rows.append([pair.first, pair.second, preferred, *tests, changed])
         print(table(rows))
         if self.output:
-            print(f"Wrote {self.output / PAGE}.")
+            print(f"Wrote {report_files(self.output, 'study').page}.")
 
 
 class Study(Group):

@@ -6,10 +6,8 @@ from os import PathLike
 from visemic.errors import StrPath
 from visemic.parallel.blas import one_blas_thread
 from visemic.report import SILENT, Reporter
-from visemic.talker.evaluation.comparison import Evaluation, Task, compare
-from visemic.talker.evaluation.measures import (
-    CLOSED_PX,
-)
+from visemic.talker.evaluation.comparison import Conditions, Evaluation, compare
+from visemic.talker.evaluation.measures import CLOSED_PX
 from visemic.talker.talker import Talker
 
 
@@ -40,11 +38,11 @@ def evaluate(
     """
     several = [talkers] if isinstance(talkers, str | PathLike | Talker) else talkers
     chosen = [inputs] if isinstance(inputs, str) else inputs
-    task = Task(corpus, list_file, chosen, fill_unseen, closed)
+    conditions = Conditions(corpus, list_file, chosen, fill_unseen, closed)
     with one_blas_thread():  # else its idle threads spin, and double the processor time
-        evaluation = compare(several, task, reporter)
+        evaluation = compare(several, conditions, reporter)
     if output is not None:
         from visemic.present.evaluation_report import write_evaluation  # matplotlib loads slowly
 
-        write_evaluation(evaluation, task, output)
+        write_evaluation(evaluation, conditions, output)
     return evaluation

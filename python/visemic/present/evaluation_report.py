@@ -1,6 +1,7 @@
 """The report of an evaluation: one page, and the same figures as JSON."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from visemic.errors import StrPath
 from visemic.mouth.contours import LipLayout
 from visemic.present import plots
 from visemic.present.pages import render, write_report
-from visemic.talker.evaluation.comparison import Evaluation, Result, Task
+from visemic.talker.evaluation.comparison import Conditions, Evaluation, Result
 from visemic.talker.evaluation.intervals import CONFIDENCE, DRAWS, FEWEST_SENTENCES, Estimate
 from visemic.talker.evaluation.measures import (
     MEASURES,
@@ -19,12 +20,24 @@ from visemic.talker.evaluation.measures import (
     signals,
 )
 from visemic.talker.evaluation.segments import Segment, examples
+from visemic.talker.evaluation.verdict import verdict
 
 _MOST_FRAMES, _MOST_SIGNALS, _MOST_SECONDS = 6, 4, 6.0
 
 
-def write_evaluation(evaluation: Evaluation, task: Task, folder: StrPath) -> None:
-    write_report(folder, _page(evaluation, task), _figures(evaluation))
+def write_evaluation(evaluation: Evaluation, conditions: Conditions, folder: StrPath) -> None:
+    summary = _summary(evaluation, conditions)
+    write_report(folder, "evaluation", _page(evaluation, summary), _figures(evaluation) | summary)
+
+
+def _summary(evaluation: Evaluation, conditions: Conditions) -> dict[str, Any]:
+    """Give the verdict and its conditions. Reports are shared, so files go by name, not path."""
+    return {
+        "verdict": verdict(evaluation),
+        "corpus": Path(conditions.corpus).resolve().name,
+        "list": conditions.list_file and Path(conditions.list_file).name,
+        "closed": conditions.closed,
+    }
 
 
 def _figures(evaluation: Evaluation) -> dict[str, Any]:
@@ -72,7 +85,7 @@ def _segment_rows(evaluation: Evaluation, segments: Sequence[Segment]) -> list[d
         tracked = features(evaluation.sentences[number].tracked)
         errors[number] = {
             label: ((features(motions[number]) - tracked) ** 2).mean(axis=1)
-            for label, _, motions in (result.version for result in evaluation.rivals)
+            for label, _, motions in (result.version for result in evaluation.compared)
         }
     return [
         {
@@ -86,20 +99,20 @@ def _segment_rows(evaluation: Evaluation, segments: Sequence[Segment]) -> list[d
     ]
 
 
-def _page(evaluation: Evaluation, task: Task) -> str:
+def _page(evaluation: Evaluation, summary: Mapping[str, Any]) -> str:
     groups = examples(evaluation.segments, evaluation.sentences)
     order = np.argsort(evaluation.results[0].by_sentence).tolist()
     ranks = {order[0]: "best", order[-1]: "worst", order[len(order) // 2]: "median"}
     return render(
         "evaluation.html",
         evaluation=evaluation,
-        task=task,
+        summary=summary,
         described=[_described(result) for result in evaluation.results],
         measures={name: MEASURES[name] for name in evaluation.results[0].draws},
         bootstrap={"confidence": CONFIDENCE, "draws": DRAWS, "fewest": FEWEST_SENTENCES},
         contours=LipLayout.of(evaluation.columns) is not None,
         features=feature_names(evaluation.columns),
-        intervals=plots.intervals({r.version.label: r.scores for r in evaluation.rivals}),
+        intervals=plots.intervals({r.version.label: r.scores for r in evaluation.compared}),
         trisemes=[_triseme_section(evaluation, group) for group in groups],
         trajectories=[
             (evaluation.sentences[number].name, ranks[number], _trajectories(evaluation, number))
@@ -113,7 +126,7 @@ def _triseme_section(evaluation: Evaluation, group: Sequence[Segment]) -> dict[s
     group = [segment._replace(frames=segment.frames[:_MOST_FRAMES]) for segment in group]
     images = {}
     if layout := LipLayout.of(evaluation.columns):
-        for place, result in enumerate(evaluation.rivals):
+        for place, result in enumerate(evaluation.compared):
             rows = [
                 plots.Outlines(
                     evaluation.sentences[number].name,
@@ -132,8 +145,8 @@ def _trajectories(evaluation: Evaluation, number: int) -> str:
     times, scored, tracked = sentence.tracked.times, sentence.scored, signals(sentence.tracked)
     start, end = times[scored][0], min(times[scored][-1], times[scored][0] + _MOST_SECONDS)
     shown = (times >= start) & (times <= end)
-    names = _liveliest({name: values[scored] for name, values in tracked.items()})
-    made = {r.version.label: signals(r.version.motions[number]) for r in evaluation.rivals}
+    names = _most_varying({name: values[scored] for name, values in tracked.items()})
+    made = {r.version.label: signals(r.version.motions[number]) for r in evaluation.compared}
     gaps = [s.frames for s in evaluation.segments if evaluation.filled and s.sentence == number]
     half = sentence.tracked.period / 2
     data = plots.Trajectories(
@@ -146,7 +159,7 @@ def _trajectories(evaluation: Evaluation, number: int) -> str:
     return plots.trajectories(data)
 
 
-def _liveliest(tracked: Mapping[str, Doubles]) -> list[str]:
+def _most_varying(tracked: Mapping[str, Doubles]) -> list[str]:
     """Keep the signals that move most, in their own order; one if none moves."""
     ranked = sorted(tracked, key=lambda name: -tracked[name].std())[:_MOST_SIGNALS]
     return [name for name in tracked if name in ranked and np.ptp(tracked[name])] or ranked[:1]

@@ -3,15 +3,24 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from visemic.errors import StrPath
-from visemic.formats.files import Outputs, make_folder
+from visemic.formats.files import Outputs, make_folder, read_bytes
 
 ASSETS = Path(__file__).with_name("assets")
-PAGE, FIGURES = "report.html", "figures.json"
+_MARKS = {
+    "evaluation": ('<table id="measures">', '"results": ['),
+    "study": ('<table id="pairs">', '"pairs": ['),
+}
+"""For each kind of report, text that only its page has, and text that only its figures have."""
+
+
+class ReportFiles(NamedTuple):
+    page: Path
+    figures: Path
 
 
 def number(value: float | None, sign: str = "") -> str:
@@ -31,9 +40,20 @@ def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values)
 
 
-def write_report(folder: StrPath, page: str, figures: Mapping[str, Any]) -> None:
+def report_files(folder: StrPath, kind: str) -> ReportFiles:
+    """Name a report's files. They are named after its kind if the other kind was there first."""
+    usual = ReportFiles(Path(folder, "report.html"), Path(folder, "figures.json"))
+    own = ReportFiles(Path(folder, f"{kind}.html"), Path(folder, f"{kind}.json"))
+    (marks,) = (marks for other, marks in _MARKS.items() if other != kind)
+    found = zip(usual, marks, strict=True)
+    taken = any(path.is_file() and mark.encode() in read_bytes(path) for path, mark in found)
+    return own if taken else usual
+
+
+def write_report(folder: StrPath, kind: str, page: str, figures: Mapping[str, Any]) -> None:
     """Replace both files or neither, and leave the rest of the folder alone."""
     make_folder(folder)
+    files = report_files(folder, kind)
     with Outputs() as outputs:
-        outputs.write(Path(folder, PAGE), page)
-        outputs.write(Path(folder, FIGURES), json.dumps(figures, indent=1, allow_nan=False) + "\n")
+        outputs.write(files.page, page)
+        outputs.write(files.figures, json.dumps(figures, indent=1, allow_nan=False) + "\n")

@@ -2,8 +2,10 @@
 
 import base64
 import io
+import math
+import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -18,12 +20,19 @@ from visemic.mouth.phones import Phone
 from visemic.talker.evaluation.intervals import Estimate
 
 WIDTH = 11
+_LABEL_LETTERS, _LEGEND_COLUMNS = 24, 4
 _PALETTE = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f5ab8", "#8c6d31")
 _INK, _FAINT = "#222222", "#e4e4e4"
 
 
 def colour(number: int) -> str:
     return _PALETTE[number % len(_PALETTE)]
+
+
+def _wrapped(labels: Iterable[str]) -> tuple[list[str], float]:
+    """Break long names into lines, and give the inches that the tallest adds to one line."""
+    lines = [textwrap.wrap(label, _LABEL_LETTERS) for label in labels]
+    return ["\n".join(own) for own in lines], 0.15 * (max(map(len, lines)) - 1)
 
 
 @contextmanager
@@ -48,7 +57,8 @@ def _image(figure: Figure) -> str:
 def intervals(scores: Mapping[str, Mapping[str, Estimate]]) -> str:
     """Draw a panel for each measure, with a row for each talker."""
     names = list(next(iter(scores.values())))
-    size = (min(WIDTH, 4 + 1.5 * len(names)), 0.7 + 0.3 * len(scores))
+    labels, extra = _wrapped(scores)
+    size = (min(WIDTH, 4 + 1.5 * len(names)), 0.7 + (0.3 + extra) * len(scores))
     figure = Figure(size, layout="constrained")
     panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
     for axes, name in zip(panels, names, strict=True):
@@ -59,7 +69,7 @@ def intervals(scores: Mapping[str, Mapping[str, Estimate]]) -> str:
         for row, (value, low, high) in enumerate(score[name] for score in scores.values()):
             axes.plot(np.array([low, high], float), [row, row], color=colour(row))
             axes.plot(np.array([value], float), [row], "o", color=colour(row), markersize=5)
-    panels[0].set_yticks(range(len(scores)), list(scores))
+    panels[0].set_yticks(range(len(scores)), labels)
     panels[0].set_ylim(len(scores) - 0.5, -0.5)
     return _image(figure)
 
@@ -79,7 +89,9 @@ def outlines(rows: Sequence[Outlines], layout: LipLayout, number: int) -> str:
     step_x, step_y = np.ptp(points, axis=0) * [1.15, 1.3]
     frames = max(len(row.tracked) for row in rows)
     inches = min(1.15, 4.3 / frames)
-    size = (0.9 + inches * frames, 0.35 + inches * len(rows) * step_y / step_x)
+    labels, extra = _wrapped(row.label for row in rows)
+    margin = 0.5 + 0.07 * min(max(map(len, labels)), _LABEL_LETTERS)
+    size = (margin + inches * frames, 0.35 + len(rows) * (extra + inches * step_y / step_x))
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()
     for place, row in enumerate(rows):
@@ -88,7 +100,7 @@ def outlines(rows: Sequence[Outlines], layout: LipLayout, number: int) -> str:
             y = lips[:, 1::2] + step_y * place
             axes.plot(_strokes(x, layout), _strokes(y, layout), style, color=ink, linewidth=1.1)
     axes.set_xticks(step_x * np.arange(frames), [f"frame {i + 1}" for i in range(frames)], size=8)
-    axes.set_yticks(step_y * np.arange(len(rows)), [row.label for row in rows], size=8)
+    axes.set_yticks(step_y * np.arange(len(rows)), labels, size=8)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
     axes.set_aspect("equal")
@@ -115,7 +127,9 @@ class Trajectories(NamedTuple):
 
 @_style()
 def trajectories(data: Trajectories) -> str:
-    figure = Figure((WIDTH, 0.9 + 1.35 * len(data.tracked)), layout="constrained")
+    labels, extra = _wrapped(["tracked", *data.made])
+    legend = (0.2 + extra) * math.ceil(len(labels) / _LEGEND_COLUMNS)
+    figure = Figure((WIDTH, 0.7 + legend + 1.35 * len(data.tracked)), layout="constrained")
     panels = figure.subplots(len(data.tracked), sharex=True, squeeze=False)[:, 0]
     for axes, (name, values) in zip(panels, data.tracked.items(), strict=True):
         lines = axes.plot(data.times, values, color=_INK, linewidth=1.6, zorder=2.5)
@@ -127,8 +141,7 @@ def trajectories(data: Trajectories) -> str:
         _mark_phones(axes, data.phones, named=axes is panels[0])
     panels[-1].set_xlim(data.times[0], data.times[-1])
     panels[-1].set_xlabel("seconds")
-    labels = ["tracked", *data.made]
-    figure.legend(lines, labels, loc="outside upper center", ncols=5, frameon=False)
+    figure.legend(lines, labels, loc="outside upper center", ncols=_LEGEND_COLUMNS, frameon=False)
     return _image(figure)
 
 
@@ -143,7 +156,8 @@ def _mark_phones(axes: Axes, phones: Sequence[Phone], named: bool) -> None:
 @_style()
 def preferences(shares: Mapping[tuple[str, str], float], versions: Sequence[str]) -> str:
     """Draw, for each pair, a bar divided by the share of answers that chose the first."""
-    figure = Figure((8, 0.7 + 0.55 * len(shares)), layout="constrained")
+    labels, extra = _wrapped(name for pair in shares for name in pair)
+    figure = Figure((8, 0.7 + (0.55 + extra) * len(shares)), layout="constrained")
     axes = figure.subplots()
     for row, (pair, share) in enumerate(shares.items()):
         parts = [share, 1 - share]
@@ -152,8 +166,8 @@ def preferences(shares: Mapping[tuple[str, str], float], versions: Sequence[str]
         texts = [f"{part:.0%}" if part >= 0.07 else "" for part in parts]
         axes.bar_label(bars, texts, label_type="center", color="white", weight="bold")
     axes.vlines(0.5, -0.5, len(shares) - 0.5, color=_INK, linestyle=":", linewidth=1)
-    axes.set_yticks(range(len(shares)), [first for first, _ in shares])
-    axes.secondary_yaxis("right").set_ticks(range(len(shares)), [second for _, second in shares])
+    axes.set_yticks(range(len(shares)), labels[0::2])
+    axes.secondary_yaxis("right").set_ticks(range(len(shares)), labels[1::2])
     axes.set_xticks(np.linspace(0, 1, 5), [f"{25 * i}%" for i in range(5)])
     axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5), xlabel="share of answers")
     return _image(figure)

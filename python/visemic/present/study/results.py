@@ -113,5 +113,5 @@ def report(path: StrPath, output: StrPath | None = None) -> Results:
         shares = {(pair.first, pair.second): pair.share for pair in results.preferences}
         figures, plot = results.figures(), plots.preferences(shares, results.versions)
         page = render("preferences.html", name=Path(path).name, plot=plot, **figures)
-        write_report(output, page, figures)
+        write_report(output, "study", page, figures)
     return results

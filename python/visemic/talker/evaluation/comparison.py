@@ -71,7 +71,7 @@ class Evaluation(NamedTuple):
         return {result.version.label: result.scores for result in self.results}
 
     @property
-    def rivals(self) -> list[Result]:
+    def compared(self) -> list[Result]:
         """The results that are worth drawing and comparing: all but the still mouth's."""
         return self.results if self.filled else self.results[:-1]
 
@@ -82,11 +82,11 @@ class Evaluation(NamedTuple):
             (first.version.label, second.version.label): {
                 name: Estimate.of(draws - second.draws[name]) for name, draws in first.draws.items()
             }
-            for first, second in combinations(self.rivals, 2)
+            for first, second in combinations(self.compared, 2)
         }
 
 
-class Task(NamedTuple):
+class Conditions(NamedTuple):
     """What to evaluate on, and how. `visemic.evaluate` explains the fields."""
 
     corpus: StrPath
@@ -97,14 +97,14 @@ class Task(NamedTuple):
 
 
 def compare(
-    talkers: Sequence[StrPath | Talker], task: Task, reporter: Reporter = SILENT
+    talkers: Sequence[StrPath | Talker], conditions: Conditions, reporter: Reporter = SILENT
 ) -> Evaluation:
-    if task.fill_unseen and task.inputs:
+    if conditions.fill_unseen and conditions.inputs:
         cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
         raise VisemicError(cause, remedy="Leave out `inputs` or `fill_unseen`.")
-    corpus = Corpus(task.corpus, reporter)
-    contenders = contenders_of(talkers, task.inputs, corpus)
-    read = read_sentences(corpus, corpus.names(task.list_file), contenders, reporter)
+    corpus = Corpus(conditions.corpus, reporter)
+    contenders = contenders_of(talkers, conditions.inputs, corpus)
+    read = read_sentences(corpus, corpus.names(conditions.list_file), contenders, reporter)
     sentences = [sentence for sentence in read if sentence.scored.sum() >= FEWEST_FRAMES]
     if not sentences:
         cause, remedy = "no clip has tracked frames during its speech", "visemic check says why."
@@ -112,11 +112,13 @@ def compare(
     notes = _lost_frames(read) + trained_on(contenders, sentences)
     for note in notes:
         reporter.notice(note)
-    if task.fill_unseen:
+    if conditions.fill_unseen:
         return _of_gaps(contenders, sentences, reporter)._replace(notes=notes)
     versions = [_generated(contender, sentences, reporter) for contender in contenders]
     results = [
-        _result(v, [measures.tally(s, v.motions[i], task.closed) for i, s in enumerate(sentences)])
+        _result(
+            v, [measures.tally(s, v.motions[i], conditions.closed) for i, s in enumerate(sentences)]
+        )
         for v in [*versions, _still(sentences)]
     ]
     return Evaluation(sentences, spoken_segments(sentences), results, False, notes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -85,14 +84,17 @@ def contenders_of(
 
 
 def _labels(folders: list[Path]) -> list[str]:
+    """Name each folder by the shortest end of its path that no other has."""
     places = [folder.resolve() for folder in folders]
     if len(set(places)) < len(places) or not places:
         raise VisemicError("name at least one talker, and each only once")
-    counts = Counter(place.name for place in places)
-    return [
-        place.name if counts[place.name] == 1 else str(folder)
-        for folder, place in zip(folders, places, strict=True)
-    ]
+    labels = []
+    for parts in (place.parts for place in places):
+        size = 1
+        while sum(other.parts[-size:] == parts[-size:] for other in places) > 1:
+            size += 1
+        labels.append(Path(*parts[-size:]).as_posix())
+    return labels
 
 
 def read_sentences(
@@ -129,11 +131,11 @@ def _check_columns(talker: Talker, mouth: Motion, path: Path) -> None:
 def trained_on(contenders: Sequence[Contender], sentences: Sequence[Sentence]) -> list[str]:
     """Return a warning for each talker whose training clips are among the sentences."""
     warnings = []
-    for talker in {c.talker.folder: c.talker for c in contenders}.values():
+    for label, talker, _ in {c.talker.folder: c for c in contenders}.values():
         clips = {clip.partition("~")[0] for clip in talker.manifest.clips}
         if seen := [sentence.name for sentence in sentences if sentence.name in clips]:
             warnings.append(
-                f"{talker.folder} was trained on {len(seen)} of the {len(sentences)} sentences,"
+                f"{label} was trained on {len(seen)} of the {len(sentences)} sentences,"
                 f" which flatters it: {listing(seen, 5)}"
             )
     return warnings
