@@ -33,8 +33,7 @@ def instruction_set(request, monkeypatch):
 
 @pytest.fixture
 def no_extras(monkeypatch):
-    for package in ("av", "pocketsphinx"):
-        monkeypatch.setitem(sys.modules, package, None)
+    monkeypatch.setitem(sys.modules, "pocketsphinx", None)
 
 
 @pytest.fixture

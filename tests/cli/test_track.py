@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -127,10 +125,3 @@ def test_refusals_write_nothing(studio, cli, arguments, message):
     result = cli("track", studio[0] / "a.mp4", *arguments.split(), "-o", "out")
     assert result.status == 1 and message in result.err
     assert sorted(path.name for path in Path("out").rglob("*")) == ["a.csv", "points"]
-
-
-def test_a_missing_extra_gives_the_line_that_installs_it():
-    code = "import sys; sys.modules['av'] = None; from visemic.cli.main import visemic; visemic()"
-    command = [sys.executable, "-c", code, "track", "a.mp4", "-o", "out"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert "pip install 'visemic[av]'" in result.stderr and "Traceback" not in result.stderr

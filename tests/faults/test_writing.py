@@ -116,9 +116,8 @@ def test_no_command_is_left_out():
 @pytest.mark.parametrize("command", WRITERS)
 def test_every_writer_under_every_fault(command, tool, chance, effort):
     """One test, since making the workshop and the first result costs as much as the faults."""
-    for word, package in {"mp4": "av", "track": "av", "align": "pocketsphinx"}.items():
-        if word in command.split():
-            pytest.importorskip(package)
+    if "align" in command.split():
+        pytest.importorskip("pocketsphinx")
     writer = Writer(command, tool)
     for fault in (full_disk, killed_in_a_write):
         writer.reset()

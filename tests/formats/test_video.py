@@ -1,9 +1,12 @@
 import io
+import struct
 
+import av
 import numpy as np
 import pytest
 import soundfile
 
+from synthetic_media import beep, beeps_in, write_media
 from synthetic_video import write_video
 from visemic.errors import VisemicError
 from visemic.formats.video import frames_at, read_frames, sound_as_wav
@@ -46,6 +49,62 @@ def test_a_phone_held_upright(tmp_path):
 def test_files_that_are_not_video(tmp_path):
     (tmp_path / "a.mp4").write_text("not a video")
     soundfile.write(tmp_path / "b.wav", np.zeros(800), 8000)
-    for name, message in [("a.mp4", "cannot read the video"), ("b.wav", "there are no pictures")]:
+    for name, message in [("a.mp4", "cannot decode the video"), ("b.wav", "there are no pictures")]:
         with pytest.raises(VisemicError, match=f"{name}: {message}"):
             list(read_frames(tmp_path / name))
+
+
+def flash_and_beep(path):
+    flash = next(frame.time for frame in read_frames(path) if frame.picture(16).mean() > 128)
+    samples, rate = soundfile.read(io.BytesIO(sound_as_wav(path)), dtype="int16")
+    return [flash, *beeps_in(samples, rate)]
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "audio", "lost", "muxer"),
+    [
+        ("a.avi", "mjpeg", "pcm_s16le", (0, 0), None),
+        ("a.mkv", "libx264", "pcm_s16le", (0.1, 0.3), None),
+        ("a.mp4", "libx264", "aac", (0.1, 0.3), None),
+        ("a.mp4", "libx264", "aac", (0, 0), {"movflags": "frag_keyframe+empty_moov"}),
+    ],
+)
+def test_dropped_frames_and_gaps_in_the_sound_shift_nothing(
+    tmp_path, name, video, audio, lost, muxer
+):
+    write_media(path := tmp_path / name, audio, beep(48000), 48000, muxer, video=video, lost=lost)
+    assert flash_and_beep(path) == pytest.approx([0.6, 0.5], abs=0.003)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg4"])
+def test_an_avi_with_b_frames_and_dropped_frames(tmp_path, codec):
+    write_media(path := tmp_path / "a.avi", "pcm_s16le", beep(16000), 16000, video=codec)
+    times = [frame.time for frame in read_frames(path)]
+    assert len(times) == 20 and times[-1] == pytest.approx(0.96, abs=0.041)
+    assert flash_and_beep(path) == pytest.approx([0.6, 0.5], abs=0.041)
+
+
+def test_a_first_track_without_a_decoder_is_passed_over(tmp_path):
+    write_media(path := tmp_path / "a.mov", "alac", beep(16000), 16000, video="libx264", tracks=2)
+    content = path.read_bytes()
+    second = content.rindex(b"stsd", 0, content.rindex(b"alac"))
+    path.write_bytes(content[:second].replace(b"alac", b"apac") + content[second:])
+    with av.open(str(path)) as container:
+        assert container.streams.audio[0].codec_context is None
+    assert flash_and_beep(path) == pytest.approx([0.6, 0.5], abs=0.003)
+
+
+@pytest.mark.parametrize(("x", "y"), [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+@pytest.mark.parametrize("swapped", [False, True])
+def test_the_whole_display_matrix_is_applied(tmp_path, x, y, swapped):
+    pictures = np.zeros((2, 32, 48, 3), np.uint8)
+    pictures[:, :8, :16] = 200
+    write_video(path := tmp_path / "a.mp4", pictures)
+    content = bytearray(path.read_bytes())
+    a, b, c, d = (0, y, x, 0) if swapped else (x, 0, 0, y)
+    matrix = [number << 16 for number in (a, b, 0, c, d)]
+    struct.pack_into(">5i", content, content.index(b"tkhd") + 44, *matrix)
+    path.write_bytes(content)
+    frame = next(read_frames(path))
+    shown = (pictures[0].swapaxes(0, 1) if swapped else pictures[0])[::y, ::x]
+    assert np.abs(frame.picture(frame.size[1]) - shown.astype(int)).mean() < 3

@@ -3,7 +3,6 @@ import io
 import json
 import re
 import struct
-import sys
 
 import av
 import numpy as np
@@ -12,7 +11,6 @@ import soundfile
 
 import visemic
 from utterances import MIDDLE, utterance
-from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion
 from visemic.present.drawing import HEIGHT, WIDTH, MouthPainter
 from visemic.present.player import asset, drawn_lips, mouth_data
@@ -62,13 +60,6 @@ def test_no_sound_at_a_broadcast_rate(tmp_path):
     visemic.save(utterance(motion=short), tmp_path / "a.mp4", fps=30_000 / 1001)
     with av.open(tmp_path / "a.mp4") as file:
         assert [str(stream.base_rate) for stream in file.streams] == ["30000/1001"]
-
-
-def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(VisemicError, match=r"pip install 'visemic\[av\]'"):
-        visemic.save(utterance(), tmp_path / "a.mp4")
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("teeth", [False, True])

@@ -7,8 +7,8 @@ import soundfile
 import visemic
 from notices import Notices
 from visemic.errors import VisemicError
+from visemic.formats import audio
 from visemic.mouth.phones import Phone
-from visemic.talker import speech as speech_module
 from visemic.talker.animating import animate_each
 from visemic.talker.inputs import speech_of
 from visemic.talker.speech import Speech
@@ -53,8 +53,8 @@ def test_labels_are_not_ignored():
 
 
 def test_a_take_is_decoded_once_for_all_its_later_clips(tmp_path, monkeypatch):
-    path, reads, read = tmp_path / "take.wav", [], speech_module.read_audio
-    monkeypatch.setattr(speech_module, "read_audio", lambda *a: reads.append(a) or read(*a))
+    path, reads, read = tmp_path / "take.wav", [], audio.decode
+    monkeypatch.setattr(audio, "decode", lambda *a: reads.append(a) or read(*a))
     clips = [Speech("a", 1, sound=path, start=start) for start in (1, 2, 3)]
     for gain in (1, 2):
         soundfile.write(tmp_path / "new.wav", np.arange(8000, dtype=np.int16) * gain, 2000)

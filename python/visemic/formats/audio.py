@@ -1,165 +1,212 @@
-"""Audio files. Samples are float32 at 16-bit scale, as in HTK and SPTK: full scale is 32768."""
+"""The sound of anything that people record, whole and as one channel. Full scale is 32768."""
 
 from __future__ import annotations
 
+import io
 import os
 import re
-import struct
-from collections.abc import Iterator
-from itertools import chain, count
-from typing import Any, BinaryIO, Literal
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain, groupby, pairwise
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visemic.arrays import Floats
 from visemic.errors import HtkError, StrPath, VisemicError
-from visemic.formats.files import read_bytes
-from visemic.formats.parameters import ByteOrder, fill
+from visemic.formats import pcm
+from visemic.formats.pcm import FULL_SCALE as FULL_SCALE
 from visemic.signal.features import Samples
+from visemic.signal.waveform import Sound, Waveform, resampled
 
-FULL_SCALE = 32768
 MIN_RATE, MAX_RATE = 1000, 768_000
+_PREFERRED = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
+AUDIO_EXTENSIONS = (
+    *_PREFERRED,
+    *".wave .bwf .w64 .rf64 .oga .spx .mp2 .aifc .caf .m4a .m4b .aac .ac3 .amr .awb .wma".split(),
+    *".wv .mka .weba .3ga .mp4 .m4v .mov .3gp .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts".split(),
+    *".mxf .flv .ogv .wmv".split(),
+)
+"""What is taken for a recording in a folder. A file that is named is known by its content."""
 
-Channel = Literal["LEFT", "RIGHT", "BOTH"]
-
-# libsndfile reads what there is of a file that was cut short, and says so only in its log.
-_SHORTFALL = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
-_LOUDEST = 65536
-"""Times full scale. Floating-point audio may overshoot, but its power must not overflow."""
-_BLOCK_SAMPLES = 1 << 20
-_PLAIN_WAV = struct.Struct("<4sI8sIHHIIHH4sI")
-_NIST_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
-_UNKNOWN_LENGTH = 0x7FFF0000
-"""A program that writes to a pipe cannot know the length, and gives at least this."""
+_OPPOSED = -0.5
+"""A channel whose correlation with the loudest is below this has the opposite polarity."""
+_MOST_CHANNELS = 64
+_SCANNED_BYTES, _HEADER_BYTES = 1 << 22, 128
+_FILE_STARTS = {
+    b"RIFF": rb"RIFF....WAVE(?:fmt |JUNK|bext|LIST)",
+    b"fLaC": rb'fLaC[\0\x80]\0\0"',
+    b"OggS": rb"OggS\x00\x02\x00{8}",
+}
+"""Formats whose decoders stop, or lose their place, where another file was joined on."""
 
 
 def read_audio(path: StrPath, rate: int = 16000) -> Floats:
-    """Read any file that libsndfile can (WAV, FLAC, Ogg, MP3, NIST...) as mono at `rate` Hz.
+    """Read an audio file, or a video's sound, as one channel at `rate` Hz.
 
     >>> samples = read_audio("speech.flac", 8000)  # (samples,); full scale is 32768
     >>> samples.ndim, samples.dtype.name
     (1, 'float32')
     """
-    blocks, own_rate = read_blocks(path)
-    if own_rate == rate:
-        return np.concatenate(list(map(_mixed, blocks)))
-    import soxr
-
-    if not MIN_RATE <= own_rate <= MAX_RATE:
-        remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
-        raise HtkError(6251, f"the sample rate is {own_rate} Hz", file=path, remedy=remedy)
-    resampled = soxr.ResampleStream(own_rate, rate, 1).resample_chunk
-    parts = [resampled(_mixed(block)) for block in blocks]
-    return np.concatenate([*parts, resampled(np.empty(0, np.float32), last=True)])
+    return _read(path).samples(rate)
 
 
-def read_channels(path: StrPath) -> tuple[Floats, int]:
-    """Return samples of shape (time, channels), and their rate in Hz."""
-    blocks, rate = read_blocks(path)
-    return np.concatenate(list(blocks), dtype=np.float32), rate
+def recordings(files: Iterable[str]) -> list[str]:
+    """Pick the recordings among file names. A video or M4A gives way to audio of the same name."""
+    split = [(file, *os.path.splitext(file)) for file in files]
+    preferred = {stem for _, stem, extension in split if extension.lower() in _PREFERRED}
+    return [
+        file
+        for file, stem, extension in split
+        if extension.lower() in (_PREFERRED if stem in preferred else AUDIO_EXTENSIONS)
+    ]
 
 
-def read_blocks(path: StrPath) -> tuple[Iterator[Samples], int]:
-    """Like `read_channels`, but give one or more blocks, each read when it is asked for.
-
-    So a header's claim about the length is never what is allocated.
-    """
-    blocks = _blocks_with_rates(path)
-    first, rate = next(blocks)
-    return chain([first], (block for block, _ in blocks)), rate
+def open_sound(path: StrPath) -> Sound:
+    """Return the path of a file, or the sound of a pipe, which can be read only once."""
+    return Path(path) if os.path.isfile(path) else _read(path)
 
 
-def _blocks_with_rates(path: StrPath) -> Iterator[tuple[Samples, int]]:
+def waveform_of(sound: Sound) -> Waveform:
+    """Decode a file, unless it is the one that was decoded last."""
+    if isinstance(sound, Waveform):
+        return sound
+    with pcm.opened(sound) as file:
+        status = os.fstat(file.fileno())
+    return _latest(sound, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(1)
+def _latest(path: Path, version: object) -> Waveform:
+    return _read(path)
+
+
+def _read(path: StrPath) -> Waveform:
+    with pcm.opened(path) as file:
+        return decode(file, os.fspath(path))
+
+
+def stated_duration(path: Path) -> float | None:
+    """Return the seconds that a file's header gives, if its format makes that reliable."""
+    with pcm.opened(path) as file:
+        return None if len(_file_starts(file)) > 1 else pcm.stated_seconds(file)
+
+
+def decode(file: BinaryIO, name: str) -> Waveform:
+    """Decode an open file, a pipe or bytes in memory. `name` is what messages call it."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            yield from _plain_wav_blocks(file) or _decoded_blocks(file.fileno())
-    except OSError as error:
-        cause = f"cannot read the file: {error.strerror}"
-        raise HtkError(6210, cause, file=path, remedy="Check the path.") from None
+        with _on_disk(file) as stored:
+            blocks = _blocks(stored)
+            if (first := next(blocks, None)) is None:
+                raise VisemicError("the audio is empty", remedy="Export it again.")
+            return Waveform(_at_one_rate(chain([first], blocks), first[1]), first[1], name)
     except VisemicError as error:
-        raise error.located(path) from None
+        raise error.located(name) from None
 
 
-def _plain_wav_blocks(file: BinaryIO) -> Iterator[tuple[Samples, int]] | None:
-    """Read the commonest file of all, which libsndfile takes longer to open than we to code."""
-    size = os.fstat(file.fileno()).st_size - _PLAIN_WAV.size
-    if size <= 0 or size % 2:
-        return None
-    fields = _PLAIN_WAV.unpack(os.pread(file.fileno(), _PLAIN_WAV.size, 0).ljust(_PLAIN_WAV.size))
-    rate = fields[6]
-    mono = b"RIFF", size + 36, b"WAVEfmt ", 16, 1, 1, rate, 2 * rate, 2, 16, b"data", size
-    if fields != mono or not rate:
-        return None
+def from_samples(samples: ArrayLike, rate: float) -> Waveform:
+    """Take (time,) or (time, channels). Full scale is 1 for floats, else the type's."""
+    array = np.asarray(samples)
+    is_pcm = array.dtype.kind == "f" or array.dtype.name in ("uint8", "int16", "int32")
+    if not is_pcm or array.ndim not in (1, 2) or not array.size:
+        cause = f"the samples are {array.dtype.name} of shape {array.shape}"
+        remedy = "Give floats, int16 or int32, of shape (time,) or (time, channels)."
+        raise VisemicError(cause, remedy=remedy)
+    _check_rate(rate)
+    if array.ndim == 2 and len(array) <= _MOST_CHANNELS < array.shape[1]:
+        array = array.T  # as librosa and torchaudio have it
+    channels = array.reshape(len(array), -1).astype(np.float32)
+    if array.dtype.kind != "f":
+        channels = channels / 2 ** (8 * array.itemsize - 1) - (array.dtype.kind == "u")
+    elif np.abs(channels).max() > 100:
+        remedy = "Floats have a full scale of 1: divide them by 32768, or give them as int16."
+        raise VisemicError(f"the samples reach {np.abs(channels).max():g}", remedy=remedy)
+    return Waveform([_mono(pcm.at_full_scale(channels))], round(rate))
 
-    def block(first: int) -> Samples:
-        samples = np.empty((min(_BLOCK_SAMPLES, size // 2 - first), 1), "<i2")
-        fill(samples, file, _PLAIN_WAV.size + 2 * first)
-        return samples
 
-    return ((block(first), rate) for first in range(0, size // 2, _BLOCK_SAMPLES))
-
-
-def _decoded_blocks(descriptor: int) -> Iterator[tuple[Samples, int]]:
-    import soundfile
-
+@contextmanager
+def _on_disk(file: BinaryIO) -> Iterator[BinaryIO]:
+    """Give a file that can be rewound: an M4A's index may come after its sound."""
+    if not isinstance(file, io.BytesIO):
+        mode = os.fstat(file.fileno()).st_mode
+        if stat.S_ISCHR(mode):
+            raise VisemicError("this is a device", remedy="Give a file, or pipe one in.")
+        if stat.S_ISREG(mode):
+            yield file
+            return
     try:
-        # libsndfile closes a descriptor that it cannot make sense of, even if told not to.
-        with soundfile.SoundFile(os.dup(descriptor)) as sound:
-            if _is_cut_short(sound, descriptor):
-                cause = f"the audio is cut short at sample {sound.frames}"
-                raise HtkError(6253, cause, remedy="Copy or make the file again.")
-            size = min(sound.frames + 1, _BLOCK_SAMPLES // sound.channels)
-            for first in count(0, size):
-                block = _next_block(sound, first, size)
-                yield block, sound.samplerate
-                if len(block) < size:
-                    return
-    except soundfile.LibsndfileError as error:
-        cause = f"cannot decode the audio: {error.error_string.rstrip('.')}"
-        remedy = "Check that it is a whole audio file, or convert it to WAV."
-        raise HtkError(6251, cause, remedy=remedy) from None
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            yield copy
+    except OSError as error:
+        cause = f"cannot write a temporary file: {error.strerror}"
+        raise VisemicError(cause, remedy="Make room, or set TMPDIR.") from None
 
 
-def _is_cut_short(sound: Any, descriptor: int) -> bool:
-    if sound.format == "NIST":
-        claim = _NIST_COUNT.search(os.pread(descriptor, 1024, 0))
-        return bool(claim and int(claim[1]) > sound.frames)
-    sizes = _SHORTFALL.search(sound.extra_info)
-    return bool(sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_LENGTH)
+def _blocks(file: BinaryIO) -> Iterator[pcm.Block]:
+    """Decode each of the files that were joined to make this one."""
+    starts = _file_starts(file)
+    if len(starts) == 1:
+        yield from _blocks_of_one(file)
+        return
+    for start, stop in pairwise([*starts, os.fstat(file.fileno()).st_size]):
+        with _on_disk(io.BytesIO(os.pread(file.fileno(), stop - start, start))) as part:
+            yield from _blocks_of_one(part)
 
 
-def _next_block(sound: Any, first: int, size: int) -> Samples:
-    is_whole = sound.subtype == "PCM_16"  # faster, and already at the right scale
-    samples: Samples = sound.read(size, "int16" if is_whole else "float32", always_2d=True)
-    if is_whole:
-        return samples
-    if len(wild := np.argwhere(~(np.abs(samples) <= _LOUDEST))):
-        cause = f"sample {first + wild[0, 0]} is {samples[tuple(wild[0])]:g}, where full scale is 1"
-        raise HtkError(6254, cause, remedy="Repair the audio, or leave the file out.")
-    return samples * np.float32(FULL_SCALE)
+def _file_starts(file: BinaryIO) -> list[int]:
+    pattern = _FILE_STARTS.get(os.pread(file.fileno(), 4, 0))
+    if not pattern or os.pread(file.fileno(), 4, 8) == b"AVI ":
+        return [0]
+    found = [
+        offset + match.start()
+        for offset in range(0, os.fstat(file.fileno()).st_size, _SCANNED_BYTES)
+        for match in re.finditer(
+            pattern, os.pread(file.fileno(), _SCANNED_BYTES + _HEADER_BYTES, offset), re.DOTALL
+        )
+    ]
+    # Each track of one Ogg file has a first page, and those come close together.
+    return [0, *(start for last, start in pairwise(found) if start - last > _HEADER_BYTES)]
 
 
-def _mixed(channels: Samples) -> Floats:
-    """NumPy's `mean` along so short an axis is ten times as slow."""
-    total = channels[:, 0].astype(np.float32)
-    for channel in channels.T[1:]:
-        total += channel
-    return total / np.float32(channels.shape[1])
+def _blocks_of_one(file: BinaryIO) -> Iterator[pcm.Block]:
+    # FFmpeg gives the same samples for these, but takes three times as long to load, and does not
+    # say that a file was cut short.
+    if blocks := pcm.lossless_blocks(file):
+        return (block for block in blocks if len(block[0]))
+    from visemic.formats.media import sound_blocks
+
+    return sound_blocks(file)
 
 
-def one_channel(channels: Samples, channel: Channel) -> Samples:
-    """Return shape (time, 1). Like HTK, a mix is rounded towards zero."""
+def _at_one_rate(blocks: Iterator[pcm.Block], rate: int) -> Iterator[Floats]:
+    for own_rate, run in groupby(blocks, lambda block: block[1]):
+        _check_rate(own_rate)
+        yield from resampled((_mono(channels) for channels, _ in run), own_rate, rate)
+
+
+def _check_rate(rate: float) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
+        raise HtkError(6251, f"the sample rate is {rate} Hz", remedy=remedy)
+
+
+def _mono(channels: Samples) -> Floats:
+    """Average the channels, after inverting any that would cancel the others.
+
+    A balanced microphone in a stereo socket gives two channels of opposite polarity.
+    """
     if channels.shape[1] == 1:
-        return channels
-    if channel == "BOTH":
-        return np.trunc(_mixed(channels))[:, None]
-    return channels[:, int(channel == "RIGHT"), None]
-
-
-def read_headerless(path: StrPath, order: ByteOrder, skipped_bytes: int = 0) -> Samples:
-    """Read 16-bit samples, into shape (time, 1)."""
-    data = read_bytes(path, 6210)
-    if len(data) < skipped_bytes or (len(data) - skipped_bytes) % 2:
-        cause = f"{len(data)} bytes are not a header of {skipped_bytes} and whole 16-bit samples"
-        raise HtkError(6253, cause, file=path, remedy="Check SOURCEFORMAT and HEADERSIZE.")
-    return np.frombuffer(data, f"{order}i2", offset=skipped_bytes)[:, None]
+        return pcm.mixed(channels)
+    centred = [channel - channel.mean(dtype=np.float32) for channel in channels.T]
+    powers = np.array([np.einsum("t,t", channel, channel) for channel in centred], float)
+    shared = np.array([np.einsum("t,t", channel, centred[powers.argmax()]) for channel in centred])
+    is_opposed = shared < _OPPOSED * np.sqrt(powers * powers.max())
+    return pcm.mixed(channels * np.where(is_opposed == is_opposed[0], 1, -1).astype(np.float32))

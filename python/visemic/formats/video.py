@@ -2,43 +2,65 @@
 
 from __future__ import annotations
 
-import os
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import chain
 from typing import NamedTuple
 
+import av
 import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
 
 from visemic.errors import StrPath, VisemicError
+from visemic.formats import media, pcm
+from visemic.formats.audio import open_sound, waveform_of
 from visemic.formats.wav import wav_bytes
 from visemic.mouth.pictures import Pixels
 
-try:
-    import av
-    from av.video.reformatter import VideoReformatter
-except ImportError:
-    remedy = "Install it with: pip install 'visemic[av]'"
-    raise VisemicError("reading video needs PyAV", remedy=remedy) from None
+
+class Orientation(NamedTuple):
+    """Phones store the picture as the sensor saw it, with a display matrix that sets it right."""
+
+    is_mirrored: bool = False
+    degrees: int = 0
+    """The anticlockwise turn that follows the mirroring."""
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> Orientation:
+        if (stored := frame.side_data.get("DISPLAYMATRIX")) is None:
+            return cls()
+        a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5].tolist()
+        return cls(a * d < b * c, round(math.degrees(math.atan2(c, d))))
+
+    @property
+    def is_sideways(self) -> bool:
+        return self.degrees % 180 == 90
+
+    def upright(self, picture: Pixels) -> Pixels:
+        picture = picture[:, ::-1] if self.is_mirrored else picture
+        if self.degrees % 90:
+            from scipy.ndimage import rotate
+
+            return np.asarray(rotate(picture, self.degrees, reshape=False, order=1), np.uint8)
+        return np.ascontiguousarray(np.rot90(picture, self.degrees // 90))
 
 
 class Frame(NamedTuple):
     time: float
     decoded: av.VideoFrame
+    orientation: Orientation
     scaler: VideoReformatter
     """The video's own. PyAV's shared one keeps threads, for which a forked child waits for ever."""
-
-    @property
-    def _quarter_turns(self) -> int:
-        """Phones store the picture as the sensor saw it, with a note of how to turn it."""
-        return round(self.decoded.rotation / 90) % 4
 
     @property
     def size(self) -> tuple[int, int]:
         """The upright width and height."""
         width, height = self.decoded.width, self.decoded.height
-        return (height, width) if self._quarter_turns % 2 else (width, height)
+        return (height, width) if self.orientation.is_sideways else (width, height)
 
     def picture(self, rows: int) -> Pixels:
         """Return the upright picture, scaled to a number of rows."""
@@ -47,49 +69,66 @@ class Frame(NamedTuple):
             for length in (self.decoded.width, self.decoded.height)
         )
         scaled = self.scaler.reformat(self.decoded, width, height, "rgb24", interpolation="AREA")
-        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)
+        return self.orientation.upright(np.asarray(scaled.to_ndarray(), np.uint8))
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[av.container.InputContainer]:
-    try:
-        with av.open(os.path.abspath(path), metadata_errors="replace") as container:  # never a URL
-            yield container
-    except av.FFmpegError as error:
-        remedy = "Check the path, and that it is a whole video file."
-        cause = f"cannot read the video: {error.strerror}"
-        raise VisemicError(cause, file=path, remedy=remedy) from None
+def _opened(path: StrPath) -> Iterator[InputContainer]:
+    with pcm.opened(path) as file, media.opened(file, "video") as container:
+        yield container
 
 
 def _sound_start(path: StrPath) -> float | None:
     with _opened(path) as container:
-        first = next(container.decode(audio=0), None) if container.streams.audio else None
-        return None if first is None else first.time or 0.0
+        return media.sound_start(container)
 
 
 def read_frames(path: StrPath) -> Iterator[Frame]:
     """Yield at least one frame; the times rise."""
-    origin, last, scaler = _sound_start(path), -np.inf, VideoReformatter()
+    origin, last, scaler, orientation = _sound_start(path), -np.inf, VideoReformatter(), None
     with _opened(path) as container:
-        for time, decoded in _timed(container) if container.streams.video else ():
+        for time, decoded in _timed(container):
             origin = time if origin is None else origin
+            orientation = orientation or Orientation.of(decoded)
             if time < last:
                 cause = f"the frame times run backwards at {last - origin:.2f} s"
-                raise VisemicError(cause, file=path, remedy="Export the video again.")
+                raise VisemicError(cause, remedy="Export the video again.")
             if time > last:
-                yield Frame(time - origin, decoded, scaler)
+                yield Frame(time - origin, decoded, orientation, scaler)
             last = time
     if last == -np.inf:
         raise VisemicError("there are no pictures", file=path, remedy="Give a video file.")
 
 
-def _timed(container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
-    """AVI and bare streams keep no time for each frame, only a rate."""
-    stream = container.streams.video[0]
-    stream.thread_type = "AUTO"
-    for number, frame in enumerate(container.decode(stream)):
-        counted = frame.pts is None or container.format.name == "avi"
-        yield float(number / (stream.guessed_rate or 25)) if counted else frame.time, frame
+def _timed(container: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    films = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
+    for stream in [film for film in films if film.codec_context is not None][:1]:
+        stream.thread_type = "AUTO"
+        if container.format.name == "avi":
+            yield from _timed_by_packets(container, stream)
+            return
+        for number, frame in enumerate(container.decode(stream)):
+            counted = float(number / (stream.guessed_rate or 25))  # a bare stream has only a rate
+            yield counted if frame.pts is None else frame.time, frame
+
+
+def _timed_by_packets(
+    container: InputContainer, stream: av.VideoStream
+) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Give frames their packets' times in order: AVI keeps no others, even with B-frames."""
+    waiting, tick = deque[int](), stream.time_base or 1
+    for packet in container.demux(stream):
+        if packet.dts is not None:
+            waiting.append(packet.dts)
+        for frame in stream.decode(packet):
+            # A frame comes out `depth` packets late. Older packets gave none, as Xvid's may.
+            depth = stream.codec_context.reorder_depth
+            while frame.dts is not None and len(waiting) > depth + 1:
+                if waiting[depth + 1] > frame.dts:
+                    break
+                waiting.popleft()
+            if waiting:
+                yield float(waiting.popleft() * tick), frame
 
 
 def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
@@ -109,16 +148,11 @@ def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
 
 
 def sound_as_wav(path: StrPath) -> bytes | None:
-    """Return the first sound track as one channel at its own rate, or None if there is none."""
+    """Return the sound as one channel at its own rate, or None if there is none."""
     if _sound_start(path) is None:
         return None
-    with _opened(path) as container:
-        rate = container.streams.audio[0].rate
-        mixer, frames = av.AudioResampler("s16", "mono", rate), container.decode(audio=0)
-        blocks = [
-            b.to_ndarray()[0] for frame in chain(frames, [None]) for b in mixer.resample(frame)
-        ]
-    return wav_bytes(np.concatenate(blocks), rate)
+    waveform = waveform_of(open_sound(path))
+    return wav_bytes(waveform.samples(waveform.rate), waveform.rate)
 
 
 def as_jpeg(picture: Pixels) -> bytes:

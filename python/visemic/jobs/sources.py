@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.errors import HtkError, UnsupportedError, listing
-from visemic.formats import audio
+from visemic.formats import pcm
 from visemic.formats.config import Config
 from visemic.formats.parameters import ByteOrder, frame_range, read_with_header
 from visemic.formats.script import DataFile
@@ -63,13 +63,11 @@ class SourceReader:
 
     def _read_audio(self, file: DataFile, whole: bool) -> Source:
         if self.format in _HEADERLESS:
-            blocks = iter(
-                [audio.read_headerless(file.path, self._sample_order, self._header_bytes)]
-            )
+            blocks = iter([pcm.read_headerless(file.path, self._sample_order, self._header_bytes)])
             period = self._period
         else:
-            stored, rate = audio.read_blocks(file.path)
-            blocks = (audio.one_channel(block, self._channel) for block in stored)
+            stored, rate = pcm.read_blocks(file.path)
+            blocks = (pcm.one_channel(block, self._channel) for block in stored)
             period = self._period or TICKS_PER_SECOND / rate
         if whole or file.frames:
             samples = np.concatenate(list(blocks), dtype=np.float32)
@@ -96,7 +94,7 @@ def _checked_format(name: str) -> str:
     return "WAV" if name.upper() == "WAVE" else name.upper()
 
 
-def _channel(config: Config) -> audio.Channel:
+def _channel(config: Config) -> pcm.Channel:
     match config.text("STEREOMODE", "BOTH").upper():
         case "LEFT":
             return "LEFT"

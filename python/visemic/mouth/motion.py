@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Mask
 from visemic.mouth.phones import Phone
+from visemic.signal.waveform import Sound
 
 VISEMES = tuple("sil PP FF TH DD kk CH SS nn RR aa E I O U".split())
 """The Oculus visemes."""
@@ -63,7 +63,7 @@ class Animation(NamedTuple):
     name: str
     motion: Motion
     phones: Sequence[Phone] = ()
-    sound: Path | None = None
+    sound: Sound | None = None
     articulation: Motion | None = None
     """What the talker heard the mouth do, in the columns `ARTICULATION`, if it can tell."""
     text: str | None = None

@@ -3,6 +3,7 @@
 import json
 import math
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ def rhubarb_tsv(animation: Animation, options: Options) -> str:
 
 def rhubarb_json(animation: Animation, options: Options) -> str:
     cues = _cues(animation, options.mapping_or("rhubarb"), options)
-    sound = str(animation.sound.absolute()) if animation.sound else ""
+    sound = str(animation.sound.absolute()) if isinstance(animation.sound, Path) else ""
     spans = [
         {"start": cue.tick / _TICKS, "end": following.tick / _TICKS, "value": cue.shape}
         for cue, following in pairwise(cues)

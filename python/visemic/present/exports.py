@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Iterable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +32,6 @@ class Format(NamedTuple):
     content: Writer
     options: tuple[str, ...] = ()
     """The options that it takes, besides `fps`."""
-    extra: str | None = None
-    """A package that it needs, which the extra of the same name installs."""
 
 
 def _motion(animation: Animation, options: Options) -> Motion:
@@ -103,7 +100,7 @@ FORMATS = {
     "npz": Format(".npz", _npz),
     "htk": Format(".htk", _htk),
     "html": Format(".html", _html, ("plain",)),
-    "mp4": Format(".mp4", _mp4, ("plain",), extra="av"),
+    "mp4": Format(".mp4", _mp4, ("plain",)),
     "rhubarb-tsv": Format(".tsv", cues.rhubarb_tsv, ("mapping", "hold")),
     "rhubarb-json": Format(".json", cues.rhubarb_json, ("mapping", "hold")),
     "moho": Format(".dat", cues.moho_switch, ("mapping", "hold")),
@@ -140,9 +137,6 @@ def _check(name: str, options: Options) -> None:
     if not 0 <= (options.hold or 0) <= MAX_HOLD:
         cause = f"the hold must be from 0 to {MAX_HOLD:g} seconds"
         raise VisemicError(cause, token=f"{options.hold:g}")
-    if found.extra and not find_spec(found.extra):
-        remedy = f"Install it with: pip install 'visemic[{found.extra}]'"
-        raise VisemicError(f"the format {name} needs the package {found.extra}", remedy=remedy)
 
 
 def save(

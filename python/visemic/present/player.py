@@ -12,10 +12,11 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError, listing
-from visemic.formats.audio import FULL_SCALE, read_audio
+from visemic.formats.audio import waveform_of
 from visemic.formats.wav import wav_bytes
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Animation, Motion
+from visemic.signal.waveform import Sound
 
 SOUND_RATE = 22_050
 _WIDTH = 1000
@@ -71,7 +72,7 @@ def mouth_data(motion: Motion) -> dict[str, Any]:
     }
 
 
-def sound_uri(path: Path) -> str:
+def sound_uri(sound: Sound) -> str:
     """Every browser plays and seeks WAV, whatever the file was."""
-    samples = np.rint(read_audio(path, SOUND_RATE)).clip(-FULL_SCALE, FULL_SCALE - 1)
+    samples = waveform_of(sound).samples(SOUND_RATE)
     return f"data:audio/wav;base64,{base64.b64encode(wav_bytes(samples, SOUND_RATE)).decode()}"

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from visemic.arrays import Floats
 from visemic.errors import VisemicError
-from visemic.formats.audio import FULL_SCALE, read_channels
+from visemic.formats.audio import FULL_SCALE, waveform_of
 from visemic.mouth.motion import Animation
 from visemic.parallel.read_ahead import read_ahead
 from visemic.present.drawing import HEIGHT, WIDTH, MouthPainter
 from visemic.present.options import rate_of
 from visemic.present.player import drawn_lips
 from visemic.report import Reporter
+from visemic.signal.waveform import Waveform
 
 _SOUND_RATE, _SOUND_BLOCK = 48_000, 8192
 _BT601 = 6
@@ -55,7 +55,7 @@ def _encode(container: Any, animation: Animation, reporter: Reporter) -> None:
     tracks = [_pictures(video, animation, reporter)]
     if animation.sound:
         audio = container.add_stream("aac", _SOUND_RATE, layout="mono")
-        tracks.append(_sound(audio, *read_channels(animation.sound)))
+        tracks.append(_sound(audio, waveform_of(animation.sound)))
     for _, stream, frame in heapq.merge(*tracks, key=lambda timed: timed[0]):
         container.mux(stream.encode(frame))
     for stream in container.streams:
@@ -76,11 +76,12 @@ def _pictures(stream: Any, animation: Animation, reporter: Reporter) -> Timed:
         reporter.progress("Drawing", number + 1, len(lips))
 
 
-def _sound(stream: Any, channels: Floats, rate: int) -> Timed:
+def _sound(stream: Any, waveform: Waveform) -> Timed:
     from av import AudioFrame
 
-    for start in range(0, len(channels), _SOUND_BLOCK):
-        block = channels[start : start + _SOUND_BLOCK].mean(axis=1) / np.float32(FULL_SCALE)
+    samples, rate = waveform.samples(waveform.rate), waveform.rate
+    for start in range(0, len(samples), _SOUND_BLOCK):
+        block = samples[start : start + _SOUND_BLOCK] / np.float32(FULL_SCALE)
         frame = AudioFrame.from_ndarray(block[None].clip(-1, 1), "fltp", "mono")
         frame.sample_rate, frame.time_base, frame.pts = rate, Fraction(1, rate), start
         yield start / rate, stream, frame

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
+from visemic.formats.audio import open_sound
 from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
 from visemic.formats.prompts import read_prompts
 from visemic.formats.timings import TIMING_EXTENSIONS
 from visemic.mouth.phones import Phone, without_gaps
 from visemic.report import SILENT, Reporter
+from visemic.signal.waveform import Sound
 from visemic.talker.corpus import PhoneFiles
 from visemic.talker.speech import Speech, sound_duration
 
@@ -27,13 +29,13 @@ def read_inputs(
     sounds = [path for path in files if path.suffix.lower() not in _LABELS]
     if labels and not sounds:
         raise VisemicError("`labels` goes with audio inputs", remedy="Leave it out.")
-    durations = {path: sound_duration(path) for path in sounds}
+    opened = {path: open_sound(path) for path in sounds}
     labelled = _labels_of(sounds, Path(labels), reporter) if labels else {}
     speeches = []
     for path in files:
-        if path in durations:
+        if path in opened:
             source, phones = labelled.get(path, (path, []))
-            found = [speech_of(path.stem, phones, path, durations[path])]
+            found = [speech_of(path.stem, phones, opened[path], sound_duration(opened[path]))]
         else:
             source, found = path, [speech_of(*e) for e in read_phones(path, reporter).items()]
         from_timings = source.suffix.lower() in TIMING_EXTENSIONS
@@ -45,7 +47,7 @@ def read_inputs(
 
 
 def speech_of(
-    name: str, phones: Sequence[Phone], sound: Path | None = None, duration: float = 0
+    name: str, phones: Sequence[Phone], sound: Sound | None = None, duration: float = 0
 ) -> Speech:
     phones = without_gaps(phones, duration) if phones else ()
     return Speech(name, phones[-1].end if phones else duration, phones, sound)

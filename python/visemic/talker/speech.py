@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
-from visemic.arrays import Floats
-from visemic.errors import VisemicError
-from visemic.formats.audio import read_audio, read_blocks
-from visemic.mouth.phones import Phone
+import numpy as np
 
-AUDIO_EXTENSIONS = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
+from visemic.arrays import Floats
+from visemic.formats.audio import waveform_of
+from visemic.mouth.phones import Phone
+from visemic.signal.waveform import Sound, Waveform
 
 
 class Speech(NamedTuple):
@@ -23,7 +21,7 @@ class Speech(NamedTuple):
     duration: float
     phones: Sequence[Phone] = ()
     """They cover the whole duration, with one `sil` for each pause."""
-    sound: Path | None = None
+    sound: Sound | None = None
     text: str | None = None
     start: float = 0.0
     """Where in the sound file time 0 lies. It is not 0 in a clip that cleaning has cut."""
@@ -35,21 +33,21 @@ class Speech(NamedTuple):
         assert self.sound is not None
         first, count = round(self.start * rate), round(self.duration * rate)
         if not first:
-            return read_audio(self.sound, rate)[:count]
-        status = os.stat(self.sound)
-        version = status.st_dev, status.st_ino, status.st_ctime_ns
-        return _take(self.sound, rate, version)[first : first + count].copy()
+            return waveform_of(self.sound).samples(rate)[:count]
+        return _take(waveform_of(self.sound), rate)[first : first + count].copy()
+
+    def with_samples(self, samples: Floats, rate: int) -> Speech:
+        """Replace the sound by one channel in memory, whose full scale is 32768."""
+        sound = Waveform([samples.astype(np.float32)], rate, str(self.sound or self.name))
+        return self._replace(sound=sound, start=0.0, duration=sound.duration)
 
 
 @lru_cache(1)
-def _take(path: Path, rate: int, version: object) -> Floats:
-    """The clips that were cut from one take come in a row, and need it decoded only once."""
-    return read_audio(path, rate)
+def _take(waveform: Waveform, rate: int) -> Floats:
+    """Resample a take once for all the clips that were cut from it, which come in a row."""
+    return waveform.samples(rate)
 
 
-def sound_duration(path: Path) -> float:
-    """Decode the whole file, so that a damaged one is found now."""
-    blocks, rate = read_blocks(path)
-    if not (samples := sum(map(len, blocks))):
-        raise VisemicError("the audio is empty", file=path, remedy="Export it again.")
-    return samples / rate
+def sound_duration(sound: Sound) -> float:
+    """Decode the whole sound, so that a damaged file is found now, and return its seconds."""
+    return waveform_of(sound).duration

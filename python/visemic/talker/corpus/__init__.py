@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
+from visemic.formats.audio import AUDIO_EXTENSIONS, recordings, stated_duration
 from visemic.formats.phones import PHONE_EXTENSIONS, read_phones
 from visemic.formats.points import MAX_SECONDS, read_points
 from visemic.formats.script import read_script
@@ -18,7 +18,7 @@ from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus.packed_phones import PackedPhones
-from visemic.talker.speech import AUDIO_EXTENSIONS, sound_duration
+from visemic.talker.speech import sound_duration
 
 PARTS = ("points", "audio", "phones")
 
@@ -135,16 +135,12 @@ class Corpus:
 
 
 def _stated_duration(sound: Path) -> float:
-    import soundfile
-
-    with suppress(soundfile.LibsndfileError), soundfile.SoundFile(bytes(sound)) as file:
-        if 0 < (seconds := file.frames / file.samplerate) <= MAX_SECONDS:
-            return float(seconds)
-    return sound_duration(sound)  # the header gives none, or this says what is wrong
+    seconds = stated_duration(sound)
+    return seconds if seconds and seconds <= MAX_SECONDS else sound_duration(sound)
 
 
 def audio_files(corpus: Path) -> NamedFiles:
-    return _by_name(corpus / "audio", AUDIO_EXTENSIONS)
+    return NamedFiles(corpus / "audio", recordings(_files(corpus / "audio", AUDIO_EXTENSIONS)))
 
 
 def phone_files(corpus: Path, reporter: Reporter) -> PhoneFiles:

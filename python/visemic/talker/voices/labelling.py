@@ -84,7 +84,7 @@ def _unlabelled(corpus: Path, output: Path, reporter: Reporter) -> list[Path]:
 def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
     if text is not None or prompts:
         return with_text(speeches, text, prompts)
-    beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if s.sound}
+    beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if isinstance(s.sound, Path)}
     if missing := [name for name, path in beside.items() if not path.is_file()]:
         remedy = "Put each one's words in NAME.txt beside it, or give `prompts` or `recognise`."
         raise VisemicError(f"there is no transcript for {listing(missing)}", remedy=remedy)
