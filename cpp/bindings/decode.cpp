@@ -43,13 +43,13 @@ py::tuple described(const std::vector<SearchResult>& results) {
 }
 
 // For each node, the first of its entries and the end of them.
-using Ways = std::vector<std::pair<int, int>>;
+using Pronunciations = std::vector<std::pair<int, int>>;
 
-WordGraph unlinked(const Ways& ways) {
+WordGraph unlinked(const Pronunciations& pronunciations) {
   WordGraph words;
-  for (const auto& [begin, end] : ways) words.ways.push_back({begin, end});
-  words.ways.push_back(WordGraph::kNull);
-  words.arcs.resize(words.ways.size());
+  for (const auto& [begin, end] : pronunciations) words.pronunciations.push_back({begin, end});
+  words.pronunciations.push_back(WordGraph::kNull);
+  words.arcs.resize(words.pronunciations.size());
   return words;
 }
 
@@ -78,22 +78,23 @@ class Decoder {
         {std::move(contexts), std::move(before), std::move(inside), std::move(after), score});
   }
 
-  Graph sentence(const Ways& ways) const {
-    WordGraph words = unlinked(ways);
-    for (int32_t node = 0; node < std::ssize(ways); ++node)
+  Graph sentence(const Pronunciations& pronunciations) const {
+    WordGraph words = unlinked(pronunciations);
+    for (int32_t node = 0; node < std::ssize(pronunciations); ++node)
       words.arcs[node].push_back({node + 1, 0});
     return graph(words);
   }
 
-  Graph network(const Ways& ways, const Array<int32_t>& sources, const Array<int32_t>& targets,
-                const Array<double>& scores, int32_t start, int32_t end) const {
+  Graph network(const Pronunciations& pronunciations, const Array<int32_t>& sources,
+                const Array<int32_t>& targets, const Array<double>& scores, int32_t start,
+                int32_t end) const {
     require(sources.size() == targets.size() && sources.size() == scores.size(),
             "each arc needs two nodes and a score");
-    WordGraph words = unlinked(ways);
+    WordGraph words = unlinked(pronunciations);
     words.start = start;
     for (int64_t i = 0; i < sources.size(); ++i)
       words.arcs.at(sources.data()[i]).push_back({targets.data()[i], scores.data()[i]});
-    words.arcs.at(end).push_back({static_cast<int32_t>(ways.size()), 0});
+    words.arcs.at(end).push_back({static_cast<int32_t>(pronunciations.size()), 0});
     return graph(words);
   }
 

@@ -72,12 +72,13 @@ class BatchTrellis {
 
  private:
   static py::tuple outcome(const Posteriors& result) {
-    py::object stays = py::none();
-    if (!result.stays.empty()) {
-      stays = py::array_t<double>({result.stays.size(), size_t{3}}, &result.stays[0].count);
+    py::object duration_moments = py::none();
+    if (!result.duration_moments.empty()) {
+      duration_moments = py::array_t<double>({result.duration_moments.size(), size_t{3}},
+                                             &result.duration_moments[0].count);
     }
     return py::make_tuple(result.is_aligned, result.is_too_large, result.log_likelihood,
-                          result.frames_needed, stays, result.forced_beam);
+                          result.frames_needed, duration_moments, result.forced_beam);
   }
 
   Mixtures mixtures_;

@@ -82,22 +82,22 @@ py::array_t<int32_t> link(py::handle distances, const Array<double>& occupancies
                           int groups, double least_occupancy) {
   const auto matrix = view<float>(distances);
   const auto counts = view<const double>(occupancies);
-  std::vector<int32_t> heads;
+  std::vector<int32_t> representatives;
   {
     const Unlocked unlocked;
-    heads = link_furthest(matrix, counts, {threshold, groups, least_occupancy});
+    representatives = link_furthest(matrix, counts, {threshold, groups, least_occupancy});
   }
-  return to_array(std::move(heads));
+  return to_array(std::move(representatives));
 }
 
 void add_distances(const Array<float>& means, const Array<float>& variances, float scale,
                    py::handle distances, int threads) {
   require(means.ndim() == 2, "expected a matrix");
-  const auto centres = view<const float>(means), spreads = view<const float>(variances);
+  const auto centres = view<const float>(means), diagonals = view<const float>(variances);
   const auto matrix = view<float>(distances);
   const int64_t items = means.shape(1);
   const Unlocked unlocked;
-  add_gaussian_distances(centres, spreads, items, scale, matrix, threads);
+  add_gaussian_distances(centres, diagonals, items, scale, matrix, threads);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ inline TrellisOptions trellis_options(py::handle object) {
       .beams = {},
       .smallest_posterior = std::exp(-object.attr("posterior_limit").cast<double>()),
       .best_only = object.attr("best_only").cast<bool>(),
-      .count_stays = object.attr("count_stays").cast<bool>(),
+      .count_durations = object.attr("count_durations").cast<bool>(),
       .choice_budget = object.attr("choice_budget").cast<int64_t>(),
   };
   options.sharing = options.best_only ? Sharing::likeliest : Sharing::posterior;

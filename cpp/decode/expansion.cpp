@@ -36,22 +36,23 @@ bool unite(Indices& set, std::span<const int32_t> more) {
   return set.size() > size;
 }
 
-bool is_null(Range ways) { return ways.begin == kNone; }
+bool is_null(Range pronunciations) { return pronunciations.begin == kNone; }
 
 // For each node, the sorted context phones that can come first in it, and after it.
 class Contexts {
  public:
   Contexts(const WordGraph& words, const Vocabulary& vocabulary) {
     if (!vocabulary.crosses_words) return;
-    const size_t count = words.ways.size();
+    const size_t count = words.pronunciations.size();
     firsts_.resize(count);
     follows_.resize(count);
     std::vector<Indices> sources(count);
     std::vector<bool> is_clear(count);  // whether a neighbour can see through it
     for (size_t node = 0; node < count; ++node) {
-      is_clear[node] = is_null(words.ways[node]);
-      for (int way = words.ways[node].begin; way < words.ways[node].end; ++way) {
-        const std::span contexts = vocabulary.entries[way].contexts;
+      is_clear[node] = is_null(words.pronunciations[node]);
+      for (int pronunciation = words.pronunciations[node].begin;
+           pronunciation < words.pronunciations[node].end; ++pronunciation) {
+        const std::span contexts = vocabulary.entries[pronunciation].contexts;
         if (contexts.empty()) is_clear[node] = true;
         if (!contexts.empty()) unite(firsts_[node], contexts.first(1));
       }
@@ -121,43 +122,45 @@ class Expansion {
     }
   }
 
-  // Makes the way into a word for paths on which `left` is followed by `first`.
+  // Makes the entrance to a word for paths on which `left` is followed by `first`.
   int32_t entrance(int32_t word, int32_t left, int32_t first) {
-    const Range ways = words_.ways[word];
-    if (is_null(ways)) {
+    const Range pronunciations = words_.pronunciations[word];
+    if (is_null(pronunciations)) {
       if (words_.arcs[word].empty()) return GraphPlan::kEnd;
       open_.push_back({add_node(GraphPlan::kJunction), words_.arcs[word], left, {first}});
       return open_.back().node;
     }
-    Indices heads;
-    for (int way = ways.begin; way < ways.end; ++way) {
-      const Entry& entry = vocabulary_.entries[way];
+    Indices onsets;
+    for (int pronunciation = pronunciations.begin; pronunciation < pronunciations.end;
+         ++pronunciation) {
+      const Entry& entry = vocabulary_.entries[pronunciation];
       Indices more;
       if (!entry.contexts.empty()) {
-        if (entry.contexts[0] == first) more = in_context(word, way, left);
+        if (entry.contexts[0] == first) more = in_context(word, pronunciation, left);
       } else if (std::ranges::binary_search(contexts_.follows(word), first)) {
-        more = chain(entry.before, {word_end(word, way, left, {first})});
+        more = chain(entry.before, {word_end(word, pronunciation, left, {first})});
       }
-      heads.insert(heads.end(), more.begin(), more.end());
+      onsets.insert(onsets.end(), more.begin(), more.end());
     }
-    return heads.size() == 1 ? heads[0] : chain({GraphPlan::kJunction}, heads)[0];
+    return onsets.size() == 1 ? onsets[0] : chain({GraphPlan::kJunction}, onsets)[0];
   }
 
-  Indices in_context(int32_t word, int32_t way, int32_t left) {
-    const Entry& entry = vocabulary_.entries[way];
+  Indices in_context(int32_t word, int32_t pronunciation, int32_t left) {
+    const Entry& entry = vocabulary_.entries[pronunciation];
     const Indices& phones = entry.contexts;
-    if (phones.size() == 1) return chain(entry.before, tails(word, way, left));
-    const Indices body = remembered(bodies_, {word, way}, [&] {
-      return chain(entry.inside, tails(word, way, phones[phones.size() - 2]));
+    if (phones.size() == 1) return chain(entry.before, tails(word, pronunciation, left));
+    const Indices body = remembered(bodies_, {word, pronunciation}, [&] {
+      return chain(entry.inside, tails(word, pronunciation, phones[phones.size() - 2]));
     });
-    Indices head = entry.before;
-    head.push_back(model_of(left, phones[0], phones[1]));
-    return remembered(heads_, {word, way, head.back()}, [&] { return chain(head, body); });
+    Indices onset = entry.before;
+    onset.push_back(model_of(left, phones[0], phones[1]));
+    return remembered(onsets_, {word, pronunciation, onset.back()},
+                      [&] { return chain(onset, body); });
   }
 
   // Makes a word's last model, and what follows it, for each model that its phone can need.
-  Indices tails(int32_t word, int32_t way, int32_t left) {
-    const Entry& entry = vocabulary_.entries[way];
+  Indices tails(int32_t word, int32_t pronunciation, int32_t left) {
+    const Entry& entry = vocabulary_.entries[pronunciation];
     const int32_t phone = entry.contexts.back();
     Indices models, made;
     std::vector<Indices> rights;
@@ -170,13 +173,14 @@ class Expansion {
     for (size_t i = 0; i < models.size(); ++i) {
       Indices tail{models[i]};
       tail.insert(tail.end(), entry.after.begin(), entry.after.end());
-      made.push_back(chain(tail, {word_end(word, way, phone, std::move(rights[i]))})[0]);
+      made.push_back(chain(tail, {word_end(word, pronunciation, phone, std::move(rights[i]))})[0]);
     }
     return made;
   }
 
-  int32_t word_end(int32_t word, int32_t way, int32_t left, Indices rights) {
-    const int32_t end = add_node(GraphPlan::kWordEnd, way, vocabulary_.entries[way].score);
+  int32_t word_end(int32_t word, int32_t pronunciation, int32_t left, Indices rights) {
+    const int32_t end =
+        add_node(GraphPlan::kWordEnd, pronunciation, vocabulary_.entries[pronunciation].score);
     open_.push_back({end, words_.arcs[word], left, std::move(rights)});
     return end;
   }
@@ -208,16 +212,20 @@ class Expansion {
   GraphPlan plan_;
   std::vector<Open> open_;
   std::unordered_map<Key, int32_t, KeyHash> entrances_, models_;
-  std::unordered_map<Key, Indices, KeyHash> bodies_, heads_;
+  std::unordered_map<Key, Indices, KeyHash> bodies_, onsets_;
 };
 
 void check(const WordGraph& words, const Vocabulary& vocabulary) {
-  const auto is_node = [&](int32_t node) { return node >= 0 && node < std::ssize(words.ways); };
-  require(is_node(words.start) && words.arcs.size() == words.ways.size(), "a graph needs a start");
-  for (size_t node = 0; node < words.ways.size(); ++node) {
-    const Range ways = words.ways[node];
-    require(is_null(ways) ? ways.empty()
-                          : ways.begin >= 0 && ways.end <= std::ssize(vocabulary.entries),
+  const auto is_node = [&](int32_t node) {
+    return node >= 0 && node < std::ssize(words.pronunciations);
+  };
+  require(is_node(words.start) && words.arcs.size() == words.pronunciations.size(),
+          "a graph needs a start");
+  for (size_t node = 0; node < words.pronunciations.size(); ++node) {
+    const Range pronunciations = words.pronunciations[node];
+    require(is_null(pronunciations)
+                ? pronunciations.empty()
+                : pronunciations.begin >= 0 && pronunciations.end <= std::ssize(vocabulary.entries),
             "no such pronunciation");
     require(std::ranges::all_of(words.arcs[node], is_node, &WordGraph::Arc::target),
             "no such node");

@@ -35,7 +35,7 @@ struct WordGraph {
     int32_t target;
     double score;
   };
-  std::vector<Range> ways;  // for each node, its entries
+  std::vector<Range> pronunciations;  // for each node, its entries
   std::vector<std::vector<Arc>> arcs;
   int32_t start = 0;
 };

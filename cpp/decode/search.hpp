@@ -26,7 +26,7 @@ struct SearchOptions {
   bool partial = false;  // after those, settle for the best unfinished path instead of widening
 };
 
-// A stay in one state of a node, or (with state kNone) in the whole node, after those of its
+// A visit to one state of a node, or (with state kNone) to the whole node, after those of its
 // states. A state's score has the transition out of it but not the one in; a node's leaves out the
 // link to it.
 struct Visit {

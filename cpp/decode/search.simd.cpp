@@ -8,14 +8,14 @@ namespace {
 
 constexpr double kNever = -__builtin_inf();
 
-// The best way into each of a vector of states.
+// The best transition into each of a vector of states.
 struct Arrivals {
   Doubles scores;
   HalfInts histories;
   HalfInts offsets;
 };
 
-// Of equal ways, the one from the earliest state wins.
+// Of equal transitions, the one from the earliest state wins.
 inline Arrivals best_arrivals(const Steps& steps, Tokens from, int first) {
   const auto along = [&](int k) {
     const int64_t source = first - steps.offsets[k];

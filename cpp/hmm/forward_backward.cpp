@@ -23,7 +23,7 @@ void forward_backward(const Utterance& utterance, const TrellisOptions& options,
   result.weights.clear();
   result.transitions.clear();
   result.states.clear();
-  result.stays.clear();
+  result.duration_moments.clear();
   if (utterance.frames.count < result.frames_needed) return;
 
   const Band band(chain, utterance.frames.count, utterance.ends);

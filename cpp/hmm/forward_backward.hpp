@@ -1,8 +1,9 @@
 // Embedded forward-backward over one transcription, for HMMs and for HSMMs.
 //
 // The backward pass works with log probabilities and records, at every node and frame, the
-// posterior probability of each way on. Given the data those form a Markov chain, so the forward
-// pass only has to push posterior mass through it, in plain arithmetic and a narrow band.
+// posterior probability of each outgoing transition. Given the data those form a Markov chain, so
+// the forward pass only has to push posterior mass through it, in plain arithmetic and a narrow
+// band.
 #pragma once
 
 #include <cmath>
@@ -34,8 +35,8 @@ struct TrellisOptions {
   // Give all the probability to the best path, as Viterbi does.
   bool best_only = false;
   Sharing sharing = Sharing::posterior;
-  // HSMMs always report their stays; HMMs only on request.
-  bool count_stays = false;
+  // HSMMs always report their durations; HMMs only on request.
+  bool count_durations = false;
   // An HMM keeps at most this many choices, and past that repeats the backward pass in parts.
   int64_t choice_budget = 8 << 20;
   // An HSMM trellis that outgrows its limit is tried again with narrower beams.

@@ -36,7 +36,7 @@ class Clustering {
         sums_(width_),
         centres_(width_),
         sizes_{frames.count},
-        spreads_{1} {
+        distortions_{1} {
     const auto transpose = VISEMIC_SELECT(transpose);
     std::fill_n(&columns_[(blocks_ - 1) * kBlockFrames * width_], kBlockFrames * width_, 0.0f);
     for (int64_t first = 0; first < frames.count; first += kBlockFrames) {
@@ -55,7 +55,7 @@ class Clustering {
     centres_.resize(centres_.size() + width_);
     sums_.resize(centres_.size());
     sizes_.push_back(0);
-    split(std::ranges::max_element(spreads_) - spreads_.begin(), count() - 1);
+    split(std::ranges::max_element(distortions_) - distortions_.begin(), count() - 1);
   }
 
   void settle() {
@@ -104,17 +104,17 @@ class Clustering {
 
   // Only the frames that change cluster touch the sums. Returns the summed distance.
   double reassign() {
-    spreads_.assign(count(), 0);
+    distortions_.assign(count(), 0);
     for (int64_t frame = 0; frame < frames_.count; ++frame) {
       const int32_t to = nearest_[frame], from = std::exchange(clusters_[frame], to);
-      spreads_[to] += distances_[frame];
+      distortions_[to] += distances_[frame];
       if (to == from) continue;
       add(frame, from, -1);
       add(frame, to, 1);
       --sizes_[from], ++sizes_[to];
     }
-    const double total = std::reduce(spreads_.begin(), spreads_.end());
-    for (int k = 0; k < count(); ++k) spreads_[k] /= std::max<double>(sizes_[k], 1);
+    const double total = std::reduce(distortions_.begin(), distortions_.end());
+    for (int k = 0; k < count(); ++k) distortions_[k] /= std::max<double>(sizes_[k], 1);
     return total;
   }
 
@@ -138,7 +138,7 @@ class Clustering {
   std::vector<int32_t> clusters_, nearest_;
   std::vector<double> distances_, sums_, centres_;
   std::vector<int64_t> sizes_;
-  std::vector<double> spreads_;  // each cluster's average distance
+  std::vector<double> distortions_;  // each cluster's average distance
   bool can_refill_ = true;
   decltype(&baseline::nearest_centres) nearest_centres_ = VISEMIC_SELECT(nearest_centres);
 };

@@ -53,15 +53,15 @@ class MarkovTrellis final : public Trellis {
   void go_forward(NodeValues first, Posteriors& result) override {
     RunWriter runs(chain, workspace.scorer, utterance.frames, options.sharing,
                    options.smallest_posterior, result);
-    if (options.count_stays) result.stays.resize(chain.nodes());
-    ages_.resize(result.stays.size());
+    if (options.count_durations) result.duration_moments.resize(chain.nodes());
+    ages_.resize(result.duration_moments.size());
     now_ = std::move(first);
     Range models = kept_[0];
     for (int64_t frame = 0; frame < frames_; ++frame) {
       const Range nodes = chain.nodes_of(models);
       if (frame > 0 && frame % part_frames_ == 0) go_back_again(frame, nodes);
       runs.record(frame, nodes, now_.data());
-      if (options.count_stays) count_stays(frame, nodes, result.stays);
+      if (options.count_durations) count_durations(frame, nodes, result.duration_moments);
       if (frame + 1 < frames_) models = advance(frame, models);
     }
     std::copy_n(now_.data(), chain.nodes(), &counts_[chain.finish_row()]);
@@ -124,8 +124,8 @@ class MarkovTrellis final : public Trellis {
     return {models.begin, past_tees(models.end)};
   }
 
-  // A stay of d frames adds 2 * age - 1 at each age from 1 to d, which sums to d^2.
-  void count_stays(int64_t frame, Range nodes, std::vector<StayMoments>& stays) {
+  // A visit of d frames adds 2 * age - 1 at each age from 1 to d, which sums to d^2.
+  void count_durations(int64_t frame, Range nodes, std::vector<DurationMoments>& duration_moments) {
     const int64_t self = std::ranges::find(chain.offsets(), 0) - chain.offsets().begin();
     const bool can_stay = self < chain.diagonals() && frame + 1 < frames_;
     for (int node = nodes.begin; node < nodes.end; ++node) {
@@ -135,9 +135,9 @@ class MarkovTrellis final : public Trellis {
       }
       const double staying = can_stay ? choices(frame)[self * chain.stride() + node] : 0;
       const double age = ages_[node] + now_[node];
-      stays[node].count += now_[node] * (1 - staying);
-      stays[node].frames += now_[node];
-      stays[node].squares += 2 * age - now_[node];
+      duration_moments[node].count += now_[node] * (1 - staying);
+      duration_moments[node].frames += now_[node];
+      duration_moments[node].squares += 2 * age - now_[node];
       ages_[node] = age * staying;
     }
   }
@@ -147,7 +147,7 @@ class MarkovTrellis final : public Trellis {
   const int64_t part_frames_;
   std::vector<Backward::Checkpoint> checkpoints_;  // at the end of each part
   NodeValues now_, next_;
-  std::vector<double> ages_;  // posterior times frames spent so far, of the stays that go on
+  std::vector<double> ages_;  // posterior times frames spent so far, of the visits that go on
 };
 
 }  // namespace

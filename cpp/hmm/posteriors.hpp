@@ -19,8 +19,8 @@ struct Run {
   int64_t first_weight;  // in Posteriors::weights
 };
 
-// Posterior-weighted sums of 1, d and d^2 over the stays in one node, where d is a stay's length.
-struct StayMoments {
+// Posterior-weighted sums of 1, d and d^2 over the visits to one node, where d is the duration.
+struct DurationMoments {
   double count = 0, frames = 0, squares = 0;
 };
 
@@ -32,9 +32,9 @@ struct Posteriors {
   double log_likelihood = 0;
   std::vector<Run> runs;  // in order of block, so any one node's are in order of time
   std::vector<float> weights;
-  std::vector<Count> transitions;  // by position in ModelSet::transitions.values
-  std::vector<Count> states;       // the weights of the first stream's runs
-  std::vector<StayMoments> stays;  // for each node, if asked for
+  std::vector<Count> transitions;                 // by position in ModelSet::transitions.values
+  std::vector<Count> states;                      // the weights of the first stream's runs
+  std::vector<DurationMoments> duration_moments;  // for each node, if asked for
 };
 
 // How a state's posterior is divided among its components.

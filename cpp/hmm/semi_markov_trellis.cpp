@@ -14,8 +14,8 @@ namespace {
 
 // Pairs of node and frame that one utterance may keep, at about 30 bytes each.
 constexpr int64_t kMaxCells = 16'000'000;
-// A stay this far below a shorter one can never matter: the duration score is concave, so the gap
-// only widens as both grow.
+// A duration this far below a shorter one can never matter: the duration score is concave, so the
+// gap only widens as both grow.
 constexpr double kHopeless = 20;
 // An output this low bars the frame; adding it to a running sum would swamp the other terms.
 constexpr float kBarred = -1e10f;
@@ -28,11 +28,11 @@ struct Column {
   int64_t last = kNone;
   int size = 0;
   double outputs = 0;           // summed over the frames passed so far
-  int open = 0;                 // the newest cells, at which a stay may still end
+  int open = 0;                 // the newest cells, at which a visit may still end
   std::vector<double> ends;     // leave - outputs
   std::vector<int32_t> spans;   // `open` as it was at each cell
   std::vector<float> choices;   // for each cell, the share of each diagonal on leaving
-  std::vector<double> endings;  // the posterior of a stay ending at each cell
+  std::vector<double> endings;  // the posterior of a visit ending at each cell
 
   int cell(int64_t frame) const { return static_cast<int>(last - frame); }
 };
@@ -57,7 +57,7 @@ class SemiMarkovTrellis final : public Trellis {
       double* const beta = backward_.beta();
       for (int node = tried.begin; node < tried.end; ++node) {
         append_cell(node, frame, beta[node]);
-        beta[node] = sum_stays(node);
+        beta[node] = sum_durations(node);
       }
       kept = band.survivors(frame, candidates, beta, beam);
       if (kept.empty()) return false;
@@ -101,19 +101,19 @@ class SemiMarkovTrellis final : public Trellis {
     column.choices.resize(size * chain.diagonals());
   }
 
-  // Fills terms_ for the stays that start at `cell`, longest first, and returns the largest.
-  double score_stays(int node, int cell) {
+  // Fills terms_ for the visits that start at `cell`, longest first, and returns the largest.
+  double score_durations(int node, int cell) {
     const Column& column = columns_[node];
     const int count = column.spans[cell];
-    return score_stays_(&column.ends[cell + 1 - count], count, utterance.durations[node],
-                        terms_.data());
+    return score_durations_(&column.ends[cell + 1 - count], count, utterance.durations[node],
+                            terms_.data());
   }
 
-  double sum_stays(int node) {
+  double sum_durations(int node) {
     Column& column = columns_[node];
     const int count = column.open;
     if (count == 0) return kLogZero;
-    const double best = score_stays(node, column.size - 1);
+    const double best = score_durations(node, column.size - 1);
     const double floor = options.best_only ? best : best - kHopeless;
     for (int i = 0; i < count && terms_[i] < floor; ++i) --column.open;
     if (best < kLogImpossible) return kLogZero;
@@ -127,17 +127,17 @@ class SemiMarkovTrellis final : public Trellis {
         options.sharing == Sharing::posterior ? Sharing::tempered : options.sharing;
     RunWriter runs(chain, workspace.scorer, utterance.frames, sharing, options.smallest_posterior,
                    result);
-    result.stays.resize(chain.nodes());
+    result.duration_moments.resize(chain.nodes());
     Range nodes = chain.nodes_of(band.possible(0));
     for (int64_t frame = 0; frame < frames_; ++frame) {
       for (int node = nodes.begin; node < nodes.end; ++node) {
         const double mass = std::exchange(entering[node], 0);
-        if (mass > kNegligible) start_stays(node, frame, mass, result.stays[node]);
+        if (mass > kNegligible) enter(node, frame, mass, result.duration_moments[node]);
       }
       while (!nodes.empty() && inside_[nodes.begin] < kNegligible) ++nodes.begin;
       while (!nodes.empty() && inside_[nodes.end - 1] < kNegligible) --nodes.end;
       runs.record(frame, nodes, inside_.data());
-      for (int node = nodes.begin; node < nodes.end; ++node) end_stays(node, frame);
+      for (int node = nodes.begin; node < nodes.end; ++node) leave(node, frame);
       if (frame + 1 == frames_) break;
       step_forward_(arcs_from(chain, nodes), choices_.data(), leaving_.data(), counts_.data(),
                     entering.data());
@@ -148,11 +148,11 @@ class SemiMarkovTrellis final : public Trellis {
               &counts_[chain.finish_row() + nodes.begin]);
   }
 
-  // Divides the posterior of entering a node among the frames at which the stay may end.
-  void start_stays(int node, int64_t frame, double mass, StayMoments& moments) {
+  // Divides the posterior of entering a node among the frames at which the visit may end.
+  void enter(int node, int64_t frame, double mass, DurationMoments& moments) {
     Column& column = columns_[node];
     const int cell = column.cell(frame), count = column.spans[cell];
-    const double best = score_stays(node, cell);
+    const double best = score_durations(node, cell);
     double sum = 1;
     if (options.best_only) {
       const auto chosen = std::find(terms_.begin(), terms_.begin() + count, best);
@@ -173,7 +173,7 @@ class SemiMarkovTrellis final : public Trellis {
     inside_[node] += mass;
   }
 
-  void end_stays(int node, int64_t frame) {
+  void leave(int node, int64_t frame) {
     const Column& column = columns_[node];
     const int cell = column.cell(frame);
     leaving_[node] = cell >= 0 && cell < std::ssize(column.endings) ? column.endings[cell] : 0;
@@ -188,7 +188,7 @@ class SemiMarkovTrellis final : public Trellis {
   std::vector<float> choices_;  // of the current frame
   std::vector<double> terms_;
   NodeValues leaving_, inside_;  // posteriors at the current frame
-  decltype(&baseline::score_stays) score_stays_ = VISEMIC_SELECT(score_stays);
+  decltype(&baseline::score_durations) score_durations_ = VISEMIC_SELECT(score_durations);
   decltype(&baseline::exponentiate) exponentiate_ = VISEMIC_SELECT(exponentiate);
 };
 

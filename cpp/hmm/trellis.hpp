@@ -43,7 +43,7 @@ class Trellis : protected Pass {
 
   // Takes backward_ to frame 0, or returns false if no node is left on the way.
   virtual bool go_back() = 0;
-  // From the posteriors of starting at each node, makes the runs and stays, and fills counts_.
+  // From the posteriors of starting at each node, makes the runs and moments, and fills counts_.
   virtual void go_forward(NodeValues first, Posteriors& result) = 0;
 
   const int64_t frames_;

@@ -109,7 +109,7 @@ void step_forward(const Arcs& given, const float* choices, const double* leaving
   }
 }
 
-double score_stays(const double* ends, int count, const DurationScore& score, double* terms) {
+double score_durations(const double* ends, int count, const DurationScore& score, double* terms) {
   Doubles best = broadcast(kNever);
   const Doubles excess = (count - score.mean) - lane_numbers();
   for (int i = 0; i < count; i += kDoubleLanes) {

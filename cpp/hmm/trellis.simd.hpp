@@ -34,9 +34,10 @@ VISEMIC_DECLARE_SIMD(
     // `counts` (a table of arcs) and to `arriving` at the node that it reaches.
     void step_forward(const Arcs& arcs, const float* choices, const double* leaving, double* counts,
                       double* arriving);
-    // Scores the `count` stays that end at ends[0] (the longest) to ends[count - 1] (one frame):
+    // Scores the `count` visits that end at ends[0] (the longest) to ends[count - 1] (one frame):
     // terms[i] = ends[i] + score(count - i). Returns the largest.
-    double score_stays(const double* ends, int count, const DurationScore& score, double* terms);
+    double score_durations(const double* ends, int count, const DurationScore& score,
+                           double* terms);
     // Replaces terms[i] by exp(terms[i] - largest), and returns their sum.
     double exponentiate(double* terms, int count, double largest))
 

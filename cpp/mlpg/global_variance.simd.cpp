@@ -49,11 +49,11 @@ mlpg::Slope find_direction(const mlpg::Climber& climber, int64_t count, double* 
   for (int64_t t = 0; t < count; t += kDoubleLanes, frames += kDoubleLanes) {
     const Doubles rest = load(direction + t), x = load(values + t) - mean;
     fit += load(values + t) * (load(right + t) + rest);
-    Doubles way = weight * rest - load(counted + t) * pull * x;
-    if (diagonal) way /= weight * load(diagonal + t) + flat + curved * x * x;
-    way = frames < static_cast<double>(count) ? way : Doubles{};
-    squares += way * way;
-    store(direction + t, way);
+    Doubles ascent = weight * rest - load(counted + t) * pull * x;
+    if (diagonal) ascent /= weight * load(diagonal + t) + flat + curved * x * x;
+    ascent = frames < static_cast<double>(count) ? ascent : Doubles{};
+    squares += ascent * ascent;
+    store(direction + t, ascent);
   }
   return {sum_lanes(fit), sum_lanes(squares)};
 }

@@ -173,15 +173,16 @@ class Sweep {
     return lowest;
   }
 
-  bool is_dominated(const Prefix& prefix, const Cell& rivals) {
+  bool is_dominated(const Prefix& prefix, const Cell& competitors) {
     if (suffixes_.empty() || std::isinf(best_.cost)) return false;
     const double room = best_.cost - suffixes_.front().minimum;
-    for (const Prefix& rival : rivals) {
-      const double lead = prefix.minimum - rival.minimum;
-      if (!rival.is_real || lead < -kTolerance) continue;
+    for (const Prefix& competitor : competitors) {
+      const double lead = prefix.minimum - competitor.minimum;
+      if (!competitor.is_real || lead < -kTolerance) continue;
       // This 1 - a is the best choice when the two differ only in where their minima lie.
-      const double rest = lead < kTolerance ? 0 : std::min(1.0, lead / 2 / (room - rival.minimum));
-      if (minimum(prefix, rival, rest - 1) >= rest * room - kTolerance / terms_.frames())
+      const double rest =
+          lead < kTolerance ? 0 : std::min(1.0, lead / 2 / (room - competitor.minimum));
+      if (minimum(prefix, competitor, rest - 1) >= rest * room - kTolerance / terms_.frames())
         return true;
     }
     return false;

@@ -23,7 +23,7 @@
 // g, a prefix is dropped only if it cannot begin a best sequence that costs less than U:
 //
 //   bound:      min(f + g) >= U for each of those lower bounds;
-//   dominance:  min(f - a f') >= (1 - a)(U - h), for a rival f' in the same state, some a in [0, 1]
+//   dominance:  min(f - a f') >= (1 - a)(U - h), for another f' in the same state, some a in [0, 1]
 //               and h <= g, since f + g = (f - a f') + a (f' + g) + (1 - a) g.
 //
 // If more are left than the sweep's width, the excess is replaced by one quadratic that lies under

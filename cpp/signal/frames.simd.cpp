@@ -27,9 +27,9 @@ template <int kBits, class Digit>
 [[gnu::always_inline]] inline uint32_t remainder_of(int64_t count, Digit digit) {
   static constexpr Powers<kBits> kPowers;
   alignas(64) uint64_t sums[kPeriod] = {};
-  const int64_t head = count % kPeriod;
-  for (int64_t i = 0; i < head; ++i) sums[kPeriod - head + i] = digit(i);
-  for (int64_t start = head; start < count; start += kPeriod) {
+  const int64_t remainder = count % kPeriod;
+  for (int64_t i = 0; i < remainder; ++i) sums[kPeriod - remainder + i] = digit(i);
+  for (int64_t start = remainder; start < count; start += kPeriod) {
     for (int i = 0; i < kPeriod; ++i) sums[i] += digit(start + i);
   }
   uint64_t total = 0;

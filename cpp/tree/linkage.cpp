@@ -22,10 +22,10 @@ class Groups {
   Groups(std::span<float> distances, std::span<const double> occupancies)
       : distances_(distances),
         occupancies_(occupancies.begin(), occupancies.end()),
-        heads_(occupancies.size()),
+        representatives_(occupancies.size()),
         gaps_(occupancies.size()) {
-    std::iota(heads_.begin(), heads_.end(), 0);
-    live_ = nearest_ = heads_;
+    std::iota(representatives_.begin(), representatives_.end(), 0);
+    live_ = nearest_ = representatives_;
     for (float& distance : distances_) distance = distance < kFar ? distance : FLT_MAX;
     for (const int group : live_) {
       row(group)[group] = kFar;
@@ -49,11 +49,11 @@ class Groups {
     }
   }
 
-  const std::vector<int32_t>& heads() const { return heads_; }
+  const std::vector<int32_t>& representatives() const { return representatives_; }
 
  private:
   std::span<float> row(int group) const {
-    return distances_.subspan(group * heads_.size(), heads_.size());
+    return distances_.subspan(group * representatives_.size(), representatives_.size());
   }
 
   // Several running minima let the compiler use vectors.
@@ -79,7 +79,7 @@ class Groups {
   // Distances only grow, so a group's nearest can change only if it was one of these two.
   void absorb(int group, int other) {
     std::erase(live_, other);
-    std::ranges::replace(heads_, other, group);
+    std::ranges::replace(representatives_, other, group);
     occupancies_[group] += occupancies_[other];
     gaps_[other] = kFar;
     const auto joined = row(group), absorbed = row(other);
@@ -93,7 +93,7 @@ class Groups {
 
   std::span<float> distances_;
   std::vector<double> occupancies_;
-  std::vector<int32_t> heads_, live_, nearest_;
+  std::vector<int32_t> representatives_, live_, nearest_;
   std::vector<float> gaps_;  // to each group's nearest
 };
 
@@ -105,7 +105,7 @@ std::vector<int32_t> link_furthest(std::span<float> distances, std::span<const d
   Groups groups(distances, occupancies);
   groups.merge_nearest(rules.threshold, rules.groups);
   groups.merge_outliers(rules.least_occupancy);
-  return groups.heads();
+  return groups.representatives();
 }
 
 void add_gaussian_distances(std::span<const float> means, std::span<const float> variances,

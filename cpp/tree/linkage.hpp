@@ -14,7 +14,7 @@ struct LinkageRules {
 };
 
 // `distances` is a symmetric (items, items) matrix, and is overwritten. Returns, for each item,
-// the item that heads its group.
+// the item that represents its group.
 std::vector<int32_t> link_furthest(std::span<float> distances, std::span<const double> occupancies,
                                    const LinkageRules& rules);
 

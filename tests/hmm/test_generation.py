@@ -24,7 +24,7 @@ from visemic.hmm.mlpg import mlpg
 from visemic.hmm.model_set import NONE
 from visemic.hmm.timing import (
     UNTIMED,
-    Stays,
+    DurationPdfs,
     Visits,
     fitted_durations,
     free_durations,
@@ -290,19 +290,19 @@ def visits_of(count):
 @pytest.mark.parametrize("frames", [3, 4, 9, 20])
 def test_fitted_durations_are_the_best_whole_numbers(frames):
     rng = np.random.default_rng(frames)
-    stays = Stays(rng.uniform(1, 6, 3), rng.uniform(0.1, 9, 3))
+    stays = DurationPdfs(rng.uniform(1, 6, 3), rng.uniform(0.1, 9, 3))
     splits = np.array([d for d in product(range(1, frames), repeat=3) if sum(d) == frames])
     best = splits[((splits - stays.means) ** 2 / stays.variances).sum(axis=1).argmin()]
     assert_array_equal(fitted_durations(visits_of(3), stays, [UNTIMED, UNTIMED, frames]), best)
 
 
 def test_later_states_make_up_for_an_excess_and_an_untimed_tail_takes_its_means():
-    stays = Stays(np.array([3, 3, 3, 2.5]), np.ones(4))
+    stays = DurationPdfs(np.array([3, 3, 3, 2.5]), np.ones(4))
     assert fitted_durations(visits_of(4), stays, [UNTIMED, 1, 6, UNTIMED]).tolist() == [1, 1, 4, 3]
 
 
 def test_the_rate_falls_on_the_states_that_vary():
-    stays = Stays(np.array([4.0, 6.0]), np.array([1.0, 9.0]))
+    stays = DurationPdfs(np.array([4.0, 6.0]), np.array([1.0, 9.0]))
     durations = [free_durations(visits_of(2), stays, rate).tolist() for rate in (1, 2, 0)]
     assert durations == [[4, 6], [5, 15], [3, 1]]
 

@@ -92,7 +92,7 @@ def test_joining_segments_changes_no_sum(kind, best_only):
     parts = [rng.normal(size=(n, 5)).astype(np.float32) for n in [*rng.integers(1, 30, 60), 700]]
     joined = list(Segments.of(parts).utterances(model))
     assert (len(joined) == len(parts)) == (kind == "tee")
-    options = TrellisOptions(posterior_limit=NO_LIMIT, best_only=best_only, count_stays=True)
+    options = TrellisOptions(posterior_limit=NO_LIMIT, best_only=best_only, count_durations=True)
     got, want = Accumulators(model), Accumulators(model)
     Trellis(model, options, got).run(joined)
     Trellis(model, options, want).run([Utterance(part, indices([0])) for part in parts])

@@ -22,7 +22,7 @@ from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NONE
 from visemic.hmm.trellis import Beam, Trellis, TrellisOptions, Utterance, widening_beams
 
-EXACT = TrellisOptions(posterior_limit=1e3, count_stays=True)
+EXACT = TrellisOptions(posterior_limit=1e3, count_durations=True)
 SHAPES = st.lists(
     st.tuples(st.sampled_from(["strict", "skip", "ergodic", "tee"]), st.integers(1, 2)),
     min_size=1,
@@ -120,7 +120,7 @@ def assert_matches_enumeration(models, utterance, best_only=False):
     assert outcome.is_aligned == (expected is not None)
     if expected:
         assert outcome.log_likelihood == pytest.approx(expected[0].log_likelihood, rel=1e-5)
-        np.testing.assert_allclose(outcome.stays, expected[1], atol=2e-4)
+        np.testing.assert_allclose(outcome.duration_moments, expected[1], atol=2e-4)
         for got, want in zip(sums.arrays()[:5], expected[0].arrays(), strict=False):
             np.testing.assert_allclose(got, want, atol=2e-4, rtol=1e-4)
 
@@ -173,7 +173,7 @@ def test_hsmm_with_stays_longer_than_a_block(instruction_set, best_only):
     ]
     _, (outcome,) = accumulated(models, [utterance], EXACT._replace(best_only=best_only))
     expected = cuts[np.argmax(scores)] if best_only else softmax(scores) @ cuts
-    assert outcome.stays[0, 1] == pytest.approx(expected, abs=1e-3)
+    assert outcome.duration_moments[0, 1] == pytest.approx(expected, abs=1e-3)
 
 
 @given(st.integers(1, 5), st.sampled_from(["strict", "skip"]), st.integers(0, 999))
@@ -250,7 +250,7 @@ def test_ends_confine_each_model(corpus):
     models, batch = corpus
     utterance = Utterance(batch[9].frames[:40], indices([0, 4, 3, 1]), indices([12, 12, 13, 40]))
     _, (outcome,) = accumulated(models, [utterance])
-    frames = np.add.reduceat(outcome.stays[:, 1], [0, 3, 4, 9])
+    frames = np.add.reduceat(outcome.duration_moments[:, 1], [0, 3, 4, 9])
     np.testing.assert_allclose(frames, [12, 0, 5, 23], atol=1e-4)
 
 

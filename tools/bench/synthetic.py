@@ -17,7 +17,7 @@ from visemic.formats.mmf_writer import MmfWriter, Style
 from visemic.formats.parameters import encode_parameters
 from visemic.formats.slf import write_network
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.duration_models import from_stays
+from visemic.hmm.duration_models import from_durations
 from visemic.hmm.model_set import Macro, ModelSet
 from visemic.hmm.network import word_loop
 from visemic.signal.features import Features
@@ -54,7 +54,7 @@ def make(folder: Path, shape: Shape) -> None:
     rng = np.random.default_rng(0)
     models = random_models(shape, rng)
     _write_data(folder, shape, models, rng)
-    durations = from_stays(models, Accumulators(models))
+    durations = from_durations(models, Accumulators(models))
     durations.hts_dialect = False
     for dialect in ("htk", "hts"):
         style = Style(shape.binary, hts=dialect == "hts")

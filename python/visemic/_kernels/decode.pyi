@@ -5,7 +5,7 @@ from visemic.arrays import Doubles, Floats, Indices, Offsets
 # found, finished, score, beam, active models, fewest frames
 _Outcome = tuple[bool, bool, float, float, float, int]
 _Spans = tuple[Indices, Indices, Indices, Doubles, Offsets]
-_Ways = list[tuple[int, int]]
+_Pronunciations = list[tuple[int, int]]
 
 class EmptyLoopError(Exception):
     args: tuple[int]  # an entry on the loop, or -1
@@ -27,9 +27,15 @@ class Decoder:
         after: list[int],
         score: float,
     ) -> None: ...
-    def sentence(self, ways: _Ways) -> Graph: ...
+    def sentence(self, pronunciations: _Pronunciations) -> Graph: ...
     def network(
-        self, ways: _Ways, sources: Indices, targets: Indices, scores: Doubles, start: int, end: int
+        self,
+        pronunciations: _Pronunciations,
+        sources: Indices,
+        targets: Indices,
+        scores: Doubles,
+        start: int,
+        end: int,
     ) -> Graph: ...
     def decode(
         self,

@@ -124,8 +124,8 @@ def format_matrix(words: list[str], blocks: Iterable[Doubles]) -> Iterator[bytes
         spelt = [f" {value:g}" if value in (0, 1) else f" {value:e}" for value in values.tolist()]
         ids = [values.searchsorted(runs) + len(counts), np.diff(places, append=block.size)]
         rows = Ragged(indices(np.column_stack(ids)).ravel(), 2 * starts_of(opens.sum(axis=1)))
-        heads = Chosen(names, indices(np.arange(done, done := done + len(block))))
-        yield from printed("%-8s %s\n", heads, Chosen(packed(counts + spelt), rows))
+        row_words = Chosen(names, indices(np.arange(done, done := done + len(block))))
+        yield from printed("%-8s %s\n", row_words, Chosen(packed(counts + spelt), rows))
 
 
 def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
@@ -135,14 +135,14 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
         raise HtkError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
-    heads, words = starts[lines], []
-    for line, head in zip((lines + 1).tolist(), ids[heads].tolist(), strict=True):
+    row_starts, words = starts[lines], []
+    for line, word_id in zip((lines + 1).tolist(), ids[row_starts].tolist(), strict=True):
         try:
-            words.append(unquote(spellings[head]))
+            words.append(unquote(spellings[word_id]))
         except VisemicError as error:
             raise error.located(path, line) from None
     values, counts = (np.array(column)[ids] for column in zip(*map(_run, spellings), strict=True))
-    values[heads] = counts[heads] = 0
+    values[row_starts] = counts[row_starts] = 0
     if not (good := (values >= 0) & (values <= 1)).all():
         line, token = (
             int(starts.searchsorted(good.argmin(), "right")),
@@ -150,7 +150,7 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
         )
         cause = "expected a probability"
         raise HtkError(8151, cause, file=path, line=line, token=token, remedy=_REMEDY)
-    if (wrong := (sizes := np.add.reduceat(counts, heads)) != len(lines)).any():
+    if (wrong := (sizes := np.add.reduceat(counts, row_starts)) != len(lines)).any():
         cause = f"the row has {sizes[wrong][0]} values, but there are {len(lines)} rows"
         line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use -n."
         raise HtkError(8150, cause, file=path, line=line, remedy=remedy)

@@ -170,7 +170,7 @@ def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
 
     `reporter` is told of a likely title, which matters only where every word is used.
 
-    >>> [list(way.phones) for way in read_dictionary("dict")["bin"]]
+    >>> [list(entry.phones) for entry in read_dictionary("dict")["bin"]]
     [['b', 'c']]
     """
     data = read_dictionary_bytes(path, 8010)

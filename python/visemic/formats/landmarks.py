@@ -21,13 +21,13 @@ COLUMNS = (*LipLayout(12, 8).columns, *(f"{name}_{axis}" for name in _OTHERS for
 
 def read_pts(path: Path) -> Doubles:
     """Return the values of `COLUMNS` in one picture."""
-    head, brace, body = read_text(path).partition("{")
+    header, brace, body = read_text(path).partition("{")
     body, closed, _ = body.partition("}")
     if not brace or not closed:
         remedy = "A .pts file has one x and y on each line, between { and }."
         raise VisemicError("a brace is missing", file=path, remedy=remedy)
     points = []
-    for number, line in enumerate(body.split("\n"), head.count("\n") + 1):
+    for number, line in enumerate(body.split("\n"), header.count("\n") + 1):
         try:
             if line.strip():
                 x, y = map(float, line.split())

@@ -46,8 +46,7 @@ def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[Labe
         raise text_error(fault, path, 0) from None
     if "\\" in "".join(patterns):
         patterns = [unescape(pattern) for pattern in patterns]
-    rows = zip(patterns, bodies, repeat(path), lines)
-    return list(map(tuple.__new__, repeat(LabelText), rows)), arrows
+    return list(map(LabelText._make, zip(patterns, bodies, repeat(path), lines))), arrows
 
 
 def embedded_entries(text: bytes, path: StrPath, bare: bool = False) -> list[LabelText]:
@@ -77,9 +76,9 @@ class MlfIndex:
         """As in HTK, the entry after the last one found is tried first, then all from the top."""
         if self._next < len(self.entries) and (found := self._try(self._next, name)):
             return found
-        heads, tails = self._by_fixed_text
-        found_under = [table.get(name[len(name) - size :], ()) for size, table in tails.items()]
-        for size, table in heads.items():
+        prefixes, suffixes = self._by_fixed_text
+        found_under = [table.get(name[len(name) - size :], ()) for size, table in suffixes.items()]
+        for size, table in prefixes.items():
             found_under += [table.get(part[:size], ()) for part in name.split("/")]
         tries = (self._try(index, name) for index in sorted(chain.from_iterable(found_under)))
         return next(filter(None, tries), None)
@@ -87,14 +86,14 @@ class MlfIndex:
     @cached_property
     def _by_fixed_text(self) -> tuple[_ByText, _ByText]:
         """File each entry under the text that starts or ends its pattern's last part."""
-        heads: _ByText = {}
-        tails: _ByText = {}
+        prefixes: _ByText = {}
+        suffixes: _ByText = {}
         for index, entry in enumerate(self.entries):
             pieces = entry.name.rpartition("/")[2].replace("?", "*").split("*")
-            head, tail = pieces[0], pieces[-1]
-            by_size, text = (heads, head) if len(head) > len(tail) else (tails, tail)
+            prefix, suffix = pieces[0], pieces[-1]
+            by_size, text = (prefixes, prefix) if len(prefix) > len(suffix) else (suffixes, suffix)
             by_size.setdefault(len(text), {}).setdefault(text, []).append(index)
-        return heads, tails
+        return prefixes, suffixes
 
     def _try(self, index: int, name: str) -> LabelText | None:
         entry, arrow = self.entries[index], self._arrows[index]

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 
 def matches(pattern: str, name: str) -> bool:
-    head, star, tail = pattern.partition("*")
-    if "?" in pattern or "*" in tail:
+    prefix, star, suffix = pattern.partition("*")
+    if "?" in pattern or "*" in suffix:
         return matcher(pattern)(name) is not None
     if not star:
         return name == pattern
-    return len(name) >= len(pattern) - 1 and name.startswith(head) and name.endswith(tail)
+    return len(name) >= len(pattern) - 1 and name.startswith(prefix) and name.endswith(suffix)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -24,8 +24,8 @@ class Accumulators:
         self.states = np.zeros(len(models.state_weights))
         self.transitions = np.zeros(len(models.transitions.values))
         self.examples = np.zeros(len(models.model_states))
-        # For each state of each model: sums of 1, d and d^2 over its stays of d frames.
-        self.stays = np.zeros((len(models.model_states.values), 3))
+        # For each state of each model: sums of 1, d and d^2 over its visits of d frames.
+        self.duration_moments = np.zeros((len(models.model_states.values), 3))
         self.totals = np.zeros(3)
 
     @property
@@ -47,8 +47,12 @@ class Accumulators:
         # One by one, so that the size of a batch changes no bit.
         self.totals[:] = np.vstack([self.totals, rows]).cumsum(axis=0)[-1]
 
-    def count_stays(self, models: ModelSet, transcription: Indices, stays: Doubles) -> None:
-        np.add.at(self.stays, models.model_states.positions(transcription), stays)
+    def count_durations(
+        self, models: ModelSet, transcription: Indices, duration_moments: Doubles
+    ) -> None:
+        np.add.at(
+            self.duration_moments, models.model_states.positions(transcription), duration_moments
+        )
 
     def arrays(self) -> list[Doubles]:
         """Return every sum, as writable flat arrays."""
@@ -58,7 +62,7 @@ class Accumulators:
             self.states,
             self.transitions,
             self.examples,
-            self.stays.reshape(-1),
+            self.duration_moments.reshape(-1),
             self.totals,
         ]
 

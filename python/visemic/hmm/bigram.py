@@ -170,12 +170,12 @@ def matrix_network(words: list[str], matrix: Doubles, dropped: Collection[str] =
 
 def _trimmed(network: Network, start: int, end: int, dropped: Collection[str]) -> Network:
     """Remove some words, and the arcs into the start and out of the end."""
-    stays = np.array([word not in dropped for word in network.words])
+    is_kept_node = np.array([word not in dropped for word in network.words])
     sources, targets = network.sources, network.targets
     kept = (sources != end) & (targets != start)
-    if not stays.all():
-        kept &= stays[sources] & stays[targets]
-        renumbered = indices(stays.cumsum() - 1)
+    if not is_kept_node.all():
+        kept &= is_kept_node[sources] & is_kept_node[targets]
+        renumbered = indices(is_kept_node.cumsum() - 1)
         sources, targets = renumbered[sources], renumbered[targets]
     words = [None if word == NULL_WORD else word for word in network.words if word not in dropped]
     return Network(words, sources[kept], targets[kept], network.log_probabilities[kept])

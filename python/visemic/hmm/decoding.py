@@ -179,17 +179,17 @@ class Decoder:
 
     def sentence(self, words: Sequence[str]) -> Graph:
         """Allow only these words, each in any of its pronunciations."""
-        return self._graph(self._kernel.sentence, list(map(self.lexicon.ways, words)))
+        return self._graph(self._kernel.sentence, list(map(self.lexicon.pronunciations, words)))
 
     def network(self, network: Network) -> Graph:
         variants = network.variants or [0] * len(network.words)
-        ways = list(map(self._ways, network.words, variants))
+        pronunciations = list(map(self._pronunciations, network.words, variants))
         arcs = (
             network.sources,
             network.targets,
             network.log_probabilities * self.settings.scales.grammar,
         )
-        return self._graph(self._kernel.network, ways, *arcs, network.start, network.end)
+        return self._graph(self._kernel.network, pronunciations, *arcs, network.start, network.end)
 
     def decode(
         self, graphs: Sequence[Graph], utterances: Sequence[Floats], *, states: bool = False
@@ -210,8 +210,8 @@ class Decoder:
         outcomes, grammar = list(map(Outcome._make, found[0])), found[1] + settings.scales.penalty
         return Paths(outcomes, self.lexicon.entries, grammar, *map(Spans._make, found[2:]))
 
-    def _ways(self, word: str | None, variant: int) -> tuple[int, int]:
-        first, end = NULL_NODE if word is None else self.lexicon.ways(word)
+    def _pronunciations(self, word: str | None, variant: int) -> tuple[int, int]:
+        first, end = NULL_NODE if word is None else self.lexicon.pronunciations(word)
         if not variant or first == end:
             return first, end
         if not 0 < variant <= end - first:
@@ -244,9 +244,9 @@ class Decoder:
             raise HtkError(3231, cause + " or ".join(map(str, self._widths)))
         if frames.shape[1] >= self._reach:
             return frames
-        spread = np.zeros((len(frames), self._reach), np.float32)
-        spread[:, self._columns] = frames
-        return spread
+        padded = np.zeros((len(frames), self._reach), np.float32)
+        padded[:, self._columns] = frames
+        return padded
 
 
 def _words(paths: Paths) -> list[list[WordSpan]]:

@@ -16,11 +16,11 @@ from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NONE, Macro, ModelSet
 
 LEAST_VARIANCE = 1e-6
-"""Keeps a state whose stays all have one length from getting a variance of zero."""
+"""Keeps a state whose visits all have one length from getting a variance of zero."""
 
 
 class DurationLimit(NamedTuple):
-    """A stay lasts at most max(least, mean + deviations * standard deviation) frames."""
+    """A state lasts at most max(least, mean + deviations * standard deviation) frames."""
 
     deviations: float = 10.0
     """MAXSTDDEVCOEF"""
@@ -71,17 +71,19 @@ def remove_self_loops(models: ModelSet) -> None:
         models.transitions.assign(rows, matrices / np.where(totals > 0, totals, 1))
 
 
-def add_stays(durations: ModelSet, sums: Accumulators, gaussians: Indices, stays: Doubles) -> None:
-    """Add stays, as rows of sums of 1, d and d^2, to the accumulators of duration Gaussians."""
+def add_durations(
+    durations: ModelSet, sums: Accumulators, gaussians: Indices, moments: Doubles
+) -> None:
+    """Add rows of sums of 1, d and d^2 to the accumulators of duration Gaussians."""
     mean = durations.means.values[durations.means.starts[durations.gaussian_means[gaussians]]]
-    count, frames, squares = stays.T
+    count, frames, squares = moments.T
     centred = frames - count * mean
     moments = np.stack([count, centred, squares - mean * (frames + centred)], axis=1)
     np.add.at(sums.moments.values, sums.moments.starts[gaussians, None] + np.arange(3), moments)
 
 
 def pooled_variances(durations: ModelSet, sums: Accumulators) -> Doubles:
-    """Return, for each stream, the variance of all its stays taken together."""
+    """Return, for each stream, the variance of all its durations taken together."""
     result = []
     for column in duration_gaussians(durations).T:
         gaussians = np.unique(column)
@@ -93,8 +95,8 @@ def pooled_variances(durations: ModelSet, sums: Accumulators) -> Doubles:
     return np.array(result)
 
 
-def from_stays(models: ModelSet, sums: Accumulators, min_variance: float = 0.0) -> ModelSet:
-    """Make a duration model for each HMM from the stays that forward-backward counted.
+def from_durations(models: ModelSet, sums: Accumulators, min_variance: float = 0.0) -> ModelSet:
+    """Make a duration model for each HMM from the durations that forward-backward counted.
 
     A state that was never visited takes the geometric duration of its self-loop.
     """
@@ -106,7 +108,9 @@ def from_stays(models: ModelSet, sums: Accumulators, min_variance: float = 0.0) 
     loops = models.transitions.matrix(models.model_transitions)[:, :: states + 3][:, 1:-1].ravel()
     leave = np.maximum(1 - loops.astype(float), 1e-6)
     prior = np.stack([np.ones_like(leave), 1 / leave, (2 - leave) / leave**2], axis=1)
-    count, frames, squares = np.where(sums.stays[:, :1] > 1e-12, sums.stays, prior).T
+    count, frames, squares = np.where(
+        sums.duration_moments[:, :1] > 1e-12, sums.duration_moments, prior
+    ).T
     means = frames / count
     variances = np.maximum(squares / count - means**2, max(min_variance, LEAST_VARIANCE))
     return _duration_set(models, means.reshape(-1, states), variances.reshape(-1, states))

@@ -15,7 +15,7 @@ BOUNDARY = ""
 
 
 class Spoken(Protocol):
-    """One way to say a word, such as a `visemic.formats.dictionary.Pronunciation`."""
+    """A pronunciation of a word, such as a `visemic.formats.dictionary.Pronunciation`."""
 
     @property
     def phones(self) -> tuple[str, ...]: ...
@@ -72,7 +72,7 @@ class Lexicon:
         self._dictionary = dictionary
         self._rules = rules
         self.entries: list[Entry] = []
-        self._ways: dict[str, tuple[int, int]] = {}
+        self._pronunciations: dict[str, tuple[int, int]] = {}
         self._missing: dict[str, None] = {}
         self._missing_words: dict[str, None] = {}
         names = [Context.of(name) for name in logical if "-" in name or "+" in name]
@@ -90,7 +90,10 @@ class Lexicon:
             return self._rules.force
         # A dictionary file lists its phones, which spares reading every word.
         phones = getattr(self._dictionary, "phone_names", None) or (
-            phone for word in self._dictionary.values() for way in word for phone in way.phones
+            phone
+            for word in self._dictionary.values()
+            for spoken in word
+            for phone in spoken.phones
         )
         return self._rules.force or not all(phone in self._logical for phone in phones)
 
@@ -110,16 +113,16 @@ class Lexicon:
         """BOUNDARY's is 0."""
         return {name: n for n, name in enumerate(sorted({BOUNDARY, *self._seen, *self._dependent}))}
 
-    def ways(self, word: str) -> tuple[int, int]:
+    def pronunciations(self, word: str) -> tuple[int, int]:
         """Return where a word's pronunciations start and end in `entries`, which only grows."""
-        if word not in self._ways:
+        if word not in self._pronunciations:
             if self._dictionary is None:
-                ways: Sequence[Spoken] = [_Phone((word,))]
-            elif not (ways := self._dictionary.get(word, ())):
+                pronunciations: Sequence[Spoken] = [_Phone((word,))]
+            elif not (pronunciations := self._dictionary.get(word, ())):
                 self._missing_words[word] = None
-            self.entries += [self._entry(word, spoken) for spoken in ways]
-            self._ways[word] = len(self.entries) - len(ways), len(self.entries)
-        return self._ways[word]
+            self.entries += [self._entry(word, spoken) for spoken in pronunciations]
+            self._pronunciations[word] = len(self.entries) - len(pronunciations), len(self.entries)
+        return self._pronunciations[word]
 
     def model(self, left: str, phone: str, right: str) -> int:
         """Return a phone's model, or NONE after noting for `check` that it has none."""
@@ -136,7 +139,7 @@ class Lexicon:
         if not (self._missing_words or self._missing):
             return
         words, models = list(self._missing_words), list(self._missing)
-        self._ways, self._missing_words, self._missing = {}, {}, {}
+        self._pronunciations, self._missing_words, self._missing = {}, {}, {}
         if words:
             described = listing(with_near_matches(words, list(self._dictionary or ()), 3))
             remedy = "Add the words, or correct their spelling."

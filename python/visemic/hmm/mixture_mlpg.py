@@ -59,13 +59,15 @@ def mixture_mlpg(
     trajectory = mlpg(next(start), next(start), windows)
     if weight.shape[1] == 1 or frames == 0:
         return MixtureFit(trajectory, [])
-    counts = np.repeat(_stays_inside(frames, windows), trajectory.shape[1], axis=1)[:, None]
+    counts = np.repeat(_fits_inside(frames, windows), trajectory.shape[1], axis=1)[:, None]
     precision = np.divide(counts, variance, order="C")
-    spreads = np.log(variance)
-    spreads += np.log(2 * np.pi)
-    spreads *= counts
+    log_variances = np.log(variance)
+    log_variances += np.log(2 * np.pi)
+    log_variances *= counts
     with np.errstate(divide="ignore"):
-        constants = np.log(weight) - spreads.reshape(frames, -1, width // groups, groups).sum(2) / 2
+        constants = (
+            np.log(weight) - log_variances.reshape(frames, -1, width // groups, groups).sum(2) / 2
+        )
     scores: list[float] = []
     while len(scores) < iterations:
         features = _features(trajectory, windows)
@@ -88,7 +90,7 @@ def _check(weights: Doubles, means: Doubles, variances: Doubles, windows: int) -
         raise ValueError("weights, means and variances must be finite")
 
 
-def _stays_inside(frames: int, windows: Windows) -> Mask:
+def _fits_inside(frames: int, windows: Windows) -> Mask:
     """Return (frames, windows)."""
     room = np.minimum(np.arange(frames), np.arange(frames)[::-1])
     return np.asarray(room[:, None] >= [np.size(taps) // 2 for taps in windows])

@@ -32,8 +32,7 @@ class Macro(NamedTuple):
 
 
 def macros_of(rows: Iterable[int], source: str | None = None) -> Iterator[Macro]:
-    """Like calling `Macro` for each row, which takes several times as long."""
-    return map(tuple.__new__, repeat(Macro), zip(rows, repeat(source)))
+    return map(Macro._make, zip(rows, repeat(source)))
 
 
 def _numbers() -> Ragged[np.float32]:

@@ -25,13 +25,13 @@ _EVER = np.iinfo(np.int64).max
 
 
 class StateChain(NamedTuple):
-    """The states to choose among: one diagonal Gaussian each, and the ways between them."""
+    """The states to choose among: one diagonal Gaussian each, and the transitions between them."""
 
     means: Doubles
     """(states, windows x dimensions)"""
     variances: Doubles
     transition_costs: Doubles
-    """(states + 2, states + 2), entry first and exit last. Infinite where there is no way."""
+    """(states + 2, states + 2), entry first and exit last. Infinite where not allowed."""
     allowed: Offsets
     """(states, 2): the first frame that each may take, and the end of those."""
 
@@ -39,11 +39,11 @@ class StateChain(NamedTuple):
     def in_order(means: ArrayLike, variances: ArrayLike) -> StateChain:
         """Visit every state in turn, for at least one frame."""
         count = len(np.asarray(means))
-        is_way = np.eye(count + 2, dtype=bool) | np.eye(count + 2, k=1, dtype=bool)
+        is_allowed = np.eye(count + 2, dtype=bool) | np.eye(count + 2, k=1, dtype=bool)
         return StateChain(
             np.asarray(means, float),
             np.asarray(variances, float),
-            np.where(is_way, 0, np.inf),
+            np.where(is_allowed, 0, np.inf),
             np.tile([0, _EVER], (count, 1)),
         )
 
@@ -62,8 +62,10 @@ class StateChain(NamedTuple):
         """
         states = models.model_states.take(phones)
         probabilities = _joined([models.transition_matrix(phone) for phone in phones])
-        is_way = probabilities > 0
-        costs = np.where(is_way, -transition_weight * np.log(probabilities + ~is_way), np.inf)
+        is_allowed = probabilities > 0
+        costs = np.where(
+            is_allowed, -transition_weight * np.log(probabilities + ~is_allowed), np.inf
+        )
         chain = StateChain.in_order(*_heaviest(models, states.values))
         if ends is not None:
             bounds = np.hstack([0, ends])

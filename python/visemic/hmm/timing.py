@@ -18,7 +18,7 @@ MAX_FRAMES = 5_000_000
 
 UNTIMED = -1
 
-_LEAST_STAY_VARIANCE = 1e-6
+_LEAST_DURATION_VARIANCE = 1e-6
 
 
 class Visits(NamedTuple):
@@ -31,7 +31,7 @@ class Visits(NamedTuple):
 
     @staticmethod
     def likeliest(models: ModelSet, phones: Ragged[np.int32], may_skip: bool = True) -> Visits:
-        """Take the likeliest way on from each state; without `may_skip`, enter every tee model."""
+        """Follow each state's likeliest exit; without `may_skip`, enter every tee model."""
         values, starts, stuck = kernels.likeliest_paths(models, phones.values, may_skip)
         if stuck:
             names = [name for name, macro in models.macros["h"].items() if macro.row in set(stuck)]
@@ -60,42 +60,42 @@ class Visits(NamedTuple):
         return np.asarray(models.transitions.values[places], float)
 
 
-class Stays(NamedTuple):
+class DurationPdfs(NamedTuple):
     """The mean and variance of each visit's length, in frames."""
 
     means: Doubles
     variances: Doubles
 
     @staticmethod
-    def of_self_loops(self_loops: Doubles) -> Stays:
+    def of_self_loops(self_loops: Doubles) -> DurationPdfs:
         """Return the means that self-loops imply, for sets that have no duration models.
 
         The variances make states share the frames after their first in proportion. The geometric
         distribution's own would let a long state shrink below a short one.
         """
         leave = np.maximum(1 - self_loops, 1 / MAX_FRAMES)
-        return Stays(1 / leave, np.maximum(self_loops / leave, _LEAST_STAY_VARIANCE))
+        return DurationPdfs(1 / leave, np.maximum(self_loops / leave, _LEAST_DURATION_VARIANCE))
 
 
-def free_durations(visits: Visits, stays: Stays, rate: float = 1.0) -> Indices:
+def free_durations(visits: Visits, pdfs: DurationPdfs, rate: float = 1.0) -> Indices:
     """Stretch each utterance by `rate`, each state in proportion to its variance, and round."""
-    means = stays.means.copy()
+    means = pdfs.means.copy()
     for first, end in pairwise(visits.utterance_starts.tolist() if rate != 1 else []):
         if first < end:
-            variances = stays.variances[first:end]
+            variances = pdfs.variances[first:end]
             means[first:end] += (rate - 1) * means[first:end].sum() / variances.sum() * variances
     return indices(np.clip(np.floor(means + 0.5), 1, MAX_FRAMES + 1))
 
 
-def fitted_durations(visits: Visits, stays: Stays, ends: ArrayLike) -> Indices:
+def fitted_durations(visits: Visits, pdfs: DurationPdfs, ends: ArrayLike) -> Indices:
     """Return the likeliest durations by which each visit ends at its frame in `ends`.
 
     Visits that are UNTIMED share the frames of the next timed one, or else take their means. Each
     gets at least one frame, and those that follow make up for any excess.
     """
-    means = Ragged(stays.means, visits.utterance_starts)
-    fitted = kernels.fit_durations(means, stays.variances, np.minimum(ends, MAX_FRAMES + 1))
-    return np.where(fitted > 0, fitted, free_durations(visits, stays))
+    means = Ragged(pdfs.means, visits.utterance_starts)
+    fitted = kernels.fit_durations(means, pdfs.variances, np.minimum(ends, MAX_FRAMES + 1))
+    return np.where(fitted > 0, fitted, free_durations(visits, pdfs))
 
 
 def ends_of_visits(visits: Visits, phone_ends: ArrayLike) -> Offsets:
@@ -120,7 +120,7 @@ def state_sequence(
     ((2,), 10)
     """
     visits = Visits.likeliest(models, Ragged.from_rows([phones], np.int32), may_skip=ends is None)
-    stays = Stays.of_self_loops(visits.self_loops(models))
+    pdfs = DurationPdfs.of_self_loops(visits.self_loops(models))
     if ends is None:
-        return visits.states(models), free_durations(visits, stays)
-    return visits.states(models), fitted_durations(visits, stays, ends_of_visits(visits, ends))
+        return visits.states(models), free_durations(visits, pdfs)
+    return visits.states(models), fitted_durations(visits, pdfs, ends_of_visits(visits, ends))

@@ -56,8 +56,8 @@ class TrellisOptions(NamedTuple):
     """Posteriors under exp(-limit) are dropped."""
     best_only: bool = False
     """Use only the best path, and in each state the component with the highest density."""
-    count_stays: bool = False
-    """Measure how long an HMM stays in each state. HSMMs always do."""
+    count_durations: bool = False
+    """Measure the durations of an HMM's states. HSMMs always do."""
     choice_budget: int = 8 << 20
     """How many floats a thread may keep; longer utterances repeat the backward pass in parts."""
     undefined: float = UNDEFINED
@@ -82,8 +82,8 @@ class Outcome(NamedTuple):
     """Whether an HSMM trellis outgrew its memory limit."""
     log_likelihood: float
     frames_needed: int
-    stays: Doubles | None
-    """For each state of the transcription, the sums of 1, d and d^2 over its stays of d frames."""
+    duration_moments: Doubles | None
+    """For each state of the transcription, the sums of 1, d and d^2 over its visits of d frames."""
     forced_beam: float = 0
     """The width that an HSMM trellis was pruned to, if it did not fit as asked."""
 
@@ -109,6 +109,10 @@ class Trellis:
             models = np.concatenate([utterance.models for utterance, _ in aligned])
             frames = [len(utterance.frames) for utterance, _ in aligned]
             self._sums.count(models, frames, [outcome.log_likelihood for _, outcome in aligned])
-            if stays := [outcome.stays for _, outcome in aligned if outcome.stays is not None]:
-                self._sums.count_stays(self._models, models, np.concatenate(stays))
+            if moments := [
+                outcome.duration_moments
+                for _, outcome in aligned
+                if outcome.duration_moments is not None
+            ]:
+                self._sums.count_durations(self._models, models, np.concatenate(moments))
         return outcomes

@@ -40,9 +40,11 @@ class Aligned(NamedTuple):
         return [outcome.log_likelihood for outcome in self.outcomes]
 
     @property
-    def stays(self) -> Doubles:
+    def duration_moments(self) -> Doubles:
         """Those of every state of every label."""
-        return np.concatenate([each.stays for each in self.outcomes if each.stays is not None])
+        return np.concatenate(
+            [each.duration_moments for each in self.outcomes if each.duration_moments is not None]
+        )
 
 
 class Transcripts:

@@ -33,7 +33,7 @@ class _Expected(NamedTuple):
     error_number: int
 
 
-class _Shelf(dict[DataFile, Features]):
+class _Cache(dict[DataFile, Features]):
     """It never evicts: passes go round the files in order, so the oldest is the next needed."""
 
     def __init__(self, size: int) -> None:
@@ -58,7 +58,7 @@ class FeatureLoader:
         self.sources = SourceReader(config or Config(), source_format)
         self.front_end = FrontEnd(config or Config())
         self._expected: _Expected | None = None
-        self._shelf = _Shelf(0)
+        self._cache = _Cache(0)
 
     def keeping(self, size: int) -> FeatureLoader:
         """Return a loader that holds the first `size` bytes it loads, for passes to come.
@@ -66,7 +66,7 @@ class FeatureLoader:
         The caller must change neither the files nor their frames.
         """
         loader = copy.copy(self)
-        loader._shelf = _Shelf(size)
+        loader._cache = _Cache(size)
         return loader
 
     def for_models(
@@ -88,7 +88,7 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            features = self._shelf.get(file) or self._shelf.offer(file, self._converted(file))
+            features = self._cache.get(file) or self._cache.offer(file, self._converted(file))
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None

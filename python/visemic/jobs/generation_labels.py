@@ -16,7 +16,7 @@ from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.timing import (
     MAX_FRAMES,
     UNTIMED,
-    Stays,
+    DurationPdfs,
     Visits,
     ends_of_visits,
     fitted_durations,
@@ -145,16 +145,16 @@ class Sentences:
 
     def timed(self, duration_models: ModelSet | None, pace: Pace, reporter: Reporter) -> Timed:
         visits = self._visits(may_skip=pace.times is Times.NONE)
-        stays = self._stays(visits, duration_models, pace, reporter)
+        pdfs = self._duration_pdfs(visits, duration_models, pace, reporter)
         ends = None if pace.times is Times.NONE else self.end_frames(pace.period)
         if ends is None:
-            durations = free_durations(visits, stays, pace.rate)
+            durations = free_durations(visits, pdfs, pace.rate)
         elif pace.times is Times.PHONES:
-            durations = fitted_durations(visits, stays, ends_of_visits(visits, ends))
+            durations = fitted_durations(visits, pdfs, ends_of_visits(visits, ends))
         else:
             self._refuse_any(ends < 0, "this state has no end time", "-s needs every state's.")
-            durations = fitted_durations(visits, stays, ends)
-        timed = Timed(visits, durations, stays.means, starts_of(durations))
+            durations = fitted_durations(visits, pdfs, ends)
+        timed = Timed(visits, durations, pdfs.means, starts_of(durations))
         self._check_lengths(timed, ends if pace.times is Times.PHONES else None, reporter)
         return timed
 
@@ -168,20 +168,22 @@ class Sentences:
         self._refuse_any(self.positions >= sizes, "the model has no such emitting state", remedy)
         return visits
 
-    def _stays(
+    def _duration_pdfs(
         self, visits: Visits, duration_models: ModelSet | None, pace: Pace, reporter: Reporter
-    ) -> Stays:
+    ) -> DurationPdfs:
         if duration_models is None:
             loops = visits.self_loops(self.models)
             if pace.times is not Times.STATES and not loops.any():
                 reporter.notice("the models have no self-loops to take durations from: add -N.")
-            return Stays.of_self_loops(loops)
+            return DurationPdfs.of_self_loops(loops)
         means, variances = duration_moments(duration_models)
         sizes = self.models.model_states.lengths[visits.phones.values]
         cause = f"this model has more emitting states than the {means.shape[1]} durations given"
         self._refuse_any(sizes > means.shape[1], cause, "Use matching duration models.")
         rows = visits.each_visit(self.rows_in(duration_models, "duration model"))
-        return Stays(means[rows, visits.positions.values], variances[rows, visits.positions.values])
+        return DurationPdfs(
+            means[rows, visits.positions.values], variances[rows, visits.positions.values]
+        )
 
     def phone_ends(self, timed: Timed) -> Indices:
         """Return the frame of its utterance at which each phone ends."""

@@ -124,11 +124,11 @@ class Pass:
             if gaussians is not None:
                 used = transcripts.duration_models[aligned.rows.values]
                 self.sums[1].count(used, aligned.frames, aligned.log_likelihoods)
-                duration_models.add_stays(
-                    self.sets[1], self.sums[1], gaussians[used].ravel(), aligned.stays
+                duration_models.add_durations(
+                    self.sets[1], self.sums[1], gaussians[used].ravel(), aligned.duration_moments
                 )
         if settings.duration_file and not durations:
-            self._count_stays(transcripts)
+            self._count_durations(transcripts)
         return failures
 
     def _trace(self, aligned: Aligned, data: TrainingData) -> None:
@@ -141,12 +141,12 @@ class Pass:
                 f" Utterance prob per frame = {total / frames:e}"
             )
 
-    def _count_stays(self, transcripts: Transcripts) -> None:
+    def _count_durations(self, transcripts: Transcripts) -> None:
         """Durations are measured with no posterior dropped, which takes a pass of its own."""
-        options = self._settings.trellis._replace(posterior_limit=NO_LIMIT, count_stays=True)
+        options = self._settings.trellis._replace(posterior_limit=NO_LIMIT, count_durations=True)
         for aligned in transcripts.attempt(Trellis(self.models, options), [], SILENT):
             rows = transcripts.models[aligned.rows.values]
-            self.sums[0].count_stays(self.models, rows, aligned.stays)
+            self.sums[0].count_durations(self.models, rows, aligned.duration_moments)
 
     def merge(self, paths: Sequence[str]) -> None:
         """Add up accumulator files (-p 0)."""
@@ -178,7 +178,7 @@ class Pass:
         with Outputs(7011) as outputs:
             self._write_statistics(outputs)
             if settings.duration_file:
-                measured = duration_models.from_stays(
+                measured = duration_models.from_durations(
                     self.models, sums, settings.update.min_variance
                 )
                 outputs.write(settings.duration_file, MmfWriter(measured, destination.style).file())

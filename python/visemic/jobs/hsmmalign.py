@@ -90,7 +90,10 @@ class Aligner:
 def _labels(aligned: Aligned, given: LabelTable, by_state: bool) -> LabelTable:
     used, ids = np.unique(given.ids[0][aligned.rows.values], return_inverse=True)
     names, levels = [given.names[index] for index in used.tolist()], [ids]
-    lengths, bounds = aligned.stays[:, 1].round().reshape(len(ids), -1), aligned.rows.starts
+    lengths, bounds = (
+        aligned.duration_moments[:, 1].round().reshape(len(ids), -1),
+        aligned.rows.starts,
+    )
     if by_state:
         states = np.arange(lengths.shape[1])
         named = len(names) + ids[:, None] * len(states) + states

@@ -8,7 +8,7 @@ from visemic.errors import HtkError
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import MmfWriter
 from visemic.hmm.accumulators import Accumulators
-from visemic.hmm.duration_models import from_stays
+from visemic.hmm.duration_models import from_durations
 from visemic.hmm.initialise import uniform_statistics
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.segments import Segments, taken_apart
@@ -95,8 +95,8 @@ def refine(
     with Outputs(2211) as outputs:
         save_model(model, destination, outputs)
         if settings.duration_file:
-            sums, _ = _accumulate(model, utterances, options._replace(count_stays=True), 2226)
-            durations = from_stays(model, sums, settings.update.min_variance)
+            sums, _ = _accumulate(model, utterances, options._replace(count_durations=True), 2226)
+            durations = from_durations(model, sums, settings.update.min_variance)
             durations.macros["t"].clear()  # the file stands alone, to be joined with others
             outputs.write(settings.duration_file, MmfWriter(durations, destination.style).file())
 

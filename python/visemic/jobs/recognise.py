@@ -88,7 +88,7 @@ class Recogniser:
         words = dict.fromkeys(chain.from_iterable(sentences))
         self._dictionary.require(words)
         for word in words:
-            self._decoder.lexicon.ways(word)
+            self._decoder.lexicon.pronunciations(word)
         self._decoder.lexicon.check()
         self._reporter.trace("Label file will be used to align each file")
         return Task(files, sentences, aligning=True)

@@ -27,12 +27,12 @@ class Linkage(NamedTuple):
 def group_states(
     models: ModelSet, states: Indices, occupancies: Doubles, rules: Linkage
 ) -> Indices:
-    """Return each state's group, numbered from 0 in the order of the states that head them."""
+    """Return each state's group, numbered from 0 in the order of the states that represent them."""
     if len(states) > MAX_STATES:
         cause = f"{len(states)} states are more than the {MAX_STATES} that can be compared in pairs"
         raise HtkError(2640, cause, remedy="Cluster each phone apart, or use TB.")
-    heads = kernels.link_furthest(state_distances(models, states), occupancies, *rules)
-    return indices(np.unique(heads, return_inverse=True)[1])
+    representatives = kernels.link_furthest(state_distances(models, states), occupancies, *rules)
+    return indices(np.unique(representatives, return_inverse=True)[1])
 
 
 def state_distances(models: ModelSet, states: Indices) -> Floats:

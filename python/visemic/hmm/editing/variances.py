@@ -47,8 +47,8 @@ def average_variance(models: ModelSet, stream: int, occupancies: Doubles) -> Dou
     ((mixtures, means, variances),) = by_width(models, models.state_pdfs[states, stream])
     weights = (mixtures.weights * mixtures.live)[:, :, None]
     centres = (weights * means).sum(axis=1, keepdims=True)
-    spreads = (weights * (variances + (means - centres) ** 2)).sum(axis=1)
-    return np.asarray(counts @ spreads / counts.sum())
+    pooled = (weights * (variances + (means - centres) ** 2)).sum(axis=1)
+    return np.asarray(counts @ pooled / counts.sum())
 
 
 def make_full(models: ModelSet) -> None:

@@ -19,7 +19,6 @@ from visemic.report import Reporter
 from visemic.talker.deep.batches import Batch, Sampler, Task
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import STRIDE, THINNING, Head, gaussians
-from visemic.talker.neural.examples import keep_freed_memory
 from visemic.talker.neural.networks import network_arrays, network_of
 from visemic.talker.neural.records import Rows
 from visemic.talker.work import Arrays, Finished, Work
@@ -107,7 +106,6 @@ def train_together(
 
 
 def _trained(apprentices: Mapping[str, Apprentice], name: str) -> Arrays:
-    keep_freed_memory()
     with one_blas_thread():
         return list(network_arrays(apprentices[name].train()).values())
 

@@ -13,7 +13,7 @@ from visemic.formats.trees import read_trees
 from visemic.hmm.editing.unseen import Sources, add_unseen
 from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Output, Script
 from visemic.hmm.model_set import ModelSet
-from visemic.hmm.timing import Stays, Visits, fitted_durations
+from visemic.hmm.timing import DurationPdfs, Visits, fitted_durations
 from visemic.hmm.trees import Forest
 from visemic.jobs.models import ModelFiles, load_models
 from visemic.talker.hmm.layout import TREES
@@ -36,7 +36,7 @@ class Triphones:
         models = self.covering(names)
         rows = Ragged.from_rows([[models.logical[name] for name in names]], np.int32)
         visits = Visits(rows, Ragged.from_matrix([range(self.states)] * len(names), np.int32))
-        stays = Stays.of_self_loops(visits.self_loops(models))
+        stays = DurationPdfs.of_self_loops(visits.self_loops(models))
         script = Script(visits.states(models), fitted_durations(visits, stays, ends.ravel()))
         generator = self._listed_generator if models is self.listed else _generator(models)
         return generator.run([script])[0].trajectories[0].astype(float)

@@ -77,11 +77,6 @@ def divided(clips: Records, shares: Sequence[float]) -> tuple[Records, Records]:
     )
 
 
-def keep_freed_memory() -> None:
-    """Once glibc has freed a block this large, it keeps each step's memory for the next."""
-    np.empty(30 << 20, np.uint8)
-
-
 def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:
     """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
     from scipy.ndimage import correlate1d

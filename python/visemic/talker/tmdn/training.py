@@ -21,7 +21,6 @@ from visemic.mdn.scg import scaled_conjugate_gradients
 from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
-from visemic.talker.neural.examples import keep_freed_memory
 from visemic.talker.neural.records import Records
 from visemic.talker.tmdn.frames import Split, frames_of
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
@@ -101,7 +100,6 @@ class Fitter(NamedTuple):
         reporter: Reporter = SILENT,
     ) -> Arrays:
         """Return the best weights, the iteration that gave them, and their loss."""
-        keep_freed_memory()
         with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
             progress = partial(reporter.progress, title)
             return self._descend(frames[settings.context], settings, pool, progress)
