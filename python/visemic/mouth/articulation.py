@@ -1,10 +1,11 @@
 """What the lips are doing at each moment, in terms that any rig can use.
 
 The generated motion gives the opening and the width. Trackers see little of rounding and seldom
-report a gap of exactly nothing, so the phones add rounding and make contacts complete.
+report a gap of exactly nothing, so the phones add rounding and make contacts complete. They also
+limit the jaw, since the lips part for an s while the teeth stay together.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout, mouth_of
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import VISEMES, Animation, Motion
 from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
+from visemic.mouth.timed_visemes import TYPICAL_PHONES, likeliest_phones, viseme_of
 
 PRESSED = frozenset("p b m pcl bcl em".split())
 TUCKED = frozenset(["f", "v"])
@@ -28,18 +30,45 @@ _BLEND = 0.1
 """Seconds over which one phone gives way to the next."""
 _LONGEST_CLOSURE, _SHORTEST_REST = 0.25, 0.15
 _TOUCHING = 0.12
+_PREDICTED_WEIGHT = 1 / 3
+"""How much the probabilities of the visemes count beside the phones."""
+_JAW_RANGES = {
+    "sil": (0, 0),
+    "PP": (0, 0),
+    "FF": (0.03, 0.08),
+    "SS": (0, 0.03),
+    "CH": (0, 0.08),
+    "TH": (0.08, 0.25),
+    "DD": (0.02, 0.3),
+    "nn": (0.03, 0.4),
+    "RR": (0.05, 0.4),
+    "kk": (0.05, 0.7),
+    "I": (0.08, 0.3),
+    "U": (0.08, 0.35),
+    "E": (0.2, 0.8),
+    "O": (0.2, 0.85),
+    "aa": (0.25, 1),
+}
+"""The jaw's opening for each viseme, when it is said with the least and with the most effort."""
+_LEAST_OPENINGS = {"aa": 0.55, "E": 0.45, "O": 0.45, "I": 0.2, "U": 0.2}
+"""Motion that is generated from phones hardly opens for a short vowel between two closures."""
 
 
 class Articulation(NamedTuple):
     """Every array has one value from 0 to 1 for each time."""
 
     open: Doubles
+    jaw: Doubles
     round: Doubles
     spread: Doubles
     press: Doubles
     """The lips are together for p, b or m."""
     tuck: Doubles
     """The lower lip is on the teeth for f or v."""
+    rounding: Doubles
+    """The part of `round` that the phones or the sound call for, whatever the motion shows."""
+    least_open: Doubles
+    """The opening that the vowels call for."""
     shares: dict[str, Doubles]
     """How much of each moment belongs to each phone; together they make 1."""
     poses: dict[str, Doubles]
@@ -49,23 +78,47 @@ class Articulation(NamedTuple):
     def rest(self) -> Doubles:
         return self.shares[SILENCE]
 
-    @property
-    def phone_rounding(self) -> Doubles:
-        return _rounding(self.shares)
+
+def phones_of(animation: Animation) -> Sequence[Phone]:
+    """Return the animation's phones, or failing those, the ones that its visemes suggest."""
+    if animation.phones or animation.articulation is None:
+        return animation.phones
+    return likeliest_phones(animation.articulation, float(animation.motion.times[-1]))
 
 
-def articulate(motion: Motion, phones: Sequence[Phone], times: Doubles) -> Articulation:
-    """Describe the lips at evenly spaced times, coming to rest at the last."""
-    opening, narrowing = _smoothed(_measures(motion), times, 0.02).T
-    shares = _shares(without_gaps(phones or _closures(opening, times), times[-1]), times)
+def articulate(animation: Animation, times: Doubles) -> Articulation:
+    """Describe the mouth at evenly spaced times, coming to rest at the last."""
+    opening, narrowing = _smoothed(_measures(animation.motion), times, 0.02).T
+    phones = without_gaps(phones_of(animation) or _closures(opening, times), times[-1])
+    shares, strength = _shares(phones, times), animation.strength
+    if predicted := animation.articulation:
+        predicted = predicted.at(times)
+        _blend_in(shares, predicted)
+    _complete_contacts(shares, phones, times)
     press, tuck = _total(shares, PRESSED), _total(shares, TUCKED)
     free = np.clip(1 - press - tuck - shares[SILENCE], 0, 1)
-    rounding = _rounding(shares)
+    rounding = _weighted(shares, lambda phone: ROUNDING.get(plain_name(phone), 0))
+    least = strength * _weighted(shares, lambda p: _LEAST_OPENINGS.get(viseme_of(p) or "", 0))
+    if predicted:
+        effort, heard_rounding = predicted.select(["jaw", "rounding"]).values.T
+        rounding, least = (rounding + free * heard_rounding) / 2, 0 * least
+    else:
+        effort = np.tanh(np.arctanh(opening.clip(0, 0.999)) / strength)
+    opening, rounding = np.maximum(opening, least), np.minimum(strength * rounding, free)
     rounded = rounding + (free - rounding) * narrowing.clip(0)
-    spread = (free - rounded) * (-narrowing).clip(0)
     opened = free * np.maximum(opening * (1 - 0.45 * rounding**2), 0.2 * rounding) + 0.1 * tuck
-    poses = _poses(opening, np.maximum(rounding, narrowing), times)
-    return Articulation(opened, rounded.clip(0, 1), spread.clip(0, 1), press, tuck, shares, poses)
+    return Articulation(
+        open=opened.clip(0, 1),
+        jaw=(strength * _weighted(shares, lambda phone: _jaw(phone, effort))).clip(0, 1),
+        round=rounded.clip(0, 1),
+        spread=((free - rounded) * (-narrowing).clip(0)).clip(0, 1),
+        press=press,
+        tuck=tuck,
+        rounding=rounding,
+        least_open=least,
+        shares=shares,
+        poses=_poses(opening, np.maximum(rounding, narrowing), times),
+    )
 
 
 def ease(position: Doubles) -> Doubles:
@@ -138,7 +191,24 @@ def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
         start, end = -np.inf if first else start, np.inf if last else end
         near, rise, fall = _ramps(times, start - _BLEND / 2, end - _BLEND / 2)
         shares[name][near] += rise - fall
-    # However short a contact is, it is complete on the frame nearest its middle.
+    return shares
+
+
+def _blend_in(shares: dict[str, Doubles], predicted: Motion) -> None:
+    """Mix in the visemes' probabilities, so that the mouth hedges where the sound is unclear.
+
+    A pause stays whole, since the mouth must be still there.
+    """
+    weight = _PREDICTED_WEIGHT * (1 - shares[SILENCE])
+    for share in shares.values():
+        share *= 1 - weight
+    probabilities = predicted.select(VISEMES).values
+    for phone, probability in zip(TYPICAL_PHONES, probabilities.T, strict=True):
+        shares[phone] = shares.get(phone, 0) + weight * probability
+
+
+def _complete_contacts(shares: dict[str, Doubles], phones: Sequence[Phone], times: Doubles) -> None:
+    """Make each contact whole on the frame nearest its middle, and the last frame a rest."""
     half_frame = (times[1] - times[0]) / 2 if len(times) > 1 else 0
     for kind in (TUCKED, PRESSED):
         for name, start, end in (p for p in phones if plain_name(p.name) in kind):
@@ -147,7 +217,6 @@ def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
             _impose(shares, name, near, rise - fall)
     near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
     _impose(shares, SILENCE, near, rise)
-    return shares
 
 
 def _ramps(times: Doubles, first: float, second: float) -> tuple[slice, Doubles, Doubles]:
@@ -168,6 +237,11 @@ def _total(curves: dict[str, Doubles], names: Collection[str]) -> Doubles:
     return sum((curve for name, curve in curves.items() if plain_name(name) in names), nothing)
 
 
-def _rounding(shares: dict[str, Doubles]) -> Doubles:
-    nothing = np.zeros_like(shares[SILENCE])
-    return sum((ROUNDING.get(plain_name(name), 0) * shares[name] for name in shares), nothing)
+def _weighted(shares: dict[str, Doubles], value_of: Callable[[str], Doubles | float]) -> Doubles:
+    """Average a value of each phone by the phones' shares."""
+    return np.asarray(sum(value_of(phone) * share for phone, share in shares.items()))
+
+
+def _jaw(phone: str, effort: Doubles) -> Doubles:
+    least, most = _JAW_RANGES.get(viseme_of(phone) or "", (0, 1))
+    return least + (most - least) * effort

@@ -1,5 +1,6 @@
 """From phones and motion to the weights of a rig's own shapes."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,18 +14,19 @@ from visemic.mouth.articulation import (
     TUCKED,
     Articulation,
     articulate,
+    phones_of,
 )
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import Animation, Motion
 from visemic.mouth.phones import SILENCE, Phone, plain_name
+from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 
-MEASURES = ("@open", "@round", "@spread", "@press", "@tuck")
+MEASURES = ("@open", "@jaw", "@round", "@spread", "@press", "@tuck")
 
-_MOTIONS_SAY = dict.fromkeys([*PRESSED, *TUCKED, SILENCE], 0.0)
-_MOTIONS_SAY |= dict.fromkeys("k g ng hh n t d y ah ax".split(), 0.55)
-"""How much of a phone's share goes to the poses; most where the phone leaves the lips free."""
-_USUAL_SAY = 0.25
+_CONTACTS = frozenset([*PRESSED, *TUCKED, SILENCE])
+_UNMARKED = frozenset("k g ng hh n t d y ah ax".split())
+"""These phones leave the lips free."""
 
 
 class ShapeMapping(NamedTuple):
@@ -43,15 +45,14 @@ class ShapeMapping(NamedTuple):
         best = max(self.shapes, key=lambda shape: self.shapes[shape].get(phone, 0))
         return best if self.shapes[best].get(phone, 0) > 0 else None
 
-    def weights(self, motion: Motion, phones: Sequence[Phone], times: Doubles) -> Motion:
+    def weights(self, animation: Animation, times: Doubles) -> Motion:
         """Return a column from 0 to 1 for each shape."""
-        curves = self._channels(motion, times)
-        spellings = self._spellings({phone.name for phone in phones})
-        phones = [phone._replace(name=spellings[phone.name]) for phone in phones]
+        animation = animation._replace(phones=phones_of(animation))
+        curves = self._channels(animation.motion, times)
         if not any(source[0] == "@" for source in self.sources):
-            self._check_listed(phones)
+            self._check_listed(animation.phones)
         if self.sources - curves.keys():
-            curves |= self._speech(articulate(motion, phones, times))
+            curves |= self._speech(articulate(animation, times), animation.strength)
         values = np.zeros((len(times), len(self.shapes)))
         for column, terms in zip(values.T, self.shapes.values(), strict=True):
             for source in filter(curves.__contains__, terms):
@@ -75,19 +76,23 @@ class ShapeMapping(NamedTuple):
         values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
         return dict(zip(wanted, values.T, strict=True))
 
-    def _speech(self, lips: Articulation) -> dict[str, Doubles]:
-        sources = self.sources
+    def _speech(self, lips: Articulation, strength: float) -> dict[str, Doubles]:
+        """Return the value of each source that is a measure, a phone or a pose."""
+        sources, spellings = self.sources, self._spellings(lips.shares)
         curves = {measure: getattr(lips, measure[1:]) for measure in MEASURES}
-        posed, unclaimed = not sources.isdisjoint(POSES), np.zeros_like(lips.open)
-        for name, share in lips.shares.items():
-            say = posed * _MOTIONS_SAY.get(plain_name(name), _USUAL_SAY) if name in sources else 1
-            curves[name] = (1 - say) * share
-            unclaimed += say * share
+        has_poses, unclaimed = not sources.isdisjoint(POSES), np.zeros_like(lips.open)
+        for phone, share in lips.shares.items():
+            name = spellings[phone]
+            weight = has_poses * _pose_weight(phone, strength) if name in sources else 1
+            share = share if plain_name(phone) in _CONTACTS else strength * share
+            curves[name] = curves.get(name, 0) + (1 - weight) * share
+            unclaimed += weight * share
         return curves | {name: unclaimed * pose for name, pose in lips.poses.items()}
 
     def _check_listed(self, phones: Sequence[Phone]) -> None:
         """Shapes that ignore the motion must account for every phone."""
-        if missing := sorted({phone.name for phone in phones if not phone.silent} - self.sources):
+        spoken = self._spellings({phone.name for phone in phones if not phone.silent}).values()
+        if missing := sorted(set(spoken) - self.sources):
             cause = f"no shape has the phones {listing(missing)}"
         elif not phones:
             cause = "the shapes follow only phones, and this speech has none"
@@ -95,3 +100,12 @@ class ShapeMapping(NamedTuple):
             return
         remedy = f"List every phone, or let the motion choose with {', '.join(POSES)}."
         raise VisemicError(cause, file=self.file, remedy=remedy)
+
+
+def _pose_weight(phone: str, strength: float) -> float:
+    """Return how much of a phone's share goes to the poses, which follow the motion."""
+    name = plain_name(phone)
+    weight = 0 if name in _CONTACTS else 0.55 if name in _UNMARKED else 0.25
+    if viseme_of(phone) in VOWEL_VISEMES:  # a mumbled or shouted vowel loses its usual shape
+        weight += (1 - weight) * min(1, abs(math.log2(strength)))
+    return weight

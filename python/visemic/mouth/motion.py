@@ -68,6 +68,8 @@ class Animation(NamedTuple):
     """What the talker heard the mouth do, in the columns `ARTICULATION`, if it can tell."""
     text: str | None = None
     """The words as they were typed."""
+    strength: float = 1.0
+    """`motion` has been scaled by this. Exports scale what they add from the phones likewise."""
 
 
 def frame_times(duration: float, rate: float) -> Doubles:

@@ -12,7 +12,7 @@ from visemic.mouth.phones import SILENCE, Phone, plain_name
 
 _HISSED = frozenset("s z sh zh ch jh th dh".split())
 """The teeth are together for these, and are drawn so only if the lips are near."""
-_TUCKED_GAP, _ROUNDED_GAP, _HISSED_GAP = 0.045, 0.12, 0.1
+_TUCKED_GAP, _ROUNDED_GAP, _HISSED_GAP, _OPEN_GAP = 0.045, 0.12, 0.1, 0.25
 _ROUNDED_OUTER, _ROUNDED_INNER = 0.74, 0.36
 """All in usual widths of the mouth."""
 _TUCKED_LIP = 0.18
@@ -29,11 +29,13 @@ def retouched(animation: Animation) -> Animation:
     if layout is None:
         return animation
     motion = mouth_of(animation.motion).at(animation.motion.times)
-    said = articulate(motion, animation.phones, motion.times)
+    said = articulate(animation._replace(motion=motion), motion.times)
     lips = layout.kept_apart(motion.values)
-    usual, rounding = np.median(layout.width(lips)), said.phone_rounding
+    usual, rounding = np.median(layout.width(lips)), said.rounding
     gap = layout.opening(lips)
-    wanted = gap * (1 - said.press - said.rest - said.tuck) + said.tuck * _TUCKED_GAP * usual
+    free = 1 - said.press - said.rest - said.tuck
+    wanted = free * np.maximum(gap, said.least_open * _OPEN_GAP * usual)
+    wanted += said.tuck * _TUCKED_GAP * usual
     wanted += rounding * (_ROUNDED_GAP * usual - gap).clip(0)
     hissing = sum(share for name, share in said.shares.items() if plain_name(name) in _HISSED)
     wanted -= hissing * (wanted - _HISSED_GAP * usual).clip(0)

@@ -8,18 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from visemic.arrays import Doubles
 from visemic.errors import VisemicError
+from visemic.mouth.articulation import phones_of
 from visemic.mouth.holds import held_shapes
 from visemic.mouth.mapping import ShapeMapping
 from visemic.mouth.motion import Animation
 from visemic.mouth.phones import SILENCE
+from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 from visemic.present.options import Options, duration_of
 
 HOLD, MOHO_FPS = 0.08, 24
 _TICKS = 100
 """Rhubarb's times are hundredths of a second."""
-_EMPHASIS = {"p": (6, 0.99), "f": (3, 0.99), "w": (1, 0.4)}
+_BONUSES = {"p": (6, 0.99), "f": (3, 0.99), "w": (1, 0.4)}
 """Viewers miss these phones' shapes most, so each gets a bonus where it passes a weight."""
+_SHUT_VOWEL_PENALTY = 6
 
 
 class Cue(NamedTuple):
@@ -58,11 +62,21 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
         raise VisemicError(cause, file=mapping.file, remedy=remedy)
     end = max(1, math.floor(duration_of(animation) * _TICKS + 1e-6))
     times = (np.arange(end) + 0.5) / _TICKS
-    scores = mapping.weights(animation.motion, animation.phones, times).values
-    for phone, (bonus, weight) in _EMPHASIS.items():
-        if shape := mapping.shape_for(phone):
-            column = scores[:, names.index(shape)]
-            column += bonus * (column > weight)
+    scores = _scores(animation._replace(phones=phones_of(animation)), mapping, times)
     hold = max(HOLD if options.hold is None else options.hold, 1 / (options.fps or _TICKS))
     runs = held_shapes(scores, math.ceil(hold * _TICKS - 1e-6), names.index(rest))
     return [*(Cue(tick, names[shape]) for tick, shape in runs), Cue(end, rest)]
+
+
+def _scores(animation: Animation, mapping: ShapeMapping, times: Doubles) -> Doubles:
+    """Return each shape's weight, favouring contacts and an open mouth amid each vowel."""
+    scores, names = mapping.weights(animation, times).values, list(mapping.shapes)
+    for phone, (bonus, weight) in _BONUSES.items():
+        if shape := mapping.shape_for(phone):
+            column = scores[:, names.index(shape)]
+            column += bonus * (column > weight)
+    shut = {mapping.shape_for(phone) for phone in ("p", "f", SILENCE)} - {mapping.shape_for("aa")}
+    vowels = [phone for phone in animation.phones if viseme_of(phone.name) in VOWEL_VISEMES]
+    middles = np.zeros(len(times), bool)
+    middles[times[:-1].searchsorted([(phone.start + phone.end) / 2 for phone in vowels])] = True
+    return np.asarray(scores - _SHUT_VOWEL_PENALTY * np.outer(middles, [n in shut for n in names]))

@@ -74,7 +74,7 @@ def _weights(
     keys = set(map(channel_key, names or mapping.shapes))
     own = [name for name in motion.columns if channel_key(name) in keys]
     if options.mapping or not own:
-        return mapping.weights(motion, animation.phones, times)
+        return mapping.weights(animation, times)
     if others := [name for name in motion.columns if name not in own]:
         options.reporter.notice(f"{built_in} has no place for the channels {listing(others)}")
     return motion.select(own).at(times)

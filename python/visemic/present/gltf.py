@@ -35,7 +35,7 @@ def gltf(animation: Animation, options: Options) -> str:
 
 def _talking_head(animation: Animation, options: Options) -> tuple[Any, bytes]:
     times = times_of(animation, options.fps or FPS)
-    weights = options.mapping_or("gltf").weights(animation.motion, animation.phones, times)
+    weights = options.mapping_or("gltf").weights(animation, times)
     builder, (face, eyes, bust) = _Builder(), _parts()
     builder.add_part(face)
     builder.add_targets(_targets())
