@@ -11,7 +11,7 @@ from visemic.formats.points import read_points
 from visemic.mouth.contours import mouth_of
 from visemic.talker.demo.synthetic import LAYOUT
 
-RECIPE = Path(__file__).parents[2] / "tools/recipes/trisemes.sh"
+RECIPE = Path(__file__).parents[3] / "tools/recipes/trisemes.sh"
 
 
 def test_packed_features_unpack_to_the_recorded_lips(synthetic_corpus, cli):
