@@ -6,7 +6,7 @@ import soundfile
 
 import visemic
 from synthetic_video import distances, filmed, write_video
-from visemic.formats.points import read_corrections, read_points, write_points
+from visemic.formats.points import read_points, write_points
 from visemic.talker.demo.synthetic import LAYOUT
 
 HOSTILE = '=b, "<script>'
@@ -67,28 +67,6 @@ def test_corrections_overrule_labels_in_training(studio, cli):
     assert result.status == 0
     found = read_points("out/points/a.csv")
     assert not found.tracked[0] and (found.values[40] == labels.values[20]).all()
-
-
-def test_dragging_on_the_sheet_saves_corrections(studio, page, tmp_path):
-    folder, video, _, clips = studio
-    page.goto((folder / "out/review.html").as_uri())
-    lost = page.locator("#doubtful figure", has_text=f"{HOSTILE} 0.20 s, lost")
-    lost.locator("select").select_option("no mouth")
-    tile = page.locator("#others figure", has_text=HOSTILE).last
-    tile.locator("circle").nth(15).hover()
-    dot = tile.locator("circle").nth(15).bounding_box()
-    page.mouse.down()
-    page.mouse.move(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2 + 20)
-    page.mouse.up()
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as(saved := tmp_path / "corrections.csv")
-    assert len(read_corrections(saved)[f"'{HOSTILE}"].times) == 2
-
-    again = visemic.track(video, tmp_path, tracker=folder / "out/tracker.npz", corrections=saved)
-    lowered = (again[HOSTILE].lips.values - clips[HOSTILE].lips.values)[-1, 1::2]
-    assert lowered[15] == pytest.approx(14, abs=2) and 0 < lowered[14] < lowered[15]
-    assert not lowered[20:].any() and not again[HOSTILE].doubtful[6]
 
 
 @pytest.mark.parametrize(

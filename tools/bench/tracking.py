@@ -17,7 +17,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from visemic.footage.labelled import read_labels, thinned
+from visemic.footage.labelled import read_labels, subsampled
 from visemic.footage.trackers.tracker import DESIGNS
 from visemic.formats.points import read_points, write_points
 from visemic.mouth.contours import LipLayout
@@ -72,7 +72,7 @@ def main(
     training, held_out = videos[::3], videos[SPLITS[split] :: 3]
     (work / "labels").mkdir(parents=True, exist_ok=True)
     labels = read_labels([corpus / "points"], {video.stem: video for video in training})
-    for name, lips, _ in thinned(labels, frames):
+    for name, lips, _ in subsampled(labels, frames):
         write_points(work / "labels" / f"{name}.csv", lips)
     print(HEADER)
     for method in DESIGNS:

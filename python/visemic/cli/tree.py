@@ -1,15 +1,18 @@
 """visemic tree"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from visemic.cli.command import Command
+from visemic.errors import VisemicError
 from visemic.formats.files import refuse_overwriting, write_file
 from visemic.hmm.trees import TreeView
 from visemic.jobs.questions import view_trees
-from visemic.present.tree_drawing import draw_trees
+from visemic.present.tree_drawing import MOST_UNFOLDED, draw_trees
+from visemic.talker.htk.own_trees import check_against_talker, tree_files
 
 
 class Tree(Command):
@@ -18,7 +21,9 @@ class Tree(Command):
     Example: visemic tree anna/trees --stats anna/statistics --context D-O+G -o bar.svg
     """
 
-    trees: Annotated[Path, Argument(metavar="TREES", help="A file written by HHEd's ST.")]
+    trees: Annotated[
+        Path, Argument(metavar="TREES", help="A talker, or a file written by HHEd's ST.")
+    ]
     output: Annotated[
         Path | None,
         Option("-o", "--output", metavar="FILE", help="By default TREES.svg, in this folder."),
@@ -35,20 +40,26 @@ class Tree(Command):
         str | None,
         Option("--context", metavar="NAME", help="Draw the trees for this model, and its path."),
     ] = None
+    unfold: Annotated[
+        bool, Option("--unfold", help=f"Draw trees of over {MOST_UNFOLDED} leaves in full too.")
+    ] = False
 
     def run(self) -> None:
+        output = self.output or Path(f"{Path(os.path.abspath(self.trees)).name}.svg")
+        if output.suffix.lower() not in ("", ".svg"):
+            remedy = f"Name the output {output.with_suffix('.svg')}; any browser opens it."
+            raise VisemicError("trees are drawn only as SVG", file=output, remedy=remedy)
+        files = tree_files(self.trees)
+        check_against_talker(files[0], self.context, self.stats)
         views = view_trees(
-            self.trees,
+            files,
             select=self.select or (),
             context=self.context,
             statistics=self.stats,
             reporter=self.console,
         )
-        notes = [f"Orange: the path of {self.context}."] if self.context else []
-        notes += ["Numbers: frames / models."] if self.stats else []
-        output = self.output or Path(f"{self.trees.name}.svg")
-        refuse_overwriting([self.trees, self.stats], [output])
-        write_file(output, draw_trees(views, " ".join(notes)))
+        refuse_overwriting([*files, self.stats], [output])
+        write_file(output, draw_trees(views, self.context, self.unfold))
         for view in views if self.context else []:
             print(_described(view))
         print(f"Wrote {output} (trees: {len(views)})")

@@ -1,58 +1,98 @@
 """A page of tracked frames to review, on which points can be dragged and saved as corrections."""
 
 import base64
+import hashlib
+import json
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from visemic.arrays import Mask
-from visemic.footage.labelled import spread
+from visemic.arrays import Doubles, Mask
+from visemic.footage.labelled import evenly_chosen
 from visemic.footage.trackers.tracker import Tracker
 from visemic.footage.tracking import Tracked
 from visemic.formats.points import as_text_cell
-from visemic.formats.video import as_jpeg, frames_at
-from visemic.mouth.pictures import as_points, window_around
+from visemic.formats.video import Frame, as_jpeg, frames_at
+from visemic.mouth.pictures import MOUTH_WIDTH, Pixels, Points, as_points, as_values, window_around
 from visemic.present.player import scripted_page
 
-MOST_DOUBTFUL, SAMPLE = 200, 48
+MOST_SHOWN = {"doubtful": 200, "corrected": 100, "others": 48}
 _ZOOM, _TILE = 3, 224
 """A tile's pixels for each of the tracker's, and its size."""
+_WHOLE_FRAME_ROWS = 540
 
 
 def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
-    """Show the doubtful frames, or a spread of them if they are many, then a sample of the rest."""
-    seen = {name: clip for name, clip in clips.items() if clip.lips.tracked.any()}
-    doubtful = np.concatenate([[], *(clip.doubtful for clip in seen.values())]).astype(bool)
-    shown = spread(doubtful, MOST_DOUBTFUL) | spread(~doubtful, SAMPLE)
-    parts = np.split(shown, np.cumsum([len(clip.doubt) for clip in seen.values()], dtype=int))
+    """Show the doubtful frames, those corrected earlier, and a sample of the rest.
+
+    The page holds every earlier correction, shown or not, so that the file it saves has them all.
+    """
+    doubt = np.concatenate([clip.doubt for clip in clips.values()])
+    groups, shown = _groups(doubt), np.zeros(len(doubt), bool)
+    for group, most in MOST_SHOWN.items():
+        shown |= evenly_chosen(groups == group, most)
+    parts = np.split(shown, np.cumsum([len(clip.doubt) for clip in clips.values()])[:-1])
+    shape = _usual_shape(tracker, clips)
+    frames = [
+        {"video": as_text_cell(name), **frame}
+        for (name, clip), own in zip(clips.items(), parts, strict=True)
+        for frame in _frames(clip, own, shape, tracker.height)
+    ]
     data = {
+        "key": f"visemic-review-{hashlib.sha256(json.dumps(frames).encode()).hexdigest()}",
         "columns": tracker.layout.columns,
         "rings": tracker.layout[:2],
-        "doubtful": sum(int(clip.doubtful.sum()) for clip in clips.values()),
-        "tiles": [
-            tile
-            for (name, clip), own in zip(seen.items(), parts, strict=False)
-            if own.any()
-            for tile in _tiles(name, clip, own, _ZOOM * tracker.height)
-        ],
+        "doubtful": int((groups == "doubtful").sum()),
+        "frames": frames,
     }
-    return scripted_page("contact_sheet.html", ["contact_sheet.js"], data)
+    return scripted_page("contact_sheet.html", ["review.js", "tile.js", "contact_sheet.js"], data)
 
 
-def _tiles(name: str, clip: Tracked, shown: Mask, height: int) -> Iterator[dict[str, Any]]:
-    lips = clip.lips.at(clip.lips.times[shown])  # a lost frame borrows its neighbours' points
-    frames = frames_at(clip.video, lips.times)
-    for frame, values, doubt in zip(frames, lips.values, clip.doubt[shown], strict=True):
-        scale = height / frame.size[1]
-        middle = complex(as_points(values).mean() * scale)
-        pixels, corner = window_around(frame.picture(height), middle, _TILE)
-        yield {
-            "video": as_text_cell(name),
-            "time": round(frame.time, 5),
-            "doubt": math.ceil(doubt * 100) / 100 if np.isfinite(doubt) else None,
-            "box": [corner.real / scale, corner.imag / scale, _TILE / scale],
-            "points": values.round(2).reshape(-1, 2).tolist(),
-            "picture": "data:image/jpeg;base64," + base64.b64encode(as_jpeg(pixels)).decode(),
-        }
+def _groups(doubt: Doubles) -> np.ndarray:
+    return np.select([doubt > 1, doubt == 0], ["doubtful", "corrected"], "others")
+
+
+def _usual_shape(tracker: Tracker, clips: Mapping[str, Tracked]) -> Points:
+    """Return some clip's mean lips about their centre, in heights of the picture."""
+    lips = next(clip.lips for clip in clips.values() if clip.lips.tracked.any())
+    shape = as_points(lips.values[lips.tracked].mean(axis=0))
+    width = abs(shape[tracker.layout.outer // 2] - shape[0])
+    return np.asarray((shape - shape.mean()) * MOUTH_WIDTH / width / tracker.height)
+
+
+def _frames(clip: Tracked, shown: Mask, shape: Points, height: int) -> Iterator[dict[str, Any]]:
+    """Describe the frames. A lost one gets its neighbours' points, or `shape` if all are lost."""
+    groups, tracked = _groups(clip.doubt), clip.lips.tracked
+    listed = np.flatnonzero(shown | (groups == "corrected"))
+    times, pictures = clip.lips.times, frames_at(clip.video, clip.lips.times[shown])
+    known = as_points(clip.lips.at(times[listed]).values) if tracked.any() else None
+    for row, number in enumerate(listed):
+        points = shape if known is None else known[row]
+        doubt, verdict = clip.doubt[number], "right" if tracked[number] else "hidden"
+        entry = {"time": round(times[number], 5), "verdict": "" if doubt else verdict}
+        if shown[number]:
+            frame = next(pictures)
+            if known is None:
+                points = complex(*frame.size) / 2 + shape * frame.size[1]
+            entry |= _pictures(frame, complex(points.mean()), height)
+            entry["doubt"] = math.ceil(doubt * 100) / 100 if np.isfinite(doubt) else None
+        pairs = as_values(points).round(2).reshape(-1, 2)
+        yield {**entry, "group": str(groups[number]), "points": pairs.tolist()}
+
+
+def _pictures(frame: Frame, middle: complex, height: int) -> dict[str, Any]:
+    """Give a sharp square around the mouth, and a coarser picture of the whole frame."""
+    scale = _ZOOM * height / frame.size[1]
+    crop, corner = window_around(frame.picture(_ZOOM * height), middle * scale, _TILE)
+    return {
+        "box": [corner.real / scale, corner.imag / scale, _TILE / scale],
+        "crop": _jpeg_uri(crop),
+        "size": frame.size,
+        "picture": _jpeg_uri(frame.picture(min(frame.size[1], 2 * height, _WHOLE_FRAME_ROWS))),
+    }
+
+
+def _jpeg_uri(pixels: Pixels) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(pixels)).decode()}"

@@ -75,24 +75,24 @@ def read_corrected(paths: Sequence[Path], videos: Mapping[str, Path]) -> list[La
 
 
 def training_frames(labels: Sequence[Labels], corrections: Sequence[Labels]) -> list[Labels]:
-    """Return the whole corrections, and a spread of the labelled frames that they leave alone."""
+    """Return the whole corrections, and an even sample of the other labelled frames."""
     parts = [*labels, *corrections]
     for place, part in enumerate(parts):
         later = [p.lips.times for p in parts[max(place + 1, len(labels)) :] if p.name == part.name]
         again = np.isin(part.lips.times.round(3), np.concatenate([[], *later]).round(3))
         parts[place] = part.rows(part.lips.tracked & ~again)
-    kept = thinned(parts[: len(labels)], MOST_FRAMES) + parts[len(labels) :]
+    kept = subsampled(parts[: len(labels)], MOST_FRAMES) + parts[len(labels) :]
     return [part for part in kept if len(part.lips.times)]
 
 
-def thinned(labels: Sequence[Labels], count: int) -> list[Labels]:
+def subsampled(labels: Sequence[Labels], count: int) -> list[Labels]:
     """Keep at most `count` frames, evenly spread."""
     ends = np.cumsum([len(part.lips.times) for part in labels], dtype=int)
-    kept = spread(np.ones(ends.max(initial=0), bool), count)
+    kept = evenly_chosen(np.ones(ends.max(initial=0), bool), count)
     return [part.rows(own) for part, own in zip(labels, np.split(kept, ends), strict=False)]
 
 
-def spread(among: Mask, count: int) -> Mask:
+def evenly_chosen(among: Mask, count: int) -> Mask:
     """Choose at most `count` of some frames, evenly."""
     places, chosen = np.flatnonzero(among), np.zeros_like(among)
     steps = np.linspace(0, len(places) - 1, min(count, len(places)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from visemic.formats.statistics import Statistics, read_statistics
 from visemic.formats.trees import heading, read_trees
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.matching import NameIndex
-from visemic.hmm.names import base_phone
+from visemic.hmm.names import Context, base_phone
 from visemic.hmm.questions import Finding, review, starter_questions
 from visemic.hmm.trees import Asker, Forest, Question, Tree, TreeView
 from visemic.report import SILENT, Reporter
@@ -65,7 +66,7 @@ def questions_from_classes(
 
 
 def view_trees(
-    path: StrPath,
+    paths: Sequence[StrPath],
     *,
     select: Sequence[str] = (),
     context: str | None = None,
@@ -73,7 +74,9 @@ def view_trees(
     reporter: Reporter = SILENT,
 ) -> list[TreeView]:
     """Return the trees whose headings match `select` and that serve the name `context`."""
-    forest = read_trees(path)
+    path, forests = paths[0], [read_trees(path) for path in paths]
+    questions = {name: question for one in forests for name, question in one.questions.items()}
+    forest = Forest(questions, [tree for one in forests for tree in one.trees])
     everything = [heading(tree) for tree in forest.trees]
     views = [
         TreeView(title, tree, [forest.questions[name] for name in tree.questions])
@@ -91,12 +94,26 @@ def view_trees(
         cause = "there is no tree" + f" like {listing([*select])}" * bool(select)
         remedy = f"The trees are: {listing(everything)}." if everything else "Write some with ST."
         raise VisemicError(cause + f" for {context}" * bool(context), file=path, remedy=remedy)
+    if context is not None:
+        _check_context(context, forest, path, reporter)
     if statistics is None:
         return views
     try:
         return _with_occupancies(views, forest, read_statistics(statistics), reporter)
     except VisemicError as error:
         raise error.located(statistics) from None
+
+
+def _check_context(context: str, forest: Forest, path: StrPath, reporter: Reporter) -> None:
+    """A name that the trees know nothing of would answer no to everything, and reach a leaf."""
+    patterns = [pattern for question in forest.questions.values() for pattern in question.patterns]
+    bases = {tree.base for tree in forest.trees}
+    if base_phone(context) not in bases and not any(matches(p, context) for p in patterns):
+        remedy = "Give a model's name, such as left-centre+right, in the questions' own phones."
+        raise VisemicError("no question is true of this", file=path, token=context, remedy=remedy)
+    named = bases.union(*(re.split(r"[-+*]", pattern) for pattern in patterns))
+    if unknown := [part for part in Context.of(context) if part.isalnum() and part not in named]:
+        reporter.notice(f"no question names {listing(unknown)}; check its spelling")
 
 
 def _asker(forest: Forest, names: Sequence[str]) -> Asker:
@@ -118,9 +135,12 @@ def _with_occupancies(
         result.append(view._replace(totals=_totals(tree, np.column_stack(totals))))
         distinct += len(set(zip(ends.tolist(), frames.tolist(), strict=True))) - len(set(ends))
         models += len(ends) - len(set(ends))
-    if not any(view.totals is not None and view.totals[-1, 1] for view in result):
-        remedy = "Use the statistics that the trees were built from."
+    remedy = "Use the statistics that the trees were built from."
+    reached = {view.title: view.totals[:, 1] for view in result if view.totals is not None}
+    if not any(models[-1] for models in reached.values()):
         raise VisemicError("these trees serve none of the models", remedy=remedy)
+    if bare := [title for title, models in reached.items() if not models[:-1].all()]:
+        raise VisemicError(f"no model reaches some leaves of {listing(bare)}", remedy=remedy)
     if models > 10 and not distinct:
         reporter.notice("the statistics seem to be of tied models, so frames count many times")
     return result

@@ -37,17 +37,29 @@ def scripted_page(template: str, scripts: Sequence[str], data: object, **texts: 
     )
 
 
-def player_page(title: str, animations: Mapping[str, Animation], caption: str = "") -> str:
-    """Show mouths side by side under their keys, with the first one's sound and phones."""
+def player_page(
+    title: str,
+    animations: Mapping[str, Animation],
+    caption: str = "",
+    notes: Mapping[str, str] | None = None,
+    credit: str = "",
+) -> str:
+    """Show mouths side by side, with the first one's words, sound and phones.
+
+    Under each mouth is its key, and what `notes` has for that key.
+    """
     first = next(iter(animations.values()))
     data = {
-        "mouths": [{"label": label, **mouth_data(a.motion)} for label, a in animations.items()],
+        "mouths": [
+            {"label": label, "note": (notes or {}).get(label), **mouth_data(animation.motion)}
+            for label, animation in animations.items()
+        ],
         "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
         "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
         "sound": first.sound and sound_uri(first.sound),
     }
-    scripts = ["mouth.js", "player.js"]
-    return scripted_page("player.html", scripts, data, title=title, caption=caption)
+    texts = {"title": title, "words": first.text or "", "caption": caption, "credit": credit}
+    return scripted_page("player.html", ["mouth.js", "player.js"], data, **texts)
 
 
 def drawn_lips(motion: Motion) -> tuple[LipLayout, Doubles]:

@@ -1,78 +1,84 @@
-// The contact sheet. Every coordinate is in the video's own pixels.
-"use strict";
+
+// The contact sheet: a tile for each frame, and a dialog that enlarges one of them.
 const byId = (id) => document.getElementById(id);
 const sheet = JSON.parse(byId("data").textContent);
-const [outer, inner] = sheet.rings;
-const rings = [[0, outer], [outer, inner]];
+const review = new Review(sheet, refresh);
+const tiles = new Map(sheet.frames.filter((frame) => frame.crop).map((frame) => [frame, new Tile(frame, review)]));
+let enlarged = null;
 
-function set(element, attributes) {
-  for (const name in attributes) element.setAttribute(name, attributes[name]);
+function refresh(frames) {
+  for (const frame of frames) tiles.get(frame)?.update();
+  enlarged?.update();
+  const count = review.reviewed.length;
+  const keeping = review.atRisk ? "This browser cannot keep them: save before you leave." : "This browser keeps your work.";
+  byId("status").textContent = count ? `${count} frame${count > 1 ? "s" : ""} reviewed. ${keeping}` : "";
+  byId("save").disabled = !count;
+  byId("redo").disabled = !review.redoable.length;
+  for (const button of document.querySelectorAll(".undo")) button.disabled = !review.undoable.length;
 }
 
-// How far point `other` follows when `held` is dragged: less with each step round their ring.
-function pull(held, other, alone) {
-  if (held < 0 || held === other) return 1;
-  const ring = rings.find(([first, count]) =>
-    [held, other].every((point) => point >= first && point < first + count));
-  if (alone || !ring) return 0;
-  const steps = Math.min(Math.abs(held - other), ring[1] - Math.abs(held - other));
-  return Math.exp(-((10 * steps / ring[1]) ** 2));
-}
-
-function show(tile) {
-  const figure = byId("tile").content.firstElementChild.cloneNode(true);
-  const svg = figure.querySelector("svg"), verdict = figure.querySelector("select");
-  const [x, y, size] = tile.box;
-  const doubtful = tile.doubt === null || tile.doubt > 1;
-  set(svg, { viewBox: `${x} ${y} ${size} ${size}` });
-  set(svg.querySelector("image"), { x, y, width: size, height: size, href: tile.picture });
-  const doubt = tile.doubt === null ? ", lost" : doubtful ? `, doubt ${tile.doubt}` : "";
-  figure.querySelector("span").textContent = `${tile.video} ${tile.time.toFixed(2)} s${doubt}`;
-  const dots = tile.points.map(() =>
-    svg.appendChild(document.createElementNS(svg.namespaceURI, "circle")));
-
-  function draw() {
-    tile.points.forEach(([cx, cy], i) => set(dots[i], { cx, cy, r: size / 200 }));
-    svg.querySelectorAll("polygon").forEach((polygon, i) =>
-      set(polygon, { points: tile.points.slice(rings[i][0], rings[i][0] + rings[i][1]).join(" ") }));
-    tile.verdict = verdict.value;
-    figure.className = tile.verdict ? "reviewed" : doubtful ? "doubtful" : "";
-    byId("save").disabled = !sheet.tiles.some((each) => each.verdict);
-  }
-
-  svg.onpointerdown = (down) => {
-    const held = dots.indexOf(down.target), before = tile.points;
-    const scale = size / svg.getBoundingClientRect().width;
-    svg.setPointerCapture(down.pointerId);
-    svg.onlostpointercapture = () => (svg.onpointermove = null);
-    svg.onpointermove = (move) => {
-      const shift = [move.clientX - down.clientX, move.clientY - down.clientY];
-      tile.points = before.map((point, i) =>
-        point.map((value, axis) => value + shift[axis] * scale * pull(held, i, move.shiftKey)));
-      verdict.value = "right";
-      draw();
-    };
+function enlarge(frame) {
+  enlarged?.figure.remove();
+  enlarged = new Tile(frame, review, true);
+  enlarged.onupdate = () => {
+    byId("whole").ariaPressed = enlarged.whole;
+    byId("smaller").disabled = byId("larger").disabled = frame.verdict === "hidden";
+    byId("hint").textContent = hint(enlarged);
   };
-  verdict.onchange = draw;
-  byId(doubtful ? "doubtful" : "others").append(figure);
-  draw();
+  enlarged.update();
+  byId("editor").prepend(enlarged.figure);
+  if (!byId("editor").open) byId("editor").showModal();
 }
 
-function corrections() {
-  const rows = sheet.tiles.filter((tile) => tile.verdict).map((tile) => [
-    `"${tile.video.replaceAll('"', '""')}"`,
-    tile.time,
-    ...tile.points.flat().map((value) => (tile.verdict === "hidden" ? "nan" : value.toFixed(2))),
-  ]);
-  return [["video", "time", ...sheet.columns], ...rows].join("\n") + "\n";
+function hint({ whole, frame, chosen }) {
+  if (whole) return "Click or tap the mouth to put the lips there.";
+  if (frame.verdict === "hidden") return "This frame is marked “no mouth”. Change that to move the lips.";
+  if (chosen >= 0) return `The arrow keys move point ${sheet.columns[2 * chosen].slice(0, -2)}; N and P choose another.`;
+  return "Drag a point, or drag the picture to move them all. If the mouth is out of view, choose Whole frame.";
 }
 
-sheet.tiles.forEach(show);
-const listed = byId("doubtful").children.length;
-byId("count").textContent =
-  `Doubtful frames: ${sheet.doubtful}` + (listed < sheet.doubtful ? `, of which ${listed} are shown` : "");
+// Brings a frame into view, so that nothing is undone unseen.
+function reveal(frame) {
+  if (!frame) return;
+  tiles.get(frame).figure.scrollIntoView({ block: "nearest" });
+  if (byId("editor").open && enlarged.frame !== frame) enlarge(frame);
+}
+
+function heading(title, total, group) {
+  const shown = byId(group).children.length;
+  return `${title}: ${total}` + (shown < total ? `, of which ${shown} are shown` : "");
+}
+
+for (const [frame, tile] of tiles) {
+  byId(frame.group).append(tile.figure);
+  tile.figure.querySelector(".edit").onclick = () => enlarge(frame);
+}
+const corrected = review.reviewed.length;
+byId("count").textContent = heading("Doubtful frames", sheet.doubtful, "doubtful");
+byId("earlier").textContent = heading("Frames corrected earlier", corrected, "corrected");
+byId("earlier").hidden = !corrected;
+
 byId("size").oninput = (event) => document.body.style.setProperty("--size", `${event.target.value}px`);
 byId("save").onclick = () => {
-  const href = URL.createObjectURL(new Blob([corrections()], { type: "text/csv" }));
+  const href = URL.createObjectURL(new Blob([review.csv()], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "corrections.csv" }).click();
 };
+for (const button of document.querySelectorAll(".undo")) button.onclick = () => reveal(review.undo());
+byId("redo").onclick = () => reveal(review.redo());
+byId("smaller").onclick = () => enlarged.scale(1 / 1.1);
+byId("larger").onclick = () => enlarged.scale(1.1);
+byId("close").onclick = () => byId("editor").close();
+byId("whole").onclick = () => {
+  enlarged.whole = !enlarged.whole;
+  enlarged.update();
+};
+document.onkeydown = (event) => {
+  const key = event.key.toLowerCase();
+  if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
+  event.preventDefault();
+  reveal(key === "y" || event.shiftKey ? review.redo() : review.undo());
+};
+addEventListener("beforeunload", (event) => review.atRisk && event.preventDefault());
+addEventListener("storage", (event) => event.key === sheet.key && review.restore());
+addEventListener("pageshow", (event) => event.persisted && review.restore());
+review.restore();

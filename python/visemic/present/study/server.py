@@ -1,5 +1,6 @@
 """The web site that viewers use."""
 
+import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,14 @@ _HEADERS = {
 }
 
 
+def _own_cookies(store: Store) -> dict[str, str]:
+    """Find this study's cookie by its token. All studies on one host share the same cookies."""
+    cookies = request.cookies.items()
+    return {
+        name: token for name, token in cookies if name.startswith(_COOKIE) and store.knows(token)
+    }
+
+
 class _Pages:
     """Nothing is kept in memory, so the server can be stopped at any moment."""
 
@@ -40,21 +49,26 @@ class _Pages:
             yield store
 
     def welcome(self) -> ResponseReturnValue:
-        token = request.cookies.get(_COOKIE, "")
         with opened(self._path) as store:
-            unfinished = token if store.showing(token) else None
-        return render("study.html", viewing=False, total=self._total, unfinished=unfinished)
+            token = next(iter(_own_cookies(store).values()), None)
+            view = "finished" if token and not store.showing(token) else "welcome"
+        return render("study.html", view=view, total=self._total, token=token)
 
     def begin(self) -> ResponseReturnValue:
+        """Add a viewer, unless a known one pressed Begin on a first page that was left open."""
         with opened(self._path, writing=True) as store:
+            known = _own_cookies(store)
+            if known and "resume" in request.args:
+                return redirect(f"/viewers/{next(iter(known.values()))}/", 303)
             token = store.add_viewer()
         response = redirect(f"/viewers/{token}/", 303)
-        response.set_cookie(_COOKIE, token, _COOKIE_SECONDS, httponly=True, samesite="Lax")
+        name = next(iter(known), f"{_COOKIE}-{secrets.token_hex(4)}")
+        response.set_cookie(name, token, _COOKIE_SECONDS, httponly=True, samesite="Lax")
         return response
 
     def page(self, token: str) -> ResponseReturnValue:
         with self._store_of(token):
-            return render("study.html", viewing=True, total=self._total)
+            return render("study.html", view="trials", total=self._total)
 
     def trial(self, token: str) -> ResponseReturnValue:
         with self._store_of(token) as store:
@@ -65,7 +79,7 @@ class _Pages:
         with self._store_of(token, writing=True) as store:
             showing = store.showing(token)
             if showing is None or showing.position != position:
-                raise OutOfTurnError("This is not the current pair.")
+                raise OutOfTurnError("That pair was already answered. This is where you are now.")
             _STEPS[step](showing, side)
         return {}
 
@@ -82,6 +96,7 @@ def application(path: StrPath, local: bool = True) -> Flask:
     app.post(f"/viewers/<token>/{step}")(pages.step)
     app.get("/<any('mouth.js', 'study.js', 'study.css'):name>")(_asset)
     app.register_error_handler(OutOfTurnError, lambda error: ({"error": str(error)}, 409))
+    app.register_error_handler(404, lambda _: (render("study.html", view="unknown"), 404))
     app.after_request(_with_headers)
     return app
 
