@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,15 +67,18 @@ def test_a_tree_of_1700_leaves_shows_its_path_and_opens_its_branches(screen, tmp
     leaves = [f"leaf_{number}" for number in range(nodes + 1)]
     tree = Tree("a", 2, (), [question.name for question in questions], branches, leaves)
     view = TreeView("a[2]", tree, questions, [(2**depth - 1, False) for depth in range(11)])
-    Path(path := tmp_path / "trees.svg").write_text(draw_trees([view], "b-a+b"))
+    (path := tmp_path / "trees.svg").write_text(draw_trees([view], "b-a+b"))
     screen.goto(path.as_uri())
+    assert screen.evaluate("visualViewport.scale") == 1
     taken = screen.locator("g.taken").all()
     assert len(taken) == 12 and all(box.bounding_box()["x"] < 30 for box in taken)
     size = screen.locator("svg").bounding_box()
     assert size["width"] < 1000 and size["height"] < 640 and in_view(screen, taken[0])
-    assert screen.locator("g.leaf").count() == 1700 and screen.locator("g.leaf:visible").count() < 9
+    assert screen.locator("g.leaf").count() == 1700
+    assert screen.locator("g:not([display]) > g.leaf").count() == 2
     screen.locator("g.folded").first.click()
-    assert screen.locator("g:target g.question:visible").count() == 13
+    assert screen.locator("g:target g.question").count() == 13
+    assert screen.locator("g:target g.question").first.is_visible()
     screen.locator("g:target .heading").click()
     assert screen.locator("g:target g.taken").count() == 12
     assert 'class="folded"' not in draw_trees([view], unfold=True)

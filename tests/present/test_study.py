@@ -186,6 +186,20 @@ def test_a_report_of_one_answer_or_none(study, tmp_path):
     assert "Unfinished viewers" in (tmp_path / "report.html").read_text()
 
 
+def test_a_changed_report_is_kept_and_the_other_kind_goes_beside_it(cli, material, study, tmp_path):
+    talkers, design = material
+    answer_synthetically(study, lambda left, right: "left", trials=1)
+    assert "r/report.html" in cli("study", "report", study, "-o", "r").out
+    (page := tmp_path / "r/report.html").write_text("my notes")
+    assert "nobody changed: report.html" in cli("study", "report", study, "-o", "r").err
+    (tmp_path / "one").write_text("s007")
+    evaluate = ["evaluate", talkers[0], "--corpus", design.corpus, "--list", "one", "-o", "r"]
+    assert "r/evaluation.html" in cli(*evaluate).out
+    (tmp_path / "r/evaluation.json").write_text("{}")
+    assert "nobody changed: evaluation.json" in cli(*evaluate).err
+    assert page.read_text() == "my notes"
+
+
 def test_creating_from_the_command_line(cli, material, tmp_path):
     talkers, design = material
     command = ["study", "create", *talkers, "--corpus", design.corpus, "--list", design.list_file]

@@ -36,7 +36,7 @@ def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
     parts = np.split(shown, np.cumsum([len(clip.doubt) for clip in clips.values()])[:-1])
     shape = _usual_shape(tracker, clips)
     frames = [
-        {"video": as_text_cell(name), **frame}
+        {"video": name, "cell": as_text_cell(name), **frame}
         for (name, clip), own in zip(clips.items(), parts, strict=True)
         for frame in _frames(clip, own, shape, tracker.height)
     ]

@@ -5,6 +5,7 @@ from os import PathLike
 
 from visemic.errors import StrPath
 from visemic.parallel.blas import one_blas_thread
+from visemic.present.pages import check_report
 from visemic.report import SILENT, Reporter
 from visemic.talker.evaluation.comparison import Conditions, Evaluation, compare
 from visemic.talker.evaluation.measures import CLOSED_PX
@@ -36,6 +37,8 @@ def evaluate(
     >>> value < found.scores["still mouth"]["rmse_px"].value
     True
     """
+    if output is not None:
+        check_report(output, "evaluation")
     several = [talkers] if isinstance(talkers, str | PathLike | Talker) else talkers
     chosen = [inputs] if isinstance(inputs, str) else inputs
     conditions = Conditions(corpus, list_file, chosen, fill_unseen, closed)

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from visemic.errors import StrPath
-from visemic.formats.files import Outputs, make_folder, read_bytes
+from visemic.formats.files import make_folder, read_bytes
+from visemic.formats.ownership import OwnOutputs
 
 ASSETS = Path(__file__).with_name("assets")
+_COMMANDS = {"evaluation": "evaluate", "study": "study report"}
 _MARKS = {
     "evaluation": ('<table id="measures">', '"results": ['),
     "study": ('<table id="pairs">', '"pairs": ['),
@@ -50,10 +52,15 @@ def report_files(folder: StrPath, kind: str) -> ReportFiles:
     return own if taken else usual
 
 
+def check_report(folder: StrPath, kind: str) -> None:
+    """Refuse, before long work, to replace a report that someone has changed."""
+    OwnOutputs(folder, _COMMANDS[kind]).check(report_files(folder, kind))
+
+
 def write_report(folder: StrPath, kind: str, page: str, figures: Mapping[str, Any]) -> None:
     """Replace both files or neither, and leave the rest of the folder alone."""
     make_folder(folder)
     files = report_files(folder, kind)
-    with Outputs() as outputs:
+    with OwnOutputs(folder, _COMMANDS[kind]) as outputs:
         outputs.write(files.page, page)
         outputs.write(files.figures, json.dumps(figures, indent=1, allow_nan=False) + "\n")

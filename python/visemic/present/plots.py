@@ -157,7 +157,7 @@ def _mark_phones(axes: Axes, phones: Sequence[Phone], named: bool) -> None:
 def preferences(shares: Mapping[tuple[str, str], float], versions: Sequence[str]) -> str:
     """Draw, for each pair, a bar divided by the share of answers that chose the first."""
     labels, extra = _wrapped(name for pair in shares for name in pair)
-    figure = Figure((8, 0.7 + (0.55 + extra) * len(shares)), layout="constrained")
+    figure = Figure((6.5, 0.7 + (0.55 + extra) * len(shares)), layout="constrained")
     axes = figure.subplots()
     for row, (pair, share) in enumerate(shares.items()):
         parts = [share, 1 - share]

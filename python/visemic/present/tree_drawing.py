@@ -20,6 +20,8 @@ _ROOT = -1
 """Boxes are known by the branch that leads to them: 2 * node for no, and one more for yes."""
 
 _UNPRINTABLE = re.compile("[\0-\x1f\udc80-\udcff\ufffe\uffff]")
+_VIEWPORT = '<meta xmlns="http://www.w3.org/1999/xhtml" name="viewport" content="initial-scale=1"/>'
+"""Without it a phone shrinks the drawing until it cannot be read."""
 _STYLE = """
 text { font: 12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; fill: #1c2430 }
 .heading { font-size: 15px; font-weight: bold }
@@ -146,7 +148,8 @@ def draw_trees(views: Sequence[TreeView], context: str | None = None, unfold: bo
     width = round(width + _MARGIN)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{top}" '
-        f'viewBox="0 0 {width} {top}">\n<style>{_STYLE}</style>\n'
+        f'viewBox="0 0 {width} {top}">\n<metadata>{_VIEWPORT}</metadata>\n'
+        f"<style>{_STYLE}</style>\n"
         '<rect width="100%" height="100%" fill="#fff"/>\n' + "\n".join(parts) + "\n</svg>\n"
     )
 

@@ -64,7 +64,7 @@ class Review {
 
   csv() {
     const rows = this.reviewed.map((frame) => [
-      `"${frame.video.replaceAll('"', '""')}"`,
+      `"${frame.cell.replaceAll('"', '""')}"`,
       frame.time,
       ...frame.points.flat().map((value) => (frame.verdict === "hidden" ? "nan" : value.toFixed(2))),
     ]);
