@@ -209,7 +209,7 @@ def test_creating_from_the_command_line(cli, material, tmp_path):
     before = (tmp_path / "s").read_bytes()
     assert "never replaced" in cli(*command, "-o", "s", "--sentences", 2).err
     assert (tmp_path / "s").read_bytes() == before
-    assert cli("study", "run").status == 2 and "serve" in cli("study").out
+    assert cli("study", "run").status == 2 and "serve" in cli("study", "--help").out
 
 
 @pytest.mark.parametrize("step", ["serve", "report"])
@@ -282,7 +282,7 @@ PLAY_LEFT = """() => new Promise((resolve) => {
   Mouth.prototype.draw = function (time) {
     draw.call(this, time);
     shapes.add(String(this.pointsAt(time)));
-    locked &&= !document.querySelector("button:enabled");
+    locked &&= !document.querySelector("#clips button:enabled");
     const moved = this.canvas === figure.children[0];
     if (time === 0 && shapes.size > 1) resolve({ moved, locked });
   };
