@@ -6,7 +6,7 @@ from visemic.formats.points import read_points
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.distances import control_layout, control_points, to_distances
 from visemic.mouth.motion import Motion
-from visemic.mouth.shapes import Spread
+from visemic.mouth.shapes import Covariance
 
 
 def diamonds(layout, width=40, inner_width=30, heights=(-8, 12, -2, 4)):
@@ -66,7 +66,7 @@ def test_thirty_points_become_twenty_eight_distances_and_return():
 
 def test_principal_components_agree_with_the_svd():
     shapes = np.random.default_rng(0).normal(size=(200, 6)) * [9, 5, 3, 1, 1, 1] + 50
-    model = Spread.of(shapes[:7]).joined(Spread.of(shapes[7:])).principal(3)
+    model = Covariance.of(shapes[:7]).joined(Covariance.of(shapes[7:])).principal(3)
     u, s, vt = np.linalg.svd(shapes - shapes.mean(axis=0), full_matrices=False)
     np.testing.assert_allclose(
         model.shapes(model.weights(shapes)), u[:, :3] * s[:3] @ vt[:3] + shapes.mean(axis=0)
@@ -77,8 +77,8 @@ def test_real_lips_return_from_their_distances_with_little_loss(shared):
     paths = sorted((shared / "data/grid-s1/points").glob("bba*.csv"))
     lips = np.concatenate([mouth_of(read_points(path)).values for path in paths])
     distances, half = to_distances(lips, LipLayout(20, 20)), len(lips) // 2
-    way_back = Spread.of(np.hstack([distances, lips])[:half]).regressed(distances.shape[1])
-    back = way_back.shapes(distances[half:])
+    inverse = Covariance.of(np.hstack([distances, lips])[:half]).regressed(distances.shape[1])
+    back = inverse.shapes(distances[half:])
     assert np.sqrt(2 * np.mean((back - lips[half:]) ** 2)) < 0.2
 
 

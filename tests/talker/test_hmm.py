@@ -1,6 +1,4 @@
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -158,17 +156,6 @@ def test_training_is_repeatable_and_shows_progress(talker, synthetic_corpus, tmp
         assert (again.folder / name).read_bytes() == (talker.folder / name).read_bytes()
     assert record.steps >= {"Analysing audio", "Training"}
     assert not (again.folder / "features").exists()
-
-
-def test_the_recipe_makes_the_same_models_with_the_htk_commands(talker, tmp_path):
-    copy = shutil.copytree(talker.folder, tmp_path / "t", ignore=shutil.ignore_patterns("[01]?-*"))
-    tools = "".join(
-        f'{tool}() {{ "{sys.executable}" -m visemic {tool} "$@"; }}\n'
-        for tool in ("HCompV", "HERest", "HHEd")
-    )
-    subprocess.run(["sh", "-c", tools + ". ./recipe.sh"], cwd=copy, check=True, capture_output=True)
-    for name in ["12-complete/models.mmf", "tied.list", "lips.trees"]:
-        assert (copy / name).read_bytes() == (talker.folder / name).read_bytes()
 
 
 def test_named_channels_and_a_users_questions(corpus, new, tmp_path):

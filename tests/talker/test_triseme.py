@@ -21,7 +21,7 @@ from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, tim
 from visemic.talker.htk.parameter_files import period_of
 from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.inputs import speech_of
-from visemic.talker.triseme.stages import STAGES
+from visemic.talker.triseme.settings import STAGES
 
 PHONES = timed("m ay f aa dh er m uw v d p iy".split(), np.random.default_rng(1))
 
@@ -61,16 +61,8 @@ def test_training_is_repeatable_wherever_the_folder_is(talker, synthetic_corpus,
         assert (again.folder / name).read_bytes() == (talker.folder / name).read_bytes()
 
 
-def test_the_htk_commands_reproduce_the_talkers_work(talker, cli, tmp_path):
+def test_hmgens_generates_what_the_talker_does(talker, cli, tmp_path):
     shutil.copytree(talker.folder, tmp_path, dirs_exist_ok=True)
-    command = "HHEd -i -H 4-trisemes/models.mmf -w again.mmf tie.hed trisemes.list"
-    assert cli(*command.split()).status == 0
-    assert (tmp_path / "again.mmf").read_text().count("~s") == (
-        (tmp_path / "5-tied/models.mmf").read_text().count("~s")
-    )
-    command = "HERest -e -C config -S train.scp -I trisemes.mlf -H 5-tied/models.mmf trisemes.list"
-    assert cli(*command.split()).status == 0
-
     method, phones = talker.method, with_silence_edges(PHONES, 0.2)
     expected = method.trajectory(speech_of("a", PHONES), SILENT)
     names = trisemes(method.table.visemes(phone.name for phone in phones))

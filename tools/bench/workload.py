@@ -27,7 +27,7 @@ from visemic.formats.mmf_writer import MmfWriter, Style
 from visemic.formats.parameters import Storage, encode_parameters
 from visemic.formats.points import read_points
 from visemic.mouth.contours import mouth_of
-from visemic.mouth.shapes import Spread
+from visemic.mouth.shapes import Covariance
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
 from visemic.signal.mel_cepstrum import mel_cepstra
@@ -68,7 +68,7 @@ def _write_features(corpus: Path, names: list[str], work: Path) -> None:
     mouths = [mouth_of(read_points(corpus / f"points/{name}.csv")) for name in names]
     tracked = [np.isfinite(mouth.values).all(axis=1) for mouth in mouths]
     shapes = np.concatenate([m.values[ok] for m, ok in zip(mouths, tracked, strict=True)])
-    model = Spread.of(shapes).principal(WIDTHS[1] // 3)
+    model = Covariance.of(shapes).principal(WIDTHS[1] // 3)
     for name, mouth, ok in zip(names, mouths, tracked, strict=True):
         audio = mel_cepstra(read_audio(corpus / f"audio/{name}.flac"))
         spline = CubicSpline(mouth.times[ok], (mouth.values[ok] - model.mean) @ model.basis.T)

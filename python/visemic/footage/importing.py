@@ -9,7 +9,7 @@ from visemic.formats.clocks import Clock
 from visemic.formats.files import make_folder, refuse_overwriting
 from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import format_points
-from visemic.formats.tracker_exports import Reading, read_export
+from visemic.formats.tracker_exports import ImportOptions, read_export
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
 
@@ -48,12 +48,12 @@ def import_points(
     ('jawOpen',)
     """
     channels = [channels] if isinstance(channels, str) else channels
-    reading = Reading(Clock(fps, time_column, time_unit, first_frame), channels, face)
-    reading.clock.check()
+    options = ImportOptions(Clock(fps, time_column, time_unit, first_frame), channels, face)
+    options.clock.check()
     paths, motions = by_name(inputs), {}
     for done, (name, path) in enumerate(paths.items(), 1):
         about = _About(path, reporter)
-        motion = read_export(path, reading, about)
+        motion = read_export(path, options, about)
         if lost := int((~motion.tracked).sum()):
             about.notice(f"{lost} of {len(motion.times)} frames are lost")
         motions[name] = motion._replace(times=motion.times + offset)

@@ -19,6 +19,7 @@ from visemic.parallel.threads import thread_count
 MAX_SECONDS = 24 * 3600
 MAX_VALUE = 1e15
 
+_FORMULA_STARTS = tuple("=+-@")
 _OWN_COLUMN = re.compile(r"time|(outer\d\d|inner\d\d|teeth_upper|teeth_lower)_[xy]", re.IGNORECASE)
 
 
@@ -46,8 +47,8 @@ def read_corrections(path: StrPath) -> dict[str, Motion]:
 
 @lru_cache(4096)
 def own_spelling(name: str) -> str:
-    """Letter case does not matter in the time and lip columns."""
-    return name.lower() if _OWN_COLUMN.fullmatch(name) else name
+    """Return the name that a header's cell stands for. Time and the lips may be in any case."""
+    return name.lower() if _OWN_COLUMN.fullmatch(name) else from_text_cell(name)
 
 
 def _motion(table: Table) -> Motion:
@@ -84,7 +85,12 @@ def check_times(times: Doubles, rows: list[Row]) -> None:
 
 def as_text_cell(name: str) -> str:
     """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name[:1] in "=+-@" else name
+    return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
+
+
+def from_text_cell(cell: str) -> str:
+    """Undo `as_text_cell`."""
+    return cell[1:] if cell[:1] == "'" and cell.startswith(_FORMULA_STARTS, 1) else cell
 
 
 def format_points(motion: Motion) -> str:

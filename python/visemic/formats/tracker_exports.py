@@ -24,45 +24,45 @@ _LEAST_CONFIDENCE = 0.5
 Columns = dict[str, Doubles]
 
 
-class Reading(NamedTuple):
+class ImportOptions(NamedTuple):
     clock: Clock = Clock()
     channels: Sequence[str] = ()
     """Names or patterns; by default the lips if there are any, or else every channel."""
     face: int | None = None
 
 
-def read_export(path: Path, reading: Reading, reporter: Reporter = SILENT) -> Motion:
+def read_export(path: Path, options: ImportOptions, reporter: Reporter = SILENT) -> Motion:
     """Read a table, a `.pts` file, or a folder of numbered `.pts` files."""
     try:
         if path.is_dir() or path.suffix.lower() == ".pts":
-            return _from_pts(path, reading, reporter)
-        return _from_table(Table.read(path), reading, reporter)
+            return _from_pts(path, options, reporter)
+        return _from_table(Table.read(path), options, reporter)
     except VisemicError as error:
         raise error.located(path) from None
 
 
-def _from_pts(path: Path, reading: Reading, reporter: Reporter) -> Motion:
-    if reading.face is not None or reading.clock.column or reading.clock.unit:
+def _from_pts(path: Path, options: ImportOptions, reporter: Reporter) -> Motion:
+    if options.face is not None or options.clock.column or options.clock.unit:
         remedy = "Leave out `face`, `time_column` and `time_unit`."
         raise VisemicError("a .pts file has one face and no times", remedy=remedy)
     times, paths = np.zeros(1), (path,)
     if path.is_dir():
         numbers, paths = zip(*landmarks.numbered_pts(path), strict=True)
-        times = reading.clock.of_frames(np.array(numbers, float), reporter)
+        times = options.clock.of_frames(np.array(numbers, float), reporter)
     motion = Motion(landmarks.COLUMNS, times, np.array(list(map(landmarks.read_pts, paths))))
-    return motion.select(_chosen(motion.columns, reading.channels))
+    return motion.select(_chosen(motion.columns, options.channels))
 
 
-def _from_table(table: Table, reading: Reading, reporter: Reporter) -> Motion:
-    clock = reading.clock
+def _from_table(table: Table, options: ImportOptions, reporter: Reporter) -> Motion:
+    clock = options.clock
     if clock.column and clock.column not in table.names:
         missing = with_near_matches([clock.column], table.names)[0]
         raise VisemicError(f"there is no column {missing}", remedy="Correct `time_column`.")
-    table = _one_face(_padded(_named(table, clock.column)), reading.face)
+    table = _one_face(_padded(_named(table, clock.column)), options.face)
     numbers = table.numbers(lambda name: False)
     times = clock.of_table(table, numbers, reporter)
     numbers.pop(clock.column or "", None)
-    channels = _channels(_without_empty(numbers, reporter), reading.channels)
+    channels = _channels(_without_empty(numbers, reporter), options.channels)
     values = np.column_stack(list(channels.values()))
     values[~np.isfinite(values) | _lost(numbers, len(times))[:, None]] = np.nan
     new = np.diff(times.round(5), prepend=-np.inf) != 0

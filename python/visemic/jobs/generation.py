@@ -24,6 +24,7 @@ from visemic.jobs.generation_config import VarianceModels, configured, read_outp
 from visemic.jobs.generation_files import FRAMES_IN_BATCH, GeneratedFiles, Layout
 from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Times
 from visemic.jobs.labels import LabelSource
+from visemic.parallel.forking import can_fork
 from visemic.report import SILENT, Reporter
 
 
@@ -88,7 +89,7 @@ def _processes(job: GenerationJob, timed: Timed, names: list[str]) -> int:
     if job.options.hidden is not Hidden.NOTHING or len(set(names)) < len(names):
         return 1
     batches = min(len(names), int(timed.frames[-1]) // FRAMES_IN_BATCH)
-    return job.processes if batches >= 4 * job.processes else 1
+    return job.processes if batches >= 4 * job.processes and can_fork() else 1
 
 
 def _layout(

@@ -54,6 +54,7 @@ class Destination(NamedTuple):
         return self._replace(
             style=self.style._replace(
                 binary=self.style.binary or config.flag("SAVEBINARY", False),
+                hts=self.style.hts and not prefers_htk(config),
                 octal=not config.flag("NONUMESCAPES", False),
                 natural_order=config.flag("NATURALWRITEORDER", False),
             ),
@@ -61,6 +62,11 @@ class Destination(NamedTuple):
             orphans=config.text("ORPHANMACFILE", self.orphans),
             repeat_options=config.flag("SAVEGLOBOPTS", self.repeat_options),
         )
+
+
+def prefers_htk(config: Config) -> bool:
+    """Say whether to keep HTK's dialect and choices even when one of HTS's flags is given."""
+    return config.flag("PREFERHTK", False)
 
 
 def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:

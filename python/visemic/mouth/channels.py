@@ -6,7 +6,8 @@ from functools import lru_cache
 
 _NOT_SPEECH = re.compile(
     r"eye(blink|look|squint|wide).*|brow(down|inner|outer).*|(head|lefteye|righteye)(yaw|pitch|roll)"
-    r"|au(0[1-7]|45)[rc]"
+    r"|au(0[1-7]|4[1-6])(r|c|left|right)?"  # `channel_key` takes the _r of AU45_r for a side
+    r"|gaze([01]|angle)[xyz]|eyelmk[xyz]\d+|pose[tr][xyz]"
 )
 
 

@@ -24,7 +24,7 @@ class ShapeModel(NamedTuple):
         return self.mean + weights @ self.basis
 
 
-class Spread(NamedTuple):
+class Covariance(NamedTuple):
     """The mean and covariance of some frames, in a form that can be joined with others'."""
 
     frames: int
@@ -33,16 +33,16 @@ class Spread(NamedTuple):
     """The sum of the frames' outer products, about the mean."""
 
     @staticmethod
-    def of(values: Doubles) -> Spread:
+    def of(values: Doubles) -> Covariance:
         mean = values.mean(axis=0)
         centred = values - mean
-        return Spread(len(values), mean, centred.T @ centred)
+        return Covariance(len(values), mean, centred.T @ centred)
 
-    def joined(self, other: Spread) -> Spread:
+    def joined(self, other: Covariance) -> Covariance:
         frames, step = self.frames + other.frames, other.mean - self.mean
         between = np.outer(step, step) * (self.frames * other.frames / frames)
         mean = self.mean + step * (other.frames / frames)
-        return Spread(frames, mean, self.scatter + other.scatter + between)
+        return Covariance(frames, mean, self.scatter + other.scatter + between)
 
     @property
     def deviations(self) -> Doubles:
@@ -63,7 +63,7 @@ class Spread(NamedTuple):
         return ShapeModel(mean, basis[sizes > max(least * sizes[0], 1e-9 * np.abs(mean).max())])
 
     def regressed(self, count: int) -> ShapeModel:
-        """Learn the way from the first `count` columns, such as distances, to the others."""
+        """Fit a regression from the first `count` columns, such as distances, to the others."""
         scatter = self.scatter[:count, :count]
         # Without a ridge, tracker noise in near-constant directions gets huge coefficients.
         ridge = (1e-5 * np.trace(scatter) + 1e-12) * np.eye(count)

@@ -7,6 +7,8 @@ and forth around each system call costs more than the calls, and two threads are
 import os
 import pickle
 import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import cycle, islice
@@ -18,15 +20,21 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def can_fork() -> bool:
+    """A fork would inherit the locks of other threads, and macOS's BLAS does not survive one."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 @contextmanager
 def forked_map(
     task: Callable[[Item], Result], items: Sequence[Item], processes: int
 ) -> Iterator[Iterator[Result]]:
     """Give `map(task, items)`, computed by this process and `processes - 1` children.
 
-    Results and exceptions arrive in order. No child outlives the `with` block.
+    Results and exceptions arrive in order. No child outlives the `with` block. Where forking is
+    unsafe, this process does all the work.
     """
-    count = min(processes, len(items)) or 1
+    count = min(processes, len(items)) if items and can_fork() else 1
     with ExitStack() as children:
         shares: list[Iterator[Result]] = [map(task, items[::count])]
         for first in range(1, count):

@@ -1,8 +1,6 @@
 """Passes over a corpus on every core. No result depends on the number of cores."""
 
 import math
-import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
@@ -23,10 +21,8 @@ _CLIPS_IN_A_SHARD, _MOST_SHARDS = 32, 64
 @contextmanager
 def mapping(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
     """Give `map(task, items)`. A task may run in a fork, and so changes nothing but spills."""
-    # A fork would inherit the locks of other threads, and macOS's BLAS does not survive one.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
     # More processes than this would take longer to start than they save.
-    processes = min(thread_count(), math.ceil(math.sqrt(len(items)))) if can_fork else 1
+    processes = min(thread_count(), math.ceil(math.sqrt(len(items))))
     numbers = range(len(items))
     with one_blas_thread(), forked_map(lambda i: task(items[i]), numbers, processes) as results:
         yield results

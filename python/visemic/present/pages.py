@@ -18,6 +18,7 @@ _MARKS = {
     "study": ('<table id="pairs">', '"pairs": ['),
 }
 """For each kind of report, text that only its page has, and text that only its figures have."""
+_COMMANDS = {"evaluation": "evaluate", "study": "study report"}
 
 
 class ReportFiles(NamedTuple):

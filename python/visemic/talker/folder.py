@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text
 from visemic.formats.folders import FolderKind
+from visemic.formats.points import from_text_cell
 
 FORMAT = 1
 MANIFEST, SETTINGS, FINDINGS = "talker.json", "settings.toml", "cleaning.txt"
@@ -21,6 +25,9 @@ TALKER = FolderKind(
     f" To train with an edited {SETTINGS}, give it as the settings file; to use an edited"
     " questions.hed, visemes.txt or dict, give it as the setting questions, visemes or dictionary.",
 )
+
+_EDITABLE = (SETTINGS, "visemes.txt")
+_REPAIR = "Copy the talker again, or delete it and train again."
 
 
 class Manifest(BaseModel):
@@ -50,9 +57,13 @@ class Manifest(BaseModel):
                     f"the talker has format {content['format']}, and this version reads {FORMAT}"
                 )
                 raise VisemicError(cause, file=path, remedy="Upgrade visemic, or train again.")
-            return Manifest.model_validate(content)
+            found = Manifest.model_validate(content)
         except (ValueError, ValidationError, LookupError, TypeError, RecursionError):
             raise damaged(path) from None
+        # Release 0.2.0 stored a channel such as -X with the mark that it has in a points file.
+        found.columns = tuple(map(from_text_cell, found.columns))
+        found.limits = {from_text_cell(name): pair for name, pair in found.limits.items()}
+        return found
 
 
 def read_arrays(path: Path, *names: str) -> list[Doubles]:
@@ -68,5 +79,19 @@ def read_arrays(path: Path, *names: str) -> list[Doubles]:
 
 
 def damaged(path: Path) -> VisemicError:
-    remedy = "Copy or train the talker again."
-    return VisemicError("the file is missing or damaged", file=path, remedy=remedy)
+    return VisemicError("the file is missing or damaged", file=path, remedy=_REPAIR)
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Call the talker damaged if the block finds fault with one of its files."""
+    try:
+        yield
+    except VisemicError as error:
+        name = os.path.relpath(error.file or "..", folder)
+        is_own = name.endswith((".mmf", ".list", ".trees")) or name in (*_EDITABLE, "bigram")
+        if is_own and "damaged" not in error.cause:
+            is_editable = name in _EDITABLE and Path(folder, name).exists()
+            error.cause += f", so the talker is damaged{' or was edited wrongly' * is_editable}"
+            error.remedy = error.remedy if is_editable else _REPAIR
+        raise

@@ -75,6 +75,8 @@ class Method(ABC, Generic[S]):
     """By name, the settings that differ from the defaults. `paper` is the published system."""
     trains_on: ClassVar[frozenset[str]]
     """Which of "audio" and "phones" every training clip must have."""
+    drops_outliers: ClassVar[bool] = True
+    """Whether clips whose mean shape is far from the usual one are left out of training."""
     animates: ClassVar[frozenset[str]]
     """Which of "audio", "phones" and "text" it can use. `generate` gets at least one."""
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from visemic.errors import VisemicError
 from visemic.talker.corpus.cleaning import Cleaning
+from visemic.talker.folder import SETTINGS
 from visemic.talker.method import DEFAULT_METHOD, METHODS, method_named
-from visemic.talker.settings import General, Section, format_settings
+from visemic.talker.settings import General, Section, format_settings, is_cut_short, read_settings
 
 
 class Plan(NamedTuple):
@@ -37,8 +39,19 @@ class Plan(NamedTuple):
                 raise _of_other_methods(f"the setting {name}", general.method, others)
         return Plan(general, cleaning, settings_type.checked(values))
 
+    @staticmethod
+    def of_talker(folder: Path, method: str) -> Plan:
+        path = folder / SETTINGS
+        try:
+            if is_cut_short(path) or method not in (document := read_settings(path)):
+                remedy = "Copy the talker again, or restore the end of the file."
+                raise VisemicError("the file is damaged: it ends too soon", remedy=remedy)
+            return Plan.of(document, {"method": method})
+        except VisemicError as error:
+            raise error.located(path) from None
+
     def toml(self) -> str:
-        sections = {"cleaning": self.cleaning, self.general.method: self.settings}
+        sections = {"cleaning": self.cleaning, self.general.method: self.settings.for_sharing()}
         return format_settings(self.general, sections)
 
 

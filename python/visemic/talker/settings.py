@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -15,6 +17,9 @@ from visemic.formats.files import read_text
 
 COPIES = {"questions": "questions.hed", "visemes": "visemes.txt", "dictionary": "dict"}
 """The settings that name a file, and the talker's copy of each."""
+
+_FIRST_LINE = "# A talker's settings. Keep the last line, which shows that the file is whole."
+_LAST_LINE = "# End of the settings."
 
 
 class Section(BaseModel):
@@ -45,6 +50,12 @@ class Section(BaseModel):
         """Return the paths that these settings name, by setting."""
         return {name: path for name in COPIES if (path := getattr(self, name, ""))}
 
+    def for_sharing(self) -> Self:
+        """Name the talker's copy of each file whose path would tell where its owner keeps it."""
+        files = self.files().items()
+        paths = {n: f"./{COPIES[n]}" if os.path.isabs(p) else os.path.normpath(p) for n, p in files}
+        return self.model_copy(update=paths)
+
     def toml_lines(self) -> Iterator[str]:
         for name, field in type(self).model_fields.items():
             yield from (f"# {line}" for line in textwrap.wrap(field.description or "", 98))
@@ -62,14 +73,27 @@ class General(Section):
 
 
 def format_settings(general: General, sections: Mapping[str, Section]) -> str:
-    lines = list(general.toml_lines())
+    lines = [_FIRST_LINE, *general.toml_lines()]
     for name, section in sections.items():
         lines += ["", f"[{name}]", *section.toml_lines()]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, _LAST_LINE, ""])
+
+
+def is_cut_short(path: StrPath) -> bool:
+    """Settings that were cut off would take their defaults without a word."""
+    text = read_text(path)
+    return _FIRST_LINE in text and _LAST_LINE not in text
 
 
 def read_settings(path: StrPath) -> dict[str, Any]:
+    """Read a settings file. `./questions.hed` and the like mean the talker's copy beside it."""
     try:
-        return tomllib.loads(read_text(path))
+        document = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise VisemicError(f"this is not TOML: {error}", file=path) from None
+    for table in document.values():
+        for name, copy in COPIES.items() if isinstance(table, dict) else ():
+            beside = Path(path).with_name(copy)
+            if table.get(name) == f"./{copy}" and beside.is_file():
+                table[name] = str(beside)
+    return document

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +16,17 @@ from visemic.mouth.contours import LipLayout
 from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.scheduling import cluster_at
 from visemic.report import SILENT, Reporter
-from visemic.talker.corpus import Corpus
+from visemic.talker.corpus import PARTS, Corpus
 from visemic.talker.corpus.cleaning import Cleaned, clean
 from visemic.talker.corpus.clips import Clips
+from visemic.talker.corpus.inspection import KEPT, LEFT_OUT, Finding
 from visemic.talker.corpus.survey import format_findings
-from visemic.talker.corpus.takes import KEPT, LEFT_OUT, Finding
 from visemic.talker.first_release import unlisted_files
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, TALKER, Manifest
 from visemic.talker.method import TrainingData, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
+from visemic.talker.shapes.preparation import Preparing, outliers
 from visemic.talker.talker import Talker, load
 from visemic.talker.work import Work, versions, work_folder, working_in
 
@@ -61,7 +62,7 @@ def train(
         raise VisemicError(cause, file=output, remedy=remedy)
     method = method_named(plan.general.method)
     files = Corpus(corpus, reporter, listens="audio" in method.animates)
-    reading = _Reading(files, list_file, valid, plan, work_folder(output))
+    reader = _CorpusReader(files, list_file, valid, plan, work_folder(output))
     inputs = [*plan.settings.files().values(), *([settings] if settings else [])]
     unlisted = unlisted_files(Path(output))
     with (
@@ -72,17 +73,20 @@ def train(
         working_in(work_folder(output), cluster, fresh) as work,
         one_blas_thread(),
     ):
-        data = reading.data(work, reporter)
+        manifest = reader.describe(work, reporter)
+        read, seed = partial(reader.clips, reporter=reporter), plan.general.seed
+        data = TrainingData(read, manifest.columns, manifest.frame_rate, seed, files.folder, work)
         method.train(data, plan.settings, work.folder, reporter)
         write_file(work.folder / SETTINGS, plan.toml())
+        write_file(work.folder / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")
         work.copy_to(draft)
     if work.reused:
         reporter.notice(f"unchanged since the last training: {listing(work.reused)}")
     return load(output)
 
 
-class _Reading:
-    """The first stage. Its files describe the clips, which are not themselves kept."""
+class _CorpusReader:
+    """Reads and cleans the corpus once, and only if a stage that is not skipped asks for clips."""
 
     def __init__(
         self,
@@ -93,45 +97,55 @@ class _Reading:
         scratch: Path,
     ) -> None:
         self._corpus, self._plan, self._scratch = corpus, plan, scratch
-        self._held_out = corpus.names(valid) if valid else []
-        self._names = sorted(set(corpus.names(list_file)) - set(self._held_out))
+        self._method = method_named(plan.general.method)
+        self._valid = corpus.names(valid) if valid else []
+        self._names = sorted(set(corpus.names(list_file)) - set(self._valid))
+        self._preparing = plan.settings if isinstance(plan.settings, Preparing) else Preparing()
         self._cleaned: Cleaned | None = None
 
-    def data(self, work: Work, reporter: Reporter) -> TrainingData:
-        corpus, (general, cleaning, _) = self._corpus, self._plan
-        paths = (path for part in corpus.paths.values() for path in part.distinct())
-        inputs = (
-            versions(paths),
-            self._names,
-            self._held_out,
-            cleaning,
-            general.method,
-            general.seed,
-        )
-        work.stage("corpus", inputs, partial(self._describe, work.folder), reporter)
-        made = Manifest.read(work.folder)
-        read = cache(partial(self._clips, reporter=reporter))
-        return TrainingData(read, made.columns, made.frame_rate, general.seed, corpus.folder, work)
+    def describe(self, work: Work, reporter: Reporter) -> Manifest:
+        """Run the first stage, which lists the faults. The clips themselves are not kept."""
+        general, cleaning, _ = self._plan
+        paths = (path for part in self._corpus.paths.values() for path in part.distinct())
+        outlier_test = self._preparing.head_movement, self._preparing.outlier_factor
+        lists = self._names, self._valid
+        inputs = versions(paths), lists, cleaning, outlier_test, general.method, general.seed
+        found = work.stage("corpus", inputs, partial(self._describe, work.folder), reporter)
+        return Manifest.model_validate(found)
 
-    def _describe(self, folder: Path, reporter: Reporter) -> None:
+    def clips(self, held_out: bool, reporter: Reporter) -> Clips:
+        names, clips = set(self._valid if held_out else self._names), self._clean(reporter).clips
+        return clips.where(name in names for name in clips.recordings)
+
+    def _describe(self, folder: Path, reporter: Reporter) -> dict[str, Any]:
         cleaned = self._clean(reporter)
         announce(cleaned.findings, reporter)
-        if not (clips := self._clips(False, reporter)):
+        if not (clips := self.clips(False, reporter)):
             raise nothing_usable(self._corpus, cleaned)
-        manifest = _manifest(clips, self._plan.general.method)
-        write_file(folder / FINDINGS, format_findings(cleaned.findings))
-        write_file(folder / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")
+        findings = format_findings(cleaned.findings)
+        for part in PARTS:  # talkers are shared, and must not tell where the corpus was
+            findings = findings.replace(str(self._corpus.folder / part), part)
+        write_file(folder / FINDINGS, findings)
+        return _manifest(clips, self._plan.general.method).model_dump()
 
     def _clean(self, reporter: Reporter) -> Cleaned:
         if self._cleaned is None:
-            names, (general, cleaning, _) = self._names + self._held_out, self._plan
-            needs = method_named(general.method).trains_on
-            self._cleaned = clean(self._corpus, names, needs, cleaning, reporter, self._scratch)
+            names, needs = self._names + self._valid, self._method.trains_on
+            found = clean(self._corpus, names, needs, self._plan.cleaning, reporter, self._scratch)
+            self._cleaned = self._without_outliers(found) if self._method.drops_outliers else found
         return self._cleaned
 
-    def _clips(self, held_out: bool, reporter: Reporter) -> Clips:
-        names, clips = set(self._held_out if held_out else self._names), self._clean(reporter).clips
-        return clips.where(name in names for name in clips.recordings)
+    def _without_outliers(self, cleaned: Cleaned) -> Cleaned:
+        """Test only the training clips."""
+        clips, names = cleaned.clips, set(self._names)
+        training = clips.where(name in names for name in clips.recordings)
+        dropped = {s.name for s in training.where(outliers(training, self._preparing)).speeches}
+        detail = "gross tracking errors: the mean shape is far from the other clips'"
+        added = [Finding(name, "outlier", detail, LEFT_OUT) for name in dropped]
+        return cleaned._replace(
+            clips=clips.where(speech.name not in dropped for speech in clips.speeches),
+            findings=sorted(cleaned.findings + added, key=lambda finding: finding.name),
+        )
 
 
 def announce(findings: Sequence[Finding], reporter: Reporter) -> None:

@@ -1,8 +1,8 @@
 """The folder in which a talker is made, which lets the next training skip what has not changed.
 
     anna.work/talker/    the files of this run so far
-    anna.work/shelf/     those of earlier runs, until a stage takes them back
-    anna.work/records/   for each stage: its key, its notices, and its files' sizes and times
+    anna.work/cache/     those of earlier runs, until a stage takes them back
+    anna.work/records/   for each stage: its key, notices and result, and its files' sizes and times
 
 A stage's key is a digest of its own inputs and of every stage's before it.
 """
@@ -45,7 +45,7 @@ Making = Callable[[list[str]], Finished]
 
 LOCK = "visemic.lock"
 _LOCK_TRIES = 40
-_PARTS = ("talker", "shelf", "records")
+_PARTS = ("talker", "cache", "records")
 
 
 class Work:
@@ -55,38 +55,41 @@ class Work:
         self.cluster, self._place = cluster, place
         self.private = set[str]()
         """Files and folders that only training needs, which stay out of the talker."""
-        self.folder, self._shelf, self._records = (place / name for name in _PARTS)
+        self.folder, self._cache, self._records = (place / name for name in _PARTS)
         self.reused: list[str] = []
         self._key = _digest(_program())
         for name in _PARTS:
             (place / name).mkdir(exist_ok=True)
         for name in os.listdir(self.folder):
-            _remove(self._shelf / name)
-            os.rename(self.folder / name, self._shelf / name)
+            _remove(self._cache / name)
+            os.rename(self.folder / name, self._cache / name)
 
     def stage(
-        self, name: str, inputs: object, make: Callable[[Reporter], object], reporter: Reporter
-    ) -> None:
+        self, name: str, inputs: object, make: Callable[[Reporter], Result], reporter: Reporter
+    ) -> Result:
         """Run `make`, unless its files are there from a run with the same `repr(inputs)`.
 
         It may read what earlier stages wrote, and add new names to the folder but change none.
+        Its result is kept as JSON, and returned either way.
         """
         record = self._recall(name, inputs)
-        notices, files, stamp = json.loads(str(record[0])) if record else ([], [], None)
-        if stamp == _digest(_stamps(self._shelf, files)):
+        result: Result
+        notices, files, stamp, result = json.loads(str(record[0])) if record else ([], [], "", None)
+        if stamp == _digest(_stamps(self._cache, files)):
             for file in files:
-                os.rename(self._shelf / file, self.folder / file)
+                os.rename(self._cache / file, self.folder / file)
             for notice in notices:
                 reporter.notice(notice)
             self.reused.append(name)
         else:
             _remove(self._record(name))
             before, noting = set(os.listdir(self.folder)), _Noting(reporter)
-            make(noting)
+            result = make(noting)
             files = sorted(set(os.listdir(self.folder)) - before)
             stamp = _digest(_stamps(self.folder, files))
-            self._keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp]))])
+            self._keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp, result]))])
         self._key = _digest(self._key, name, inputs)
+        return result
 
     def results(self, inputs: Mapping[str, object], make: Making) -> list[Arrays]:
         """Return arrays for each of several independent steps, given their inputs by name.
@@ -129,7 +132,7 @@ class Work:
 
     def copy_to(self, folder: Path) -> None:
         """Copy the finished talker, and drop the files that no stage took back."""
-        _remove(self._shelf)
+        _remove(self._cache)
         shutil.copytree(self.folder, folder, ignore=lambda *_: self.private, dirs_exist_ok=True)
 
     def _record(self, name: str) -> Path:

@@ -3,11 +3,10 @@ import pytest
 
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion, frame_times
-from visemic.report import Reporter
 from visemic.talker.corpus import Corpus
 from visemic.talker.corpus.cleaning import clean
 from visemic.talker.corpus.clips import Clips
-from visemic.talker.shapes.preparation import PAPER, Preparation, Preparing
+from visemic.talker.shapes.preparation import PAPER, Preparation, Preparing, outliers
 from visemic.talker.shapes.preparation import prepare as prepare_stored
 
 
@@ -40,37 +39,32 @@ def with_moving_head(clip, random, turn):
 def test_weights_lead_back_to_the_mouth(clips, tmp_path, way, turn):
     random = np.random.default_rng(0)
     moved = [with_moving_head(clip, random, turn) for clip in clips]
-    preparation, kept, targets = prepare(moved, Preparing(head_movement=way, components=4))
+    preparation, targets = prepare(moved, Preparing(head_movement=way, components=4))
     preparation.save(tmp_path)
     rebuilt = Preparation.load(tmp_path, clips[0].mouth.columns).mouth(targets[0])
-    assert len(kept) == len(clips)
     assert np.sqrt(np.mean((rebuilt - clips[0].frames(200)) ** 2)) < 0.15
 
 
 def test_the_papers_weights_are_four_at_200_hz_scaled_by_four_deviations(clips):
     settings = Preparing(**PAPER)
-    preparation, kept, targets = prepare(clips, settings)
-    assert targets[0].shape == (len(frame_times(kept[0].speech.duration, 200)), 4)
+    preparation, targets = prepare(clips, settings)
+    assert targets[0].shape == (len(frame_times(clips[0].speech.duration, 200)), 4)
     np.testing.assert_allclose(np.concatenate(targets).mean(axis=0), 0, atol=1e-9)
     np.testing.assert_allclose(np.concatenate(targets).std(axis=0), 0.25)
-    np.testing.assert_allclose(preparation.targets(kept, settings)[3], targets[3])
+    np.testing.assert_allclose(preparation.targets(clips, settings)[3], targets[3])
 
 
-def test_a_grossly_mistracked_clip_is_left_out_and_named(clips):
-    notices = []
-    reporter = Reporter()
-    reporter.notice = notices.append
+def test_a_grossly_mistracked_clip_is_an_outlier(clips):
     bad = changed(clips[5], clips[5].mouth.values * 1.5)
-    prepared = prepare([*clips[:5], bad, *clips[6:]], Preparing(), reporter)
-    assert len(prepared.clips) == len(prepared.targets) == len(clips) - 1
-    assert notices == ["left out (gross tracking errors): s005"]
+    found = outliers(Clips.of([*clips[:5], bad, *clips[6:]]), Preparing())
+    assert np.flatnonzero(found).tolist() == [5]
 
 
 def test_slow_drift_is_removed(clips):
     drifting = [changed(clip, clip.mouth.values + i / 4) for i, clip in enumerate(clips)]
 
     def spread(reach):
-        preparation, _, targets = prepare(drifting[::-1], Preparing(mean_reach=reach))
+        preparation, targets = prepare(drifting[::-1], Preparing(mean_reach=reach))
         return np.std([preparation.shapes.shapes(t * preparation.scale).mean() for t in targets])
 
     assert spread(2) < spread(0) / 8
@@ -79,7 +73,7 @@ def test_slow_drift_is_removed(clips):
 def test_named_channels_keep_only_components_that_move(clips):
     columns = ("jawOpen", "mouthPucker", "tongueOut")
     channels = [changed(c, c.mouth.values[:, [0, 31, 0]] * [1, 1, 0], columns) for c in clips]
-    preparation, _, targets = prepare(channels, Preparing(head_movement="pca", cutoff=0, rate=30))
+    preparation, targets = prepare(channels, Preparing(head_movement="pca", cutoff=0, rate=30))
     assert targets[0].shape[1] == 2
     np.testing.assert_allclose(preparation.mouth(targets[0]), channels[0].frames(30), atol=0.02)
 

@@ -6,6 +6,7 @@ from visemic.cli.htk.tool import ScriptTool
 from visemic.errors import HtkError
 from visemic.formats.edit_script import command_summary
 from visemic.jobs.edit_models import EditSettings, edit_models
+from visemic.jobs.models import prefers_htk
 
 
 class HHEd(ModelOptions, SaveOptions, ScriptTool):
@@ -79,6 +80,6 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
             ),
             use_patterns=settings.use_patterns or self.use_patterns,
             single_tree=settings.single_tree or self.single_tree,
-            hts_style=settings.hts_style or uses_hts_flag,
+            hts_style=settings.hts_style or (uses_hts_flag and not prefers_htk(self.config)),
             drop_aliases=self.drop_aliases,
         )

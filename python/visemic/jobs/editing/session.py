@@ -21,6 +21,7 @@ from visemic.hmm.editing.tree_clustering import TreeRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.names import base_phone
 from visemic.hmm.trees import Forest
+from visemic.jobs.models import prefers_htk
 from visemic.report import Reporter
 
 _HTS_VARIABLES = ("APPLYMDL", "IGNORESTRW", "MDLFACTOR", "MINLEAFOCC", "SINGLETREE", "USEPATTERN")
@@ -54,7 +55,7 @@ class EditSettings(NamedTuple):
             rules,
             use_patterns=config.flag("USEPATTERN", False),
             single_tree=config.flag("SINGLETREE", False),
-            hts_style=any(name in config for name in _HTS_VARIABLES),
+            hts_style=any(name in config for name in _HTS_VARIABLES) and not prefers_htk(config),
             natural_order=config.flag("NATURALWRITEORDER", False),
         )
 

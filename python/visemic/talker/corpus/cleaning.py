@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError, listing
 from visemic.mouth.channels import unrelated_to_speech
 from visemic.mouth.contours import LipLayout
@@ -20,20 +20,21 @@ from visemic.parallel.passes import each
 from visemic.parallel.spill import Lazy, Spill
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus, synchrony
-from visemic.talker.corpus.clips import Clips, Stored, runs, sound_pieces
-from visemic.talker.corpus.covariance import spread_of
-from visemic.talker.corpus.synchrony import Fit, Opening
-from visemic.talker.corpus.takes import (
+from visemic.talker.corpus.clips import Clips, Places, put_clip, runs, usable_pieces
+from visemic.talker.corpus.covariance import covariance_of
+from visemic.talker.corpus.inspection import (
     CUT,
     FILLED,
     LEFT_OUT,
     SHIFTED,
     Finding,
-    Outline,
-    Take,
-    read_takes,
+    Inspection,
+    inspect_recordings,
+    jerk_sizes,
 )
+from visemic.talker.corpus.synchrony import Fit, Opening
 from visemic.talker.settings import Section
+from visemic.talker.speech import Speech
 
 _AROUND_A_JUMP = 0.2
 _CONVINCING_GAIN = 0.15
@@ -74,42 +75,42 @@ def clean(
     """
     settings, spill = settings or Cleaning(), Spill(scratch)
     with one_blas_thread():
-        takes, findings = read_takes(corpus, names, needs, spill, reporter)
-        checks = _Checks(takes, spill)
+        inspections, findings = inspect_recordings(corpus, names, needs, spill, reporter)
+        checks = _Checks(inspections, spill)
         findings += checks.columns()
         findings += checks.shared_offset(settings.smallest_shared_offset)
         checks.lost_frames(settings.longest_gap)
         checks.jumps(settings.jump_factor)
         usual_fit = checks.synchrony(settings)
         clips = checks.mended()
-    findings += [finding for take in takes for finding in take.findings]
+    findings += [finding for clip in inspections for finding in clip.findings]
     return Cleaned(clips, sorted(findings, key=lambda finding: finding.name), usual_fit)
 
 
 class _Checks:
-    """Each is a pass over the takes that those before it have left usable."""
+    """Each is a pass over the clips that those before it have left usable."""
 
-    def __init__(self, takes: list[Take], spill: Spill) -> None:
-        self._takes, self._spill = takes, spill
-        counts = Counter(frozenset(take.columns) for take in takes)
-        orders = dict.fromkeys(take.columns for take in takes)
+    def __init__(self, inspections: list[Inspection], spill: Spill) -> None:
+        self._inspections, self._spill = inspections, spill
+        counts = Counter(frozenset(clip.columns) for clip in inspections)
+        orders = dict.fromkeys(clip.columns for clip in inspections)
         self._columns = max(orders, key=lambda columns: counts[frozenset(columns)], default=())
         self._shared_offset = 0.0
 
     @property
-    def _usable(self) -> list[Take]:
-        return [take for take in self._takes if take.usable]
+    def _usable(self) -> list[Inspection]:
+        return [clip for clip in self._inspections if clip.usable]
 
     def columns(self) -> list[Finding]:
-        for take in self._takes:
-            if take.columns != self._columns and (odd := {*take.columns} ^ {*self._columns}):
-                take.note("columns", f"unlike the other clips' in {min(odd)}", LEFT_OUT)
+        for clip in self._inspections:
+            if clip.columns != self._columns and (odd := {*clip.columns} ^ {*self._columns}):
+                clip.note("columns", f"unlike the other clips' in {min(odd)}", LEFT_OUT)
         names = unrelated_to_speech(self._columns) if self._usable else []
         return [Finding("(all)", "eyes and head", listing(names, 3), "held at 0")] if names else []
 
     def shared_offset(self, smallest: float) -> list[Finding]:
-        seen = [take for take in self._usable if take.is_seen]
-        speeches = [take.speech for take in seen]
+        seen = [clip for clip in self._usable if clip.is_seen]
+        speeches = [clip.speech for clip in seen]
         offset = synchrony.shared_offset(speeches, self._openings(seen)) if seen else None
         if offset is None or abs(offset) < smallest:
             return []
@@ -117,106 +118,118 @@ class _Checks:
         return [Finding("(all)", "out of step", _lateness(offset), SHIFTED)]
 
     def lost_frames(self, longest_gap: float) -> None:
-        for take in self._usable:
-            _check_lost_frames(take, self._outline(take), longest_gap)
+        for clip in self._usable:
+            points = self._points(clip)
+            _check_lost_frames(clip, points, points.times - self._shared_offset, longest_gap)
 
     def jumps(self, factor: float) -> None:
-        if takes := self._usable:
-            limits = factor * np.median([take.hard_jerks for take in takes], axis=0) + 1e-3
-            for number in np.flatnonzero((limits < [t.worst_jerks for t in takes]).any(axis=1)):
-                _cut_jumps(takes[number], self._outline(takes[number]), limits)
+        if inspections := self._usable:
+            limits = factor * np.median([clip.hard_jerks for clip in inspections], axis=0) + 1e-3
+            for number in np.flatnonzero(
+                (limits < [t.worst_jerks for t in inspections]).any(axis=1)
+            ):
+                mouth, points = map(self._spill.get, inspections[number].places)
+                is_jump = np.asarray((jerk_sizes(mouth, points) > limits).any(axis=1))
+                _cut_jumps(inspections[number], points.times - self._shared_offset, is_jump)
 
     def synchrony(self, settings: Cleaning) -> float | None:
-        if len(takes := self._usable) < _FEWEST_CLIPS_TO_COMPARE:
+        if len(inspections := self._usable) < _FEWEST_CLIPS_TO_COMPARE:
             return None
-        speeches = [take.speech for take in takes]
-        fits = synchrony.fits(speeches, self._openings(takes), self._spill.folder)
+        speeches = [clip.speech for clip in inspections]
+        fits = synchrony.fits(speeches, self._openings(inspections), self._spill.folder)
         if not any(fits):
             return None
         usual = float(np.median([fit.at_best for fit in fits if fit]))
-        for take, fit in zip(takes, fits, strict=True):
+        for clip, fit in zip(inspections, fits, strict=True):
             if fit:
-                _judge_fit(take, fit, usual, settings)
+                _judge_fit(clip, fit, usual, settings)
         return usual
 
     def mended(self) -> Clips:
-        faulty = [take for take in self._usable if self._needs_mending(take)]
+        faulty = [clip for clip in self._usable if self._needs_mending(clip)]
         pieces = dict(zip(map(id, faulty), each(self._pieces, faulty), strict=True))
-        for take in faulty:
-            if not pieces[id(take)]:
-                take.note("no speech", "no tracked stretch holds enough speech", LEFT_OUT)
-        stored = [clip for take in self._usable for clip in pieces.get(id(take), [take.stored])]
-        names = Counter(clip.speech.name for clip in stored)
+        for clip in faulty:
+            if not pieces[id(clip)]:
+                clip.note("no speech", "no tracked stretch holds enough speech", LEFT_OUT)
+        index = [
+            (clip.speech.name, *piece)
+            for clip in self._usable
+            for piece in pieces.get(id(clip), [(clip.speech, clip.places)])
+        ]
+        names = Counter(speech.name for _, speech, _ in index)
         if taken := [name for name, count in names.items() if count > 1]:
             cause = f"the pieces of a clip that was cut need the names {listing(taken)}"
             raise VisemicError(cause, remedy="Rename the clips that have them.")
-        return Clips(stored, self._spill)
+        return Clips(index, self._spill)
 
-    def _needs_mending(self, take: Take) -> bool:
-        is_moved = take.offset or self._shared_offset
-        return bool(is_moved or take.holes or not take.is_whole or take.columns != self._columns)
+    def _needs_mending(self, clip: Inspection) -> bool:
+        is_moved = clip.offset or self._shared_offset
+        return bool(is_moved or clip.holes or not clip.is_whole or clip.columns != self._columns)
 
-    def _pieces(self, take: Take) -> list[Stored]:
-        points: Motion = self._spill.get(take.stored.points)
-        points = points._replace(times=points.times - self._shared_offset - take.offset)
+    def _pieces(self, clip: Inspection) -> list[tuple[Speech, Places]]:
+        points = self._points(clip)
+        points = points._replace(times=points.times - self._shared_offset - clip.offset)
         points = points.select([*self._columns, *points.columns[len(self._columns) :]])
-        holes = [(start - take.offset, end - take.offset) for start, end in take.holes]
-        return [Stored.of(clip, self._spill) for clip in sound_pieces(take.speech, points, holes)]
+        holes = [(start - clip.offset, end - clip.offset) for start, end in clip.holes]
+        return [put_clip(part, self._spill) for part in usable_pieces(clip.speech, points, holes)]
 
-    def _outline(self, take: Take) -> Outline:
-        outline: Outline = self._spill.get(take.outline)
-        return outline._replace(times=outline.times - self._shared_offset)
+    def _points(self, clip: Inspection) -> Motion:
+        points: Motion = self._spill.get(clip.places[1])
+        return points
 
-    def _openings(self, takes: list[Take]) -> Sequence[Opening]:
+    def _tracked_mouth(self, clip: Inspection) -> Motion:
+        mouth: Motion = self._spill.get(clip.places[0])
+        mouth = mouth if mouth.columns == self._columns else mouth.select(self._columns)
+        tracked = mouth.tracked
+        return Motion(mouth.columns, mouth.times[tracked], mouth.values[tracked])
+
+    def _openings(self, inspections: list[Inspection]) -> Sequence[Opening]:
         """Channels that are not contours open the mouth mainly along their first component."""
-        is_contours = LipLayout.of(self._columns)
-        first = None if is_contours else spread_of(Lazy(self._channels, takes)).principal(1)
+        mouths, layout = Lazy(self._tracked_mouth, inspections), LipLayout.of(self._columns)
+        measure = layout.opening if layout else _first_component(mouths)
+        return Lazy(lambda m: Opening(m.times - self._shared_offset, measure(m.values)), mouths)
 
-        def opening(take: Take) -> Opening:
-            times, _, _, tracked, values, _ = self._outline(take)
-            found = first.weights(self._channels(take))[:, 0] if first else values[tracked]
-            return Opening(times[tracked], found)
 
-        return Lazy(opening, takes)
-
-    def _channels(self, take: Take) -> Doubles:
-        mouth: Motion = self._spill.get(take.stored.mouth)
-        return mouth.select(self._columns).values[mouth.tracked]
+def _first_component(mouths: Sequence[Motion]) -> Callable[[Doubles], Doubles]:
+    first = covariance_of(Lazy(lambda mouth: mouth.values, mouths)).principal(1)
+    return lambda values: first.weights(values)[:, 0]
 
 
 def _lateness(offset: float) -> str:
     return f"the lips are {abs(offset) * 1000:.0f} ms {'late' if offset > 0 else 'early'}"
 
 
-def _check_lost_frames(take: Take, outline: Outline, longest_gap: float) -> None:
+def _check_lost_frames(
+    clip: Inspection, points: Motion, every_time: Doubles, longest_gap: float
+) -> None:
     """A frame is lost if it holds NaN, or if its row is missing."""
-    period, times = outline.period, outline.times[outline.tracked]
+    period, times = points.period, every_time[points.tracked]
     if len(times) < 3:
-        take.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
+        clip.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
         return
-    starts, ends = np.hstack([0, times + period]), np.hstack([times, take.speech.duration])
-    take.holes += [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
-    edges = np.concatenate([[outline.times[0] - period], times, [outline.times[-1] + period]])
+    starts, ends = np.hstack([0, times + period]), np.hstack([times, clip.speech.duration])
+    clip.holes += [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
+    edges = np.concatenate([[every_time[0] - period], times, [every_time[-1] + period]])
     lost = np.maximum(np.rint(np.diff(edges) / period) - 1, 0)
     if lost.any():
         detail = f"{lost.sum():.0f}, the first at {edges[np.argmax(lost > 0)] + period:.2f} s"
-        take.note("lost frames", detail, CUT if take.holes else FILLED)
+        clip.note("lost frames", detail, CUT if clip.holes else FILLED)
 
 
-def _cut_jumps(take: Take, outline: Outline, limits: Doubles) -> None:
-    jumps, times = runs(np.asarray((outline.jerks > limits).any(axis=1))), outline.times
-    take.holes += [(times[a] - _AROUND_A_JUMP, times[b] + _AROUND_A_JUMP) for a, b in jumps]
-    often = len(jumps) > max(1, take.speech.duration / 2)
+def _cut_jumps(clip: Inspection, times: Doubles, is_jump: Mask) -> None:
+    jumps = runs(is_jump)
+    clip.holes += [(times[a] - _AROUND_A_JUMP, times[b] + _AROUND_A_JUMP) for a, b in jumps]
+    often = len(jumps) > max(1, clip.speech.duration / 2)
     detail = f"{len(jumps)}, the first at {times[jumps[0][0] + 1]:.2f} s"
-    take.note("tracking jumps", detail, LEFT_OUT if often else CUT)
+    clip.note("tracking jumps", detail, LEFT_OUT if often else CUT)
 
 
-def _judge_fit(take: Take, fit: Fit, usual: float, settings: Cleaning) -> None:
+def _judge_fit(clip: Inspection, fit: Fit, usual: float, settings: Cleaning) -> None:
     offset, as_recorded, at_best = fit
     if at_best < settings.poorest_fit * usual:
         detail = f"the lips do not follow the speech (r {at_best:.2f}, usually {usual:.2f})"
-        take.note("mismatch", detail, LEFT_OUT)
+        clip.note("mismatch", detail, LEFT_OUT)
     elif abs(offset) >= settings.smallest_offset and at_best - as_recorded >= _CONVINCING_GAIN:
-        take.offset = offset
+        clip.offset = offset
         detail = f"{_lateness(offset)} (r {as_recorded:.2f}, then {at_best:.2f})"
-        take.note("out of step", detail, SHIFTED)
+        clip.note("out of step", detail, SHIFTED)

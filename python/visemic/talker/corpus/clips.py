@@ -1,4 +1,8 @@
-"""Clips that are fit to train on."""
+"""Clips that are fit to train on.
+
+On its way through training, a clip has three forms. It is a `Recording` as the corpus's files have
+it, a `Clip` once it is cleaned, and then a method's own features.
+"""
 
 from __future__ import annotations
 
@@ -36,19 +40,14 @@ class Clip(NamedTuple):
         return self.mouth.at(frame_times(self.speech.duration, rate)).values
 
 
-class Stored(NamedTuple):
-    """A clip whose motion is in a spill."""
+Places = tuple[Place, Place]
+"""Where a clip's `mouth` and `points` are in a spill."""
 
-    recording: str
-    speech: Speech
-    mouth: Place
-    points: Place
 
-    @staticmethod
-    def of(clip: Clip, spill: Spill) -> Stored:
-        recording, speech, mouth, points = clip
-        speech = speech._replace(phones=PackedPhones.of(speech.phones))
-        return Stored(recording, speech, spill.put(mouth), spill.put(points))
+def put_clip(clip: Clip, spill: Spill) -> tuple[Speech, Places]:
+    """Move a clip's motion to the disk, and return what stays in memory."""
+    speech = clip.speech._replace(phones=PackedPhones.of(clip.speech.phones))
+    return speech, (spill.put(clip.mouth), spill.put(clip.points))
 
 
 class Clips(Lazy[Clip]):
@@ -57,30 +56,30 @@ class Clips(Lazy[Clip]):
     `speeches` and `recordings` are in memory, and `mouths` reads half as much as the whole clips.
     """
 
-    def __init__(self, stored: Sequence[Stored], spill: Spill) -> None:
-        get = spill.get
-        super().__init__(lambda s: Clip(s.recording, s.speech, get(s.mouth), get(s.points)), stored)
-        self._stored, self._spill = stored, spill
-        self.recordings = [clip.recording for clip in stored]
-        self.speeches = [clip.speech for clip in stored]
-        self.mouths: Sequence[Motion] = Lazy(get, [clip.mouth for clip in stored])
+    def __init__(self, index: Sequence[tuple[str, Speech, Places]], spill: Spill) -> None:
+        """`index` has each clip's recording, followed by what `put_clip` returned."""
+        super().__init__(lambda row: Clip(row[0], row[1], *map(spill.get, row[2])), index)
+        self._index, self._spill = index, spill
+        self.recordings = [recording for recording, _, _ in index]
+        self.speeches = [speech for _, speech, _ in index]
+        self.mouths: Sequence[Motion] = Lazy(spill.get, [mouth for _, _, (mouth, _) in index])
         self.folder = spill.folder
         """Where to spill whatever else is kept for each clip."""
 
     @staticmethod
     def of(clips: Iterable[Clip], folder: Path | None = None) -> Clips:
         spill = Spill(folder)
-        return Clips([Stored.of(clip, spill) for clip in clips], spill)
+        return Clips([(clip.recording, *put_clip(clip, spill)) for clip in clips], spill)
 
     def where(self, wanted: Iterable[object]) -> Clips:
         """Keep the clips for which `wanted` has a true value."""
-        kept = [clip for clip, is_wanted in zip(self._stored, wanted, strict=True) if is_wanted]
+        kept = [row for row, is_wanted in zip(self._index, wanted, strict=True) if is_wanted]
         return Clips(kept, self._spill)
 
     def __add__(self, other: Clips) -> Clips:
         """Join two selections of the same cleaned clips."""
         assert other._spill is self._spill
-        return Clips([*self._stored, *other._stored], self._spill)
+        return Clips([*self._index, *other._index], self._spill)
 
 
 def runs(mask: Mask) -> list[tuple[int, int]]:
@@ -90,13 +89,13 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
 
 
 def is_whole(speech: Speech, points: Motion) -> bool:
-    """Whether, with no holes, `sound_pieces` would return the recording as it is."""
+    """Whether, with no holes, `usable_pieces` would return the recording as it is."""
     has_speech = not speech.phones or speech_span(speech.phones) is not None
     all_near = _near(speech, points.times, points.period) == slice(0, len(points.times))
     return has_speech and all_near and bool(points.tracked.all())
 
 
-def sound_pieces(speech: Speech, points: Motion, holes: list[tuple[float, float]]) -> list[Clip]:
+def usable_pieces(speech: Speech, points: Motion, holes: list[tuple[float, float]]) -> list[Clip]:
     """Return the parts of a recording that lie between holes, with lost frames interpolated."""
     pieces, start, period = [], 0.0, points.period
     for hole_start, hole_end in [*sorted(holes), (speech.duration, speech.duration)]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
-from visemic.mouth.shapes import ShapeModel, Spread
+from visemic.mouth.shapes import Covariance, ShapeModel
 from visemic.parallel.passes import merged
 
 _BATCH_FRAMES = 1000
@@ -27,20 +27,20 @@ def batches(parts: Iterable[Doubles]) -> Iterator[list[Doubles]]:
         yield batch
 
 
-def spread_of(
+def covariance_of(
     parts: Sequence[Doubles], change: Callable[[Doubles], Doubles] = np.asarray
-) -> Spread:
+) -> Covariance:
     """Measure the frames of all the parts, after a `change` that treats each frame alone."""
 
-    def measure(shard: Sequence[Doubles]) -> Spread:
+    def measure(shard: Sequence[Doubles]) -> Covariance:
         joined = map(np.concatenate, batches(shard))
-        return reduce(Spread.joined, (Spread.of(change(frames)) for frames in joined))
+        return reduce(Covariance.joined, (Covariance.of(change(frames)) for frames in joined))
 
-    return merged(measure, parts, Spread.joined)
+    return merged(measure, parts, Covariance.joined)
 
 
-def moving_components(spread: Spread, count: int, least: float) -> ShapeModel:
-    model = spread.moving(count, least)
+def moving_components(covariance: Covariance, count: int, least: float) -> ShapeModel:
+    model = covariance.moving(count, least)
     if not len(model.basis):
         raise VisemicError("the mouth never moves in the corpus", remedy="Check the tracking.")
     return model

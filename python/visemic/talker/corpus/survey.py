@@ -13,7 +13,7 @@ from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus
 from visemic.talker.corpus.cleaning import Cleaned, clean
 from visemic.talker.corpus.clips import Clips
-from visemic.talker.corpus.takes import LEFT_OUT, Finding
+from visemic.talker.corpus.inspection import LEFT_OUT, Finding
 
 RARE = 10
 POOR_FIT = 0.5

@@ -14,7 +14,7 @@ from visemic.arrays import Floats
 from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
 from visemic.talker.corpus.clips import Clips
-from visemic.talker.corpus.covariance import spread_of
+from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.deep.batches import Task, frame_shares, frame_type
 from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
@@ -46,8 +46,9 @@ class Course:
         reporter: Reporter,
     ) -> None:
         preparing = Preparing(components=settings.components, cutoff=0, rate=RATE)
-        self.preparation, clips, weights = prepare(data.clips, preparing, reporter)
-        deviations = spread_of(Lazy(_with_deltas, weights)).deviations
+        clips = data.clips
+        self.preparation, weights = prepare(clips, preparing)
+        deviations = covariance_of(Lazy(_with_deltas, weights)).deviations
         self.spread = (deviations + 1e-9).astype(np.float32)
         """The targets times this are the preparation's weights, and their deltas."""
         seconds = sum(speech.duration for speech in clips.speeches)

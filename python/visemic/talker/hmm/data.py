@@ -21,34 +21,34 @@ from visemic.talker.hmm.settings import HmmSettings
 from visemic.talker.hmm.streams import audio_stream, lip_stream
 from visemic.talker.htk.hed_scripts import lines
 from visemic.talker.htk.parameter_files import ParameterFiles
+from visemic.talker.htk.trained import FULL_LIST
 from visemic.talker.htk.units import timed_units
 from visemic.talker.method import TrainingData
 from visemic.talker.shapes.preparation import Prepared, prepare
-from visemic.talker.work import Work
 
 _STEP = "Analysing audio"
 
 
 def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter: Reporter) -> None:
-    prepared = prepare(data.clips, settings, reporter)
+    prepared = prepare(data.clips, settings)
     prepared.preparation.save(folder)
-    speeches = prepared.clips.speeches
+    speeches = data.clips.speeches
     phones, ends = timed_units(speeches, settings.rate, settings.states, settings.silence_edge)
     sentences = [list(map(model_name, names)) for names in phones]
     with Outputs() as outputs:
         files = ParameterFiles(speeches, settings.rate, folder, outputs)
-        files.write_features(_features(prepared, settings, data.work, reporter), _STEP, reporter)
+        files.write_features(_features(data, prepared, settings, reporter), _STEP, reporter)
         table = files.write_units("phones", sentences, ends)
         files.write_units("triphones", map(triphones, sentences), ends)
         bigram = backoff_bigram(count_bigrams(table, table.names, ENDS))
         outputs.write(folder / BIGRAM, format_arpa(bigram))
-        outputs.write(folder / "all.list", lines(_likely_triphones(sentences)))
+        outputs.write(folder / FULL_LIST, lines(_likely_triphones(sentences)))
 
 
 def _features(
-    prepared: Prepared, settings: HmmSettings, work: Work, reporter: Reporter
+    data: TrainingData, prepared: Prepared, settings: HmmSettings, reporter: Reporter
 ) -> Sequence[Floats]:
-    task, speeches = partial(audio_stream, settings=settings), prepared.clips.speeches
+    task, speeches, work = partial(audio_stream, settings=settings), data.clips.speeches, data.work
     audio = work.analyse(task, speeches, _STEP, reporter) if work.cluster else Lazy(task, speeches)
     lips = Lazy(lip_stream, prepared.targets)
     return Lazy(lambda clip: np.hstack([audio[clip], lips[clip]]), range(len(speeches)))

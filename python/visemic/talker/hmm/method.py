@@ -49,7 +49,7 @@ class Hmm(Method[HmmSettings]):
         inputs = settings_but(settings, AFTER_FEATURES)
         data.work.stage("features", inputs, partial(write_data, data, settings, folder), reporter)
         lip_width = len(Preparation.load(folder, data.columns).scale) * len(LIP_WINDOWS)
-        Stages(folder, settings, questions, data.work, reporter).run(lip_width)
+        Stages(settings, questions, data.work, reporter).run(lip_width)
         if not settings.keep_features:
             data.work.private.add("features")
 

@@ -15,16 +15,15 @@ from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Output,
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import DurationPdfs, Visits, fitted_durations
 from visemic.hmm.trees import Forest
-from visemic.jobs.models import ModelFiles, load_models
 from visemic.talker.hmm.layout import TREES
 from visemic.talker.hmm.streams import LIP_WINDOWS, LIPS
-from visemic.talker.htk.recipe import MMF, TIED_LIST
+from visemic.talker.htk.trained import load_tied_models
 
 
 class Triphones:
     def __init__(self, folder: Path, stage: str) -> None:
         self._folder = folder
-        self.listed = load_models(ModelFiles(str(folder / TIED_LIST), [str(folder / stage / MMF)]))
+        self.listed = load_tied_models(folder, stage)
         self.states = len(self.listed.model_states[0])
         self.phones = sorted(name for name in self.listed.logical if not {"-", "+"} & set(name))
 

@@ -1,7 +1,6 @@
 """From a flat start to tied two-stream triphones with mixtures."""
 
 from functools import partial
-from pathlib import Path
 
 from visemic.report import Reporter
 from visemic.talker.hmm.layout import TREES, mixture_steps, stage_names
@@ -11,19 +10,21 @@ from visemic.talker.hmm.streams import AUDIO, LIPS
 from visemic.talker.htk import hed_scripts
 from visemic.talker.htk.hed_scripts import lines, located
 from visemic.talker.htk.own_questions import announce_idle_questions, announce_unasked_centre
-from visemic.talker.htk.recipe import QUESTIONS, STATISTICS, Recipe
+from visemic.talker.htk.recipe import QUESTIONS, Recipe
+from visemic.talker.htk.steps import STATISTICS
 from visemic.talker.work import Work
 
 _BEAM = 1500
+_CONFIG = "USEPATTERN = T\n"  # a tree serves every phone
 
 
 class Stages:
     def __init__(
-        self, folder: Path, settings: HmmSettings, questions: str, work: Work, reporter: Reporter
+        self, settings: HmmSettings, questions: str, work: Work, reporter: Reporter
     ) -> None:
         """With no `questions`, the trees ask those about English phones."""
         self._settings = settings
-        self._recipe = Recipe(folder, stage_names(settings), work, reporter, hts=True)
+        self._recipe = Recipe(stage_names(settings), _CONFIG, work, reporter, binary=True)
         self._questions = questions or question_file(self._recipe.names("phones"))
         if questions:
             announce_idle_questions(settings.questions, self._recipe.names("triphones"), reporter)
@@ -33,7 +34,7 @@ class Stages:
         recipe, settings = self._recipe, self._settings
         recipe.write(QUESTIONS, self._questions)
         phones = recipe.names("phones")
-        widths = [recipe.load_features() - lip_width, lip_width]
+        widths = [recipe.frame_size - lip_width, lip_width]
         weights = [1, settings.lip_weight]
         prototype = hed_scripts.prototype("USER", widths, weights, settings.states)
         recipe.flat_start("phones", prototype, settings.variance_floor)

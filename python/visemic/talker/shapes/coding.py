@@ -16,7 +16,7 @@ from visemic.mouth.motion import frame_times, interpolate
 from visemic.mouth.shapes import ShapeModel
 from visemic.parallel.spill import Lazy
 from visemic.talker.corpus.clips import Clips
-from visemic.talker.corpus.covariance import moving_components, spread_of
+from visemic.talker.corpus.covariance import covariance_of, moving_components
 from visemic.talker.folder import read_arrays
 
 CODING = "coding.npz"
@@ -25,7 +25,8 @@ _ARRAYS = ("columns", "mean", "basis", "by_distances", "rate")
 
 class Coding(NamedTuple):
     columns: tuple[str, ...]
-    way_back: ShapeModel
+    inverse: ShapeModel
+    """The linear transform from features back to the columns."""
     by_distances: bool
     """Whether the features are Arb's distances, rather than principal components."""
     rate: float
@@ -36,31 +37,33 @@ class Coding(NamedTuple):
         """With 0 components, use distances for lip contours and every component for channels."""
         columns, shapes = clips.mouths[0].columns, Lazy(lambda mouth: mouth.values, clips.mouths)
         if (layout := LipLayout.of(columns)) and not components:
-            spread = spread_of(shapes, lambda lips: np.hstack([to_distances(lips, layout), lips]))
-            moving_components(spread, 1, 0)
-            return Coding(columns, spread.regressed(len(spread.mean) - len(columns)), True, rate)
-        model = moving_components(spread_of(shapes), components or len(columns), 1e-4)
+            joint = covariance_of(
+                shapes, lambda lips: np.hstack([to_distances(lips, layout), lips])
+            )
+            moving_components(joint, 1, 0)
+            return Coding(columns, joint.regressed(len(joint.mean) - len(columns)), True, rate)
+        model = moving_components(covariance_of(shapes), components or len(columns), 1e-4)
         return Coding(columns, model, False, rate)
 
     @staticmethod
     def read(path: Path) -> Coding:
         columns, mean, basis, by_distances, rate = read_arrays(path, *_ARRAYS)
-        way_back = ShapeModel(mean, basis)
-        return Coding(tuple(map(str, columns)), way_back, bool(by_distances), float(rate))
+        inverse = ShapeModel(mean, basis)
+        return Coding(tuple(map(str, columns)), inverse, bool(by_distances), float(rate))
 
     def archive(self) -> bytes:
         """Return the file that `read` takes."""
-        values = (self.columns, *self.way_back, self.by_distances, self.rate)
+        values = (self.columns, *self.inverse, self.by_distances, self.rate)
         np.savez(file := io.BytesIO(), **dict[str, Any](zip(_ARRAYS, values, strict=True)))
         return file.getvalue()
 
     @property
     def size(self) -> int:
-        return len(self.way_back.basis)
+        return len(self.inverse.basis)
 
     def features(self, mouth: Doubles) -> Doubles:
         layout = LipLayout.of(self.columns) if self.by_distances else None
-        return to_distances(mouth, layout) if layout else self.way_back.weights(mouth)
+        return to_distances(mouth, layout) if layout else self.inverse.weights(mouth)
 
     def frames(self, clips: Clips) -> Sequence[Doubles]:
         """Return each clip's features, upsampled to `rate`."""
@@ -73,4 +76,4 @@ class Coding(NamedTuple):
         return Lazy(upsampled, range(len(clips)))
 
     def mouth(self, features: Doubles) -> Doubles:
-        return self.way_back.shapes(features)
+        return self.inverse.shapes(features)

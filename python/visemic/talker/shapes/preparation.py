@@ -1,6 +1,6 @@
 """Hofer and Richmond's data preparation: from clips to a few smooth shape weights, and back.
 
-    preparation, clips, targets = prepare(data.clips, settings, reporter)
+    preparation, targets = prepare(data.clips, settings)
     preparation.save(folder)
     ...
     mouth = Preparation.load(folder, columns).mouth(generated_weights)
@@ -20,17 +20,16 @@ from pydantic import Field
 
 from visemic._kernels import curves
 from visemic.arrays import Doubles, Mask
-from visemic.errors import VisemicError, listing
+from visemic.errors import VisemicError
 from visemic.mouth import head
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.shapes import ShapeModel
 from visemic.parallel.passes import each
 from visemic.parallel.spill import Lazy, Place, Spill
-from visemic.report import SILENT, Reporter
 from visemic.signal.smoothing import butterworth, running_mean
 from visemic.talker.corpus.clips import Clips
-from visemic.talker.corpus.covariance import moving_components, spread_of
+from visemic.talker.corpus.covariance import covariance_of, moving_components
 from visemic.talker.folder import read_arrays
 from visemic.talker.settings import Section
 
@@ -69,7 +68,7 @@ class Preparing(Section):
 
 
 class Preparation(NamedTuple):
-    """The way between shapes and their weights, which have mean 0 and deviation 1/4."""
+    """The transform between shapes and their weights, which have mean 0 and deviation 1/4."""
 
     shapes: ShapeModel
     centre: Doubles
@@ -101,27 +100,28 @@ class Preparation(NamedTuple):
 
 class Prepared(NamedTuple):
     preparation: Preparation
-    clips: Clips
-    """Those without gross tracking errors."""
     targets: Sequence[Doubles]
     """As `Preparation.targets` gives them, from the disk. Still channels can make them fewer than
     `components`."""
 
 
-def prepare(clips: Clips, settings: Preparing, reporter: Reporter = SILENT) -> Prepared:
+def outliers(clips: Clips, settings: Preparing) -> Mask:
+    """Find the clips with gross tracking errors, whose mean shape is far from the usual one."""
+    if len(clips) < _FEWEST_CLIPS_TO_COMPARE:
+        return np.zeros(len(clips), bool)
+    means = _means(_without_head(clips, settings))
+    distances = np.linalg.norm(means - np.median(means, axis=0), axis=1)
+    return np.asarray(distances > settings.outlier_factor * np.median(distances) + 1e-9)
+
+
+def prepare(clips: Clips, settings: Preparing) -> Prepared:
     """Learn the preparation from the training clips, and apply it to them."""
-    shapes = _without_head(clips, settings)
-    sound = _well_tracked(shapes, settings.outlier_factor)
-    if dropped := [speech.name for speech in clips.where(~sound).speeches]:
-        reporter.notice(f"left out (gross tracking errors): {listing(dropped, 20)}")
-        clips = clips.where(sound)
-        shapes = _without_head(clips, settings)
-    shapes = _without_drift(clips, shapes, settings.mean_reach)
-    model = moving_components(spread_of(_values(shapes)), settings.components, 1e-6)
+    shapes = _without_drift(clips, _without_head(clips, settings), settings.mean_reach)
+    model = moving_components(covariance_of(_values(shapes)), settings.components, 1e-6)
     weights = _smooth_weights(clips, shapes, model, settings)
-    spread, layout = spread_of(weights), LipLayout.of(clips.mouths[0].columns)
-    preparation = Preparation(model, spread.mean, _DEVIATIONS * spread.deviations, layout)
-    return Prepared(preparation, clips, preparation.scaled(weights))
+    covariance, layout = covariance_of(weights), LipLayout.of(clips.mouths[0].columns)
+    preparation = Preparation(model, covariance.mean, _DEVIATIONS * covariance.deviations, layout)
+    return Prepared(preparation, preparation.scaled(weights))
 
 
 def _values(motions: Sequence[Motion]) -> Sequence[Doubles]:
@@ -142,7 +142,7 @@ def _without_head(clips: Clips, settings: Preparing) -> Sequence[Motion]:
 
 def _by_pca(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles]:
     lips = layout.columns
-    leading = spread_of(Lazy(lambda clip: clip.points.select(lips).values, clips)).principal(2)
+    leading = covariance_of(Lazy(lambda clip: clip.points.select(lips).values, clips)).principal(2)
     return lambda points: head.without_leading_shifts(points.select(lips).values, layout, leading)
 
 
@@ -156,15 +156,6 @@ def _by_landmarks(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles
     return lambda points: head.in_head_frame(
         points.select(lips).values, points.select(rigid).values, sums
     )
-
-
-def _well_tracked(shapes: Sequence[Motion], factor: float) -> Mask:
-    """Compare each clip's mean shape with the corpus's usual one."""
-    if len(shapes) < _FEWEST_CLIPS_TO_COMPARE:
-        return np.ones(len(shapes), bool)
-    means = _means(shapes)
-    distances = np.linalg.norm(means - np.median(means, axis=0), axis=1)
-    return np.asarray(distances <= factor * np.median(distances) + 1e-9)
 
 
 def _without_drift(clips: Clips, shapes: Sequence[Motion], reach: int) -> Sequence[Motion]:

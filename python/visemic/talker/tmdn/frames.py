@@ -12,7 +12,7 @@ import numpy as np
 from visemic.arrays import Doubles, Floats
 from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
-from visemic.talker.corpus.covariance import spread_of
+from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.method import TrainingData
 from visemic.talker.neural.examples import Store, divided, training_shares, with_dynamics
 from visemic.talker.neural.records import Records, Rows
@@ -31,7 +31,8 @@ def utterances_of(
     data: TrainingData, settings: TmdnSettings, folder: Path, reporter: Reporter
 ) -> tuple[Preparation, Split]:
     """Store the `cepstra` and shape `weights` of each clip's frames."""
-    preparation, clips, targets = prepare(data.clips, settings, reporter)
+    clips = data.clips
+    preparation, targets = prepare(clips, settings)
     clips, weights = clips + data.valid, chain(targets, preparation.targets(data.valid, settings))
     task = partial(cepstra_of, settings=settings)
     cepstra = data.work.analyse(task, clips.speeches, "Analysing the sound", reporter)
@@ -52,7 +53,7 @@ def scaling_of(utterances: Records) -> Scaling:
     def values(rows: Rows) -> Doubles:
         return np.hstack([rows["cepstra"], with_dynamics(rows["weights"], WINDOWS)])
 
-    spread = spread_of(Lazy(values, utterances))
+    spread = covariance_of(Lazy(values, utterances))
     of_cepstra, of_targets = np.split(spread.deviations, [CEPSTRA])
     parts = spread.mean[:CEPSTRA], of_cepstra + 1e-3, of_targets + 1e-9
     return Scaling(*(part.astype(np.float32) for part in parts))

@@ -9,7 +9,6 @@ import numpy as np
 
 from visemic.arrays import Doubles, Offsets
 from visemic.errors import VisemicError
-from visemic.formats.files import read_text
 from visemic.hmm.state_search import SearchLimitError, StateChain, best_sequence
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion, interpolate
@@ -21,7 +20,6 @@ from visemic.talker.htk.units import frame_ends
 from visemic.talker.inputs import speech_of
 from visemic.talker.talker import Talker
 from visemic.talker.triseme.method import Triseme
-from visemic.talker.triseme.settings import SEEN
 
 _ANCHORS = 25
 _MEMORY_SECONDS, _MEMORY_SHAPE, _LASTING, _NOISE = 0.07, 1.5, 0.3, 0.01
@@ -96,7 +94,7 @@ class _Sentence:
         self.recorded = Motion((), self.mouth.times, features)
         self._period = self.recorded.period
         self.names = trisemes(self._method.table.visemes(p.name for p in self.speech.phones))
-        seen = set(read_text(talker.folder / SEEN).split())
+        seen = self._method.seen
         spans = np.searchsorted(self.mouth.times + 1e-6, [p[1:] for p in self.speech.phones])
         self.unseen = {
             place: range(*span)

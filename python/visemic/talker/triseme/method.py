@@ -1,32 +1,36 @@
 """Training a triseme talker, and generating whole sentences with it."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
-from visemic.formats.files import read_text
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.generation import Generator, Output, Script
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import state_sequence
-from visemic.jobs.models import ModelFiles, load_models
 from visemic.mouth.motion import frame_times, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import Reporter
 from visemic.talker.folder import damaged
+from visemic.talker.htk.trained import load_tied_models, read_names
 from visemic.talker.htk.units import announce_stand_ins, frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.speech import Speech
-from visemic.talker.triseme.settings import PAPER, TABLE, TrisemeSettings
+from visemic.talker.triseme.scripts import every_triseme
+from visemic.talker.triseme.settings import PAPER, SEEN, STAGES, TABLE, TrisemeSettings
+
+_REPEATED = re.compile(r"(?<![^-+])([^-+]+)[-+]\1(?![^-+])")
+"""A viseme beside itself, as in the parts of a divided pause."""
 
 
 class Triseme(Method[TrisemeSettings]):
     settings_type = TrisemeSettings
     presets = {"paper": PAPER}  # noqa: RUF012
+    drops_outliers = False
     trains_on = animates = frozenset(["phones"])
 
     @classmethod
@@ -42,18 +46,26 @@ class Triseme(Method[TrisemeSettings]):
         self.table = read_visemes(folder / TABLE)
         self.coding = Coding.read(folder / CODING)
         self.rate = self.coding.rate
-        self.known = read_text(folder / "visemes.list").split()
-        if not self.known:
-            raise damaged(folder / "visemes.list")
+        self.known = read_names(folder / "visemes.list")
+        if not self.table.stand_ins.keys() >= set(self.known):
+            raise damaged(folder / TABLE)
         self._announced = set[str]()
 
     @cached_property
     def models(self) -> ModelSet:
-        from visemic.talker.htk.recipe import MMF, TIED_LIST
-        from visemic.talker.triseme.stages import STAGES
+        models = load_tied_models(self.folder, STAGES[-1])
+        if models.logical.keys() != set(every_triseme(self.known)):
+            raise damaged(self.folder / "visemes.list")
+        return models
 
-        mmf = self.folder / STAGES[-1] / MMF
-        return load_models(ModelFiles(str(self.folder / TIED_LIST), [str(mmf)]))
+    @cached_property
+    def seen(self) -> set[str]:
+        """The trisemes of the training labels, before their pauses were divided."""
+        seen = set(read_names(self.folder / SEEN))
+        trained = read_names(self.folder / "trisemes.list")
+        if not all(name in seen or _REPEATED.search(name) for name in trained):
+            raise damaged(self.folder / SEEN)
+        return seen
 
     @cached_property
     def _generator(self) -> Generator:
@@ -65,9 +77,6 @@ class Triseme(Method[TrisemeSettings]):
         announce_stand_ins(self.table, set(visemes) - self._announced, self.known, reporter)
         self._announced.update(visemes)
         names = trisemes([self.table.stand_in(viseme, self.known) for viseme in visemes])
-        if missing := [name for name in names if name not in self.models.logical]:
-            cause = f"its lists of models and visemes disagree about {missing[0]}"
-            raise VisemicError(cause, file=self.folder, remedy="Copy or train the talker again.")
         return [self.models.logical[name] for name in names]
 
     def trajectory(self, speech: Speech, reporter: Reporter) -> Doubles:

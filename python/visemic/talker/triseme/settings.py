@@ -6,6 +6,7 @@ from pydantic import Field
 
 from visemic.talker.settings import Section
 
+STAGES = ("1-flat", "2-visemes", "3-cloned", "4-trisemes", "5-tied", "6-retrained", "7-complete")
 TABLE, SEEN = "visemes.txt", "seen.list"
 
 WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [0.25, 0, -0.5, 0, 0.25]]

@@ -13,31 +13,31 @@ from visemic.talker.htk.own_questions import announce_idle_questions, read_quest
 from visemic.talker.htk.parameter_files import ParameterFiles
 from visemic.talker.htk.questions import question_file
 from visemic.talker.htk.recipe import QUESTIONS, Recipe
+from visemic.talker.htk.trained import FULL_LIST
 from visemic.talker.htk.units import announce_stand_ins, timed_units
 from visemic.talker.method import TrainingData
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.triseme.scripts import every_triseme, tying
-from visemic.talker.triseme.settings import AFTER_FEATURES, SEEN, TABLE, TrisemeSettings
+from visemic.talker.triseme.settings import AFTER_FEATURES, SEEN, STAGES, TABLE, TrisemeSettings
 from visemic.talker.work import settings_but
 
-STAGES = ("1-flat", "2-visemes", "3-cloned", "4-trisemes", "5-tied", "6-retrained", "7-complete")
+_CONFIG = "DELTAWINDOW = 1\nACCWINDOW = 1\nPREFERHTK = T\n"
 
 
 def train(data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter) -> None:
     questions = settings.questions and read_question_file(settings.questions)
     inputs = settings_but(settings, AFTER_FEATURES)
     data.work.stage("features", inputs, partial(_write_data, data, settings, folder), reporter)
-    recipe = Recipe(folder, STAGES, data.work, reporter)
+    kind = "USER_D_A" if settings.accelerations else "USER_D"
+    recipe = Recipe(STAGES, f"TARGETKIND = {kind}\n{_CONFIG}", data.work, reporter)
     visemes = recipe.names("visemes")
     if questions:
         announce_idle_questions(settings.questions, recipe.names("trisemes"), reporter)
     questions = questions or question_file(read_visemes(folder / TABLE), set(visemes))
     recipe.write(QUESTIONS, questions)
-    kind = "USER_D_A" if settings.accelerations else "USER_D"
-    size = recipe.load_features(f"TARGETKIND = {kind}\nDELTAWINDOW = 1\nACCWINDOW = 1\n")
     rules = (settings.states, settings.threshold, settings.least_occupancy, questions)
 
-    shape = prototype(kind, [size], [settings.alignment_weight], settings.states)
+    shape = prototype(kind, [recipe.frame_size], [settings.alignment_weight], settings.states)
     recipe.flat_start("visemes", shape, settings.variance_floor)
     recipe.reestimate("visemes", settings.passes, confined=True)
     recipe.edit("clone.hed", "visemes", partial(cloning, visemes, "trisemes.list"))
@@ -67,7 +67,7 @@ def _write_data(
         files.write_features(coding.frames(clips), "Measuring lips", reporter)
         visemes = files.write_units("visemes", sentences, ends).names
         files.write_units("trisemes", map(trisemes, sentences), ends)
-        outputs.write(folder / "all.list", lines(every_triseme(sorted(visemes))))
+        outputs.write(folder / FULL_LIST, lines(every_triseme(sorted(visemes))))
         outputs.write(folder / TABLE, read_text(settings.visemes or ARB_TABLE))
         outputs.write(folder / SEEN, lines(sorted(seen)))
         outputs.write(folder / CODING, coding.archive())

@@ -1,4 +1,4 @@
-"""Reading a corpus's recordings once, into a spill, for cleaning to examine."""
+"""Reading a corpus's recordings once, into a spill, and noting what cleaning needs to know."""
 
 from __future__ import annotations
 
@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles, Mask
+from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import without_gaps
 from visemic.parallel.passes import mapping, reported
-from visemic.parallel.spill import Place, Spill
+from visemic.parallel.spill import Spill
 from visemic.report import Recorder, Reporter, replay
 from visemic.talker.corpus import Corpus, Recording
-from visemic.talker.corpus.clips import Clip, Stored, is_whole
+from visemic.talker.corpus.clips import Clip, Places, is_whole, put_clip
 from visemic.talker.speech import Speech
 
 LEFT_OUT, CUT, FILLED, SHIFTED, KEPT = "left out", "cut", "filled in", "shifted", "kept"
@@ -35,32 +35,18 @@ class Finding(NamedTuple):
     """What training does about it."""
 
 
-class Outline(NamedTuple):
-    """The few numbers for each frame that the checks need."""
-
-    times: Doubles
-    period: float
-    tracked: Mask
-    """Whether every point is."""
-    mouth_tracked: Mask
-    opening: Doubles
-    """Empty unless the mouth is contours."""
-    jerks: Doubles
-    """The size of each second difference: in shape, and in the corners' place."""
-
-
 @dataclass(slots=True)
-class Take:
-    """One recording under examination. Its arrays are in a spill."""
+class Inspection:
+    """What cleaning has found out about one recording, whose motion is in a spill."""
 
-    stored: Stored
-    outline: Place
+    speech: Speech
+    places: Places
     columns: tuple[str, ...]
     """Those of the mouth."""
     is_seen: bool
     """Whether the mouth is tracked in any frame."""
     is_whole: bool
-    """Whether `stored` can be trained on as it is, if it has no holes and is in step."""
+    """Whether it can be trained on as it is, if it has no holes and is in step."""
     hard_jerks: list[float]
     """The 99th percentiles: about the worst frame of a short clip, and fit for a long one too."""
     worst_jerks: list[float]
@@ -71,10 +57,6 @@ class Take:
     """How late its lips are, beyond any offset that all share."""
 
     @property
-    def speech(self) -> Speech:
-        return self.stored.speech
-
-    @property
     def usable(self) -> bool:
         return all(finding.action != LEFT_OUT for finding in self.findings)
 
@@ -82,24 +64,24 @@ class Take:
         self.findings.append(Finding(self.speech.name, kind, detail, action))
 
 
-def read_takes(
+def inspect_recordings(
     corpus: Corpus, names: Sequence[str], needs: Collection[str], spill: Spill, reporter: Reporter
-) -> tuple[list[Take], list[Finding]]:
+) -> tuple[list[Inspection], list[Finding]]:
     """Return the recordings that can be read, and what is wrong with the pairing and the rest."""
-    takes, findings, columns = [], [], dict[tuple[str, ...], tuple[str, ...]]()
+    inspections, findings, columns = [], [], dict[tuple[str, ...], tuple[str, ...]]()
     with mapping(partial(_read, corpus, needs, spill), names) as results:
-        for take, found, messages in reported(results, "Reading clips", len(names), reporter):
+        for clip, found, messages in reported(results, "Reading clips", len(names), reporter):
             findings += found
-            if take:
-                take.columns = columns.setdefault(take.columns, take.columns)  # one copy for all
-                takes.append(take)
+            if clip:
+                clip.columns = columns.setdefault(clip.columns, clip.columns)  # one copy for all
+                inspections.append(clip)
             replay(messages, reporter)
-    return takes, findings
+    return inspections, findings
 
 
 def _read(
     corpus: Corpus, needs: Collection[str], spill: Spill, name: str
-) -> tuple[Take | None, list[Finding], list[tuple[str, str]]]:
+) -> tuple[Inspection | None, list[Finding], list[tuple[str, str]]]:
     lacking = [part for part in corpus.lacking(name) if corpus.paths[part] or part in needs]
     usable, recorder, findings = not {"points", *needs} & set(lacking), Recorder(False), []
     if lacking:
@@ -110,33 +92,27 @@ def _read(
     except VisemicError as error:
         recording = None
         findings.append(Finding(name, "unreadable", str(error), LEFT_OUT))
-    return _take(recording, spill) if recording else None, findings, recorder.messages
+    return _inspect(recording, spill) if recording else None, findings, recorder.messages
 
 
-def _take(recording: Recording, spill: Spill) -> Take:
+def _inspect(recording: Recording, spill: Spill) -> Inspection:
     name, points, phones, sound, sound_duration = recording
     duration = sound_duration or (phones[-1].end if phones else points.duration)
     phones = without_gaps(phones, duration) if phones else []
     speech = Speech(name, phones[-1].end if phones else duration, phones, sound)
     mouth = mouth_of(points)
     points = _usable_points(points, mouth)
-    outline = _outline(points, mouth)
-    return Take(
-        Stored.of(Clip(name, speech, mouth, points), spill),
-        spill.put(outline),
+    jerks = jerk_sizes(mouth, points)
+    hard, worst = np.quantile(jerks, [0.99, 1], axis=0) if len(jerks) else [jerks.sum(axis=0)] * 2
+    return Inspection(
+        *put_clip(Clip(name, speech, mouth, points), spill),
         mouth.columns,
-        bool(outline.mouth_tracked.any()),
+        bool(mouth.tracked.any()),
         is_whole(speech, points),
-        [_quantile(jerks, 0.99) for jerks in outline.jerks.T],
-        outline.jerks.max(axis=0, initial=0).tolist(),
+        hard.tolist(),
+        worst.tolist(),
         _length_faults(speech, points.duration, duration),
     )
-
-
-def _quantile(values: Doubles, share: float) -> float:
-    """`np.quantile` would take as long as all the rest of a short clip's outline."""
-    ranks = np.arange(len(values))
-    return float(np.interp(share * ranks[-1], ranks, np.sort(values))) if len(values) else 0.0
 
 
 def _usable_points(points: Motion, mouth: Motion) -> Motion:
@@ -148,15 +124,14 @@ def _usable_points(points: Motion, mouth: Motion) -> Motion:
     return points
 
 
-def _outline(points: Motion, mouth: Motion) -> Outline:
-    parts, opening = [mouth.values], np.empty(0)
+def jerk_sizes(mouth: Motion, points: Motion) -> Doubles:
+    """Return the size of each second difference: in shape, and in the corners' place."""
+    parts = [mouth.values]
     if layout := LipLayout.of(mouth.columns):
         left, right = points.values[:, :2], points.values[:, layout.outer :][:, :2]
         parts.append((left + right) / 2)
-        opening = layout.opening(mouth.values)
     sizes = [np.sqrt((np.diff(part, 2, axis=0) ** 2).mean(axis=1)) for part in parts]
-    jerks = np.fmax(np.column_stack(sizes), 0)  # a lost frame has none
-    return Outline(points.times, points.period, points.tracked, mouth.tracked, opening, jerks)
+    return np.asarray(np.fmax(np.column_stack(sizes), 0))  # a lost frame has none
 
 
 def _length_faults(speech: Speech, of_points: float, of_sound: float) -> list[Finding]:
