@@ -60,7 +60,8 @@ def test_round_trip_keeps_names_as_text(tmp_path):
     values = np.array([[123.456, np.nan], [-1e-9, 0.25]])
     write_points(tmp_path / "a.csv", Motion(("a,b", "=1+1"), np.arange(2) / 30, values))
     motion = read_points(tmp_path / "a.csv")
-    assert motion.columns == ("a,b", "'=1+1")
+    assert motion.columns == ("a,b", "=1+1")
+    assert (tmp_path / "a.csv").read_text().startswith('time,"a,b",\'=1+1\n')
     np.testing.assert_allclose(motion.values, values, atol=1e-6)
 
 
