@@ -20,7 +20,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,9 +73,9 @@ class Work:
         Its result is kept as JSON, and returned either way.
         """
         record = self._recall(name, inputs)
-        result: Result
-        notices, files, stamp, result = json.loads(str(record[0])) if record else ([], [], "", None)
+        notices, files, stamp, kept = json.loads(str(record[0])) if record else ([], [], "", None)
         if stamp == _digest(_stamps(self._cache, files)):
+            result = cast(Result, kept)
             for file in files:
                 os.rename(self._cache / file, self.folder / file)
             for notice in notices:

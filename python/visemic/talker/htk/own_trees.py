@@ -8,7 +8,8 @@ from visemic.formats.model_list import read_model_list
 from visemic.hmm.names import Context
 from visemic.report import SILENT
 from visemic.talker.folder import MANIFEST, Manifest
-from visemic.talker.htk.recipe import STATISTICS, TIED_LIST
+from visemic.talker.htk.steps import STATISTICS
+from visemic.talker.htk.trained import TIED_LIST
 
 _NAMES = ("trees", "lips.trees", "audio.trees")
 
