@@ -5,6 +5,7 @@
 #include "labels/arcs.hpp"
 #include "labels/columns.hpp"
 #include "labels/dictionary.hpp"
+#include "text/pattern.hpp"
 
 namespace visemic::bindings {
 namespace {
@@ -93,9 +94,20 @@ py::tuple read_usual_arcs(std::string_view text, size_t start, int32_t nodes) {
                         to_array(std::move(arcs.scores)));
 }
 
+bool matches_name(const py::str& pattern, const py::str& name) {
+  return matches(encoded(pattern), encoded(name));
+}
+
+py::object masked(const py::str& mask, const py::str& name) {
+  std::string captured;
+  return matches(encoded(mask), encoded(name), &captured) ? decoded(captured) : py::none();
+}
+
 }  // namespace
 
 PYBIND11_MODULE(texts, module) {
+  module.def("matches", matches_name);
+  module.def("masked", masked);
   module.def("pack", pack);
   module.def("unpack", unpack);
   module.def("rank", rank);

@@ -47,8 +47,7 @@ class Reader {
     out_.outputs.push_back(-1);
     out_.probabilities.push_back(1);
     auto field = next("quote");
-    if (const auto symbol = unquoted(field); symbol.starts_with('[')) {
-      if (!symbol.ends_with(']')) return fail("symbol", symbol);
+    if (const auto symbol = unquoted(field); symbol.starts_with('[') && symbol.ends_with(']')) {
       out_.outputs.back() = out_.texts.add(symbol.substr(1, symbol.size() - 2));
       field = next("quote");
     }

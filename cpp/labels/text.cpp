@@ -17,14 +17,30 @@ constexpr double kLongestInSeconds = 1e4;
 constexpr double kUnitsPerSecond = 1e7;
 constexpr double kLatestTime = 1e17;
 
-// Whether a would-be name is really `0,5` or `2.000.000` before more fields, or a whole row such as
-// `0;100;sil`.
-bool is_misspelt_time(std::string_view field, std::string_view rest) {
+// Whether a would-be name, where a time can stand, is certainly a time that is not a number:
+// `2.000.000`, `0,5` beside another time, or a whole row such as `0;100;sil`.
+bool is_misspelt_time(std::string_view field, std::string_view rest, bool follows_a_time) {
+  constexpr std::string_view kTimeBytes = "0123456789.,;", kSeparators = ",;";
   if (!is_digit(field[0])) return false;
-  const size_t name = field.find_first_not_of("0123456789.,;");
-  if (name != field.npos && field.substr(name).starts_with("\u00a0")) return true;
-  if (name == field.npos) return !trimmed(rest).empty() && !number_in(trimmed(rest));
-  return field[name - 1] == ',' || field[name - 1] == ';';
+  if (const size_t name = field.find_first_not_of(kTimeBytes); name != field.npos) {
+    const size_t last = field.substr(0, name).find_last_of(kSeparators);
+    return field.substr(name).starts_with("\u00a0") ||
+           (last == name - 1 && field.find_first_of(kSeparators) < last);
+  }
+  const auto next = take_raw_field(rest);
+  if (next.empty() || (number_in(next) && trimmed(rest).empty())) return false;
+  return follows_a_time || field.find_first_of(kSeparators) == field.npos ||
+         next.find_first_not_of(kTimeBytes) == next.npos;
+}
+
+// Whether a row starts with two numbers in quotes, which HTK takes for times.
+bool has_quoted_times(std::string_view line) {
+  const auto is_quoted_number = [](std::string_view field) {
+    return field.size() > 2 && is_quote(field[0]) && field.back() == field[0] &&
+           number_in(field.substr(1, field.size() - 2));
+  };
+  return is_quote(line[0]) && is_quoted_number(take_raw_field(line)) &&
+         is_quoted_number(take_raw_field(line)) && !line.empty();
 }
 
 class Parser {
@@ -120,14 +136,18 @@ class Parser {
   void read_row(const std::string_view whole) {
     auto line = whole;
     auto field = next(line);
-    if (const auto start = time_in(field)) {
-      const auto end = time_in(field = next(line));
+    const size_t quote = has_quoted_times(whole);
+    const auto time_here = [&] { return time_in(field.substr(quote, field.size() - 2 * quote)); };
+    std::optional<double> start = time_here(), end;
+    if (start) {
+      field = next(line);
+      end = time_here();
       if (end) field = next(line);
       put(out_.starts, *start, -1.0);
       put(out_.ends, end.value_or(-1), -1.0);
     }
     if (field.empty() || number_in(field)) fail("name", whole);
-    if (is_misspelt_time(field, line)) fail("comma", whole);
+    if (!end && is_misspelt_time(field, line, start.has_value())) fail("comma", whole);
     for (size_t level = 0; !field.empty(); ++level) {
       if (level == kMaxLevels) fail("levels", field);
       if (level == out_.levels.size()) out_.levels.emplace_back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/pattern.hpp"
 #include "tree/bits.hpp"
 
 namespace visemic {
@@ -22,39 +23,7 @@ void for_each_trigram(std::string_view text, bool is_pattern, Visit&& visit) {
   }
 }
 
-bool starts_with(std::string_view name, std::string_view piece) {
-  return name.size() >= piece.size() &&
-         std::equal(piece.begin(), piece.end(), name.begin(),
-                    [](char wanted, char found) { return wanted == found || wanted == '?'; });
-}
-
-size_t find_piece(std::string_view name, std::string_view piece) {
-  if (piece.find('?') == piece.npos) return name.find(piece);
-  for (size_t at = 0; at + piece.size() <= name.size(); ++at) {
-    if (starts_with(name.substr(at), piece)) return at;
-  }
-  return name.npos;
-}
-
 }  // namespace
-
-// The pieces between stars have fixed lengths, so the earliest place for each is never wrong.
-bool matches(std::string_view pattern, std::string_view name) {
-  size_t star = pattern.find('*');
-  if (star == pattern.npos) return name.size() == pattern.size() && starts_with(name, pattern);
-  if (!starts_with(name, pattern.substr(0, star))) return false;
-  name.remove_prefix(star);
-  while (true) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == pattern.npos) break;
-    const size_t at = find_piece(name, pattern.substr(0, star));
-    if (at == name.npos) return false;
-    name.remove_prefix(at + star);
-  }
-  return name.size() >= pattern.size() &&
-         starts_with(name.substr(name.size() - pattern.size()), pattern);
-}
 
 NameIndex::NameIndex(std::vector<std::string> names)
     : names_(std::move(names)),

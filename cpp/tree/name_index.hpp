@@ -1,4 +1,4 @@
-// Finds the names that match a pattern, where * is any run of bytes and ? is any one byte.
+// Finds the names that match a pattern (text/pattern.hpp).
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,6 @@
 #include <vector>
 
 namespace visemic {
-
-// Takes time at most proportional to the product of the two lengths.
-bool matches(std::string_view pattern, std::string_view name);
 
 // Records which names hold each run of three bytes, so that a pattern is tried only on the names
 // that hold all of its own.

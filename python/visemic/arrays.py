@@ -26,6 +26,17 @@ def starts_of(lengths: ArrayLike) -> Offsets:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def runs_of(lengths: ArrayLike) -> Offsets:
+    """Return, for each element of several consecutive runs, the run that it belongs to."""
+    return np.arange(np.size(lengths)).repeat(np.asarray(lengths, np.int64))
+
+
+def ranges(firsts: ArrayLike, lengths: ArrayLike) -> Offsets:
+    """Return `first, first + 1, ...` for each first and length, end to end."""
+    starts = starts_of(lengths)
+    return np.repeat(np.asarray(firsts) - starts[:-1], np.diff(starts)) + np.arange(starts[-1])
+
+
 class Ragged(Generic[T]):
     """Rows of differing lengths in one array: row i is `values[starts[i]:starts[i + 1]]`."""
 
@@ -63,9 +74,7 @@ class Ragged(Generic[T]):
         """Return the places in `values` of the given rows' elements, row after row."""
         chosen = indices(rows).ravel()
         first = self.starts[chosen]
-        lengths = self.starts[chosen + 1] - first
-        starts = starts_of(lengths)
-        return np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+        return ranges(first, self.starts[chosen + 1] - first)
 
     def take(self, rows: ArrayLike) -> Ragged[T]:
         """Return copies of the given rows."""

@@ -11,9 +11,9 @@ from visemic._kernels import texts as kernel
 from visemic.arrays import Doubles, Indices, Ragged
 from visemic.errors import HtkError, StrPath, VisemicError, listing, with_near_matches
 from visemic.formats.columns import Texts, unpacked
-from visemic.formats.files import decode, encode, read_text_bytes
+from visemic.formats.files import encode, read_text_bytes
+from visemic.formats.hints import DICTIONARY_SIGNS, hint, note_signs, note_title
 from visemic.formats.strings import unquote
-from visemic.formats.table_marks import note_title, refuse_cells, refuse_columns
 from visemic.report import SILENT, Reporter
 
 _UNCLOSED = (
@@ -24,11 +24,6 @@ _UNCLOSED = (
 _FAULTS = {
     "word": _UNCLOSED,
     "quote": _UNCLOSED,
-    "symbol": (
-        8050,
-        "the output symbol has no end",
-        "Close the bracket, and put quotes around both if the symbol has spaces.",
-    ),
     "comma": (8050, "a probability has a decimal comma", "Write it like 0.5."),
     "probability": (
         8050,
@@ -36,7 +31,6 @@ _FAULTS = {
         "If this is a phone, put a probability of 1.0 before it.",
     ),
 }
-_NO_BREAK_SPACE = "\xa0".encode()
 
 
 class Pronunciation(NamedTuple):
@@ -86,7 +80,10 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
 
     def __init__(self, text: str | bytes, path: StrPath = "dictionary") -> None:
         self.path = path
-        self.rows = rows = DictionaryRows.parse(encode(text) if isinstance(text, str) else text)
+        data = encode(text) if isinstance(text, str) else text
+        self.hint = hint(data, path, DICTIONARY_SIGNS)
+        """What may explain a missing word or model, or ""."""
+        self.rows = rows = DictionaryRows.parse(data)
         for row, (kind, _) in rows.faults.items():
             if kind == "word":
                 raise rows.error(row, path)
@@ -132,7 +129,8 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
             hinted = 10 if len(self) < 20_000 else 2  # each hint compares with every word
             described = listing(with_near_matches(missing, list(self), hinted), 200)
             cause = f"{self.path} has no pronunciation for {described}"
-            raise HtkError(number, cause, remedy="Add the words, or correct their spelling.")
+            remedy = f"Add the words, or correct their spelling. {self.hint}".strip()
+            raise HtkError(number, cause, remedy=remedy)
 
     def _pronunciation(self, row: int) -> Pronunciation:
         rows = self.rows
@@ -143,36 +141,15 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
         return Pronunciation(phones, output, rows.probabilities.item(row))
 
 
-def read_dictionary_bytes(path: StrPath, number: int) -> bytes:
-    """Refuse other separators than spaces and tabs, which would pass for parts of names."""
-    data = read_text_bytes(path, number)
-    refuse_cells(data, path, 8050, fewest_rows=1)
-    refuse_columns(data, path, 8050)
-    if not data.isascii() and _NO_BREAK_SPACE in data:
-        _refuse_no_break_spaces([line.split() for line in data.split(b"\n")], path)
-    return data
-
-
-def _refuse_no_break_spaces(rows: list[list[bytes]], path: StrPath) -> None:
-    """One may join the parts of a word or an output symbol, but not phones."""
-    has_phones = any(len(fields) > 1 for fields in rows)
-    for line, fields in enumerate(rows, 1):
-        for field in fields[len(fields) > 1 or not has_phones :]:
-            if _NO_BREAK_SPACE in field and not field.startswith(b"["):
-                cause, remedy = "a no-break space joins two fields", "Type a plain space."
-                raise HtkError(
-                    8050, cause, file=path, line=line, token=decode(field), remedy=remedy
-                )
-
-
 def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
     """Return each word's pronunciations.
 
-    `reporter` is told of a likely title, which matters only where every word is used.
+    `reporter` is told of a likely title or other mistake; pass it where every word is used.
 
     >>> [list(entry.phones) for entry in read_dictionary("dict")["bin"]]
     [['b', 'c']]
     """
-    data = read_dictionary_bytes(path, 8010)
+    data = read_text_bytes(path, 8010)
+    note_signs(data, path, DICTIONARY_SIGNS, reporter)
     note_title(data, path, reporter)
     return Dictionary(data, path)

@@ -10,8 +10,8 @@ from visemic._kernels import labels as kernel
 from visemic.arrays import Ragged
 from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import decode, encode, read_text_bytes, write_file
+from visemic.formats.hints import LABEL_SIGNS, note_signs
 from visemic.formats.strings import quote, unquote
-from visemic.formats.table_marks import refuse_cells
 from visemic.labels.label import Label, Transcription
 from visemic.labels.table import LabelTable
 from visemic.parallel.threads import thread_count
@@ -105,7 +105,9 @@ def parse_labels(
         raise text_error(fault, source.file, source.line) from None
     table, in_seconds = LabelTable(*parsed[:-1]), parsed[-1]
     if len(table.starts):
-        _check_titles(texts, table, in_seconds, reporter)
+        _note_titles(texts, table, in_seconds, reporter)
+    if texts:
+        note_signs(texts[0].text, texts[0].file, LABEL_SIGNS, reporter, texts[0].line)
     if in_seconds:
         others = f" and {len(in_seconds) - 1} more" if len(in_seconds) > 1 else ""
         name = texts[in_seconds[0]].name
@@ -121,10 +123,10 @@ def parse_labels(
     return table if names == table.names else table.renamed(names)
 
 
-def _check_titles(
+def _note_titles(
     texts: Sequence[LabelText], table: LabelTable, in_seconds: list[int], reporter: Reporter
 ) -> None:
-    """Untimed labels may come before timed ones, so only a row that cannot be one is refused."""
+    """Point out an untimed row above timed ones, if it is unlikely to be a label."""
     bounds = table.alternative_rows[table.file_alternatives]
     files = np.flatnonzero(
         (table.starts.take(bounds[:-1], mode="clip") < 0) & (np.diff(bounds) > 1)
@@ -137,22 +139,16 @@ def _check_titles(
     files, below = files[has_times], below[has_times]
     widths = [sum(ids[rows] >= 0 for ids in table.ids) for rows in (bounds[files], below)]
     is_hash = np.array([name == "#" for name in table.names])[table.ids[0][bounds[files]]]
-    if len(titled := files[(widths[0] > widths[1]) | (is_hash & np.isin(files, in_seconds))]):
+    is_esps = is_hash & np.isin(files, in_seconds)
+    if len(titled := files[(widths[0] > widths[1]) | is_esps | (table.starts[below] == 0)]):
         text = texts[titled[0]]
-        raise HtkError(
-            6550,
-            "a title or header stands above the timed labels",
-            file=text.file,
-            line=text.line_of(0),
-            token=decode(text.text.strip().split(b"\n")[0]),
-            remedy="Remove it. Files of Festival and xwaves need -G ESPS.",
-        )
-    if len(early := files[table.starts[below] == 0]):
-        text, name = texts[early[0]], table.names[table.ids[0][bounds[early[0]]]]
-        others = f", as in {len(early) - 1} more utterances" * (len(early) > 1)
+        row = decode(text.text.strip().split(b"\n")[0])[:60]
+        others = f", as in {len(titled) - 1} more utterances" * (len(titled) > 1)
         reporter.notice(
-            f"{text.file}, line {text.line_of(0)}: the label {name} comes before time 0{others}. "
-            "If it is a title, remove it."
+            f"{text.file}, line {text.line_of(0)}: '{row}' is read as a label with no times"
+            f"{others}. If it is a title, remove it."
+            + " Files of Festival and xwaves need -G ESPS."
+            * bool(is_esps.any())
         )
 
 
@@ -181,11 +177,6 @@ def read_label_text(path: StrPath) -> LabelText:
     if is_mlf(text):
         remedy = "Load it with -I."
         raise HtkError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
-    return label_file(path, text)
-
-
-def label_file(path: StrPath, text: bytes) -> LabelText:
-    refuse_cells(text, path, 6550)
     return LabelText(str(path), text, path)
 
 

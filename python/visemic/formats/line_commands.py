@@ -1,12 +1,18 @@
 """The edit scripts of HLEd and HDMan: a command and its names on each line."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from visemic.errors import HtkError, StrPath, VisemicError
+from visemic.formats.commented import parse_lines
 from visemic.formats.files import decode, read_text_bytes
+from visemic.formats.hints import COMMAND_SIGNS, note_signs
 from visemic.formats.strings import split
-from visemic.formats.table_marks import refuse_cells
+from visemic.report import SILENT, Reporter
+
+_COMMENT = re.compile(r"^\s*#.*")
+"""Only a whole line. Elsewhere # is a name, as in TIMIT's `#h`."""
 
 
 class LineCommand(NamedTuple):
@@ -31,24 +37,15 @@ class Grammar(NamedTuple):
         rows = [(name, *usage.split(": ", 1)) for name, usage in self.usages.items()]
         return "\n".join(f"{name} {arguments:12} {meaning}" for name, arguments, meaning in rows)
 
-    def read(self, path: StrPath) -> list[LineCommand]:
-        """A line that starts with # is a comment. Elsewhere # is a name, as in TIMIT's `#h`."""
-        commands, data = [], read_text_bytes(path, 10)
-        refuse_cells(data, path, self.error)
-        for number, line in enumerate(decode(data).split("\n"), 1):
-            try:
-                if not line.lstrip().startswith("#") and (fields := split(line)):
-                    if "\xa0" in line:
-                        cause = "a no-break space joins two fields"
-                        remedy = r"Type a plain space, or \302\240 if it is part of a name."
-                        raise HtkError(self.error, cause, token=line, remedy=remedy)
-                    name = self.aliases.get(fields[0].upper(), fields[0].upper())
-                    commands.append(self._checked(LineCommand(name, fields[1:], path, number)))
-            except VisemicError as error:
-                raise error.located(path, number) from None
-        return commands
+    def read(self, path: StrPath, reporter: Reporter = SILENT) -> list[LineCommand]:
+        data = read_text_bytes(path, 10)
+        note_signs(data, path, COMMAND_SIGNS, reporter)
+        commands = parse_lines(decode(data), path, self._parse, _COMMENT)
+        return [command._replace(file=path, line=line) for line, command in commands.items()]
 
-    def _checked(self, command: LineCommand) -> LineCommand:
+    def _parse(self, line: str) -> LineCommand:
+        name, *arguments = split(line)
+        command = LineCommand(self.aliases.get(name.upper(), name.upper()), arguments)
         if command.name not in self.usages:
             remedy = f"Use one of {' '.join(self.usages)}."
             raise command.error(self.error, "there is no such command", remedy)

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 
-from visemic.errors import HtkError, StrPath, VisemicError
+from visemic.errors import HtkError, StrPath
+from visemic.formats.commented import parse_lines
 from visemic.formats.files import decode, read_text_bytes
+from visemic.formats.hints import LIST_SIGNS, note_signs, note_title
 from visemic.formats.strings import is_plain, quote, split
-from visemic.formats.table_marks import note_title, refuse_cells
 from visemic.report import SILENT, Reporter
 
 
 def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str]:
     """Return the physical name for each logical one, in the order of the file."""
     data = read_text_bytes(path, 7010)
-    refuse_cells(data, path, 7060)
+    note_signs(data, path, LIST_SIGNS, reporter)
     note_title(data, path, reporter)
     text = decode(data)
     if not any(mark in text for mark in " \t\"'\\"):
@@ -20,11 +21,7 @@ def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str
         if len(listed := dict(zip(names, names, strict=True))) == len(names):
             return listed
     physical: dict[str, str] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            _add(physical, split(line))
-        except VisemicError as error:
-            raise error.located(path, number) from None
+    parse_lines(text, path, lambda line: _add(physical, split(line)), comment=None)
     return physical
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from visemic.arrays import Doubles, Indices, Offsets
+from visemic.arrays import Doubles, Indices, Offsets, runs_of
 from visemic.hmm.lexicon import Entry
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ class Spans(NamedTuple):
     """The first row of each utterance, word or model that these belong to, then the row count."""
 
     def owners(self) -> Offsets:
-        return np.arange(len(self.bounds) - 1).repeat(np.diff(self.bounds))
+        return runs_of(np.diff(self.bounds))
 
     def columns(self) -> tuple[list[int], list[int], list[int], list[float]]:
         return self.ids.tolist(), self.starts.tolist(), self.ends.tolist(), self.scores.tolist()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Floats, Offsets, indices, starts_of
+from visemic.arrays import Floats, Offsets, indices, ranges, starts_of
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.trellis import Utterance
 
@@ -32,7 +32,7 @@ class Segments(NamedTuple):
 
     def shares(self, count: int) -> Offsets:
         """Cut each segment into `count` even parts, and return each frame's part."""
-        times = np.arange(len(self.frames)) - starts_of(self.lengths)[:-1].repeat(self.lengths)
+        times = ranges(0, self.lengths)
         return times * count // self.lengths.repeat(self.lengths)
 
     def utterances(self, model: ModelSet) -> Iterator[Utterance]:

@@ -70,7 +70,7 @@ def edit_label_files(
     reporter: Reporter = SILENT,
 ) -> dict[str, int]:
     """Edit label files and MLFs, and return what each FI command counted."""
-    editor = LabelEditor(GRAMMAR.read(script), settings, reporter)
+    editor = LabelEditor(GRAMMAR.read(script, reporter), settings, reporter)
     texts = source.named(files)
     writer.check_names(texts)
     if empty := [text.name for text in texts if not text.text]:

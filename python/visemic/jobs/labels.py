@@ -18,7 +18,6 @@ from visemic.formats.labels import (
     Quoting,
     format_labels,
     is_mlf,
-    label_file,
     parse_labels,
     read_label_text,
 )
@@ -121,7 +120,7 @@ class LabelSource:
             elif found:
                 texts.append(found._replace(name=name))
             elif text is not None:
-                texts.append(label_file(name, text))
+                texts.append(LabelText(name, text, name))
             else:
                 missing.append(name)
         if missing:

@@ -21,10 +21,10 @@ from visemic.formats.columns import (
     ranks,
     unpacked,
 )
-from visemic.formats.dictionary import DictionaryRows, read_dictionary, read_dictionary_bytes
-from visemic.formats.files import Outputs
+from visemic.formats.dictionary import DictionaryRows, read_dictionary
+from visemic.formats.files import Outputs, read_text_bytes
+from visemic.formats.hints import DICTIONARY_SIGNS, note_signs, note_title
 from visemic.formats.line_commands import LineCommand
-from visemic.formats.table_marks import note_title
 from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries, outer_boundaries
 from visemic.labels import edits
 from visemic.labels.table import LabelTable
@@ -88,7 +88,7 @@ def _script(name: str, settings: MergeSettings, reporter: Reporter = SILENT) -> 
     folder = settings.script_folder
     path = name if folder is None else os.path.join(folder, os.path.basename(name))
     if os.path.exists(path):
-        return GRAMMAR.read(path)
+        return GRAMMAR.read(path, reporter)
     if name == settings.global_script:
         reporter.notice(f"there is no edit script {path}, so nothing is edited.")
     return []
@@ -98,14 +98,16 @@ def _source(
     path: str, number: int, texts: Texts, settings: MergeSettings, reporter: Reporter
 ) -> Entries:
     """Read a source, and edit it by its own script."""
-    commands = _script(f"{path}.ded", settings)
+    commands = _script(f"{path}.ded", settings, reporter)
     raw = any(command.name == "IR" for command in commands)
-    data, header_lines = read_dictionary_bytes(path, 1410), settings.header_lines.get(number, 0)
+    data, header_lines = read_text_bytes(path, 1410), settings.header_lines.get(number, 0)
     rows = DictionaryRows.parse(data, raw, header_lines, settings.comment_marks)
     if rows.faults:
         error = rows.error(min(rows.faults), path)
         error.remedy = f"{error.remedy}" + f" Or put IR in {path}.ded." * (error.number == 5013)
         raise error
+    if not header_lines:
+        note_signs(data, path, DICTIONARY_SIGNS, reporter)
     if not rows.phone_names:
         reporter.notice(f"{path} has no {'phones' if len(rows.words) else 'words'}.")
     elif rows.lines[0] == 1:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from visemic.arrays import ranges, runs_of
 from visemic.errors import HtkError
 from visemic.formats.labels import LabelText
 from visemic.hmm.names import base_phone
@@ -75,8 +76,8 @@ def _normalised(table: LabelTable, settings: ScoreSettings) -> LabelTable:
 def _best_alternatives(said: LabelTable, heard: LabelTable, settings: ScoreSettings) -> np.ndarray:
     """Of each file's first few alternatives, choose the first with the fewest errors."""
     firsts, counts = heard.file_alternatives[:-1], np.diff(heard.file_alternatives)
-    files = np.arange(len(firsts)).repeat(counts)
-    tried = np.flatnonzero(np.arange(len(files)) - firsts[files] < settings.alternatives)
+    files = runs_of(counts)
+    tried = np.flatnonzero(ranges(0, counts) < settings.alternatives)
     files = files[tried]
     found = align_labels(said.sequences().take(files), heard.sequences().take(tried), settings.nist)
     order = np.lexsort((found.counts[:, 1:].sum(axis=1), files))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic._kernels import labels as kernel
-from visemic.arrays import Doubles, Indices, Mask, Offsets, Ragged, indices, starts_of
+from visemic.arrays import Doubles, Indices, Mask, Offsets, Ragged, indices, ranges, starts_of
 from visemic.labels.table import LabelTable
 
 NO_NAME = -1
@@ -114,7 +114,7 @@ def expanded_to(table: LabelTable, by_name: Ragged[np.int32]) -> LabelTable:
 
     starts, ends = table.starts, table.ends
     if len(starts):
-        part = np.arange(len(rows.values)) - firsts.repeat(counts)
+        part = ranges(0, counts)
         first, length = starts.repeat(counts), ((ends - starts) / counts).repeat(counts)
         timed = (ends >= 0).repeat(counts)
         ends = np.where(timed, first + length * (part + 1), -1)

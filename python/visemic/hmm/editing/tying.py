@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from visemic.arrays import Doubles, Indices, Ragged, indices
+from visemic.arrays import Doubles, Indices, Ragged, indices, runs_of
 from visemic.errors import HtkError, listing, with_near_matches
 from visemic.hmm.editing.items import KIND_NAMES, Items
 from visemic.hmm.editing.mixtures import MIN_WEIGHT
@@ -68,7 +68,7 @@ def typical_states(models: ModelSet, groups: Sequence[Indices]) -> Indices:
     breadths = np.add.reduceat(constants, gaussians.starts[:-1])
     dead = np.add.reduceat(~live, gaussians.starts[:-1], dtype=np.int32)
     layout = Ragged.from_rows(groups, np.int32)
-    labels = np.repeat(np.arange(len(groups)), layout.lengths)
+    labels = runs_of(layout.lengths)
     return layout.values[np.lexsort((-breadths, dead, labels))[layout.starts[:-1]]]
 
 

@@ -1,5 +1,6 @@
-"""Titles, cells and quotes are named, and names that only look like them are read."""
+"""What HTK reads is read, with a notice if it looks like a mistake."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -18,10 +19,6 @@ WORDS = "ONE w ah n\nTWO t uw\nTEN t eh n\n"
 FULL_CONTEXTS = "x^a-b+c=d@1_2/B:1-1!0-2;0-4|ae\na^b-c+d=e@2_1/B:1-1!0-2;0-4|ae\n"
 
 
-def read_commands(path, _):
-    return GRAMMAR.read(path)
-
-
 @pytest.fixture
 def read(tmp_path):
     def call(reader, text):
@@ -35,38 +32,54 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("reader", "text", "message"),
     [
-        (read_labels, f"start end label\n{TIMED}", "line 1, at 'start end label': a title"),
-        (read_labels, "\nMy labels\n500 900 a\n", "line 2, at 'My labels': a title"),
-        (read_labels, "#\n0.25 121 a\n", "-G ESPS"),
-        (read_mlf, f'#!MLF!#\n"a"\n{TIMED}.\n"b"\nstart end label\n{TIMED}.', "line 7.*a title"),
-        (read_labels, "start;end;label\n0;100;sil\n100;300;m\n", "semicolon"),
-        (read_labels, TIMED.replace("\n", ",\n"), "commas"),
-        (read_labels, '"0"\t"100"\t"sil"\n"100"\t"300"\t"m"\n', "in quotes"),
-        (read_labels, '"0 100 sil"\n"100 300 m"\n', "in quotes"),
+        (read_labels, "start;end;label\n0;100;sil\n100;300;m\n", "line 2.*semicolon"),
+        (read_labels, "0,100,sil\n", "comma"),
+        (read_labels, "0,5 1,0 sil\n", "comma"),
+        (read_labels, "0 1,5 sil\n", "comma"),
+        (read_labels, "0\xa0100 sil\n", "no-break"),
         (read_labels, "0 2.000.000 sil\n", "thousands"),
-        (read_labels, "```\nsil\n```\n", "at '```'"),
         (read_mlf, '#!MLF!#,\n"a",\nsil,\n.,\n', "alone its first line"),
-        (read_dictionary, "A;ah\nB;b iy\nC s iy\n", "semicolons"),
-        (read_dictionary, "ONE,w ah n\n", "commas"),
-        (read_dictionary, "My words\n'EM;ah m\nÉTÉ;e t e\nA-B;ey b iy\n", "line 2.*semicolons"),
-        (read_dictionary, "ONE ; w ah n\nTWO ; t uw\n", "semicolons"),
-        (read_dictionary, "ONE w, ah, n\nTWO t, uw\n" * 5000 + "A ah\n", "commas"),
-        (read_dictionary, '"ONE" "w ah n"\n"TWO" "t uw"\n', "in quotes"),
-        (read_dictionary, f"sep=;\n{WORDS}", "at 'sep=;'"),
-        (read_dictionary, f"{WORDS}OH\xa0ow\n", "line 4.*no-break"),
-        (read_dictionary, f"{WORDS}NO n\xa0ow\n", "line 4.*no-break"),
-        (read_dictionary, "ah\tA\nw ah n\tONE\nt uw\tTWO\n", "line 2.*before the word"),
-        (read_dictionary, "ONE\tw ah n\tchecked\nTWO\tt uw\t12\n", "follows the phones"),
-        (read_dictionary, "A\t0.99\t0.1\t1.0\tah\nB 1.0 0.2 0.9 b iy\n", "several numbers"),
-        (read_model_list, "a-b+c;\nsil;\n", "semicolons"),
-        (read_commands, "AS sp,\nMP sil sil sp,\n", "commas"),
-        (read_commands, "RP a b\xa0c\n", "line 1.*no-break"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_refusals(read, reader, text, message):
+def test_what_is_certainly_wrong_is_refused(read, reader, text, message):
     with pytest.raises(VisemicError, match=message):
         read(reader, text)
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "notice"),
+    [
+        (read_labels, f"start end label\n{TIMED}", "line 1: 'start end label'.*a title"),
+        (read_labels, "My labels\n500 900 a\n", "line 1: 'My labels'.*a title"),
+        (read_labels, "#\n0.25 121 a\n", "-G ESPS"),
+        (read_labels, '"0 100 sil"\n"100 300 m"\n', "one name"),
+        (read_labels, "```\nsil\n```\n", "'```'.*not data"),
+        (read_dictionary, "A;ah\nB;b iy\nC s iy\n", "line 1.*semicolons"),
+        (read_dictionary, "ONE ; w ah n\nTWO ; t uw\n", "semicolons"),
+        (read_dictionary, '"ONE" "w ah n"\n"TWO" "t uw"\n', "one name"),
+        (read_dictionary, f"sep=;\n{WORDS}", "not data"),
+        (read_dictionary, f"{WORDS}NO n\xa0ow\n", "line 4.*no-break"),
+        (read_dictionary, "ah\tA\nw ah n\tONE\nt uw\tTWO\n", "line 2.*first field"),
+        (read_dictionary, "A\t0.99\t0.1\t1.0\tah\n", "first number"),
+        (read_model_list, "a-b+c;\nsil;\n", "semicolons"),
+        (GRAMMAR.read, "RP a b\xa0c\n", "line 1.*no-break"),
+    ],
+)
+def test_a_likely_mistake_is_read_with_a_notice(read, reader, text, notice):
+    entries, notices = read(reader, text)
+    assert len(entries) == text.count("\n")
+    assert re.search(notice, notices)
+
+
+def test_a_missing_word_comes_with_the_hint(read):
+    with pytest.raises(VisemicError, match=r"no pronunciation for A.*line 1.*semicolons"):
+        read(read_dictionary, "A;ah\n")[0].require(["A"])
+
+
+def test_times_in_quotes_are_times(read):
+    (label,), _ = read(read_labels, '"0"\t"100"\t"sil"\n')
+    assert (label.name, label.start, label.end) == ("sil", 0, 100)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +108,10 @@ def test_a_title_that_could_be_an_entry_gets_a_notice(read, reader, text):
         (read_labels, "w ONE\nah\nn\n"),
         (read_labels, "Well,\nyes\n,\nI;\ndo\n"),
         (read_labels, "Hello, world\n"),
+        (read_labels, "0 100 Well,\n100 200 yes,\n"),
+        (read_labels, "0 100 1,000 NUMBER\n100 200 3;x\n1,000 NUMBER\n1,a\n"),
+        (read_dictionary, "DA d, a\nNET n, e t\nPYAT p, a t,\n"),
+        (read_dictionary, "MA m a,1\nMB m a,2\nMC [m a,3\n"),
         (read_labels, '"turn left"\n"turn right"\n'),
         (read_labels, FULL_CONTEXTS),
         (read_model_list, FULL_CONTEXTS),
@@ -112,7 +129,7 @@ def test_a_title_that_could_be_an_entry_gets_a_notice(read, reader, text):
         (read_dictionary, "ONE\tw\tah\tn\nTWO  \tt\tuw\n"),
         (read_dictionary, "A [A]\tah\nI [I I]\tay\nO [O]\tow\n"),
         (read_dictionary, "A 0.5\tah\nI 1.0\tay\n"),
-        (read_commands, "DP , ;\nAS sp\n"),
+        (GRAMMAR.read, "DP , ;\nAS sp\n"),
     ],
 )
 def test_look_alikes_are_read_in_silence(read, reader, text):
