@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from visemic._kernels import hmm as kernels
 from visemic.cli.main import run
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -17,17 +18,19 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of reference material beside the project; tests that need it skip without it."""
+    """Reference material beside the project. Without it tests skip, but in CI fail."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not folder.is_dir():
-        pytest.skip("../shared is absent")
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("../shared is absent")
     return folder
 
 
 @pytest.fixture(params=["baseline", "avx2", "avx512"])
 def instruction_set(request, monkeypatch):
-    """Run a test with each instruction set, or the best below it that this processor has."""
+    """Run a test with each instruction set that this processor has."""
     monkeypatch.setenv("VISEMIC_SIMD", request.param)
+    if kernels.instruction_set() != request.param:
+        pytest.skip(f"this processor lacks {request.param}")
     return request.param
 
 

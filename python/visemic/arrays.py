@@ -34,7 +34,8 @@ def runs_of(lengths: ArrayLike) -> Offsets:
 def ranges(firsts: ArrayLike, lengths: ArrayLike) -> Offsets:
     """Return `first, first + 1, ...` for each first and length, end to end."""
     starts = starts_of(lengths)
-    return np.repeat(np.asarray(firsts) - starts[:-1], np.diff(starts)) + np.arange(starts[-1])
+    shifts: Offsets = np.asarray(firsts) - starts[:-1]
+    return np.repeat(shifts, np.diff(starts)) + np.arange(starts[-1])
 
 
 class Ragged(Generic[T]):

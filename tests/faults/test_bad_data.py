@@ -43,9 +43,11 @@ FAULTS = {
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_broken_file_stops_every_tool_with_its_name(tool, name):
     whole = Path(name).read_bytes()
+    commands = [command for command, files in COMMANDS.items() if name in files.split()]
+    assert commands
     for number, fault in enumerate(FAULTS[name]):
         Path(name).write_bytes(fault(whole))
-        for command in (command for command, files in COMMANDS.items() if name in files.split()):
+        for command in commands:
             result = tool(command)
             assert result.status and re.search(rf"\b{name}\b", result.err), (
                 number,
@@ -53,6 +55,8 @@ def test_a_broken_file_stops_every_tool_with_its_name(tool, name):
                 result,
             )
             assert not results()
+    Path(name).write_bytes(whole)
+    assert [command for command in commands if tool(command).status] == []
 
 
 RNG = np.random.default_rng(0)
@@ -67,6 +71,15 @@ DATA = {
     "huge": lambda frames: frames * 1e25,
     "one wild frame": lambda frames: np.r_[frames[:7], [[3e38] * 4], frames[8:]],
 }
+# The commands that may answer each kind with an error. All the others must give a result.
+MAY_REFUSE = {
+    "a constant dimension": "^HCompV",
+    "every frame alike": "^HCompV",
+    "tiny": "^HCompV",
+    "one frame": "^(?!HCompV)",
+    "far from the models": "-N dur",
+    **dict.fromkeys(["no frames", "huge", "one wild frame"], ""),
+}
 
 
 @pytest.mark.parametrize("kind", DATA)
@@ -75,7 +88,9 @@ def test_degenerate_features(tool, kind):
         write_frames(path, DATA[kind](read_parameters(path).frames))
     for command in (command for command in COMMANDS if "train.scp" in command):
         result = tool(command)
-        assert not result.status or "ERROR" in result.err
+        if result.status:
+            assert "ERROR" in result.err
+            assert re.search(MAY_REFUSE.get(kind, "^$"), command), result.err
         for path, content in results().items():
             assert b"\0" in content or not re.search(rb"(?i)\b(nan|inf)\b", content), command
             if Path(path).name in ("proto", "hmm", "full", "dur"):
