@@ -1,36 +1,43 @@
-"""Prompt files: on each line an utterance's name, then its words."""
+"""Prompt files: on each line an utterance's name, then its words.
 
-import csv
+Quotation marks are text, unless they enclose a whole cell as a spreadsheet writes it.
+"""
+
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from visemic.errors import StrPath, VisemicError
+from visemic.formats.audio import AUDIO_EXTENSIONS
 from visemic.formats.files import read_text
+from visemic.formats.tables import QUOTED, Header, Row, column_of, find_header, text_cells
 
 _FESTIVAL = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
 # A name with spaces is in quotes, or has a tab after it.
 _NAME_AND_WORDS = re.compile(
     r'(?:"([^"]*)"\s*[,;|:]?|([^\t"]*)\t|([^\s,;|]*?)(?::?\s[\s,;|]*|[,;|]|$))(.*)'
 )
-_EXTENSION = re.compile(r"\.(wav|flac|ogg|opus|mp3|aiff?|sph|au|lab|txt)$", re.IGNORECASE)
-_NAME_COLUMNS = "name id file filename file_name path audio clip".split()
-_WORDS_COLUMNS = "text words transcript transcription sentence prompt".split()
-_MORE_CELLS = re.compile(r'[^|]*\||(?=.*\t)(?=.* )|"(?:[^"]|"")*+(?:"[,;]\S|$)')
-"""Words with a bar, with both tabs and spaces, or whose quotes end too soon or never."""
+_NAME_COLUMNS = """filename file audiofile audiofilename wav path audio clip lineid id key name
+    utterance utteranceid take""".split()
+_WORDS_COLUMNS = """text words transcript transcription sentence prompt dialogue dialog linetext
+    subtitle line""".split()
+_SEVERAL_LINES = re.compile(rf"(?:^|(?<=[,;|\t]))(?=\"){QUOTED}(?=[,;|\t]|$)", re.MULTILINE)
+_LIKE_A_ROW = re.compile(r"\n(?:[^\n]*\t|[^\s,;|]+[,;|]\S)")
 
-Row = tuple[int, str, str]
+Prompt = tuple[int, str, str]
 
 
-def read_prompts(path: StrPath) -> dict[str, str]:
-    """The name may be a path, and be followed by a space, tab, comma, semicolon or bar.
+def read_prompts(path: StrPath, folders: bool = False) -> dict[str, str]:
+    """Return the words by name. With `folders`, a name keeps the folders written before it.
 
-    A header that names the two columns allows others, and any order.
+    The name may be a path, and be followed by a space, tab, comma, semicolon or bar. A header that
+    names the two columns allows others, and any order.
     """
-    lines, prompts = read_text(path).split("\n"), dict[str, str]()
+    rows, prompts = _rows(read_text(path)), dict[str, str]()
+    header = find_header(rows, lambda names: None not in _columns(names))
     try:
-        for number, written, words in _table_rows(lines) or _plain_rows(lines):
-            name = _EXTENSION.sub("", PurePosixPath(written.strip().replace("\\", "/")).name)
+        for number, written, words in _from_table(header) if header else _from_lines(rows):
+            name = _name(written, folders)
             if words and prompts.setdefault(name, words) != words:
                 cause, remedy = "this name already has other words", "Give each name one line."
                 raise VisemicError(cause, line=number, token=name, remedy=remedy)
@@ -39,47 +46,66 @@ def read_prompts(path: StrPath) -> dict[str, str]:
     return prompts
 
 
-def _table_rows(lines: list[str]) -> Iterator[Row] | None:
-    """Return None unless the first row is a header."""
-    top = next((number for number, line in enumerate(lines) if line.strip(" \t,;|")), 0)
-    separator = max("\t|;,", key=lines[top].count)
-    header = [cell.strip(' "').lower() for cell in lines[top].split(separator)]
-    name, words = (
-        next((header.index(column) for column in columns if column in header), None)
-        for columns in (_NAME_COLUMNS, _WORDS_COLUMNS)
-    )
-    if name is None or words is None:
-        return None
-    return _cells(lines, top, separator, name, words)
+def _name(written: str, folders: bool) -> str:
+    path = PurePosixPath(written.strip().replace("\\", "/"))
+    if path.suffix.lower() in (*AUDIO_EXTENSIONS, ".lab", ".txt"):
+        path = path.with_suffix("")
+    return str(path) if folders else path.name
 
 
-def _cells(lines: list[str], top: int, separator: str, name: int, words: int) -> Iterator[Row]:
-    texts = (f"{line}\n" for line in lines[top:])
-    rows = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        width = len(next(rows))
-        for cells in (row for row in rows if "".join(row).strip()):
-            if len(cells) <= max(name, words) or "".join(cells[width:]).strip():
-                raise csv.Error(f"it has {len(cells)} cells, and the header {width}")
-            yield top + rows.line_num, cells[name], " ".join(cells[words].split())
-    except csv.Error as error:
-        cause, remedy = f"the row is not CSV: {error}", 'Put the words in quotes, with "" for ".'
-        raise VisemicError(cause, line=top + rows.line_num, remedy=remedy) from None
+def _rows(text: str) -> list[Row]:
+    """Return the rows that are not blank. A quoted cell may run over lines that are not rows."""
+
+    def joined(cell: re.Match[str]) -> str:
+        return cell[0] if _LIKE_A_ROW.search(cell[0]) else cell[0].replace("\n", "\r")
+
+    rows, number = [], 1
+    for line in _SEVERAL_LINES.sub(joined, text).split("\n"):
+        if line.strip(" \t,;|"):
+            rows.append(Row(number, line.replace("\r", " ")))
+        number += 1 + line.count("\r")
+    return rows
 
 
-def _plain_rows(lines: list[str]) -> Iterator[Row]:
-    for number, line in enumerate(map(str.strip, lines), 1):
+def _columns(names: list[str]) -> tuple[int | None, int | None]:
+    name, words = column_of(names, _NAME_COLUMNS), column_of(names, _WORDS_COLUMNS)
+    if name is None and column_of(names, ["line"]) != words:
+        return column_of(names, ["line"]), words
+    return name, words
+
+
+def _from_table(header: Header) -> Iterator[Prompt]:
+    (name, words), width = _columns(header.names), len(header.names)
+    assert name is not None and words is not None
+    for number, text in header.rows:
+        cells = text_cells(text, header.separator)
+        if len(cells) <= max(name, words) or any(cells[width:]):
+            cause = f"the row has {len(cells)} cells, but the header has {width}"
+            raise VisemicError(cause, line=number, remedy='Put the words in quotes, with "" for ".')
+        yield number, cells[name], " ".join(cells[words].split())
+
+
+def _from_lines(rows: list[Row]) -> Iterator[Prompt]:
+    for number, line in ((number, text.strip()) for number, text in rows):
         match = _FESTIVAL.fullmatch(line) or _NAME_AND_WORDS.fullmatch(line)
         assert match
         *names, words = match.groups("")
         words = words.strip(" \t,;|")
         if "".join(names) == "#":
             continue
-        in_cells = line[: match.start(len(names) + 1)].endswith((*"\t,;|",))
-        if in_cells and _MORE_CELLS.match(words):
+        if re.fullmatch(QUOTED, words):
+            words = words[1:-1].replace('""', '"')
+        elif _has_more_cells(words, line[: match.start(len(names) + 1)][-1:]):
             cause = "the row seems to have more cells than a name and its words"
             remedy = "Remove the others, or add a header that calls two columns name and text."
             raise VisemicError(cause, line=number, token=words, remedy=remedy)
-        if len(words) > 1 and words[0] == words[-1] == '"':  # a spreadsheet's quoting
-            words = words[1:-1].replace('""', '"')
         yield number, "".join(names), words
+
+
+def _has_more_cells(words: str, separator: str) -> bool:
+    """Tell a separator from punctuation, which has a space after it or lies within a number."""
+    if separator in (",", ";"):
+        return bool(re.search(rf'{separator}(?![\s”]|"(?:\s|$)|(?<=\d,)\d{{3}}\b)', words))
+    if separator == "\t":  # many tabs and no space are the spaces between words
+        return words.count("\t") == 1 or ("\t" in words and " " in words)
+    return separator == "|" and "|" in words

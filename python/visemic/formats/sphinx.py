@@ -60,11 +60,6 @@ def read_model(folder: Path) -> SphinxModel:
     return SphinxModel(phones, means, variances.clip(1e-4), by_state, staying, models, states)
 
 
-def read_cepstra(path: Path) -> Floats:
-    """Read what the decoder logs: a count, then big-endian frames."""
-    return np.frombuffer(read_bytes(path), ">f4", offset=4).reshape(-1, CEPSTRA).astype("f")
-
-
 def _floats(path: Path, integers: int) -> Floats:
     """After a text header come some integers, of which the last counts the values."""
     body = read_bytes(path).partition(b"endhdr\n")[2]

@@ -1,11 +1,10 @@
-"""Tables with a header row, whose cells are separated by commas, semicolons or tabs."""
+"""Tables with a header row, whose cells are separated by commas, semicolons, tabs or bars."""
 
 from __future__ import annotations
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,9 +14,12 @@ from visemic.arrays import Doubles
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.files import read_text
 
+QUOTED = r'"(?:[^"]|"")*+"'
+"""The pattern of a cell as a spreadsheet quotes it."""
+
+_TIME_NAMES = frozenset(["time", "timestamp", "timecode"])
 _LOST = frozenset(["", "na", "n/a", "#n/a", "null", "none"])
 _MOST_TITLE_ROWS = 50
-_TIME_CELL = re.compile(r'(^|[,;\t])[ "]*+time(stamp|code)?[ "]*+($|[,;\t])', re.IGNORECASE)
 _DECIMAL = re.compile(r"[-+]?\d*+([.,])\d++(e[-+]?\d+)?", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\s]*+(e[-+]?\d+)?(%|°|px|mm|cm|-|\))?", re.I)
 """A column with such a cell is a channel written wrongly, and not one of notes."""
@@ -26,6 +28,39 @@ _LIKE_A_NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,'\s]*+(e[-+]?\d+)?(%|°|px
 class Row(NamedTuple):
     line: int
     text: str
+
+
+class Header(NamedTuple):
+    row: Row
+    names: list[str]
+    rows: list[Row]
+    """Those below it."""
+    separator: str
+
+
+def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> Header | None:
+    """Return the first row whose cells pass for a header. The rows above it are a title."""
+    for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
+        separator = max(",;\t|", key=row.text.count)
+        names = text_cells(row.text, separator)
+        while not names[-1] and len(names) > 1:
+            names.pop()
+        if is_header(names):
+            return Header(row, names, rows[place + 1 :], separator)
+    return None
+
+
+def column_of(names: list[str], wanted: Iterable[str]) -> int | None:
+    """Find the first wanted name, whatever its letter case, spaces, underscores and unit."""
+    plain = [re.sub(r"\([^()]*\)|[\s_-]", "", name.lower()) for name in names]
+    return next((plain.index(name) for name in wanted if name in plain), None)
+
+
+def text_cells(text: str, separator: str) -> list[str]:
+    """Split a row. Quotation marks are text, unless they enclose a whole cell."""
+    mark = re.escape(separator)
+    cells = re.findall(rf"(?: *({QUOTED}) *|([^{mark}]*)){mark}", text + separator)
+    return [(quoted[1:-1].replace('""', '"') or plain).strip() for quoted, plain in cells]
 
 
 class Table(NamedTuple):
@@ -42,12 +77,10 @@ class Table(NamedTuple):
         rows = [Row(number, text) for number, text in lines if text.strip(' ,;\t"')]
         if len(rows) < 2:
             raise VisemicError("there are no frames", remedy="Export the points again.")
-        rows = _without_title(rows)
-        separator = max(",;\t", key=rows[0].text.count)
-        names = _cells(rows[0], separator)
-        while not names[-1] and len(names) > 1:
-            names.pop()
-        return Table(rows[0], names, rows[1:], separator)
+        timed = find_header(rows, lambda names: _TIME_NAMES & set(map(str.lower, names)))
+        header = timed if timed and timed.rows else find_header(rows, bool)
+        assert header
+        return Table(*header)
 
     def not_the_header(self, remedy: str) -> VisemicError:
         line, text = self.header
@@ -120,17 +153,11 @@ class Table(NamedTuple):
         return columns
 
     def _data_cells(self, row: Row) -> list[str]:
-        cells, width = _cells(row, self.separator), len(self.names)
+        cells, width = text_cells(row.text, self.separator), len(self.names)
         if len(cells) < width or any(cells[width:]):
             cause = f"the row has {len(cells)} cells, but the header has {width}"
             raise VisemicError(cause, line=row.line, remedy="Write nan for a lost value.")
         return cells[:width]
-
-
-def _without_title(rows: list[Row]) -> list[Row]:
-    """Start at the first row that has a cell called time, if there is one."""
-    tops = enumerate(rows[:-1][: _MOST_TITLE_ROWS + 1])
-    return rows[next((place for place, row in tops if _TIME_CELL.search(row.text)), 0) :]
 
 
 def _decimal_mark(rows: list[Row], cells: list[list[str]]) -> str:
@@ -146,14 +173,6 @@ def _decimal_mark(rows: list[Row], cells: list[list[str]]) -> str:
     cause = f"line {line} has {example}, so the decimal mark is in doubt"
     remedy = "Write every number like 1234.5, with no mark between thousands."
     raise VisemicError(cause, line=later, token=token, remedy=remedy)
-
-
-def _cells(row: Row, separator: str) -> list[str]:
-    try:
-        cells = next(csv.reader([row.text], delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise VisemicError(f"this is not CSV: {error}", line=row.line) from None
-    return [cell.strip() for cell in cells]
 
 
 def _number(cell: str) -> float | None:

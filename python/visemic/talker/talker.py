@@ -73,7 +73,7 @@ class Talker:
         route = choose_route(speech, self.method.takes, voice or self._usual_voice)
         readings = [speech.phones]
         if route.transcribes:
-            readings = [*self._transcriber(dictionary).readings(speech, reporter)]
+            readings = [*self._transcriber(dictionary).transcribe(speech, reporter).hypotheses]
             speech = speech._replace(duration=readings[0][-1].end, phones=readings[0], text=None)
         elif dictionary:
             raise VisemicError(

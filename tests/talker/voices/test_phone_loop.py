@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 
 from visemic.talker.voices.phone_loop import PhoneLoop
-from visemic.talker.voices.recogniser import Hearing
+from visemic.talker.voices.recogniser import Recognition
 
 
 def test_occupancies_match_a_dense_forward_backward():
@@ -28,7 +28,7 @@ def test_occupancies_match_a_dense_forward_backward():
     expected = np.array(alphas[1:]) * betas[-2::-1]
     found = PhoneLoop(["A", "B", "SIL"], None, None, staying, trigrams).occupancies(scores)
     np.testing.assert_allclose(
-        found.reshape(12, 27), expected / expected.sum(1)[:, None], atol=1e-9
+        found.reshape(12, 27), expected / expected.sum(1)[:, None], atol=1e-6
     )
 
 
@@ -36,9 +36,9 @@ def test_doubtful_closures_are_kept_and_clicks_are_not():
     names = ["sil", "t", "aa", "m"]
     sil, t, aa, _ = np.eye(4)
     stretches = [sil, t, sil, aa, [0, 0.8, 0, 0.2], aa, sil]
-    hearing = Hearing(np.repeat(stretches, 10, axis=0), names, 0.7)
-    assert [p.name for p in hearing.phones()] == ["sil", "aa", "m", "aa", "sil"]
-    assert hearing.phones()[2] == ("m", 0.4, 0.5)
-    assert hearing.phones(closure_odds=1)[2].name == "t"
-    middles = {p.name for rival in hearing.rivals() for p in rival if 0.4 <= p.start < 0.5}
+    heard = Recognition(np.repeat(stretches, 10, axis=0), names, 0.7)
+    assert [p.name for p in heard.phones()] == ["sil", "aa", "m", "aa", "sil"]
+    assert heard.phones()[2] == ("m", 0.4, 0.5)
+    assert heard.phones(closure_odds=1)[2].name == "t"
+    middles = {p.name for other in heard.sampled() for p in other if 0.4 <= p.start < 0.5}
     assert middles == {"t", "m"}

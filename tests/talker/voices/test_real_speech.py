@@ -1,8 +1,11 @@
 import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import visemic
 from notices import Notices
@@ -10,7 +13,9 @@ from visemic.formats.phones import read_phones
 from visemic.formats.points import read_points
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.contours import LipLayout, mouth_of
-from visemic.talker.voices import aligner
+from visemic.talker.inputs import read_inputs
+from visemic.talker.voices import text_search
+from visemic.talker.voices.transcriber import Transcriber
 
 pytest.importorskip("pocketsphinx")
 
@@ -63,45 +68,93 @@ def test_a_corpus_gets_labels_and_keeps_them(cli, grid, recordings, tmp_path):
     assert (first.read_text(), second.exists()) == ("corrected", True)
 
 
-def test_every_failure_is_named_and_the_rest_is_written(cli, recordings, tmp_path):
-    recordings[0].with_suffix(".txt").write_text("far too many words " * 20)
+def test_a_missing_transcript_is_named_before_anything_is_written(cli, recordings, tmp_path):
     recordings[1].with_suffix(".txt").unlink()
     assert f"no transcript for {recordings[1].stem}" in cli("align", "corpus").err
     assert not (tmp_path / "corpus/phones").exists()
-    result = cli("align", recordings[0], recordings[2], "-o", "out")
-    assert (result.status, f"{recordings[0].stem} (its words need over" in result.err) == (1, True)
-    assert [path.stem for path in (tmp_path / "out/phones").iterdir()] == [recordings[2].stem]
     assert "3 clips" in cli("align", "corpus", "--recognise").out
 
 
-@pytest.mark.parametrize("windows", ["followed", "astray"])
-def test_a_long_take_is_aligned_in_pieces(grid, sentences, tmp_path, monkeypatch, windows):
-    monkeypatch.setattr(aligner, "_REACH", 300)  # too short to hold two sure words, at first
-    monkeypatch.setattr(aligner, "_UNSURE", 200)
-    early, passed = aligner.Aligner._early_spans, []
+def test_labels_are_replaced_unless_someone_changed_them(cli, recordings, tmp_path):
+    cli("align", *recordings, "-o", "out")
+    first, second, _ = sorted((tmp_path / "out/words").iterdir())
+    for path in (first, tmp_path / "out/phones" / first.name):
+        path.write_text("corrected")
+    before = second.read_text()
+    recordings[1].with_suffix(".txt").write_text("how strange")
+    assert f"words/{first.name}" in cli("align", *recordings, "-o", "out").err
+    assert (first.read_text(), second.read_text() != before) == ("corrected", True)
 
-    def watched(*given):
-        spans, start = early(*given)
-        passed.append(len(spans))
-        return (spans[:1] if windows == "astray" else spans), start
 
-    monkeypatch.setattr(aligner.Aligner, "_early_spans", watched)
-    sounds = [soundfile.read(grid / f"audio/{name}.flac")[0] for name in sentences]
-    soundfile.write(tmp_path / "take.wav", np.concatenate(sounds), 16000)
-    starts = np.cumsum([0, *map(len, sounds[:-1])]) / 16000
-    text = " ".join(sentences.values())
-    words = visemic.align(tmp_path / "take.wav", text=text, dictionary=grid / "dict")["take"].words
-    ends = [
-        start + word.end
-        for name, start in zip(sentences, starts, strict=True)
-        for word in reference(grid, "words", name)
-    ]
-    assert " ".join(word.name for word in spoken(words)) == text
-    assert np.mean(np.abs([word.end for word in spoken(words)] - np.array(ends)) < 0.05) > 0.85
-    assert passed[0] > 40
-    heard = Notices()
-    visemic.align(tmp_path / "take.wav", text=text[:3], reporter=heard)
-    assert "is the transcript whole?" in heard.said[0]
+@pytest.fixture(scope="module")
+def take(grid, sentences, tmp_path_factory):
+    """Six sentences in a row, and when each starts."""
+    sounds = [soundfile.read(grid / f"audio/{name}.flac")[0] for name in list(sentences)[:6]]
+    path = tmp_path_factory.mktemp("take") / "take.wav"
+    soundfile.write(path, np.concatenate(sounds), 16000)
+    return path, np.cumsum([0, *map(len, sounds)]) / 16000
+
+
+OTHER = "we should have gone home much earlier"
+
+
+@pytest.mark.parametrize(
+    ("script", "misfits"),
+    [
+        ([0, 1, 2, 3, 4, 5], []),
+        ([0, 2, 3, 4, 5], [(1, "")]),
+        ([1, 2, 3, 4], [(0, ""), (5, "")]),
+        ([OTHER, 0, 1, 2, OTHER, 3, 4, 5, OTHER], [(None, OTHER)] * 3),
+        ([0, 1, 2, OTHER, 4, 5], [(3, OTHER)]),
+    ],
+    ids=["right", "omitted", "ad libs", "extra", "replaced"],
+)
+def test_what_fits_is_timed_and_the_rest_named(grid, sentences, take, monkeypatch, script, misfits):
+    monkeypatch.setattr(text_search, "_BEHIND", 20)  # so that the band has to move
+    monkeypatch.setattr(text_search, "_AHEAD", 28)
+    (path, starts), names, heard = take, list(sentences), Notices()
+    text = ". ".join(sentences[names[i]] if isinstance(i, int) else i for i in script)
+    found = visemic.align(path, text=text, dictionary=grid / "dict", reporter=heard)["take"]
+    said = [i for i in script if isinstance(i, int)]
+    known = [(w.name, starts[i] + w.end) for i in said for w in reference(grid, "words", names[i])]
+    assert [word.name for word in spoken(found.words)] == [name for name, _ in known]
+    errors = np.abs(np.subtract([w.end for w in spoken(found.words)], [end for _, end in known]))
+    assert np.mean(errors < 0.05) > 0.8
+    assert len(heard.said) == bool(misfits)
+    for misfit, (sentence, missing) in zip(found.misfits, misfits, strict=True):
+        assert (misfit.has_speech, " ".join(misfit.missing)) == (sentence is not None, missing)
+        assert f"{misfit.start:.2f}" in heard.said[0]
+        if misfit.has_speech:
+            assert starts[sentence] - 0.5 < misfit.start < misfit.end < starts[sentence + 1] + 0.5
+            assert sum(misfit.start <= p.start < misfit.end for p in spoken(found.phones)) > 8
+
+
+def test_a_wrong_transcript_is_named_and_places_no_word(recordings):
+    for path in recordings:
+        (found,) = visemic.align(path, text="thank you very much").values()
+        assert not spoken(found.words)
+        assert [misfit.missing for misfit in found.misfits] == [("thank", "you", "very", "much")]
+
+
+@pytest.mark.parametrize(("speed", "silence"), [(1.5, 0), (1, 8)])
+def test_a_high_voice_and_a_long_silence_move_no_word(grid, sentences, tmp_path, speed, silence):
+    name, text = next(iter(sentences.items()))
+    sound = soxr.resample(soundfile.read(grid / f"audio/{name}.flac")[0], speed, 1)
+    soundfile.write(tmp_path / "a.wav", np.pad(sound / 2, (16000 * silence, 0)), 16000)
+    found = visemic.align(tmp_path / "a.wav", text=text)["a"]
+    known = [silence + word.end / speed for word in reference(grid, "words", name)]
+    assert not found.misfits
+    np.testing.assert_allclose([word.end for word in spoken(found.words)], known, atol=0.08)
+
+
+def test_threads_share_a_transcriber_and_need_no_temporary_folder(recordings, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/no/such/folder")
+    transcriber, speeches = Transcriber(), read_inputs(recordings)
+    speeches += [s._replace(text=s.sound.with_suffix(".txt").read_text()) for s in speeches]
+    alone = [transcriber.transcribe(speech, Notices()) for speech in speeches]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda s: transcriber.transcribe(s, Notices()), speeches)) == alone
+    assert [len(found.fitted) > 3 for found in alone] == [False] * 3 + [True] * 3
 
 
 @pytest.mark.parametrize(("with_text", "least"), [(True, 0.83), (False, 0.62)])
@@ -120,7 +173,7 @@ def test_text_that_cannot_fit_gives_way_to_recognition(recordings):
     talker, heard = visemic.load(), Notices()
     animation = talker.animate(recordings[0], text="too many words " * 20, reporter=heard)
     assert animation.phones == talker.animate(recordings[0]).phones
-    assert "the text is not used" in heard.said[0]
+    assert "recognised instead" in heard.said[0]
 
 
 def test_an_interrupted_alignment_keeps_the_finished_clips(recordings, tmp_path):

@@ -15,6 +15,7 @@ from visemic.talker.routes import choose_route
 from visemic.talker.speech import Speech
 from visemic.talker.stand_ins import played
 from visemic.talker.talker import SHIPPED
+from visemic.talker.voices.phone_loop import english_loop
 
 pytest.importorskip("pocketsphinx")
 
@@ -109,6 +110,7 @@ def test_the_command_speaks_text_and_prompts(cli, tmp_path):
 
 def test_only_phones_work_without_the_extra(cli, tmp_path, no_extras):
     lexicon._cmu_lines.cache_clear()
+    english_loop.cache_clear()
     soundfile.write(tmp_path / "a.wav", np.zeros(8000), 16000)
     for words in (
         ["animate", "a.wav"],

@@ -4,15 +4,17 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.dictionary import read_dictionary
-from visemic.formats.files import read_text
+from visemic.formats.files import read_bytes, read_text
 from visemic.formats.sphinx import model_folder
 from visemic.mouth.phones import SILENCE, plain_name
 from visemic.report import SILENT, Reporter
+from visemic.talker.english.directions import without_directions
 from visemic.talker.english.numbers import NUMBER, read_aloud
 from visemic.talker.english.phones import SECONDS
 from visemic.talker.english.spelling import Phones, guess
@@ -22,7 +24,6 @@ _TITLES = {"mr": "mister", "mrs": "missus", "ms": "ms", "dr": "doctor", "prof": 
 _PAUSES = dict.fromkeys(",;:—)", 0.25) | dict.fromkeys(".!?", 0.5)
 _PLAIN = {"’": "'", "‘": "'", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l"}  # noqa: RUF001
 _PLAIN |= {letter.upper(): plain for letter, plain in _PLAIN.items() if len(letter.upper()) == 1}
-_ASIDE = re.compile(r"\[[^][]*\]")
 _PIECE = re.compile(
     rf"{NUMBER.pattern}|(?P<letters>[a-z]+(?:'[a-z]+)*)|[{''.join(_SYMBOLS)}]", NUMBER.flags
 )
@@ -32,7 +33,7 @@ _LONGEST_INITIALS = 3
 
 class Word(NamedTuple):
     spelling: str
-    ways: Sequence[Phones]
+    pronunciations: Sequence[Phones]
     """Its pronunciations, the usual one first."""
     pause: float = 0
     """The seconds of silence that the punctuation after it asks for."""
@@ -42,19 +43,20 @@ class Lexicon:
     """PocketSphinx's CMU dictionary, under the user's own, which is in HTK's format."""
 
     def __init__(self, dictionary: StrPath | None = None) -> None:
-        self._own = _read_own(dictionary) if dictionary else {}
-        self._announced = set[str]()
+        self._dictionary, self._announced = dictionary, set[str]()
+        self._own = _own_entries(dictionary)
 
     def words(self, text: str, reporter: Reporter = SILENT) -> list[Word]:
         """Split text into words. The user is told once of each guess."""
+        self._own = _own_entries(self._dictionary)
         words: list[Word] = []
         guesses: dict[str, str] = {}
-        for token in _plain(_ASIDE.sub(" ", text)).split():
+        for token in _plain(without_directions(text)).split():
             bare = token.strip(_EDGES)
             if bare.lower() in _TITLES and not self._own.get(bare.lower()):
                 token = bare = _TITLES[bare.lower()]
-            if ways := self._ways(bare):
-                words.append(Word(bare.lower(), ways))
+            if pronunciations := self._pronunciations(bare):
+                words.append(Word(bare.lower(), pronunciations))
             else:
                 words += self._pieces(token, guesses)
             marks = token[len(token.rstrip(_EDGES)) :]
@@ -84,19 +86,19 @@ class Lexicon:
 
     def _word(self, written: str, guesses: dict[str, str]) -> Word:
         spelling = written.lower()
-        if ways := self._ways(spelling):
-            return Word(spelling, ways)
+        if pronunciations := self._pronunciations(spelling):
+            return Word(spelling, pronunciations)
         is_initials = written.isupper() and len(written) <= _LONGEST_INITIALS
         if is_initials or not re.search("[aeiouy]", spelling):
             # The last pronunciation of "a" is the letter's name.
-            phones = tuple(p for c in spelling if c != "'" for p in _cmu_ways(c)[-1])
+            phones = tuple(p for c in spelling if c != "'" for p in _cmu_pronunciations(c)[-1])
         else:
-            phones = guess(spelling, lambda part: next(iter(self._ways(part)), ()))
+            phones = guess(spelling, lambda part: next(iter(self._pronunciations(part)), ()))
         guesses[written] = f"/{' '.join(phones)}/"
         return Word(spelling, [phones])
 
-    def _ways(self, word: str) -> list[Phones]:
-        return self._own.get(word.lower()) or _cmu_ways(word.lower())
+    def _pronunciations(self, word: str) -> list[Phones]:
+        return self._own.get(word.lower()) or _cmu_pronunciations(word.lower())
 
 
 def _plain(text: str) -> str:
@@ -105,11 +107,13 @@ def _plain(text: str) -> str:
     return "".join(_PLAIN.get(c, c) for c in parts if not unicodedata.combining(c))
 
 
-def _cmu_ways(word: str) -> list[Phones]:
-    ways = list[Phones]()
-    while found := _cmu_entry(f"{word}({len(ways) + 1}) " if ways else f"{word} "):
-        ways.append(tuple(found.lower().split()))
-    return ways
+def _cmu_pronunciations(word: str) -> list[Phones]:
+    pronunciations = list[Phones]()
+    while found := _cmu_entry(
+        f"{word}({len(pronunciations) + 1}) " if pronunciations else f"{word} "
+    ):
+        pronunciations.append(tuple(found.lower().split()))
+    return pronunciations
 
 
 def _cmu_entry(head: str) -> str:
@@ -124,13 +128,21 @@ def _cmu_lines() -> list[str]:
     return sorted(read_text(model_folder() / "cmudict-en-us.dict").splitlines())
 
 
-def _read_own(path: StrPath) -> dict[str, list[Phones]]:
+def _own_entries(path: StrPath | None) -> dict[str, list[Phones]]:
+    """Return a user's dictionary, which is parsed again only when its contents have changed."""
+    return _read_own(Path(path), read_bytes(path)) if path else {}
+
+
+@lru_cache(4)
+def _read_own(path: Path, contents: bytes) -> dict[str, list[Phones]]:
     own: dict[str, list[Phones]] = {}
-    for word, ways in read_dictionary(path).items():
-        for way in ways:
-            if phones := tuple(p for p in map(plain_name, way.phones) if p != SILENCE):
+    for word, pronunciations in read_dictionary(path).items():
+        for entry in pronunciations:
+            if phones := tuple(p for p in map(plain_name, entry.phones) if p != SILENCE):
                 own.setdefault(re.sub(r"\(\d+\)$", "", _plain(word).lower()), []).append(phones)
-    used = {phone for ways in own.values() for phones in ways for phone in phones}
+    used = {
+        phone for pronunciations in own.values() for phones in pronunciations for phone in phones
+    }
     if unknown := sorted(used - SECONDS.keys()):
         cause = f"these are not phones of the CMU dictionary: {listing(unknown)}"
         remedy = f"Use {' '.join(sorted(SECONDS))}."

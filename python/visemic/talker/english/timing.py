@@ -22,7 +22,7 @@ def spoken(words: Sequence[Word]) -> list[Phone]:
     """Time words as a calm reader would: short weak words, and a drawl before each pause."""
     phones, now = [], _LEAD_IN
     for number, word in enumerate(words, 1):
-        names = word.ways[0]
+        names = word.pronunciations[0]
         is_last = bool(word.pause) or number == len(words)
         pace = _WEAK if word.spelling in _WEAK_WORDS and not is_last else 1
         for place, name in enumerate(names, 1 - len(names)):
@@ -66,6 +66,8 @@ def _from_ipa(labels: Sequence[Phone]) -> list[Phone]:
 
 
 def _from_word(label: Phone, lexicon: Lexicon, reporter: Reporter) -> list[Phone]:
-    names = [name for word in lexicon.words(label.name, reporter) for name in word.ways[0]]
+    names = [
+        name for word in lexicon.words(label.name, reporter) for name in word.pronunciations[0]
+    ]
     longest = _LONGEST_STRETCH * sum(SECONDS[name] for name in names)
     return spread(names, label.start, min(label.end, label.start + longest))

@@ -1,190 +1,161 @@
-"""When each word and phone of a transcript is spoken."""
+"""When each word and phone of a transcript is spoken, and where the transcript does not fit."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
 
-from visemic.arrays import Floats
-from visemic.errors import VisemicError
-from visemic.formats.sphinx import STATES
+import numpy as np
+
+from visemic.arrays import Floats, Mask
+from visemic.errors import listing
 from visemic.mouth.phones import Phone, without_gaps
 from visemic.report import Reporter
 from visemic.talker.english.lexicon import Word
 from visemic.talker.speech import Speech
-from visemic.talker.voices.sphinx import (
-    FRAME_RATE,
-    HOP,
-    SAMPLE_RATE,
-    decode,
-    decoding,
-    new_decoder,
-    phone_name,
-    prepared,
-)
+from visemic.talker.voices.features import FRAME_RATE, loud_frames
+from visemic.talker.voices.recogniser import Recognition, Span, analysed, frames_of, recognised
+from visemic.talker.voices.text_search import GapCost, Step, best_path
 
-_BEAMS = (1e-60, 1e-200)
-_DOUBTFUL = 0.35
-_PIECE_FRAMES = 15 * FRAME_RATE
-"""Timing the phones takes memory for frames x states, so a long take is cut between words."""
-_REACH, _UNSURE = 60 * FRAME_RATE, 8 * FRAME_RATE
-"""Finding the words takes time for frames x words, so it goes through a long take in windows,
-and goes back over the end of each."""
-_LAST_WORDS = 12
-"""The next window starts in the longest pause among these."""
-_SHORTEST_WORD = FRAME_RATE // 6
-"""On average, in the fastest speech."""
+_STRICT, _LENIENT = GapCost(edge=10, frame=0.5), GapCost(edge=15, frame=2.5)
+_MOST_IN_A_HIGH_VOICE = 0.2
+_LEAST_GAIN = 12
+"""About what a quarter of a second of the right words gains over the phone loop."""
+_LEAST_SPEECH = 0.15
+"""Seconds of loud speech. Less than this between two words is a breath or a click."""
+_QUOTED_WORDS = 8
 
-Span = tuple[int, int]
+
+class Misfit(NamedTuple):
+    """A stretch, in seconds, where the speech and the transcript differ."""
+
+    start: float
+    end: float
+    missing: tuple[str, ...]
+    """The transcript's words that belong here, but were not found."""
+    has_speech: bool
+    """Something is said here, and its phones were recognised."""
+
+    def __str__(self) -> str:
+        ends = (*self.missing[: _QUOTED_WORDS - 2], "...", *self.missing[-2:])
+        text = " ".join(self.missing if len(self.missing) <= _QUOTED_WORDS else ends)
+        if not self.has_speech:
+            return f'"{text}" is not said at {self.start:.2f} s'
+        what = f'is not "{text}"' if text else "is not in the text"
+        return f"the speech from {self.start:.2f} to {self.end:.2f} s {what}"
 
 
 class Alignment(NamedTuple):
-    """Both lists cover the whole audio, with `sil` for each pause."""
+    """`phones` and `words` cover the whole audio, with `sil` wherever there is none."""
 
     phones: list[Phone]
     words: list[Phone]
-    unexplained: float = 0
-    """The share of the sound's energy that falls in the pauses."""
+    misfits: Sequence[Misfit] = ()
 
-    def announce_doubt(self, name: str, reporter: Reporter) -> None:
-        if self.unexplained > _DOUBTFUL:
-            share = f"{self.unexplained:.0%} of the sound is outside its words"
-            reporter.notice(f"{name}: {share}; is the transcript whole?")
+    def announce_misfits(self, name: str, reporter: Reporter) -> None:
+        if self.misfits:
+            spoken = any(misfit.has_speech for misfit in self.misfits)
+            outcome = ". The phones of that speech were recognised instead" if spoken else ""
+            reporter.notice(f"{name}: {listing(list(map(str, self.misfits)))}{outcome}")
 
-
-class MisfitError(VisemicError):
-    """The words cannot be found in the audio."""
-
-
-class _Piece(NamedTuple):
-    words: Sequence[Word]
-    start: int
-    end: int
+    def with_phones(self, recognised: Sequence[Phone]) -> "Alignment":
+        """Add the phones that were recognised in the misfits."""
+        both = sorted([*self.phones, *recognised], key=lambda phone: phone.start)
+        spoken = [phone for phone in both if not phone.silent]
+        return self._replace(phones=without_gaps(spoken, self.phones[-1].end))
 
 
-class Aligner:
-    def __init__(self) -> None:
-        self._decoders: dict[float, Any] = {}
-
-    def align(self, speech: Speech, words: Sequence[Word]) -> Alignment:
-        needed = STATES * sum(min(map(len, word.ways)) for word in words) / FRAME_RATE
-        if needed + 0.1 > speech.duration:
-            cause = f"its words need over {needed + 0.1:.2f} s, and it has {speech.duration:.2f} s"
-            raise MisfitError(cause, file=speech.sound)
-        samples = prepared(speech)
-        phones, timed = [], []
-        for piece in self._pieces(samples, words):
-            found = self._timed(samples[piece.start * HOP : piece.end * HOP], piece)
-            phones += found.phones
-            timed += found.words
-        phones, timed = (without_gaps(labels, speech.duration) for labels in (phones, timed))
-        return Alignment(phones, timed, _in_pauses(samples, phones))
-
-    def _pieces(self, samples: Floats, words: Sequence[Word]) -> Iterator[_Piece]:
-        frames, first, start = -(-len(samples) // HOP), 0, 0
-        if frames > _PIECE_FRAMES:
-            spans = self._spans(samples, words)
-            while frames - start > _PIECE_FRAMES and first + 1 < len(words):
-                cut = _widest_gap(spans, first, start + _PIECE_FRAMES)
-                end = _middle(spans, cut)
-                yield _Piece(words[first:cut], start, end)
-                first, start = cut, end
-        yield _Piece(words[first:], start, frames)
-
-    def _spans(self, samples: Floats, words: Sequence[Word]) -> list[Span]:
-        """Return the frames of each word. If the windows lead astray, search the take whole."""
-        spans, start = self._early_spans(samples, words)
-        if spans:
-            with suppress(MisfitError):
-                rest = self._searches(samples[start * HOP :], words[len(spans) :])
-                return spans + _found(next(rest), start)
-        return _found(next(self._searches(samples, words)))
-
-    def _early_spans(self, samples: Floats, words: Sequence[Word]) -> tuple[list[Span], int]:
-        """Return those of every window but the last, and the frame at which that starts."""
-        spans, start, reach = list[Span](), 0, _REACH
-        while (start + reach) * HOP < len(samples):
-            decoder = self._decoder(_BEAMS[0], words[len(spans) :][: reach // _SHORTEST_WORD])
-            with decoding(decoder, samples[start * HOP :][: reach * HOP]):
-                sure = [
-                    span for span in _found(decoder, start) if span[1] < start + reach - _UNSURE
-                ]
-            if len(sure) < 2:  # music, or a long pause
-                reach *= 2
-                continue
-            cut = _widest_gap(sure, max(len(sure) - _LAST_WORDS, 0), start + reach)
-            spans += sure[:cut]
-            start, reach = _middle(sure, cut), _REACH
-        return spans, start
-
-    def _timed(self, samples: Floats, piece: _Piece) -> Alignment:
-        searches = self._searches(samples, piece.words)
-        while True:
-            decoder = next(searches)
-            try:
-                decoder.set_alignment()
-                decode(decoder, samples)
-            except RuntimeError:
-                continue
-            return _read(decoder.get_alignment(), piece)
-
-    def _searches(self, samples: Floats, words: Sequence[Word]) -> Iterator[Any]:
-        """Yield a decoder that has found the words, with a wider beam each time, and then fail."""
-        for beam in _BEAMS:
-            decode(decoder := self._decoder(beam, words), samples)
-            if len(_found(decoder)) == len(words):
-                yield decoder
-        raise MisfitError("its words do not fit the sound")
-
-    def _decoder(self, beam: float, words: Sequence[Word]) -> Any:
-        if beam not in self._decoders:
-            self._decoders[beam] = new_decoder(beam=beam, pbeam=beam, wbeam=beam**0.7)
-        decoder = self._decoders[beam]
-        decoder.set_align_text(" ".join(_entry(decoder, word) for word in words))
-        return decoder
+class Found(NamedTuple):
+    alignment: Alignment
+    """It has only the phones of the words that were placed."""
+    heard: Recognition
+    """The speech of the misfits."""
+    fitted: list[Span]
+    """The words that the sound bears out."""
 
 
-def _in_pauses(samples: Floats, phones: Sequence[Phone]) -> float:
-    parts = [samples[round(p.start * SAMPLE_RATE) : round(p.end * SAMPLE_RATE)] for p in phones]
-    energies = [len(part) * float(part.var()) if len(part) else 0 for part in parts]
-    return sum(e for e, phone in zip(energies, phones, strict=True) if phone.silent) / sum(energies)
+def align_words(speech: Speech, words: Sequence[Word]) -> Found:
+    """Place the words that fit, and recognise the speech where none does."""
+    streams, is_high = analysed(speech)
+    found = _found(speech, streams, words, _STRICT)
+    # The model cannot follow shouts and cartoon voices, and then the transcript knows better.
+    if is_high and _misfit_share(found.alignment, len(words)) > _MOST_IN_A_HIGH_VOICE:
+        return _found(speech, streams, words, _LENIENT)
+    return found
 
 
-def _entry(decoder: Any, word: Word) -> str:
-    """Name a word after its pronunciations, which makes any spelling safe in the decoder."""
-    name = "w:" + "/".join("_".join(way) for way in word.ways)
-    if decoder.lookup_word(name) is None:
-        for number, way in enumerate(word.ways, 1):
-            decoder.add_word(
-                f"{name}({number})" if number > 1 else name, " ".join(way).upper(), False
-            )
-    return name
+def _found(speech: Speech, streams: Floats, words: Sequence[Word], cost: GapCost) -> Found:
+    steps = _without_chance_words(best_path(streams, words, cost), len(words))
+    gaps = list(_gaps(steps, [word.spelling for word in words]))
+    heard = recognised(streams, speech.duration, [(gap.start, gap.end) for gap in gaps])
+    is_speech = heard.is_spoken() & loud_frames(streams[0])
+    gaps = [_with_speech(gap, is_speech) for gap in gaps]
+    spoken = [(gap.start, gap.end) for gap in gaps if gap.has_speech]
+    misfits = [_narrowed(gap, heard) for gap in gaps if gap.has_speech or gap.missing]
+    phones, timed, fitted = [], [], []
+    for word, run in groupby(steps, lambda step: step.word):
+        if word is not None:
+            own = list(run)
+            phones += [Phone(str(step.phone), *_seconds([step])) for step in own]
+            timed.append(Phone(words[word].spelling, *_seconds(own)))
+            fitted += [_seconds(own)] if _gain(own, cost.frame - _STRICT.frame) > 0 else []
+    phones, timed = (without_gaps(labels, speech.duration) for labels in (phones, timed))
+    return Found(Alignment(phones, timed, misfits), heard.only_in(spoken), fitted)
 
 
-def _is_word(entry: str) -> bool:
-    return entry.startswith("w:")
+def _seconds(steps: Sequence[Step]) -> Span:
+    return steps[0].start / FRAME_RATE, steps[-1].end / FRAME_RATE
 
 
-def _found(decoder: Any, start: int = 0) -> list[Span]:
-    words = (segment for segment in decoder.seg() or () if _is_word(segment.word))
-    return [(start + word.start_frame, start + word.end_frame + 1) for word in words]
+def _gain(steps: Sequence[Step], handicap: float) -> float:
+    """Return how much better the words among some steps fit than a gap, less so much a frame."""
+    return sum(s.gain - handicap * (s.end - s.start) for s in steps if s.word is not None)
 
 
-def _middle(spans: list[Span], word: int) -> int:
-    """Return the frame half way through the pause before a word."""
-    return (spans[word - 1][1] + spans[word][0]) // 2
+def _misfit_share(alignment: Alignment, word_count: int) -> float:
+    """Return the share of the words or of the speech that does not fit, whichever is more."""
+    placed = sum(word.end - word.start for word in alignment.words if not word.silent)
+    unplaced = sum(m.end - m.start for m in alignment.misfits if m.has_speech)
+    missing = sum(len(misfit.missing) for misfit in alignment.misfits)
+    return max(missing / word_count, unplaced / (placed + unplaced or 1))
 
 
-def _widest_gap(spans: list[Span], first: int, limit: int) -> int:
-    """Return the word after `first` with the longest pause before it, up to the frame `limit`."""
-    near = [i for i in range(first + 1, len(spans)) if spans[i - 1][1] <= limit] or [first + 1]
-    return max(near, key=lambda i: (spans[i][0] - spans[i - 1][1], i))
+def _without_chance_words(steps: list[Step], word_count: int) -> list[Step]:
+    """Turn into a gap each weak run of words beside one: any text has a few that seem to fit."""
+    placed = sorted({-1, word_count, *(step.word for step in steps if step.word is not None)})
+    ranks = {word: rank for rank, word in enumerate(placed)}
+    kept = list[Step]()
+    for _, group in groupby(steps, lambda step: step.phone is None):
+        run = list(group)
+        if own := sorted({ranks[step.word] for step in run if step.word is not None}):
+            missing = placed[own[-1] + 1] - placed[own[0] - 1] - 1 - len(own)
+            least = _LEAST_GAIN if 2 * missing > len(own) else -_LEAST_GAIN
+            if len(run) < len(steps) and _gain(run, _STRICT.frame) < least:
+                run = [Step(run[0].start, run[-1].end, None, None, 0)]
+        kept += run
+    return kept
 
 
-def _read(alignment: Any, piece: _Piece) -> Alignment:
-    def label(name: str, entry: Any) -> Phone:
-        start = piece.start + entry.start
-        return Phone(name, start / FRAME_RATE, (start + entry.duration) / FRAME_RATE)
+def _gaps(steps: Sequence[Step], spellings: Sequence[str]) -> Iterator[Misfit]:
+    """Yield each stretch between two placed words that is more than a pause."""
+    last, start, is_gap = -1, 0, False
+    for step in [*steps, Step(steps[-1].end, steps[-1].end, "", len(spellings), 0)]:
+        is_gap |= step.phone is None
+        if step.word is not None:
+            if is_gap:
+                missing = tuple(spellings[last + 1 : step.word])
+                yield Misfit(start / FRAME_RATE, step.start / FRAME_RATE, missing, False)
+            last, start, is_gap = step.word, step.end, False
 
-    spellings = (word.spelling for word in piece.words)
-    words = [label(next(spellings), word) for word in alignment.words() if _is_word(word.name)]
-    return Alignment([label(phone_name(p.name), p) for p in alignment.phones()], words)
+
+def _with_speech(gap: Misfit, is_speech: Mask) -> Misfit:
+    frames = is_speech[frames_of((gap.start, gap.end))]
+    return gap._replace(has_speech=bool(frames.sum() >= _LEAST_SPEECH * FRAME_RATE))
+
+
+def _narrowed(gap: Misfit, heard: Recognition) -> Misfit:
+    """Leave out the pauses around a gap's speech."""
+    if not gap.has_speech:
+        return gap
+    frames = frames_of((gap.start, gap.end))
+    first, *_, last = (frames.start + np.flatnonzero(heard.is_spoken(frames))).tolist()
+    return gap._replace(start=first / FRAME_RATE, end=(last + 1) / FRAME_RATE)

@@ -5,22 +5,24 @@ from os import PathLike
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.formats.files import Outputs, make_folder, read_text
+from visemic.formats.files import make_folder, read_text
 from visemic.formats.labels import format_labels
+from visemic.formats.ownership import OwnOutputs, Record
 from visemic.formats.phones import to_labels
 from visemic.labels.table import LabelTable
 from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import audio_files, phone_files
-from visemic.talker.english.lexicon import Word
+from visemic.talker.english.lexicon import Lexicon, Word
 from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.inputs import read_inputs, with_prompts, with_text
 from visemic.talker.speech import Speech
-from visemic.talker.voices.aligner import Alignment, MisfitError
-from visemic.talker.voices.recogniser import hear
-from visemic.talker.voices.transcriber import Transcriber
+from visemic.talker.voices.aligner import Alignment, align_words
+from visemic.talker.voices.phone_loop import english_loop
+from visemic.talker.voices.recogniser import analysed, recognised
 
 PROMPTS = "prompts.txt"
+_COMMAND = "align"
 
 
 def align(
@@ -37,11 +39,11 @@ def align(
 
     The words are `text`, those in the file `prompts`, or those in NAME.txt beside the audio;
     `recognise` does without. A corpus's own prompts.txt and dict are the defaults. `output`, which
-    is by default the corpus, gets phones/NAME.lab and words/NAME.lab. If some clips cannot be
-    aligned, the others are written before the error that names them.
+    is by default the corpus, gets phones/NAME.lab and words/NAME.lab. Labels that someone has
+    changed are kept. Speech that the words do not fit is recognised and named.
 
-    Returns each clip's `phones` and `words` by its name. Both are lists of (name, start, end) in
-    seconds that cover the whole audio, with `sil` for pauses.
+    Returns each clip's `phones`, `words` and `misfits` by its name. The first two are lists of
+    (name, start, end) in seconds that cover the whole audio, with `sil` for pauses.
 
     >>> found = visemic.align("speech.wav", text="What is said in it")["speech"]
     >>> [word.name for word in found.words if not word.silent]
@@ -60,7 +62,7 @@ def align(
         raise VisemicError(f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
     if speeches and not recognise:
         speeches = _with_words(speeches, text, prompts)
-    return _label(speeches, Transcriber(dictionary), Path(output) if output else None, reporter)
+    return _label(speeches, Lexicon(dictionary), Path(output) if output else None, reporter)
 
 
 def _present(path: Path) -> Path | None:
@@ -92,42 +94,46 @@ def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | Non
 
 
 def _label(
-    speeches: list[Speech], transcriber: Transcriber, output: Path | None, reporter: Reporter
+    speeches: list[Speech], lexicon: Lexicon, output: Path | None, reporter: Reporter
 ) -> dict[str, Alignment]:
-    def attempt(task: tuple[Speech, list[Word]]) -> Alignment | str:
-        speech, words = task
-        try:
-            return (
-                transcriber.aligner.align(*task)
-                if words
-                else Alignment(hear(speech).phones(closure_odds=1), [])
-            )
-        except MisfitError as error:
-            return f"{speech.name} ({error.cause})"
-
-    tasks = [(s, [] if s.text is None else transcriber.words(s, reporter)) for s in speeches]
-    found, failures = {}, []
-    with mapping(attempt, tasks) as results:
-        for done, (speech, result) in enumerate(zip(speeches, results, strict=True), 1):
-            if isinstance(result, str):
-                failures.append(result)
-            else:
-                found[speech.name] = result
-                result.announce_doubt(speech.name, reporter)
-                if output:
-                    _write(speech.name, result, output)
+    tasks = [(speech, _words(speech, lexicon, reporter)) for speech in speeches]
+    if tasks:
+        english_loop()  # loaded once, for the forked processes to share
+    found = {}
+    with mapping(lambda task: _labels(*task), tasks) as results:
+        for done, (speech, alignment) in enumerate(zip(speeches, results, strict=True), 1):
+            found[speech.name] = alignment
+            alignment.announce_misfits(speech.name, reporter)
+            if output:
+                _write(speech.name, alignment, output, reporter)
             reporter.progress("Aligning", done, len(speeches))
-    if failures:
-        cause = f"{len(failures)} of {len(speeches)} could not be aligned: {listing(failures)}"
-        raise VisemicError(cause, remedy="Correct their transcripts, or use `recognise`.")
     return found
 
 
-def _write(name: str, alignment: Alignment, output: Path) -> None:
-    """The phones come last, since a clip that has them counts as done."""
-    with Outputs() as outputs:
-        for kind, labels in [("words", alignment.words), ("phones", alignment.phones)]:
-            if labels:
-                make_folder(output / kind)
-                text = format_labels(LabelTable.of([[to_labels(labels)]]))
-                outputs.write(output / kind / f"{name}.lab", text)
+def _words(speech: Speech, lexicon: Lexicon, reporter: Reporter) -> list[Word]:
+    if not (words := lexicon.words(speech.text or "", reporter)) and speech.text is not None:
+        reporter.notice(f"{speech.name}: its text has no words, so its phones were recognised")
+    return words
+
+
+def _labels(speech: Speech, words: list[Word]) -> Alignment:
+    """Labels want the likeliest phones, so closures are not favoured as they are in animating."""
+    if not words:
+        heard = recognised(analysed(speech).streams, speech.duration)
+        return Alignment(heard.phones(closure_odds=1), [])
+    alignment, heard, _ = align_words(speech, words)
+    return alignment.with_phones(heard.phones(closure_odds=1))
+
+
+def _write(name: str, alignment: Alignment, output: Path, reporter: Reporter) -> None:
+    """Write the phones last, since a clip that has them counts as done."""
+    labels = {"words": alignment.words, "phones": alignment.phones}
+    files = {output / kind / f"{name}.lab": own for kind, own in labels.items() if own}
+    outputs = OwnOutputs(output, _COMMAND, reporter)
+    if len(kept := outputs.protected(files)) == len(files):
+        reporter.notice(str(Record(output, _COMMAND).refusal(kept)))
+        return
+    with outputs:
+        for path, own in files.items():
+            make_folder(path.parent)
+            outputs.write(path, format_labels(LabelTable.of([[to_labels(own)]])))

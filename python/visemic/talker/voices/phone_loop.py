@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Floats, Offsets
+from visemic.arrays import Floats
 from visemic.formats.sphinx import (
     GAUSSIANS,
     LOG_STEP,
@@ -25,9 +25,7 @@ from visemic.formats.sphinx import (
 )
 from visemic.parallel.blas import on_threads
 
-_DELTA_SCALE = 0.85
-"""Damped deltas suit clipped and synthetic speech better."""
-_BLOCK, _MARGIN = 500, 40
+BLOCK, _MARGIN = 500, 40
 _CACHED = 64
 """Frames that are scored at once, whose densities then fit in the processor's cache."""
 _RAREST = 1e-5
@@ -44,33 +42,44 @@ class PhoneLoop(NamedTuple):
     trigrams: Floats
     """The probability of the next phone, by (phone, phone before, next phone)."""
 
-    def posteriors(self, cepstra: Floats) -> Floats:
+    def posteriors(self, features: Floats) -> Floats:
         """Return shape (frames, phones). Overlapping blocks keep the memory bounded."""
-        block = partial(self._block, _features(cepstra))
-        return np.concatenate(list(on_threads(block, range(0, len(cepstra), _BLOCK))))
+        block = partial(self._block, features)
+        return np.concatenate(list(on_threads(block, range(0, features.shape[1], BLOCK))))
 
     def _block(self, features: Floats, start: int) -> Floats:
         lead = min(start, _MARGIN)
-        scores = self._scores(features[:, start - lead : start + _BLOCK + _MARGIN])
-        return np.asarray(np.einsum("fspn->fp", self.occupancies(scores)[lead : lead + _BLOCK]))
+        scores = self.scores(features[:, start - lead : start + BLOCK + _MARGIN])
+        return np.asarray(np.einsum("fspn->fp", self.occupancies(scores)[lead : lead + BLOCK]))
 
-    def fit(self, cepstra: Floats, frames: Offsets) -> float:
-        """Return the mean log density of some frames, each under its best Gaussian."""
-        static = _features(cepstra)[0, frames]
-        return float((_powers(static) @ self.terms[0]).max(axis=1).mean())
+    def fit(self, centred: Floats) -> float:
+        """Return the mean log density of some cepstra, each under its best Gaussian."""
+        return float((_powers(centred) @ self.terms[0]).max(axis=1).mean())
+
+    def start(self) -> Floats:
+        """Return the forward probabilities before the first frame."""
+        alpha = np.full((STATES, len(self.phones), len(self.phones)), 1e-4, np.float32)
+        alpha[0, self.phones.index("SIL")] = 1
+        return alpha
+
+    def step(self, alpha: Floats, score: Floats) -> float:
+        """Move `alpha` on by a frame, and return that frame's likelihood given those before."""
+        moved = alpha * (1 - self.staying)
+        alpha *= self.staying
+        alpha[0] += moved[2].T
+        alpha[1] += moved[0]
+        alpha[2] += (moved[1][:, None] @ self.trigrams)[:, 0]
+        alpha *= score
+        alpha /= (likelihood := alpha.sum())
+        alpha += 1e-18
+        return float(likelihood)
 
     def occupancies(self, scores: Floats) -> Floats:
         """Run forward-backward over likelihoods of shape (frames, states, phones, neighbours)."""
-        result, leaving = np.empty_like(scores), 1 - self.staying
-        alpha = np.full_like(scores[0], 1e-4)
-        alpha[0, self.phones.index("SIL")] = 1
+        result, leaving, alpha = np.empty_like(scores), 1 - self.staying, self.start()
         for frame, score in enumerate(scores):
-            moved, alpha = alpha * leaving, alpha * self.staying
-            alpha[0] += moved[2].T
-            alpha[1] += moved[0]
-            alpha[2] += (moved[1][:, None] @ self.trigrams)[:, 0]
-            alpha *= score
-            result[frame] = alpha = alpha / alpha.sum() + 1e-18
+            self.step(alpha, score)
+            result[frame] = alpha
         beta, moved = np.ones_like(alpha), np.empty_like(alpha)
         for frame in reversed(range(len(scores))):
             result[frame] *= beta
@@ -82,7 +91,8 @@ class PhoneLoop(NamedTuple):
         result /= result.sum(axis=(1, 2, 3), keepdims=True)
         return result
 
-    def _scores(self, features: Floats) -> Floats:
+    def scores(self, features: Floats) -> Floats:
+        """Return likelihoods of shape (frames, states, phones, neighbours); a frame's best is 1."""
         powers, count = _powers(features), len(self.phones)
         scores = np.empty((powers.shape[1], STATES, count, count), np.float32)
         for start in range(0, len(scores), _CACHED):
@@ -117,14 +127,6 @@ def english_loop() -> PhoneLoop:
         model.staying.T[..., None],
         trigrams,
     )
-
-
-def _features(cepstra: Floats) -> Floats:
-    """Return the three streams that the model was trained on."""
-    centred = cepstra - cepstra.mean(axis=0)
-    padded = np.pad(centred, ((3, 3), (0, 0)), "edge")
-    deltas = _DELTA_SCALE * (padded[4:] - padded[:-4])
-    return np.stack([centred, deltas[1:-1], deltas[2:] - deltas[:-2]])
 
 
 def _powers(features: Floats) -> Floats:
