@@ -261,7 +261,7 @@ def test_a_synthetic_viewer_in_a_browser_outlasts_a_reload_and_a_crash(material,
         assert not can_choose() and "interrupted" in page.inner_text("#message")
         page.reload()
         page.click("#right .play")
-        assert can_choose()
+        assert can_choose(), page.inner_text("#message")
         page.click("#right .choose")
         assert not can_choose() and page.inner_text("#position") == "2"
     page.click("#left .play")

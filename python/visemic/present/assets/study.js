@@ -36,7 +36,6 @@
   async function ask(path, method, consequence) {
     const [status, body] = await request(path, method);
     if (status === 200) return body;
-    current = false;
     if (status === 404) location.reload(); // another study is served here now, as its page will say
     if (status !== 409) throw new Error(`The server ${status ? "had an error" : "did not answer"}. ${consequence}`);
     unconfirmed = null;
@@ -47,6 +46,7 @@
   const tell = (step, clip, consequence) => ask(`${trial.position}/${step}/${clip.side}`, "POST", consequence);
 
   async function load() {
+    current = false;
     const unknown = "Your last choice may or may not be saved; earlier ones are.";
     const next = await ask("trial", "GET", unconfirmed ? unknown : "The pair could not be loaded. Any choices so far are saved.");
     if (unconfirmed) say(next.position === unconfirmed ? "Your choice was not saved. Please choose again." : "Your choice was saved.");
@@ -83,7 +83,7 @@
   }
 
   async function watch(clip) {
-    await tell("start", clip, "The clip could not start. Any choices so far are saved.");
+    await tell("start", clip, "Any choices so far are saved. Try to play the clip again shortly.");
     element(clip.side).classList.add("playing");
     try {
       await playThrough(clip);
@@ -92,12 +92,12 @@
       clip.mouth.draw(0);
       element(clip.side).classList.remove("playing");
     }
-    await tell("finish", clip, "You may have to play that clip again. Any choices so far are saved.");
+    await tell("finish", clip, "Any choices so far are saved, but please play that clip again.");
     trial.watched[clip.side] = true;
   }
 
   async function choose(clip) {
-    unconfirmed = trial.position;
+    [current, unconfirmed] = [false, trial.position];
     await tell("choose", clip, "Your choice may or may not be saved; earlier ones are.");
     unconfirmed = null;
     await load();
