@@ -1,37 +1,56 @@
 """visemic animate"""
 
+import re
+import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Argument, Option
 
 from visemic.cli.word_options import WordOptions
 from visemic.errors import VisemicError
-from visemic.mouth.motion import Animation
+from visemic.formats.files import write_file
 from visemic.present.cues import HOLD
 from visemic.present.destination import Destination
 from visemic.present.exports import FORMATS
 from visemic.present.options import Options
 from visemic.talker.animating import animate_each
-from visemic.talker.inputs import read_inputs, with_text
-from visemic.talker.speech import Speech
+from visemic.talker.inputs import UNNAMED
+from visemic.talker.lines import Line, find_lines
 from visemic.talker.talker import load
+
+_STANDARD = Path("-")
+_TEXT_STARTS = {
+    rb"[\[{]": ".json",
+    rb"WEBVTT": ".vtt",
+    rb"\d+\r?\n\d\d:": ".srt",
+    rb"#!MLF!#": ".mlf",
+    rb'File type = "ooText': ".TextGrid",
+    rb"\d+ +\d{5,} ": ".lab",
+    rb"[\d.,]+\s": ".tsv",
+}
 
 
 class Animate(WordOptions):
     """Generate lip motion for audio, English text, or the timings of phones or words.
 
     Example: visemic animate speech.wav --text "What is said in it" -o speech.html
+    Example: visemic animate corpus/audio --format rhubarb-json -o cues
     Example: visemic animate corpus/phones/*.lab --talker anna --format arkit -o curves
     """
 
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="INPUT", help="Audio, label or timing files.")
+        list[Path] | None,
+        Argument(metavar="INPUT", help="Audio, video, timings, a folder of them, or -."),,
     ] = None
     output: Annotated[
         Path,
-        Option("-o", "--output", metavar="OUT", help="A folder, or for one input a file."),
+        Option("-o", "--output", metavar="OUT", help="A folder, or for one input a file or -."),
     ]
     talker: Annotated[
         Path | None,
@@ -78,23 +97,52 @@ class Animate(WordOptions):
     ] = False
 
     def run(self) -> None:
-        options = Options(self.fps, self.mapping, self.hold, self.plain, self.console)
-        speeches = self._speeches()
-        names = [speech.name for speech in speeches]
-        destination = Destination(self.output, self.format, options)
-        destination.write(self._animations(speeches), names, self._sources(speeches))
+        stream = sys.stdout.buffer if self.output == _STANDARD else None
+        # Warnings about labels go to standard output, as in HTK, and must not get into the result.
+        with _standard_input(self.inputs or []) as paths, redirect_stdout(sys.stderr):
+            lines = find_lines(
+                paths,
+                self.console,
+                labels=self.labels,
+                text=self.text,
+                prompts=self.prompts,
+                excluded=[self.output, self.talker, self.dictionary, self.mapping],
+            )
+            sources = [self.prompts, self.dictionary, self.mapping]
+            destination = Destination(
+                stream or self.output,
+                self.format,
+                [line.name for line in lines],
+                [*sources, *(file for line in lines for file in line.files)],
+                Options(self.fps, self.mapping, self.hold, self.plain),
+                as_tree=any(map(Path.is_dir, paths)),
+            )
+            self._animate(lines, destination)
 
-    def _speeches(self) -> list[Speech]:
-        speeches = read_inputs(self.inputs or [], self.labels, self.console)
-        if speeches := with_text(speeches, self.text, self.prompts):
-            return speeches
-        raise VisemicError("there is nothing to animate", remedy="Give audio, timings or --text.")
-
-    def _sources(self, speeches: list[Speech]) -> Iterator[Path | None]:
-        yield from (*(self.inputs or ()), self.labels, self.prompts, self.dictionary, self.mapping)
-        if self.labels and any(speech.from_timings for speech in speeches):
-            yield from self.labels.glob("*")
-
-    def _animations(self, speeches: list[Speech]) -> Iterator[Animation]:
+    def _animate(self, lines: list[Line], destination: Destination) -> None:
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
-        yield from animate_each(load(self.talker), speeches, self.console, **options)
+        talker = load(self.talker)
+        animate_each(talker, lines, destination.export, destination.store, self.console, **options)
+
+
+@contextmanager
+def _standard_input(paths: list[Path]) -> Iterator[list[Path]]:
+    """Replace `-` by a temporary copy of standard input, named after what it holds."""
+    if _STANDARD not in paths:
+        yield paths
+        return
+    if len(paths) > 1:
+        raise VisemicError("- must be the only input", remedy="Give the others separately.")
+    if sys.stdin is None or sys.stdin.isatty():
+        raise VisemicError("nothing is piped to standard input", remedy="Name a file instead of -.")
+    head = sys.stdin.buffer.read(64)
+    start = head.removeprefix(BOM_UTF8).lstrip()
+    extension = next((e for pattern, e in _TEXT_STARTS.items() if re.match(pattern, start)), "")
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, UNNAMED + extension)
+        write_file(copy, chain([head], iter(lambda: sys.stdin.buffer.read(1 << 20), b"")))
+        try:
+            yield [copy]
+        except VisemicError as error:
+            error.file = "standard input" if str(error.file) == str(copy) else error.file
+            raise

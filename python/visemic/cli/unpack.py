@@ -9,6 +9,7 @@ from visemic.cli.command import Command
 from visemic.mouth.motion import Animation
 from visemic.present.destination import Destination
 from visemic.talker.htk.packing import unpack
+from visemic.talker.inputs import check_distinct
 from visemic.talker.shapes.coding import Coding
 
 
@@ -34,8 +35,9 @@ class Unpack(Command):
 
     def run(self) -> None:
         coding = Coding.read(self.coding)
-        animations = (
-            Animation(path.stem, unpack(path, coding, self.smooth)) for path in self.files
-        )
         names = [path.stem for path in self.files]
-        Destination(self.output, self.format).write(animations, names, [*self.files, self.coding])
+        check_distinct(names)
+        destination = Destination(self.output, self.format, names, [*self.files, self.coding])
+        for name, path in zip(names, self.files, strict=True):
+            animation = Animation(name, unpack(path, coding, self.smooth))
+            destination.store(name, destination.export(animation, self.console))

@@ -13,10 +13,9 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from visemic.arrays import Floats
 from visemic.errors import HtkError, StrPath, VisemicError
@@ -27,11 +26,15 @@ from visemic.signal.waveform import Sound, Waveform, resampled
 
 MIN_RATE, MAX_RATE = 1000, 768_000
 _PREFERRED = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
+_VIDEOS = (
+    *".mp4 .m4v .mov .3gp .mkv .webm .avi .mpg .mpeg".split(),
+    *".ts .mts .m2ts .mxf .flv .ogv .wmv".split(),
+)
 AUDIO_EXTENSIONS = (
     *_PREFERRED,
     *".wave .bwf .w64 .rf64 .oga .spx .mp2 .aifc .caf .m4a .m4b .aac .ac3 .amr .awb .wma".split(),
-    *".wv .mka .weba .3ga .mp4 .m4v .mov .3gp .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts".split(),
-    *".mxf .flv .ogv .wmv".split(),
+    *".wv .mka .weba .3ga".split(),
+    *_VIDEOS,
 )
 """What is taken for a recording in a folder. A file that is named is known by its content."""
 
@@ -98,6 +101,16 @@ def stated_duration(path: Path) -> float | None:
         return None if len(_file_starts(file)) > 1 else pcm.stated_seconds(file)
 
 
+def sound_delay(path: Path) -> float:
+    """Return the seconds by which a video's sound starts after its first picture, or else 0."""
+    if path.suffix.lower() not in _VIDEOS:
+        return 0
+    from visemic.formats import media
+
+    with pcm.opened(path) as file, media.opened(file, "video") as container:
+        return media.sound_delay(container)
+
+
 def decode(file: BinaryIO, name: str) -> Waveform:
     """Decode an open file, a pipe or bytes in memory. `name` is what messages call it."""
     try:
@@ -110,9 +123,12 @@ def decode(file: BinaryIO, name: str) -> Waveform:
         raise error.located(name) from None
 
 
-def from_samples(samples: ArrayLike, rate: float) -> Waveform:
+def from_samples(samples: Any, rate: float) -> Waveform:
     """Take (time,) or (time, channels). Full scale is 1 for floats, else the type's."""
-    array = np.asarray(samples)
+    try:
+        array = np.asarray(samples)
+    except (TypeError, ValueError):
+        array = np.empty(0, object)
     is_pcm = array.dtype.kind == "f" or array.dtype.name in ("uint8", "int16", "int32")
     if not is_pcm or array.ndim not in (1, 2) or not array.size:
         cause = f"the samples are {array.dtype.name} of shape {array.shape}"
@@ -195,7 +211,7 @@ def _at_one_rate(blocks: Iterator[pcm.Block], rate: int) -> Iterator[Floats]:
 def _check_rate(rate: float) -> None:
     if not MIN_RATE <= rate <= MAX_RATE:
         remedy = f"Use audio sampled at {MIN_RATE} to {MAX_RATE} Hz."
-        raise HtkError(6251, f"the sample rate is {rate} Hz", remedy=remedy)
+        raise HtkError(6251, f"the sample rate is {rate:g} Hz", remedy=remedy)
 
 
 def _mono(channels: Samples) -> Floats:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
 from visemic.errors import VisemicError
 from visemic.formats.pcm import BLOCK_SAMPLES, Block, at_full_scale
@@ -47,6 +48,21 @@ def sound_start(container: InputContainer) -> float | None:
     """Return the time of the first sample that `sound_blocks` gives, or None if it gives none."""
     first = next(_sound_frames(container), None)
     return None if first is None else first.time or 0.0
+
+
+def sound_delay(container: InputContainer) -> float:
+    """Return the seconds by which the sound starts after the first picture, or else 0."""
+    film = next(iter(films(container)), None)
+    if film is None or film.start_time is None or not film.time_base:
+        return 0
+    delay = (sound_start(container) or 0) - float(film.start_time * film.time_base)
+    return delay if _JITTER < delay < _MOST_SILENCE else 0
+
+
+def films(container: InputContainer) -> list[av.VideoStream]:
+    """Return the video streams that can be decoded, and that are not just a cover picture."""
+    moving = (s for s in container.streams.video if Disposition.attached_pic not in s.disposition)
+    return [stream for stream in moving if stream.codec_context is not None]
 
 
 def sound_blocks(file: BinaryIO) -> Iterator[Block]:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from visemic.errors import StrPath, VisemicError
@@ -101,8 +100,7 @@ def read_frames(path: StrPath) -> Iterator[Frame]:
 
 
 def _timed(container: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
-    films = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
-    for stream in [film for film in films if film.codec_context is not None][:1]:
+    for stream in media.films(container)[:1]:
         stream.thread_type = "AUTO"
         if container.format.name == "avi":
             yield from _timed_by_packets(container, stream)

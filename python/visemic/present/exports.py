@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.files import Content, Outputs, make_folder, write_file
+from visemic.formats.audio import AUDIO_EXTENSIONS
+from visemic.formats.files import Content
+from visemic.formats.ownership import animation_outputs
 from visemic.formats.parameters import Storage, encode_parameters
 from visemic.formats.points import format_points
 from visemic.mouth.motion import Animation, Motion, frame_times
@@ -23,6 +25,7 @@ from visemic.signal.kinds import Kind
 from visemic.talker.talker import check_fps
 
 MAX_HOLD = 1.0
+_FOREIGN_EXTENSIONS = (".xml", ".xlsx", ".fbx", ".bvh", ".png", ".gif")
 
 Writer = Callable[[Animation, Options], Content | Iterable[Content]]
 
@@ -118,9 +121,19 @@ def format_for(path: StrPath, name: str | None = None, options: Options = Option
     for known, found in FORMATS.items():
         if wanted.lstrip(".") in (known, found.extension[1:]):
             _check(known, options)
+            _check_extension(path, known)
             return found
     remedy = f"Choose from {', '.join(FORMATS)}."
     raise VisemicError("there is no such format", token=wanted, remedy=remedy)
+
+
+def _check_extension(path: StrPath, name: str) -> None:
+    """Refuse an extension that promises another format. One such as .txt promises none."""
+    own, given = FORMATS[name].extension, Path(path).suffix.lower()
+    others = (*(f.extension for f in FORMATS.values()), *AUDIO_EXTENSIONS, *_FOREIGN_EXTENSIONS)
+    if given != own and given in others:
+        cause = f"the extension {given} contradicts the format {name}"
+        raise VisemicError(cause, file=path, remedy=f"End the name with {own}, or change `format`.")
 
 
 def _check(name: str, options: Options) -> None:
@@ -160,26 +173,6 @@ def save(
     >>> visemic.save(animation, "ma.csv", "arkit", fps=30)
     """
     options = Options(fps, mapping, hold, plain, reporter)
-    write_file(path, format_for(path, format, options).content(animation, options))
-
-
-def file_in(folder: StrPath, name: str, format: Format) -> Path:
-    return Path(folder, Path(name).name + format.extension)
-
-
-def save_all(
-    animations: Iterable[Animation],
-    folder: StrPath,
-    format: str,
-    options: Options = Options(),  # noqa: B008
-) -> None:
-    """Write `NAME.ext` for every animation, or on failure for none."""
-    found = format_for(folder, format, options)
-    with Outputs() as outputs:
-        for animation in animations:
-            content = found.content(animation, options)
-            make_folder(folder)
-            path = file_in(folder, animation.name, found)
-            if outputs.draft(str(path)):
-                raise VisemicError("two inputs have this name", file=path, remedy="Rename one.")
-            outputs.write(path, content)
+    content = format_for(path, format, options).content(animation, options)
+    with animation_outputs(Path(path).parent) as outputs:
+        outputs.write(path, content)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,10 @@ class Waveform:
     def samples(self, rate: int) -> Floats:
         """Return the whole sound at `rate` Hz."""
         return np.concatenate([np.empty(0, np.float32), *resampled(self.blocks(), self.rate, rate)])
+
+    def after_silence(self, seconds: float) -> Waveform:
+        silence = np.zeros(round(seconds * self.rate), np.float32)
+        return Waveform(chain([silence], self.blocks()), self.rate, self.name)
 
     def __fspath__(self) -> str:
         """Return what messages call the sound."""

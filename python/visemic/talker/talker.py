@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
-from visemic.formats.phones import check_order
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import with_closures
 from visemic.report import SILENT, Reporter
 from visemic.talker.folder import SETTINGS, Manifest
-from visemic.talker.inputs import read_inputs, speech_of
+from visemic.talker.inputs import Source, speech_from
 from visemic.talker.method import Method, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.routes import choose_route
@@ -30,8 +28,6 @@ if TYPE_CHECKING:
 
 MAX_FPS = 1000
 SHIPPED = Path(__file__).with_name("grid")
-
-Source = StrPath | Speech | Sequence[tuple[str, float, float]]
 
 
 class Talker:
@@ -46,6 +42,7 @@ class Talker:
         self,
         source: Source | None = None,
         *,
+        rate: float | None = None,
         labels: StrPath | None = None,
         text: str | None = None,
         voice: str | None = None,
@@ -54,6 +51,9 @@ class Talker:
         reporter: Reporter = SILENT,
     ) -> Animation:
         """Animate audio, a label or timing file, a list of (phone, start, end), or `text` alone.
+
+        Audio is a path, a file's bytes, or an array of samples at `rate` Hz, whose shape is (time,)
+        or (time, channels). `(samples, rate)` does too, as soundfile and SciPy return it.
 
         `labels` holds an audio file's phones, and `text` its words. With `voice="own"` the talker's
         own models listen to the audio; with "any" PocketSphinx does, using any pronunciations in
@@ -67,7 +67,7 @@ class Talker:
         (31, 80)
         """
         check_fps(fps)
-        speech = _speech(source, labels, reporter)
+        speech = speech_from(source, rate, labels, reporter)
         speech = speech._replace(text=speech.text if text is None else text)
         text = speech.text
         route = choose_route(speech, self.method.takes, voice or self._usual_voice)
@@ -138,20 +138,3 @@ def load(path: StrPath | None = None) -> Talker:
         raise error.located(folder / SETTINGS) from None
     method = method_named(manifest.method)(folder, plan.settings, manifest.columns)
     return Talker(folder, manifest, method)
-
-
-def _speech(source: Source | None, labels: StrPath | None, reporter: Reporter) -> Speech:
-    if labels and not isinstance(source, str | PathLike):
-        raise VisemicError("labels go with an audio file", remedy="Give them as the source.")
-    if source is None:
-        return Speech("speech", 0)
-    if isinstance(source, Speech):
-        return source
-    if not isinstance(source, str | PathLike):
-        check_order("the list", phones := [Phone(*phone) for phone in source])
-        return speech_of("speech", phones)
-    speeches = read_inputs([source], labels, reporter)
-    if len(speeches) != 1:
-        remedy = "Animate each of visemic.talker.inputs.read_inputs([path])."
-        raise VisemicError(f"it holds {len(speeches)} utterances", file=source, remedy=remedy)
-    return speeches[0]

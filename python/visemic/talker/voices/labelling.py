@@ -56,7 +56,7 @@ def align(
         paths, output = _unlabelled(corpus, Path(output or corpus), reporter), output or corpus
         prompts = prompts or (_present(corpus / PROMPTS) if text is None else None)
         dictionary = dictionary or (None if recognise else _present(corpus / DICTIONARY))
-    speeches = read_inputs(paths, None, reporter)
+    speeches = read_inputs(paths, reporter)
     if labels := [speech.name for speech in speeches if not speech.sound]:
         remedy = "Give the words with `text` or `prompts`."
         raise VisemicError(f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
