@@ -117,6 +117,7 @@ def test_an_mp3_without_a_length_is_read_whole(tmp_path):
     quality = {"flags": "+qscale", "global_quality": "472"}
     write_media(tmp_path / "a.mp3", "libmp3lame", sound, 44100, {"write_xing": "0"}, quality)
     assert beeps_in(read_audio(tmp_path / "a.mp3")) == pytest.approx([0.6, 1.6, 2.6], abs=0.03)
+    assert sum(map(len, read_blocks(tmp_path / "a.mp3")[0])) >= len(sound)  # for HTK's tools
 
 
 @pytest.mark.parametrize(

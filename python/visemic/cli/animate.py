@@ -46,7 +46,7 @@ class Animate(WordOptions):
 
     inputs: Annotated[
         list[Path] | None,
-        Argument(metavar="INPUT", help="Audio, video, timings, a folder of them, or -."),,
+        Argument(metavar="INPUT", help="Audio, video, timings, a folder of them, or -."),
     ] = None
     output: Annotated[
         Path,

@@ -115,9 +115,8 @@ def decode(file: BinaryIO, name: str) -> Waveform:
     """Decode an open file, a pipe or bytes in memory. `name` is what messages call it."""
     try:
         with _on_disk(file) as stored:
-            blocks = _blocks(stored)
-            if (first := next(blocks, None)) is None:
-                raise VisemicError("the audio is empty", remedy="Export it again.")
+            blocks = channel_blocks(stored)
+            first = next(blocks)
             return Waveform(_at_one_rate(chain([first], blocks), first[1]), first[1], name)
     except VisemicError as error:
         raise error.located(name) from None
@@ -166,7 +165,15 @@ def _on_disk(file: BinaryIO) -> Iterator[BinaryIO]:
         raise VisemicError(cause, remedy="Make room, or set TMPDIR.") from None
 
 
-def _blocks(file: BinaryIO) -> Iterator[pcm.Block]:
+def channel_blocks(file: BinaryIO) -> Iterator[pcm.Block]:
+    """Decode a whole file into one or more blocks. Its rate and channels may change on the way."""
+    blocks = _blocks_of_each(file)
+    if (first := next(blocks, None)) is None:
+        raise HtkError(6253, "the audio is empty", remedy="Export it again.")
+    return chain([first], blocks)
+
+
+def _blocks_of_each(file: BinaryIO) -> Iterator[pcm.Block]:
     """Decode each of the files that were joined to make this one."""
     starts = _file_starts(file)
     if len(starts) == 1:

@@ -13,7 +13,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
-from visemic.errors import VisemicError
+from visemic.errors import HtkError, VisemicError
 from visemic.formats.pcm import BLOCK_SAMPLES, Block, at_full_scale
 from visemic.signal.features import Samples
 
@@ -41,7 +41,7 @@ def opened(file: BinaryIO, kind: str) -> Iterator[InputContainer]:
             yield container
     except av.FFmpegError as error:
         remedy = f"Check that it is a whole {kind} file, and not a playlist."
-        raise VisemicError(f"cannot decode the {kind}: {error.strerror}", remedy=remedy) from None
+        raise HtkError(6251, f"cannot decode the {kind}: {error.strerror}", remedy=remedy) from None
 
 
 def sound_start(container: InputContainer) -> float | None:

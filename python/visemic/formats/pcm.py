@@ -1,4 +1,4 @@
-"""Audio as HTK's tools read it, through libsndfile. As in HTK and SPTK, full scale is 32768."""
+"""Audio as HTK's tools read it, channel by channel. As in HTK and SPTK, full scale is 32768."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ _LOUDEST = 65536
 """Times full scale. Floating-point audio may overshoot, but its power must not overflow."""
 BLOCK_SAMPLES = 1 << 20
 _LOSSLESS = b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"FORM", b"NIST", b".snd", b"dns."
+_LOSSY = re.compile(rb"ID3|OggS|\xff[\xe0-\xff]")
 _PLAIN_WAV = struct.Struct("<4sI8sIHHIIHH4sI")
 _NIST_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
 _UNKNOWN_LENGTH = 0x7FFF0000
@@ -43,12 +44,28 @@ def read_blocks(path: StrPath) -> tuple[Iterator[Samples], int]:
     """
     blocks = _blocks_of_path(path)
     first, rate = next(blocks)
-    return chain([first], (block for block, _ in blocks)), rate
+
+    def at_that_rate(block: Block) -> Samples:
+        if block[1] != rate:
+            cause = f"the sample rate changes from {rate} to {block[1]} Hz"
+            raise HtkError(6251, cause, file=path, remedy="Convert it to WAV.")
+        return block[0]
+
+    return chain([first], map(at_that_rate, blocks)), rate
 
 
 def _blocks_of_path(path: StrPath) -> Iterator[Block]:
     with opened(path) as file:
-        yield from _plain_wav_blocks(file) or _decoded_blocks(file.fileno())
+        yield from _plain_wav_blocks(file) or _lossy_blocks(file) or _decoded_blocks(file.fileno())
+
+
+def _lossy_blocks(file: BinaryIO) -> Iterator[Block] | None:
+    """Give MP3 and Ogg to FFmpeg, since libsndfile may stop before their end without a word."""
+    if not file.seekable() or not _LOSSY.match(os.pread(file.fileno(), 4, 0)):
+        return None
+    from visemic.formats.audio import channel_blocks
+
+    return channel_blocks(file)
 
 
 @contextmanager
