@@ -61,6 +61,9 @@ JOBS = {
         f"{_TRAIN} tmdn --set warm_up=1 --set iterations=2"
     ),
     "`visemic train`, deep, 10 steps": f"{_TRAIN} deep --set steps=10",
+    "`visemic animate`, 200 and 2,000 mixed lines": (
+        "visemic animate {size}/dialogue -o out --format rhubarb-json"
+    ),
 }
 
 

@@ -2,9 +2,12 @@
 
 one/, ten/, long/    train.scp, mono.mlf and corpus/: the training list; links to it under ten
                      names; and its first sentences joined into one utterance of ten minutes
+*/dialogue/          200 lines of mixed kinds in nested folders; 2,000; and the long utterance
 untied.*             50,000 models, cloned for the workload's full contexts in several copies
 """
 
+import shutil
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +18,14 @@ from visemic.formats.labels import write_labels
 from visemic.formats.mlf import read_mlf, write_mlf
 from visemic.formats.parameters import encode_parameters, read_parameters
 from visemic.formats.points import read_points
+from visemic.formats.prompts import read_prompts
 from visemic.labels.label import Label
 from visemic.signal.features import TICKS_PER_SECOND
 from workload import RATE, run
 
 SIZES = ("one", "ten", "long")
 LONG_SECONDS, UNTIED_MODELS = 600, 50_000
+DIALOGUE_LINES = 200
 _PARTS = {"audio": "flac", "points": "csv", "phones": "lab"}
 
 Labels = dict[str, list[Label]]
@@ -42,7 +47,26 @@ def prepare(corpus: Path, workload: Path, scratch: Path) -> None:
         _link(corpus, workload, scratch / size, labels, copies)
     _join(corpus, workload, scratch / "long", labels)
     _untie(workload, scratch)
+    write_dialogue(corpus, scratch / "one/dialogue", DIALOGUE_LINES)
+    write_dialogue(corpus, scratch / "ten/dialogue", 10 * DIALOGUE_LINES)
+    (scratch / "long/dialogue").symlink_to("corpus/audio")
     (scratch / "ready").touch()
+
+
+def write_dialogue(corpus: Path, folder: Path, count: int) -> None:
+    """Write four audio formats and label files in turn, and words beside a third of the audio."""
+    kinds = cycle(["wav", "flac", "mp3", "ogg", "lab"])
+    prompts = read_prompts(corpus / "prompts.txt").items()
+    names = [(name, words) for name, words in prompts if (corpus / f"phones/{name}.lab").exists()]
+    for number, (name, words) in enumerate(islice(cycle(names), count)):
+        path = folder / f"scene{number // 50}/{number}.{next(kinds)}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix == ".lab":
+            shutil.copyfile(corpus / f"phones/{name}.lab", path)
+            continue
+        soundfile.write(path, *soundfile.read(corpus / f"audio/{name}.flac"))
+        if number % 3 == 0:
+            path.with_suffix(".txt").write_text(words)
 
 
 def _read_labels(path: Path) -> Labels:
