@@ -126,9 +126,9 @@ def test_an_mp3_without_a_length_is_read_whole(tmp_path):
         ("wav", "pcm_s16le", 0.001),
         ("flac", "flac", 0.001),
         ("opus", "libopus", 0.001),
-        ("mp3", "libmp3lame", 0.4),  # the parts keep their headers and padding, as in any player
-        ("aac", "aac", 0.2),
-        ("ts", "aac", 0.2),
+        ("mp3", "libmp3lame", 0.1),  # the parts keep their headers and padding, as in any player
+        ("aac", "aac", 0.1),
+        ("ts", "aac", 0.1),
     ],
 )
 @pytest.mark.parametrize("parts", [[(48000, 1)] * 3, [(48000, 1), (48000, 2), (24000, 1)]])

@@ -18,6 +18,8 @@ from visemic.formats.pcm import BLOCK_SAMPLES, Block, at_full_scale
 from visemic.signal.features import Samples
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "sdp", "vobsub"}
+_UNTIMED = {"aac", "ac3", "eac3", "loas", "mp3"}
+"""Bare streams, whose times are FFmpeg's guesses and go wrong where the rate changes."""
 _JITTER = 0.02
 """Seconds by which a packet's time may be wrong, from rounding or a change of block size."""
 _RESTART = 0.25
@@ -73,7 +75,9 @@ def sound_blocks(file: BinaryIO) -> Iterator[Block]:
         if not _sound_tracks(container):
             remedy = "Export the sound as WAV."
             raise VisemicError("there is no decoder for the file's sound", remedy=remedy)
-        pieces = _in_step(_sound_frames(container))
+        frames = _with_samples(_sound_frames(container))
+        as_they_come = ((samples, frame.rate) for frame, samples in frames)
+        pieces = as_they_come if container.format.name in _UNTIMED else _in_step(frames)
         for (rate, _), run in groupby(pieces, lambda piece: (piece[1], piece[0].shape[1])):
             for block in _gathered(samples for samples, _ in run):
                 yield at_full_scale(block), rate
@@ -118,10 +122,10 @@ def _is_cut_short(container: InputContainer, track: av.AudioStream) -> bool:
     return bool(len(index)) and index[len(index) - 1].pos > (container.size or 0)
 
 
-def _in_step(frames: Iterator[av.AudioFrame]) -> Iterator[Block]:
+def _in_step(frames: Iterator[tuple[av.AudioFrame, Samples]]) -> Iterator[Block]:
     """Put each frame at its own time: fill gaps with silence, and cut overlaps."""
     clock, silence = None, 0.0
-    for frame, samples in _with_samples(frames):
+    for frame, samples in frames:
         clock = (frame.time or 0.0) if clock is None else clock
         late = 0.0 if frame.time is None else frame.time - clock
         if late < -_RESTART:
