@@ -13,6 +13,8 @@ import os
 import subprocess
 import sys
 import venv
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 REQUIREMENTS = ["mediapipe==0.10.21", "av>=14.1,<19"]
@@ -46,22 +48,43 @@ def restart_inside(environment):
     os.execv(python, [python, "-I", __file__, *sys.argv[1:]])
 
 
+def sound_start(container):
+    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    head = list(islice(container.decode(tracks[0]), 2)) if tracks else []
+    times = [frame.time or 0.0 for frame in head]
+    if len(head) == 2 and head[0].samples <= 2048:  # fragmented MP4 stretches the priming frame
+        return times[0.02 < times[1] - times[0] - head[0].samples / head[0].rate < 0.25]
+    return times[0] if times else None
+
+
+def upright(frame, matrix):
+    import numpy as np
+
+    numbers = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32).tolist()
+    a, b, _, c, d = numbers[:5]
+    picture = frame.to_ndarray(format="rgb24")[:, :: -1 if a * d < b * c else 1]
+    return np.ascontiguousarray(np.rot90(picture, round(math.degrees(math.atan2(c, d)) / 90)))
+
+
 def pictures(video):
     """Yield each upright frame, and its time from the start of the sound, as visemic counts it."""
     import av
-    import numpy as np
 
-    with av.open(str(video.resolve())) as container:
-        sound = next(container.decode(audio=0), None) if container.streams.audio else None
-        origin = sound and (sound.time or 0.0)
-    with av.open(str(video.resolve())) as container:
+    opened = partial(av.open, str(video.resolve()), metadata_errors="replace")
+    with opened() as container:
+        origin = sound_start(container)
+    with opened() as container, opened() as again:
         for stream in container.streams.video[:1]:
+            packets, matrix = again.demux(video=0), None
             for number, frame in enumerate(container.decode(stream)):
-                counted = frame.pts is None or container.format.name == "avi"
-                time = float(number / (stream.guessed_rate or 25)) if counted else frame.time
+                time = frame.time
+                if container.format.name == "avi":  # only its packets' times are true
+                    time = float(next(packets).dts * stream.time_base)
+                elif time is None:
+                    time = float(number / (stream.guessed_rate or 25))
+                matrix = matrix if number else frame.side_data.get("DISPLAYMATRIX")
                 origin = time if origin is None else origin
-                upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield time - origin, np.ascontiguousarray(upright)
+                yield time - origin, upright(frame, matrix)
 
 
 def points_rows(video):

@@ -159,6 +159,14 @@ def test_a_header_that_gives_no_length(tmp_path, name, length):
     np.testing.assert_array_equal(read_audio(path), whole)
 
 
+def test_a_wav_that_outgrew_its_header_is_read_whole_but_a_tag_is_not_sound(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", tone(16000), 16000, "PCM_16")
+    content, once = path.read_bytes(), read_audio(path).tolist()
+    for more, expected in [(content[44:], once * 2), (b"ID3" + content[44:], once)]:
+        path.write_bytes(content + more)
+        assert read_audio(path).tolist() == expected
+
+
 @pytest.mark.parametrize("name", ["a.wav", "a.mka"])
 @pytest.mark.parametrize("gains", [(1, -1), (1, 1), (-0.8, 1.2), (1, -1, 1, -1, 1, 1, -1, 1)])
 def test_channels_of_opposite_polarity_do_not_cancel(tmp_path, name, gains):

@@ -37,6 +37,7 @@ def opened(file: BinaryIO, kind: str) -> Iterator[InputContainer]:
     """
     formats = ",".join(av.formats_available - _PLAYLISTS)
     options = {"fd": str(file.fileno()), "protocol_whitelist": "fd", "format_whitelist": formats}
+    options["ignore_length"] = "1"  # a WAV comes here only if its header cannot be trusted
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     try:
         with av.open("fd:", container_options=options, metadata_errors="replace") as container:

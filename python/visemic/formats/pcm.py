@@ -31,6 +31,8 @@ _LOUDEST = 65536
 BLOCK_SAMPLES = 1 << 20
 _LOSSLESS = b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"FORM", b"NIST", b".snd", b"dns."
 _LOSSY = re.compile(rb"ID3|OggS|\xff[\xe0-\xff]")
+_MOST_PADDING = 4096
+_TAG = re.compile(rb"\0?(?:ID3|id3 |TAG|APET|LIST|cue |smpl|iXML|bext|JUNK|_PMX)")
 _PLAIN_WAV = struct.Struct("<4sI8sIHHIIHH4sI")
 _NIST_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
 _UNKNOWN_LENGTH = 0x7FFF0000
@@ -90,7 +92,7 @@ def lossless_blocks(file: BinaryIO) -> Iterator[Block] | None:
 
 def stated_seconds(file: BinaryIO) -> float | None:
     """Return the length that a lossless file's header gives. Other formats' are only guesses."""
-    if os.pread(file.fileno(), 4, 0) not in _LOSSLESS:
+    if os.pread(file.fileno(), 4, 0) not in _LOSSLESS or _outgrew_header(file):
         return None
     import soundfile
 
@@ -98,6 +100,13 @@ def stated_seconds(file: BinaryIO) -> float | None:
         if 0 < sound.frames < _UNKNOWN_LENGTH and not sound.subtype.startswith("MPEG"):
             return float(sound.frames / sound.samplerate)
     return None
+
+
+def _outgrew_header(file: BinaryIO) -> bool:
+    """Say whether a WAV's sound goes on after its stated end, as when a recorder crashed."""
+    head = os.pread(file.fileno(), 8, 0)
+    rest = os.pread(file.fileno(), _MOST_PADDING, 8 + int.from_bytes(head[4:], "little"))
+    return head.startswith(b"RIFF") and len(rest) == _MOST_PADDING and not _TAG.match(rest)
 
 
 def _sound_file(descriptor: int) -> Any:
