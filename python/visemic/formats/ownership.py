@@ -20,7 +20,8 @@ from visemic.report import Reporter
 RECORD = ".visemic-written"
 """Each line is a JSON list: a file's name in the folder, the command, and the file's SHA-256."""
 
-_BESIDE_POINTS = ("audio", "phones", "phones.mlf", "words", "doubtful.csv", RECORD)
+_BESIDE_POINTS = ("audio", "phones", "words", "doubtful.csv")
+_ALSO_IN_A_PACK = ("phones.mlf", RECORD)
 
 
 def checksum(path: StrPath) -> str:
@@ -144,4 +145,6 @@ def animation_outputs(folder: StrPath) -> Outputs:
 
 
 def _is_corpus(folder: Path) -> bool:
-    return (folder / "points").is_dir() and any((folder / n).exists() for n in _BESIDE_POINTS)
+    """Say whether `points` holds tracked lips. Beside `pack`'s coding, it holds generated ones."""
+    signs = _BESIDE_POINTS + (() if (folder / "coding.npz").exists() else _ALSO_IN_A_PACK)
+    return (folder / "points").is_dir() and any((folder / name).exists() for name in signs)
