@@ -61,7 +61,7 @@ def test_json_and_moho_hold_the_same_cues(tsv, tmp_path):
     cues = tsv(animation)
     visemic.save(animation, tmp_path / "a.json")
     found = json.loads((tmp_path / "a.json").read_text())
-    assert found["metadata"] == {"soundFile": str(animation.sound), "duration": cues[-1][0] / 100}
+    assert found["metadata"] == {"soundFile": animation.sound.name, "duration": cues[-1][0] / 100}
     assert [(round(100 * c["start"]), c["value"]) for c in found["mouthCues"]] == cues[:-1]
     assert [round(100 * c["end"]) for c in found["mouthCues"]] == [tick for tick, _ in cues[1:]]
     for fps in (None, 30):

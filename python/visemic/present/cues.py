@@ -10,6 +10,7 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
+from visemic.formats.files import shareable
 from visemic.mouth.articulation import phones_of
 from visemic.mouth.holds import held_shapes
 from visemic.mouth.mapping import ShapeMapping
@@ -38,7 +39,7 @@ def rhubarb_tsv(animation: Animation, options: Options) -> str:
 
 def rhubarb_json(animation: Animation, options: Options) -> str:
     cues = _cues(animation, options.mapping_or("rhubarb"), options)
-    sound = str(animation.sound.absolute()) if isinstance(animation.sound, Path) else ""
+    sound = shareable(animation.sound) if isinstance(animation.sound, Path) else ""
     spans = [
         {"start": cue.tick / _TICKS, "end": following.tick / _TICKS, "value": cue.shape}
         for cue, following in pairwise(cues)

@@ -32,6 +32,8 @@ class Transcriber:
             return _certain(spoken(self._words(speech, reporter)))
         if words := self._lexicon.words(speech.text or "", reporter):
             return _aligned(speech, words, reporter)
+        if speech.text is not None:
+            reporter.notice(f"{speech.name} is animated from its sound alone: it has no words")
         heard = recognised(analysed(speech).streams, speech.duration)
         return Transcription(heard.hypotheses(), [])
 
