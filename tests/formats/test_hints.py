@@ -13,6 +13,7 @@ from visemic.formats.mlf import read_mlf
 from visemic.formats.model_list import read_model_list
 from visemic.formats.script import read_script
 from visemic.jobs.edit_dictionary import GRAMMAR
+from visemic.talker.english.lexicon import Lexicon
 
 TIMED = "0 100 sil\n100 300 m\n"
 WORDS = "ONE w ah n\nTWO t uw\nTEN t eh n\n"
@@ -75,6 +76,18 @@ def test_a_likely_mistake_is_read_with_a_notice(read, reader, text, notice):
 def test_a_missing_word_comes_with_the_hint(read):
     with pytest.raises(VisemicError, match=r"no pronunciation for A.*line 1.*semicolons"):
         read(read_dictionary, "A;ah\n")[0].require(["A"])
+
+
+def test_hled_points_out_numbers_that_become_phones(cli):
+    for name, text in {"dict": "A 0.9 0.1 ah\n", "a.lab": "A\n", "ex.led": "EX\n"}.items():
+        Path(name).write_text(text)
+    assert "first number" in cli("HLEd", "-d", "dict", "-i", "out", "ex.led", "a.lab").err
+
+
+def test_a_talkers_dictionary_of_cells_is_not_silently_unused(tmp_path):
+    (tmp_path / "dict").write_text("ONE,w ah n\n")
+    with pytest.raises(VisemicError, match="commas"):
+        Lexicon(tmp_path / "dict").words("one")
 
 
 def test_times_in_quotes_are_times(read):

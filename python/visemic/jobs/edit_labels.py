@@ -222,6 +222,8 @@ class LabelEditor:
         if self.settings.dictionary is None:
             return edits.expanded(table, {w: [*filter(None, w.split("_"))] or [w] for w in words})
         dictionary = read_dictionary(self.settings.dictionary)
+        if dictionary.hint:
+            self.reporter.notice(dictionary.hint)
         self._require(dictionary, words)
         entries, rows = dictionary.rows, dictionary.first_rows(words)
         if not (lengths := entries.phones.lengths[rows]).all():

@@ -1,26 +1,31 @@
 """A talker's own choice of how to play the phones that its footage lacks."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from visemic.errors import VisemicError
-from visemic.formats.files import read_text
+from visemic.formats.commented import read_entries
 from visemic.mouth.phones import Phone, plain_name
 from visemic.talker.english.phones import spread
 
 STAND_INS = "stand-ins.txt"
 _NEXT = ">"
+_COMMENT = re.compile("#.*")
 
 
 def read_stand_ins(folder: Path) -> dict[str, list[str]]:
     """Each line has a phone, then the phones that share its time; `>` is the phone after it."""
-    path, table = folder / STAND_INS, {}
-    for number, line in enumerate(read_text(path).split("\n") if path.exists() else [], 1):
-        if names := line.partition("#")[0].split():
-            if len(names) < 2:
-                cause, remedy = "the phone has no stand-in", "Name one after it."
-                raise VisemicError(cause, file=path, line=number, token=line, remedy=remedy)
-            table[plain_name(names[0])] = names[1:]
+    path, table = folder / STAND_INS, dict[str, list[str]]()
+
+    def add(line: str) -> None:
+        phone, *stand_ins = line.split()
+        if not stand_ins:
+            raise VisemicError("the phone has no stand-in", token=line, remedy="Name one after it.")
+        table[plain_name(phone)] = stand_ins
+
+    if path.exists():
+        read_entries(path, add, _COMMENT)
     return table
 
 

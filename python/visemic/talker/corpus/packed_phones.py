@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from typing import Any
 
 from visemic.mouth.phones import Phone
@@ -30,7 +29,7 @@ class PackedPhones(Sequence[Phone]):
 
     def __iter__(self) -> Iterator[Phone]:
         rows = zip(self._names, self._times[::2], self._times[1::2], strict=True)
-        return map(tuple.__new__, repeat(Phone), rows)
+        return map(Phone._make, rows)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):

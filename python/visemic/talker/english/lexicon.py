@@ -136,7 +136,9 @@ def _own_entries(path: StrPath | None) -> dict[str, list[Phones]]:
 @lru_cache(4)
 def _read_own(path: Path, contents: bytes) -> dict[str, list[Phones]]:
     own: dict[str, list[Phones]] = {}
-    for word, pronunciations in read_dictionary(path).items():
+    if (dictionary := read_dictionary(path)).hint:  # or its words would silently go unused
+        raise VisemicError(dictionary.hint)
+    for word, pronunciations in dictionary.items():
         for entry in pronunciations:
             if phones := tuple(p for p in map(plain_name, entry.phones) if p != SILENCE):
                 own.setdefault(re.sub(r"\(\d+\)$", "", _plain(word).lower()), []).append(phones)
