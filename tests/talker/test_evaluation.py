@@ -49,7 +49,7 @@ def values(scores):
 class Mimic:
     """A method that gives back the tracked motion, changed, and notes what it was given."""
 
-    takes = frozenset(["audio", "phones"])
+    takes, any_voice, press = frozenset(["audio", "phones"]), True, 0
 
     def __init__(self, corpus, change):
         self.corpus, self.change, self.given = corpus, change, set()

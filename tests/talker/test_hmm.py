@@ -100,8 +100,10 @@ def test_a_transcript_is_aligned_choosing_among_pronunciations(talker, new, tmp_
     assert np.abs(np.array([a.end - b.end for a, b in zip(found, truth, strict=True)])).max() < 0.05
     with pytest.raises(VisemicError, match=r"no pronunciation for ones \(nearest: ONE\), three"):
         reader.animate(new / "audio/s000.wav", text="ones two three")
-    with pytest.raises(VisemicError, match="long enough for its words"):
-        reader.animate(new / "audio/s000.wav", text="two " * 20)
+    alone = reader.animate(new / "audio/s000.wav").motion.values
+    for wrong in ("two " * 20, "two one", "two"):
+        made = reader.animate(new / "audio/s000.wav", text=wrong, reporter=(record := Record()))
+        assert np.array_equal(made.motion.values, alone) and "do not fit" in record.notices[0]
 
 
 def test_without_a_dictionary_a_transcript_goes_to_pocketsphinx(talker, new, no_extras):

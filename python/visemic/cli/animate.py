@@ -22,7 +22,7 @@ from visemic.present.options import Options
 from visemic.talker.animating import animate_each
 from visemic.talker.inputs import UNNAMED
 from visemic.talker.lines import Line, find_lines
-from visemic.talker.talker import load
+from visemic.talker.talker import check_strength, load
 
 _STANDARD = Path("-")
 _TEXT_STARTS = {
@@ -63,7 +63,7 @@ class Animate(WordOptions):
         Option(
             "--voice",
             metavar="own|any",
-            help="Who listens: the talker, by default if it can, or PocketSphinx.",
+            help="Whether the audio is the filmed person's; by default the talker decides.",
         ),
     ] = None
     format: Annotated[
@@ -84,6 +84,10 @@ class Animate(WordOptions):
             "--fps", metavar="N", help="Frames a second; by default the footage's or the format's."
         ),
     ] = None
+    strength: Annotated[
+        float,
+        Option("--strength", metavar="X", help="Scales every movement: 0.5 mumbles, 1.5 shouts."),
+    ] = 1.0
     mapping: Annotated[
         Path | None,
         Option("--mapping", metavar="FILE", help="Your own shapes; see visemic mapping."),
@@ -97,6 +101,7 @@ class Animate(WordOptions):
     ] = False
 
     def run(self) -> None:
+        check_strength(self.strength)
         stream = sys.stdout.buffer if self.output == _STANDARD else None
         # Warnings about labels go to standard output, as in HTK, and must not get into the result.
         with _standard_input(self.inputs or []) as paths, redirect_stdout(sys.stderr):
@@ -121,6 +126,7 @@ class Animate(WordOptions):
 
     def _animate(self, lines: list[Line], destination: Destination) -> None:
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
+        options["strength"] = self.strength
         talker = load(self.talker)
         animate_each(talker, lines, destination.export, destination.store, self.console, **options)
 

@@ -66,6 +66,13 @@ def with_closures(motion: Motion, phones: Sequence[Phone]) -> Motion:
     return motion._replace(values=lips)
 
 
+def shut(lips: Doubles, layout: LipLayout) -> Doubles:
+    """Return pose-free lips that meet along their whole length."""
+    lips = layout.kept_apart(lips)
+    _set_gap(lips, layout, np.zeros(len(lips)))
+    return lips
+
+
 def _closed_spans(
     phones: Sequence[Phone], times: Doubles, gap: Doubles
 ) -> Iterator[tuple[float, float]]:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -40,6 +41,8 @@ class Manifest(BaseModel):
     clips: tuple[str, ...]
     limits: dict[str, tuple[float, float]] = {}
     """The range of each channel in training, unless they are lip contours."""
+    voice: Literal["any"] | None = None
+    """The default for `voice` in `Talker.animate`."""
 
     @staticmethod
     def read(folder: Path) -> Manifest:

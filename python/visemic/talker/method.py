@@ -67,7 +67,7 @@ class Method(ABC, Generic[S]):
     """A way to learn motion from speech.
 
     The frame around it reads and cleans the corpus, saves the settings and publishes the folder.
-    After `generate` it resamples to the frame rate asked for and keeps the lips from crossing.
+    It shortens long pauses before `generate`, and afterwards resamples and corrects the motion.
     """
 
     settings_type: type[S]
@@ -90,6 +90,20 @@ class Method(ABC, Generic[S]):
     def takes(self) -> frozenset[str]:
         """Those of `animates` that this talker has learnt to use."""
         return self.animates
+
+    @property
+    def any_voice(self) -> bool:
+        """Whether its models follow everyone's audio, and not only that of the filmed person."""
+        return False
+
+    def knows(self, speech: Speech) -> bool:
+        """Tell whether the audio is in the voice, and from the microphone, that it learnt."""
+        return False
+
+    @property
+    def press(self) -> float:
+        """The share of the mouth's width within which generated lips are to be closed."""
+        return 0
 
     @classmethod
     @abstractmethod

@@ -1,36 +1,29 @@
-"""Which way an utterance takes to a talker: as it is, or through English phones."""
+"""Which way an utterance takes to a talker's face."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any
 
 from visemic.errors import VisemicError
+from visemic.report import Reporter
+from visemic.talker.method import Method
+from visemic.talker.shapes.retargeting import can_retarget
 from visemic.talker.speech import Speech
 
 VOICES = ("own", "any")
 
 
-class Route(NamedTuple):
-    transcribes: bool
-    """English phones are first made from the labels, text or audio."""
-    listens: bool
+class Route(Enum):
+    OWN = auto()
     """The talker's own models get the audio."""
+    RETARGETED = auto()
+    """The built-in talker gets the audio, and its motion is played on this talker's face."""
+    PHONES = auto()
+    """The talker's own models get only phones."""
 
 
-def choose_route(speech: Speech, takes: Collection[str], voice: str | None) -> Route:
-    """`takes` is what the talker can use. Without `voice`, it listens if it can."""
-    _check(speech, takes, voice)
-    listens = bool(speech.sound) and "audio" in takes and voice != "any"
-    if speech.phones:
-        transcribes = voice == "any" or speech.from_timings
-    else:
-        transcribes = not listens or (speech.text is not None and "text" not in takes)
-    if (transcribes or not listens) and "phones" not in takes:
-        remedy = "Give only audio in its own voice, or train a talker of another method."
-        raise VisemicError("this talker needs audio, and cannot use text or phones", remedy=remedy)
-    return Route(transcribes, listens)
-
-
-def _check(speech: Speech, takes: Collection[str], voice: str | None) -> None:
+def check_inputs(speech: Speech, takes: Collection[str], voice: str | None) -> None:
+    """Refuse what cannot be animated by a talker that can use `takes`."""
     if voice not in (None, *VOICES):
         raise VisemicError("there is no such voice", token=voice, remedy="Choose own or any.")
     if not speech.sound and not speech.phones and speech.text is None:
@@ -40,3 +33,41 @@ def _check(speech: Speech, takes: Collection[str], voice: str | None) -> None:
     if voice == "own" and not (speech.sound and "audio" in takes):
         cause = "`voice` own needs audio, and a talker that learnt from audio"
         raise VisemicError(cause, remedy="Leave it out.")
+    if not speech.sound and "phones" not in takes:
+        remedy = "Give audio, or train a talker of another method."
+        raise VisemicError("this talker needs audio, and cannot use text or phones", remedy=remedy)
+
+
+def choose_route(
+    speech: Speech, method: Method[Any], voice: str | None, reporter: Reporter
+) -> Route:
+    """Keep a stranger's voice from models that know only one, unless `voice` is "own"."""
+    if not speech.sound or "audio" not in method.takes:
+        return Route.PHONES
+    if method.any_voice or voice == "own":
+        return Route.OWN
+    if voice is None and (speech.levels().silent.all() or method.knows(speech)):
+        return Route.OWN
+    cause = f"{speech.name} does not sound like the voice and microphone that the talker learnt"
+    insist = "To use the talker's own models anyway, set `voice` to own."
+    if can_retarget(method.columns):
+        route, instead = Route.RETARGETED, "the built-in talker listens to it"
+    elif "phones" in method.takes:
+        route, instead = Route.PHONES, "only its phones are used"
+    else:
+        cause = "the talker knows only one voice" if voice else cause
+        raise VisemicError(cause, remedy=f"Train a deep talker, which takes any voice. {insist}")
+    if voice is None:
+        reporter.notice(f"{cause}, so {instead}. {insist}")
+    return route
+
+
+def needs_transcribing(
+    speech: Speech, route: Route, takes: Collection[str], voice: str | None
+) -> bool:
+    """Tell whether English phones must first be made from the labels, the text or the audio."""
+    if speech.phones:
+        return voice == "any" or speech.from_timings
+    if speech.text is not None:
+        return route is not Route.OWN or "text" not in takes
+    return route is Route.PHONES

@@ -11,6 +11,7 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.formats.audio import waveform_of
 from visemic.mouth.phones import Phone
+from visemic.signal.silence import Levels
 from visemic.signal.waveform import Sound, Waveform
 
 
@@ -35,6 +36,10 @@ class Speech(NamedTuple):
         if not first:
             return waveform_of(self.sound).samples(rate)[:count]
         return _take(waveform_of(self.sound), rate)[first : first + count].copy()
+
+    def levels(self) -> Levels:
+        """Find the loud and the silent parts of this stretch of the sound."""
+        return Levels.of(self.samples(16_000), 16_000)
 
     def with_samples(self, samples: Floats, rate: int) -> Speech:
         """Replace the sound by one channel in memory, whose full scale is 32768."""

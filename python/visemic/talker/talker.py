@@ -2,32 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from visemic.errors import StrPath, VisemicError
-from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.phones import Phone
-from visemic.mouth.retouching import with_closures
+from visemic.mouth.timed_visemes import likeliest_phones, verified_phones
 from visemic.report import SILENT, Reporter
-from visemic.talker.folder import SETTINGS, Manifest
+from visemic.talker.finishing import Corrections
+from visemic.talker.folder import Manifest, reading
 from visemic.talker.inputs import Source, speech_from
-from visemic.talker.method import Method, method_named
+from visemic.talker.method import Generated, Method, method_named
+from visemic.talker.pauses import Pauses
 from visemic.talker.plan import Plan
-from visemic.talker.routes import choose_route
-from visemic.talker.settings import read_settings
-from visemic.talker.speech import Speech
+from visemic.talker.routes import Route, check_inputs, choose_route, needs_transcribing
+from visemic.talker.shapes.preparation import Preparation
+from visemic.talker.shapes.retargeting import retargeted
+from visemic.talker.speech import Speech, sound_duration
 from visemic.talker.stand_ins import played, read_stand_ins
 
 if TYPE_CHECKING:
     from visemic.talker.voices.transcriber import Transcriber
 
-MAX_FPS = 1000
+MAX_FPS, MAX_STRENGTH = 1000, 2
 SHIPPED = Path(__file__).with_name("grid")
+
+_RETARGETING_FPS = 50
+_LABEL_SLACK = 0.25
+
+
+class _Utterance(NamedTuple):
+    """Speech as it was given, with all that was resolved about it."""
+
+    speech: Speech
+    route: Route
+    pauses: Pauses
+    hypotheses: list[list[Phone]]
+    """The English phones that were made for it, if any, with the likeliest first."""
+
+    @property
+    def duration(self) -> float:
+        return self.hypotheses[0][-1].end if self.hypotheses else self.speech.duration
+
+    def inputs(self) -> Iterator[Speech]:
+        """Yield what the talker's own models are given: one version for each hypothesis."""
+        transcribed = self.speech._replace(duration=self.duration, text=None)
+        for speech in [transcribed._replace(phones=p) for p in self.hypotheses] or [self.speech]:
+            short = self.pauses.shortened(speech)
+            yield short if self.route is Route.OWN else short._replace(sound=None)
+
+    def phones(self, found: Sequence[Phone], articulation: Motion | None) -> Sequence[Phone]:
+        """Return the labels, or else the text's phones, or else those that the models `found`."""
+        phones = self.hypotheses[0] if self.hypotheses else self.speech.phones
+        if self.speech.phones or not self.speech.sound:
+            return phones
+        if articulation and phones:
+            phones = verified_phones(phones, articulation)
+        elif articulation:
+            phones = likeliest_phones(articulation, self.duration)
+        return self.pauses.silenced(phones or self.pauses.restored(found), self.duration)
 
 
 class Talker:
@@ -48,6 +86,7 @@ class Talker:
         voice: str | None = None,
         dictionary: StrPath | None = None,
         fps: float | None = None,
+        strength: float = 1.0,
         reporter: Reporter = SILENT,
     ) -> Animation:
         """Animate audio, a label or timing file, a list of (phone, start, end), or `text` alone.
@@ -55,9 +94,10 @@ class Talker:
         Audio is a path, a file's bytes, or an array of samples at `rate` Hz, whose shape is (time,)
         or (time, channels). `(samples, rate)` does too, as soundfile and SciPy return it.
 
-        `labels` holds an audio file's phones, and `text` its words. With `voice="own"` the talker's
-        own models listen to the audio; with "any" PocketSphinx does, using any pronunciations in
-        `dictionary`. The frame rate is that of the training footage unless `fps` is given.
+        `labels` holds an audio file's phones and `text` its words, and `dictionary` has further
+        pronunciations. A talker that knows one voice checks the audio, and leaves other voices to
+        the built-in talker; `voice` is "own" or "any" to settle that yourself. The frame rate is
+        that of the training footage unless `fps` is given, and `strength` scales every movement.
 
         The result's `motion.times` are (frames,), in seconds from 0 to the speech's end or just
         after, and `motion.values` are (frames, columns), in the units of the training corpus.
@@ -67,47 +107,69 @@ class Talker:
         (31, 80)
         """
         check_fps(fps)
+        check_strength(strength)
         speech = speech_from(source, rate, labels, reporter)
         speech = speech._replace(text=speech.text if text is None else text)
-        text = speech.text
-        route = choose_route(speech, self.method.takes, voice or self._usual_voice)
-        readings = [speech.phones]
-        if route.transcribes:
-            readings = [*self._transcriber(dictionary).transcribe(speech, reporter).hypotheses]
-            speech = speech._replace(duration=readings[0][-1].end, phones=readings[0], text=None)
-        elif dictionary:
-            raise VisemicError(
-                "`dictionary` goes with `voice` any", remedy="Give both, or neither."
-            )
-        given = speech if route.listens else speech._replace(sound=None)
-        made, phones, articulation = self._generated(given, readings, reporter)
-        fps = fps or self.manifest.frame_rate
+        check_inputs(speech, self.method.takes, voice)
+        with reading(self.folder):
+            utterance = self._resolve(speech, voice or self.manifest.voice, dictionary, reporter)
+            generated = self._generate(utterance, reporter)
+        return self._finish(utterance, generated, fps or self.manifest.frame_rate, strength)
+
+    def _resolve(
+        self, speech: Speech, voice: str | None, dictionary: StrPath | None, reporter: Reporter
+    ) -> _Utterance:
+        """Find the pauses, the route and any phones that the route needs."""
+        speech, takes = _within_sound(speech, reporter), self.method.takes
+        is_heard = speech.sound and ("audio" in takes or not speech.phones)
+        pauses = Pauses.of(speech) if is_heard else Pauses.none()
+        route = choose_route(pauses.shortened(speech), self.method, voice, reporter)
+        if needs_transcribing(speech, route, takes, voice):
+            hypotheses = self._transcriber(dictionary).transcribe(speech, reporter).hypotheses
+            return _Utterance(speech, route, pauses, hypotheses)
+        if dictionary and voice != "any":
+            cause = "`dictionary` is for English text or word timings, and none is being read"
+            raise VisemicError(cause, remedy="Leave it out, or set `voice` to any.")
+        return _Utterance(speech, route, pauses, [])
+
+    def _generate(self, utterance: _Utterance, reporter: Reporter) -> Generated:
+        """Generate the motion of the utterance, without the middle of its long pauses."""
+        if utterance.route is Route.RETARGETED:
+            audio = utterance.pauses.shortened(utterance.speech._replace(phones=(), text=None))
+            source = _built_in().animate(audio, fps=_RETARGETING_FPS, reporter=reporter)
+            motion = retargeted(source, self._preparation, self.manifest.columns)
+            return Generated(motion.values, _RETARGETING_FPS, source.phones, source.articulation)
+        # Averaging the hypotheses makes the lips hedge where those differ.
+        results = (
+            self.method.generate(s._replace(phones=played(s.phones, self._stand_ins)), reporter)
+            for s in utterance.inputs()
+        )
+        first = next(results)
+        total = sum((result.values for result in results), first.values)
+        return first._replace(values=total / max(len(utterance.hypotheses), 1))
+
+    def _finish(
+        self, utterance: _Utterance, generated: Generated, fps: float, strength: float
+    ) -> Animation:
+        speech, route, pauses, hypotheses = utterance
         # The last frame falls on or after the end, so that the motion covers all the speech.
-        motion = made.at(frame_times(speech.duration + 1 / fps, fps))
-        if layout := LipLayout.of(motion.columns):
-            motion = motion._replace(values=layout.kept_apart(motion.values))
-        for name, channel in zip(motion.columns, motion.values.T, strict=True):
-            if name in self.manifest.limits:  # a rig breaks on weights below 0 or above 1
-                channel[:] = channel.clip(*self.manifest.limits[name])
-        if route.transcribes and not route.listens:
-            motion = with_closures(motion, speech.phones)
+        times = frame_times(utterance.duration + 1 / fps, fps)
+        articulation = generated.articulation and pauses.restored_articulation(
+            generated.articulation
+        )
+        phones = utterance.phones(generated.phones, articulation)
+        closures = phones if hypotheses and route is Route.PHONES else ()
+        corrections = Corrections(
+            self.method.press, pauses, closures, strength, self.manifest.limits
+        )
+        frames = np.arange(len(generated.values)) / generated.rate
+        motion = corrections.applied(Motion(self.manifest.columns, frames, generated.values), times)
         sound = None if speech.start else speech.sound
-        return Animation(speech.name, motion, speech.phones or phones, sound, articulation, text)
+        return Animation(speech.name, motion, phones, sound, articulation, speech.text, strength)
 
-    def _generated(
-        self, speech: Speech, readings: Sequence[Sequence[Phone]], reporter: Reporter
-    ) -> tuple[Motion, Sequence[Phone], Motion | None]:
-        """Average the motions of the readings, so that the lips hedge where they differ."""
-        versions = (speech._replace(phones=played(p, self._stand_ins)) for p in readings)
-        results = (self.method.generate(version, reporter) for version in versions)
-        first, rate, phones, articulation = next(results)
-        values = sum((result.values for result in results), first) / len(readings)
-        motion = Motion(self.manifest.columns, np.arange(len(values)) / rate, values)
-        return motion, phones, articulation
-
-    @property
-    def _usual_voice(self) -> str | None:
-        return "any" if self.folder == SHIPPED else None
+    @cached_property
+    def _preparation(self) -> Preparation:
+        return Preparation.load(self.folder, self.manifest.columns)
 
     def _transcriber(self, dictionary: StrPath | None) -> Transcriber:
         from visemic.talker.voices.transcriber import Transcriber
@@ -122,6 +184,12 @@ def check_fps(fps: float | None) -> None:
         raise VisemicError(f"the frame rate must be from 1 to {MAX_FPS}", token=f"{fps:g}")
 
 
+def check_strength(strength: float) -> None:
+    if not 0 < strength <= MAX_STRENGTH:
+        cause = f"`strength` must be more than 0 and at most {MAX_STRENGTH}"
+        raise VisemicError(cause, token=f"{strength:g}")
+
+
 def load(path: StrPath | None = None) -> Talker:
     """Open a talker's folder, or the talker that comes with visemic.
 
@@ -132,9 +200,23 @@ def load(path: StrPath | None = None) -> Talker:
     """
     folder = SHIPPED if path is None else Path(path)
     manifest = Manifest.read(folder)
-    try:
-        plan = Plan.of(read_settings(folder / SETTINGS), {"method": manifest.method})
-    except VisemicError as error:
-        raise error.located(folder / SETTINGS) from None
-    method = method_named(manifest.method)(folder, plan.settings, manifest.columns)
+    with reading(folder):
+        plan = Plan.of_talker(folder, manifest.method)
+        method = method_named(manifest.method)(folder, plan.settings, manifest.columns)
     return Talker(folder, manifest, method)
+
+
+_built_in = cache(load)
+
+
+def _within_sound(speech: Speech, reporter: Reporter) -> Speech:
+    """Cut labels that go on after their audio has ended."""
+    if not speech.sound or not speech.phones:
+        return speech
+    end = sound_duration(speech.sound) - speech.start
+    if speech.duration <= end + _LABEL_SLACK:
+        return speech
+    lengths = f"the labels last {speech.duration:.2f} s and the audio {end:.2f} s"
+    reporter.notice(f"{speech.name}: {lengths}, so the labels are cut. Do they belong together?")
+    phones = [p._replace(end=min(p.end, end)) for p in speech.phones if p.start < end]
+    return speech._replace(duration=end, phones=phones)

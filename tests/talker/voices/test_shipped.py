@@ -6,13 +6,10 @@ import soundfile
 
 import visemic
 from notices import Notices
-from visemic.errors import VisemicError
 from visemic.formats.points import read_points
 from visemic.mouth.contours import LipLayout
 from visemic.talker.english import lexicon
 from visemic.talker.english.phones import SECONDS, spread
-from visemic.talker.routes import choose_route
-from visemic.talker.speech import Speech
 from visemic.talker.stand_ins import played
 from visemic.talker.talker import SHIPPED
 from visemic.talker.voices.phone_loop import english_loop
@@ -121,37 +118,3 @@ def test_only_phones_work_without_the_extra(cli, tmp_path, no_extras):
     assert not (tmp_path / "out").exists()
     (tmp_path / "a.tsv").write_text("0\t0.2\tm\n0.2\t0.4\taa\n")
     assert cli("animate", "a.tsv", "-o", "a.html").status == 0
-
-
-SOUND = Speech("a", 1, sound="a.wav")
-SAID = SOUND._replace(text="hello")
-
-
-@pytest.mark.parametrize(
-    ("speech", "takes", "voice", "route"),
-    [
-        (SOUND, "phones", None, (True, False)),
-        (SOUND, "audio phones", None, (False, True)),
-        (SOUND, "audio phones", "any", (True, False)),
-        (SAID, "audio phones", None, (True, True)),
-        (SAID, "audio phones text", "own", (False, True)),
-        (SAID._replace(sound=None), "audio phones text", None, (True, False)),
-        (Speech("a", 1, spread(["tS", "a:"], 0, 1)), "phones", None, (False, False)),
-        (
-            Speech("a", 1, spread(["a", "map"], 0, 1), from_timings=True),
-            "phones",
-            None,
-            (True, False),
-        ),
-        (SOUND, "audio", "any", "needs audio"),
-        (SAID, "audio", None, "cannot use text"),
-        (SOUND, "phones", "own", "learnt from audio"),
-        (SOUND, "phones", "mine", "no such voice"),
-    ],
-)
-def test_routes(speech, takes, voice, route):
-    if isinstance(route, str):
-        with pytest.raises(VisemicError, match=route):
-            choose_route(speech, takes.split(), voice)
-    else:
-        assert choose_route(speech, takes.split(), voice) == route

@@ -16,13 +16,15 @@ from visemic.mdn.network import Network
 from visemic.mouth.visemes import ARB_TABLE
 from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
+from visemic.signal.cepstra import CepstrumSettings, mfcc
 from visemic.talker.deep.hearing import BANDS, Hearing
 from visemic.talker.deep.reading import Reading
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import DYNAMICS, MOTION_RATE, STRIDE, Head, Sense, gaussians
-from visemic.talker.folder import damaged, read_arrays
+from visemic.talker.folder import Manifest, damaged, read_arrays
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.neural.networks import load_network, save_network
+from visemic.talker.neural.voice import sounds_familiar
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.work import settings_but
@@ -95,6 +97,16 @@ class Deep(Method[DeepSettings]):
         committees = {"audio": self.listeners, "phones": self.readers}
         return frozenset(part for part, committee in committees.items() if committee.networks)
 
+    @property
+    def press(self) -> float:
+        return self.settings.press
+
+    def knows(self, speech: Speech) -> bool:
+        sense = self.listeners.sense
+        cepstra = mfcc(sense.inputs(sense.frames(speech)), CepstrumSettings(39, lifter=0), True)
+        cepstra /= cepstra.std(axis=0) + 1e-6
+        return sounds_familiar(cepstra, speech, Manifest.read(self.folder).seconds)
+
     def _committee(self, kind: str, count: int, sense: Sense, say: float) -> _Committee:
         networks = []
         for path in _paths(self.folder, kind, count):
@@ -119,10 +131,7 @@ class Deep(Method[DeepSettings]):
             self._announce_new_phones(speech, reporter)
         means, variances = np.average(found, axis=0, weights=[c.say for c in committees])
         weights = mlpg(means * self.spread, variances * self.spread**2, DYNAMICS)
-        mouth, layout = self.preparation.mouth(weights), self.preparation.layout
-        return Generated(
-            layout.pressed(mouth, self.settings.press) if layout else mouth, MOTION_RATE
-        )
+        return Generated(self.preparation.mouth(weights), MOTION_RATE)
 
     def _gaussians(self, committee: _Committee, speech: Speech) -> tuple[Doubles, Doubles]:
         inputs = committee.sense.inputs(committee.sense.frames(speech))

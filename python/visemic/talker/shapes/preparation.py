@@ -44,7 +44,7 @@ PAPER = {
 }
 """The published values of `Preparing`. The paper does not give the reach of its running mean."""
 
-_DEVIATIONS = 4
+DEVIATIONS = 4
 _FEWEST_CLIPS_TO_COMPARE = 8
 
 
@@ -120,7 +120,7 @@ def prepare(clips: Clips, settings: Preparing) -> Prepared:
     model = moving_components(covariance_of(_values(shapes)), settings.components, 1e-6)
     weights = _smooth_weights(clips, shapes, model, settings)
     covariance, layout = covariance_of(weights), LipLayout.of(clips.mouths[0].columns)
-    preparation = Preparation(model, covariance.mean, _DEVIATIONS * covariance.deviations, layout)
+    preparation = Preparation(model, covariance.mean, DEVIATIONS * covariance.deviations, layout)
     return Prepared(preparation, preparation.scaled(weights))
 
 

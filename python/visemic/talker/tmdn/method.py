@@ -7,7 +7,10 @@ import numpy as np
 from visemic.formats.files import write_file
 from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
+from visemic.signal.silence import BLOCK_RATE
+from visemic.talker.folder import Manifest
 from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.neural.voice import sounds_familiar
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.inverter import Inverter, cepstra_of
@@ -47,6 +50,12 @@ class Tmdn(Method[TmdnSettings]):
         self.preparation = Preparation.load(folder, columns)
         components = len(self.preparation.scale)
         self.inverter = Inverter.load(folder / NETWORK, settings, components)
+        self._training_seconds = Manifest.read(folder).seconds
+
+    def knows(self, speech: Speech) -> bool:
+        centre, deviation, _ = self.inverter.scaling
+        cepstra = cepstra_of(speech, self.settings.model_copy(update={"rate": BLOCK_RATE}))
+        return sounds_familiar((cepstra - centre) / deviation, speech, self._training_seconds)
 
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
         with one_blas_thread():
