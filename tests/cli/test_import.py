@@ -145,3 +145,29 @@ def test_an_option_that_would_do_nothing_is_refused(cli):
 def test_one_pattern_of_channels_needs_no_list(tmp_path):
     (tmp_path / "a.csv").write_text("time,jawOpen,blink\n0,1,2\n0.04,3,4\n")
     assert visemic.import_points(tmp_path / "a.csv", channels="jaw*")["a"].columns == ("jawOpen",)
+
+
+def test_importing_again_keeps_points_that_were_corrected(cli):
+    for name in "ab":
+        Path(f"{name}.csv").write_text("time,-X,+Y\n0,0.1,0.2\n0.04,0.2,0.3\n")
+    assert cli("import", "a.csv", "-o", "c").status == 0
+    assert read_points("c/points/a.csv").columns == ("-X", "+Y")
+    corrected = Path("c/points/a.csv").read_text().replace("0.3", "0.9")
+    Path("c/points/a.csv").write_text(corrected)
+    for inputs, status in [("a.csv b.csv -o c", 0), ("a.csv -o c/points/a.csv", 1)]:
+        result = cli("import", *inputs.split())
+        assert result.status == status and "nobody changed: points/a.csv" in result.err
+    assert Path("c/points/a.csv").read_text() == corrected and Path("c/points/b.csv").is_file()
+
+
+def test_openfaces_blink_brow_gaze_and_pose_columns_are_held_at_0(cli):
+    eyes = "AU01_r AU02_r AU04_r AU05_r AU06_r AU07_r AU45_r AU01_c AU45_c".split()
+    eyes += "gaze_0_x gaze_angle_y eye_lmk_x_12 eye_lmk_Z_0 pose_Tx pose_Rz".split()
+    mouth = "AU09_r AU10_r AU12_r AU14_r AU15_r AU17_r AU20_r AU23_r AU25_r AU26_r AU28_c".split()
+    header = ", ".join(["frame", "face_id", "timestamp", "confidence", "success", *eyes, *mouth])
+    rows = [f"{n + 1}, 0, {n / 25}, 0.98, 1" + ", 1.5" * len(eyes + mouth) for n in range(3)]
+    Path("a.csv").write_text("\n".join([header, *rows]))
+    for channels in ((), "*"):
+        found = mouth_of(visemic.import_points("a.csv", channels=channels)["a"])
+        moving = [name for name, value in zip(found.columns, found.values[0], strict=True) if value]
+        assert "AU45_r" in found.columns and moving == (mouth if channels else mouth[:-1])

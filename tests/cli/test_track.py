@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +104,17 @@ def test_refusals_write_nothing(studio, cli, arguments, message):
     result = cli("track", studio[0] / "a.mp4", *arguments.split(), "-o", "out")
     assert result.status == 1 and message in result.err
     assert sorted(path.name for path in Path("out").rglob("*")) == ["a.csv", "points"]
+
+
+def test_tracking_again_keeps_corrected_points_and_substituted_audio(studio, cli):
+    folder, video, _, _ = studio
+    shutil.copytree(folder / "out", "out")
+    mine = [Path("out/points", f"{HOSTILE}.csv"), Path("out/audio", f"{HOSTILE}.wav")]
+    for path in mine:
+        path.write_text("mine")
+    result = cli("track", video, "--tracker", "out/tracker.npz", "--audio", "-o", "out")
+    assert result.status == 0 and all(
+        f"{path.parent.name}/{path.name}" in result.err for path in mine
+    )
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+    assert Path("out/review.html").read_text() != (folder / "out/review.html").read_text()

@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 
 import visemic
+from manual_pages import PROJECT
 from visemic.errors import VisemicError
 from visemic.report import SILENT
 from visemic.talker.demo.synthetic import make_corpus
@@ -81,7 +83,7 @@ def cluster(tmp_path_factory):
         address = json.loads(file.read_text())["address"]
         with distributed.Client(address) as client:
             client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=address, folder=folder, workers=workers)
+        yield SimpleNamespace(address=address, folder=folder, workers=workers, pid=scheduler.pid)
 
 
 @pytest.fixture(scope="module")
@@ -220,3 +222,14 @@ def test_a_missing_extra_gives_the_line_that_installs_it(cli, local, monkeypatch
     monkeypatch.delitem(sys.modules, "visemic.parallel.cluster", raising=False)
     result = cli("train", local / "corpus", "-o", "t", "--scheduler", "127.0.0.1:1")
     assert "pip install 'visemic[cluster]'" in result.err
+
+
+def test_the_manuals_dask_commands_listen_only_on_the_loopback(cluster):
+    import psutil
+
+    text = (PROJECT / "docs/batch.md").read_text().replace("\\\n", "")
+    commands = re.findall(r"^    .*\bdask (?:scheduler|worker).*", text, re.M)
+    assert len(commands) == 2 and all(" ".join(LOOPBACK) in command for command in commands)
+    living = [cluster.pid, *(worker.pid for worker in cluster.workers if worker.poll() is None)]
+    sockets = [one for pid in living for one in psutil.Process(pid).net_connections("inet")]
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
