@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from visemic.arrays import Doubles, Offsets, Ragged
-from visemic.formats.trees import read_trees
 from visemic.hmm.editing.unseen import Sources, add_unseen
 from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Output, Script
 from visemic.hmm.model_set import ModelSet
@@ -17,7 +16,7 @@ from visemic.hmm.timing import DurationPdfs, Visits, fitted_durations
 from visemic.hmm.trees import Forest
 from visemic.talker.hmm.layout import TREES
 from visemic.talker.hmm.streams import LIP_WINDOWS, LIPS
-from visemic.talker.htk.trained import load_tied_models
+from visemic.talker.htk.trained import load_tied_models, read_state_trees
 
 
 class Triphones:
@@ -59,7 +58,7 @@ class Triphones:
 
     @cached_property
     def _sources(self) -> Sources:
-        audio, lips = (read_trees(self._folder / name) for name in TREES)
+        audio, lips = (read_state_trees(self._folder / name, self.states) for name in TREES)
         forest = Forest(audio.questions | lips.questions, audio.trees + lips.trees)
         return Sources(self.listed, forest)
 

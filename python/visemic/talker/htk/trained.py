@@ -7,7 +7,9 @@ other, and not as a changed checksum.
 from pathlib import Path
 
 from visemic.formats.files import read_text
+from visemic.formats.trees import read_trees
 from visemic.hmm.model_set import ModelSet
+from visemic.hmm.trees import Forest
 from visemic.jobs.models import ModelFiles, load_models
 from visemic.talker.folder import damaged, reading
 
@@ -31,3 +33,12 @@ def load_tied_models(folder: Path, stage: str) -> ModelSet:
     if not models.logical.keys() >= set(read_names(folder / FULL_LIST)):
         raise damaged(folder / TIED_LIST)
     return models
+
+
+def read_state_trees(path: Path, states: int) -> Forest:
+    """Read trees that serve every phone, of which each state needs one."""
+    with reading(path.parent):
+        forest = read_trees(path)
+    if len(forest.trees) < states:
+        raise damaged(path)
+    return forest
