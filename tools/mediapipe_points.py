@@ -106,6 +106,9 @@ def write_points(video, folder):
     """Return whether it worked; one bad video does not stop the rest."""
     import av
 
+    if (target := folder / f"{video.stem}.csv").exists():  # it may have been corrected by hand
+        print(f"{video}: kept {target}. To have a new one, move or delete it.", file=sys.stderr)
+        return True
     try:
         rows = points_rows(video)
         found = sum("nan" not in row for row in rows)
@@ -115,7 +118,7 @@ def write_points(video, folder):
             # Half a table would pass for a whole one.
             draft = folder / f".visemic-{os.getpid()}.part"
             draft.write_text("\n".join([header, *rows, ""]))
-            draft.replace(folder / f"{video.stem}.csv")
+            draft.replace(target)
     except (av.FFmpegError, OSError) as error:
         print(f"{video}: {error}", file=sys.stderr)
         return False

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 from matplotlib.figure import Figure
 
+import visemic
 from visemic.cli.main import COMMANDS, HTK_TOOLS
 from visemic.formats.folders import CONTENTS
 from visemic.formats.ownership import RECORD
@@ -33,6 +34,7 @@ MAIN = [sys.executable, "-m", "visemic"]
 READ_ONLY = {"HList", "HResults", "check"}
 NEVER_REPLACING = ("study create", "mapping", "questions")
 WHOLE_FOLDERS = ("train", "demo")
+KEEPING_EDITS = (*WHOLE_FOLDERS, "pack", "import", "track", "align", "evaluate", "study report")
 
 
 def is_step(event, arguments):
@@ -260,13 +262,17 @@ def test_one_result_does_not_silently_replace_another(tool, command):
         "train corpus --method triseme -o corpus",
         "train corpus --method triseme -o clips",
         "demo -o .",
+        "animate say.lab --talker talker -o corpus/points/s000.csv",
+        "animate say.lab --talker deep -o talker/talker.json",
+        "unpack 0.lip --coding talker/coding.npz -o corpus/points/s001.csv",
+        "tree trees -o talker/tie.hed",
     ],
 )
 def test_no_output_replaces_a_users_own_file(tool, command):
     os.symlink(".", "here"), os.mkdir("timings")
     shutil.copy("say.json", "timings"), shutil.copy("shapes", "shapes.tsv")
     before, result = results("."), tool(command)
-    assert result.status == 1 and command.split()[-1] in result.err
+    assert result.status == 1 and all(part in result.err for part in command.split()[-1].split("/"))
     assert results(".") == before
 
 
@@ -303,3 +309,27 @@ def test_a_full_disk_under_standard_output(tool):
         result = subprocess.run([*MAIN, "HList", "0.fea"], stdout=full, stderr=subprocess.PIPE)
     assert result.returncode and b"No space left" in result.stderr
     assert b"Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("command", [c for c in WRITERS if c.startswith(KEEPING_EDITS)])
+def test_no_command_replaces_its_own_result_once_that_is_edited(tool, command):
+    if "align" in command:
+        pytest.importorskip("pocketsphinx")
+    assert tool(command).status == 0
+    for path in results():
+        with open(path, "ab") as file:
+            file.write(b"\n")
+    before, result = results(), tool(command)
+    assert results() == before and "move or delete" in result.err
+
+
+@pytest.mark.parametrize("command", [c for c in WRITERS if c[0] != "H"])
+def test_no_result_holds_an_absolute_path(tool, command):
+    if "align" in command:
+        pytest.importorskip("pocketsphinx")
+    words = command.split()
+    inputs = [os.path.abspath(w) if n and os.path.exists(w) else w for n, w in enumerate(words)]
+    inputs[-1] = os.path.abspath(words[-1]) if words[-1].startswith("out") else inputs[-1]
+    assert tool(" ".join(inputs)).status == 0
+    leaks = [os.getcwdb(), os.fsencode(Path(visemic.__file__).parent)]
+    assert [path for path, data in results().items() if any(x in data for x in leaks)] == []

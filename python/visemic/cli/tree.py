@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
-from visemic.formats.files import refuse_overwriting, write_file
+from visemic.formats.files import refuse_overwriting
+from visemic.formats.ownership import animation_outputs
 from visemic.hmm.trees import TreeView
 from visemic.jobs.questions import view_trees
 from visemic.present.tree_drawing import MOST_UNFOLDED, draw_trees
@@ -59,7 +60,8 @@ class Tree(Command):
             reporter=self.console,
         )
         refuse_overwriting([*files, self.stats], [output])
-        write_file(output, draw_trees(views, self.context, self.unfold))
+        with animation_outputs(output.parent, "tree") as outputs:
+            outputs.write(output, draw_trees(views, self.context, self.unfold))
         for view in views if self.context else []:
             print(_described(view))
         print(f"Wrote {output} (trees: {len(views)})")

@@ -134,13 +134,13 @@ class OwnOutputs(Outputs):
         return kept
 
 
-def animation_outputs(folder: StrPath) -> Outputs:
-    """Return outputs for files of `folder` that replace anything, except in a corpus or talker."""
+def animation_outputs(folder: StrPath, command: str = "animate") -> Outputs:
+    """Return outputs for animations or drawings: only in a corpus or talker is any file kept."""
     place = Path(os.path.realpath(folder))
     given = Path(os.path.abspath(folder))  # a corpus's points/ may be a link
     for root in (given, given.parent, place, place.parent):
         if _is_corpus(root) or (root / "talker.json").is_file():
-            return OwnOutputs(root, "animate")
+            return OwnOutputs(root, command)
     return Outputs()
 
 

@@ -180,11 +180,9 @@ def at_full_scale(samples: Samples, first: int = 0) -> Samples:
 
 
 def mixed(channels: Samples) -> Floats:
-    """Average the channels. NumPy's `mean` along so short an axis is ten times as slow."""
-    total = channels[:, 0].astype(np.float32)
-    for channel in channels.T[1:]:
-        total += channel
-    return total / np.float32(channels.shape[1])
+    """Average the channels."""
+    count = channels.shape[1]
+    return np.asarray(channels @ np.ones(count, np.float32) / count, np.float32)
 
 
 def one_channel(channels: Samples, channel: Channel) -> Samples:

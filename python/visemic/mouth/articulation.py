@@ -123,7 +123,7 @@ def articulate(animation: Animation, times: Doubles) -> Articulation:
 
 def ease(position: Doubles) -> Doubles:
     """Rise from 0 to 1 as `position` does, starting and ending gently."""
-    position = np.minimum(np.maximum(position, 0), 1)  # np.clip is slow on short arrays
+    position = np.clip(position, 0, 1)
     return np.asarray(position * position * (3 - 2 * position))
 
 

@@ -63,7 +63,7 @@ def with_qualifiers(features: Features, target: Kind, settings: Differences) -> 
         kernels.differences(blocks[0], window, is_simple, blocks[1])
     if target.has("Z") and not source.has("Z") and len(frames):
         statics = result[:, : width - target.has("E")]
-        statics -= (statics.sum(axis=0, dtype=np.float64) / len(frames)).astype(np.float32)
+        statics -= statics.mean(axis=0, dtype=np.float64).astype(np.float32)
     if target.has("N"):
         result = take_columns(result, [*range(width - 1), *range(width, result.shape[1])])
     return Features(result, period, target)
