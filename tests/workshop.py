@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from synthetic_media import beep, write_media
 from synthetic_models import random_models, sample
 from visemic.cli.main import run
 from visemic.formats.files import write_file
@@ -128,6 +129,7 @@ COMMANDS = {
     "animate say.tsv --talker deep --mapping shapes -o out/a.tsv": "say.tsv shapes",
     "animate say.json --talker deep -o out": "say.json",
     "animate say.wav --prompts prompts --talker listener -o out": "prompts",
+    "animate say.m4a --talker listener -o out": "say.m4a",
     "questions out/questions --classes classes": "classes",
     "questions out/questions --visemes table": "table",
 }
@@ -168,6 +170,7 @@ def _write_data(models, rng):
     words = {"a": "ONE\n", "b": "TWO\n", "c": "THREE\n"}
     write_file("words.mlf", _mlf("".join(map(words.get, order)) for order in ORDERS))
     soundfile.write("sound.wav", rng.normal(0, 0.1, 2000), 16000)
+    write_media("say.m4a", "aac", beep(8000)[3000:6000], 8000)
 
 
 def _unpack_stored():
