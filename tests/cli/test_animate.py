@@ -78,6 +78,8 @@ def test_words_come_from_the_script_or_else_from_beside_the_file():
     assert found == expected | {"5": None}
     assert words_of("vo/3.TXT", "vo/3.wav") == {"3": "five"}
     assert words_of("vo/3.wav", text="six") == {"3": "six"}
+    make(**{"vo/3.txt": "3 is the name of this row"})
+    assert words_of("vo/3.wav") == {"3": None}
 
 
 def test_timings_beside_a_file_or_in_a_tree_of_labels_are_its_phones():

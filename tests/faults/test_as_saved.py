@@ -29,7 +29,7 @@ DOUBTFUL = {
 }
 ONE_MORE_CLASS = ("classes", "a title")
 """It cannot be told from a class of phones that never occur, and is as harmless."""
-BINARY = re.compile(r".*\.(fea|wav|acc|npz)|full")
+BINARY = re.compile(r".*\.(fea|wav|m4a|acc|npz)|full")
 
 
 def outcome(tool, command):

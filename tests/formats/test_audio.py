@@ -112,6 +112,12 @@ def test_what_people_record_is_read_in_step(tmp_path, name, codec, rate, channel
     assert len(samples) / 16000 == pytest.approx(1, abs=0.05)
 
 
+def test_eight_channels_in_separate_planes(tmp_path):
+    write_media(tmp_path / "a.wv", "wavpack", beep(16000, 8), 16000)
+    expected = 32768 * beep(16000)[:, 0]
+    np.testing.assert_allclose(read_audio(tmp_path / "a.wv"), expected, atol=128)  # 8-bit samples
+
+
 def test_an_mp3_without_a_length_is_read_whole(tmp_path):
     sound = np.r_[np.random.default_rng(0).uniform(-0.02, 0.02, (4410, 1)), *[beep(44100)] * 3]
     quality = {"flags": "+qscale", "global_quality": "472"}

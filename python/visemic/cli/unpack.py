@@ -1,15 +1,16 @@
 """visemic unpack"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from visemic.cli.command import Command
+from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation
 from visemic.present.destination import Destination
 from visemic.talker.htk.packing import unpack
-from visemic.talker.inputs import check_distinct
 from visemic.talker.shapes.coding import Coding
 
 
@@ -36,8 +37,10 @@ class Unpack(Command):
     def run(self) -> None:
         coding = Coding.read(self.coding)
         names = [path.stem for path in self.files]
-        check_distinct(names)
         destination = Destination(self.output, self.format, names, [*self.files, self.coding])
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            file = destination.path_of(repeated[0])
+            raise VisemicError("two inputs have this name", file=file, remedy="Rename one.")
         for name, path in zip(names, self.files, strict=True):
             animation = Animation(name, unpack(path, coding, self.smooth))
             destination.store(name, destination.export(animation, self.console))

@@ -136,10 +136,8 @@ def from_samples(samples: Any, rate: float) -> Waveform:
     _check_rate(rate)
     if array.ndim == 2 and len(array) <= _MOST_CHANNELS < array.shape[1]:
         array = array.T  # as librosa and torchaudio have it
-    channels = array.reshape(len(array), -1).astype(np.float32)
-    if array.dtype.kind != "f":
-        channels = channels / 2 ** (8 * array.itemsize - 1) - (array.dtype.kind == "u")
-    elif np.abs(channels).max() > 100:
+    channels = pcm.as_floats(array.reshape(len(array), -1))
+    if np.abs(channels).max() > 100:
         remedy = "Floats have a full scale of 1: divide them by 32768, or give them as int16."
         raise VisemicError(f"the samples reach {np.abs(channels).max():g}", remedy=remedy)
     return Waveform([_mono(pcm.at_full_scale(channels))], round(rate))

@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from visemic.errors import HtkError, VisemicError
-from visemic.formats.pcm import BLOCK_SAMPLES, Block, at_full_scale
+from visemic.formats.pcm import BLOCK_SAMPLES, Block, as_floats, at_full_scale
 from visemic.signal.features import Samples
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "sdp", "vobsub"}
@@ -76,8 +76,8 @@ def sound_blocks(file: BinaryIO) -> Iterator[Block]:
         if not _sound_tracks(container):
             remedy = "Export the sound as WAV."
             raise VisemicError("there is no decoder for the file's sound", remedy=remedy)
-        frames = _with_samples(_sound_frames(container))
-        as_they_come = ((samples, frame.rate) for frame, samples in frames)
+        frames = _sound_frames(container)
+        as_they_come = ((_samples_of(frame), frame.rate) for frame in frames)
         pieces = as_they_come if container.format.name in _UNTIMED else _in_step(frames)
         for (rate, _), run in groupby(pieces, lambda piece: (piece[1], piece[0].shape[1])):
             for block in _gathered(samples for samples, _ in run):
@@ -123,10 +123,11 @@ def _is_cut_short(container: InputContainer, track: av.AudioStream) -> bool:
     return bool(len(index)) and index[len(index) - 1].pos > (container.size or 0)
 
 
-def _in_step(frames: Iterator[tuple[av.AudioFrame, Samples]]) -> Iterator[Block]:
+def _in_step(frames: Iterator[av.AudioFrame]) -> Iterator[Block]:
     """Put each frame at its own time: fill gaps with silence, and cut overlaps."""
     clock, silence = None, 0.0
-    for frame, samples in frames:
+    for frame in frames:
+        samples = _samples_of(frame)
         clock = (frame.time or 0.0) if clock is None else clock
         late = 0.0 if frame.time is None else frame.time - clock
         if late < -_RESTART:
@@ -143,13 +144,10 @@ def _in_step(frames: Iterator[tuple[av.AudioFrame, Samples]]) -> Iterator[Block]
         yield samples, frame.rate
 
 
-def _with_samples(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[av.AudioFrame, Samples]]:
-    for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.rate)):
-        converter = av.AudioResampler("flt")
-        for frame in run:
-            for converted in converter.resample(frame):
-                samples = np.asarray(converted.to_ndarray(), np.float32)
-                yield frame, samples.reshape(converted.samples, -1)
+def _samples_of(frame: av.AudioFrame) -> Samples:
+    """Convert without FFmpeg's resampler, whose threads a forked child would wait for in vain."""
+    stored = frame.to_ndarray()
+    return as_floats(stored.T if frame.format.is_planar else stored.reshape(frame.samples, -1))
 
 
 def _silence(length: int, channels: int, rate: int) -> Iterator[Block]:

@@ -11,6 +11,7 @@ from itertools import chain, count
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from visemic.arrays import Floats
 from visemic.errors import HtkError, StrPath, VisemicError
@@ -169,6 +170,14 @@ def _next_block(sound: Any, first: int, size: int) -> Samples:
     is_whole = sound.subtype == "PCM_16"  # faster, and already at the right scale
     samples: Samples = sound.read(size, "int16" if is_whole else "float32", always_2d=True)
     return samples if is_whole else at_full_scale(samples, first)
+
+
+def as_floats(samples: NDArray[Any]) -> Floats:
+    """Convert samples of any type to floats whose full scale is 1."""
+    floats = samples.astype(np.float32, copy=False)
+    if samples.dtype.kind == "f":
+        return floats
+    return floats / np.float32(2 ** (8 * samples.itemsize - 1)) - int(samples.dtype.kind == "u")
 
 
 def at_full_scale(samples: Samples, first: int = 0) -> Samples:

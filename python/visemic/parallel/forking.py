@@ -4,6 +4,7 @@ Threads do not help with work that takes a few hundred microseconds a file: hand
 and forth around each system call costs more than the calls, and two threads are slower than one.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -57,6 +58,7 @@ def _child(results: Iterator[Result]) -> Iterator[Iterator[Result]]:
 
 
 def _send(results: Iterator[Result], reading: int, writing: int) -> NoReturn:
+    gc.freeze()  # freeing the parent's garbage, such as a codec, could wait for its absent threads
     try:
         os.close(reading)  # so that writing fails if the parent has gone
         with open(writing, "wb") as pipe:

@@ -39,10 +39,11 @@ class Destination:
         if options.mapping:
             read_mapping(options.mapping)
         if isinstance(place, Path):
-            refuse_overwriting(sources, (self._path_of(place, name) for name in names))
+            refuse_overwriting(sources, map(self.path_of, names))
 
-    def _path_of(self, place: Path, name: str) -> Path:
-        return place / (name + self._format.extension) if self._is_folder else place
+    def path_of(self, name: str) -> Path:
+        assert isinstance(self._place, Path)
+        return self._place / (name + self._format.extension) if self._is_folder else self._place
 
     def export(self, animation: Animation, reporter: Reporter) -> list[bytes]:
         """Return an animation's file, in pieces."""
@@ -54,7 +55,7 @@ class Destination:
         if not isinstance(self._place, Path):
             self._place.writelines(pieces)
             return
-        path = self._path_of(self._place, name)
+        path = self.path_of(name)
         if self._is_folder:
             make_folder(path.parent)
         with animation_outputs(path.parent) as outputs:

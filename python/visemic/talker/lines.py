@@ -199,6 +199,10 @@ def _with_transcript(file: _File, reporter: Reporter) -> Line:
         words = None
     if words and _EXPORTED_CUES.match(words):
         return line
+    if words and re.match(rf"{re.escape(file.path.stem)}[ \t]+\S", words):
+        cause = "it starts with the recording's name, like a script, so it is not used"
+        reporter.notice(f"{beside}: {cause}. Give it as `prompts`, or its words as `text`.")
+        words = None
     return line._replace(files=(file.path, beside), text=words)
 
 
