@@ -89,6 +89,33 @@ def test_the_measures_equal_the_scorers_with_lost_frames(
     assert_equal_to_the_scorer(shared, talker, corpus, held_out, tmp_path)
 
 
+def test_other_faces_are_scored_as_by_the_scorer(shared, tmp_path):
+    many, list_file = shared / "data/many-voices", tmp_path / "list"
+    names = (many / "lists/valid.txt").read_text().split()[2:8]
+    list_file.write_text("\n".join(names))
+    for name in names:
+        visemic.save(visemic.load().animate(many / f"audio/{name}.flac"), tmp_path / f"{name}.csv")
+    expected = runpy.run_path(shared / "tools/score_voices.py")["score"](many, names, tmp_path)
+    found = visemic.evaluate("built-in", many, list_file=list_file)
+    assert values(found.scores["built-in"]) == pytest.approx(expected, abs=5.1e-4)
+    assert "scored as other people's faces" in found.notes[0]
+
+
+def test_the_size_of_a_face_does_not_count_against_it(
+    talker, synthetic_corpus, corpus, held_out, tmp_path
+):
+    lose(corpus, "s018", slice(20, 50))
+    changes = {"huge": lambda lips: 3 * lips, "flat": lambda lips: lips * np.tile([1, 0.5], 40)}
+    talkers = [mimic(talker, synthetic_corpus, *change) for change in changes.items()]
+    found = visemic.evaluate(talkers, corpus, tmp_path / "r", list_file=held_out, other_faces=True)
+    ideal = {"open_r": 1, "width_r": 1, "range": 1, "closure": 1, "false_closure": 0}
+    assert values(found.scores["huge"]) == pytest.approx(ideal, abs=0.02)
+    assert found.scores["flat"]["range"].value == pytest.approx(0.5, abs=0.01)
+    assert "usual widths of each mouth" in (tmp_path / "r/report.html").read_text()
+    with pytest.raises(VisemicError, match="Leave out `fill_unseen` and `closed`"):
+        visemic.evaluate(talker, corpus, other_faces=True, closed=2)
+
+
 def test_known_distortions_give_known_measures(talker, synthetic_corpus, held_out):
     def flattened(lips):
         return lips * np.tile([1, 0.5], 40)

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Train every method and preset, score the test list, and print the lip-motion table.
 
-    tools/bench/lips.py CORPUS WORK --scorer score_lips.py [--only TEXT] [--names]
+    tools/bench/lips.py CORPUS WORK [--only TEXT] [--names]
 
-The scorer is run as `SCORER CORPUS LIST FOLDER` and prints its measures as JSON. Times are those of
-whole processes. The exit status is 1 if a row fails or misses a target.
+The scores come from visemic evaluate. Times are those of whole processes. The exit status is 1 if a
+row fails or misses a target.
 """
 
 import json
@@ -16,7 +16,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -81,8 +81,8 @@ ROWS = [
 class Run:
     """Talkers, generated motion and logs stay in `work`. Rows share a talker where they can."""
 
-    def __init__(self, corpus: Path, work: Path, scorer: Path, test_list: str) -> None:
-        self.corpus, self.work, self.scorer = corpus, work, scorer
+    def __init__(self, corpus: Path, work: Path, test_list: str) -> None:
+        self.corpus, self.work = corpus, work
         self.test_list = self.list_file(test_list)
         self.training_seconds: dict[Path, float] = {}
 
@@ -119,14 +119,18 @@ class Run:
         inputs = [corpus.paths[row.input][name] for name in names]
         seconds = self.visemic("animate", output, *inputs, "--talker", talker, "--format", "csv")
         speech = sum(sound_duration(corpus.paths["audio"][name]) for name in names)
-        command = [sys.executable, self.scorer, self.corpus, self.test_list, output]
-        scores = json.loads(subprocess.check_output(command))
+        found = self._evaluated(talker, Path(f"{output}-report"), "--input", row.input)
+        scores = {name: each["value"] for name, each in found["results"][0]["measures"].items()}
         return scores | {"training": self.training_seconds[talker], "real time": speech / seconds}
 
+    def _evaluated(self, talker: Path, output: Path, *options: str) -> dict[str, Any]:
+        shutil.rmtree(output, ignore_errors=True)
+        clips = ["--corpus", self.corpus, "--list", self.test_list]
+        self.visemic("evaluate", output, talker, *clips, *options)
+        return dict(json.loads((output / "figures.json").read_text()))
+
     def _gaps(self, talker: Path, output: Path) -> dict[str, float]:
-        options = ["--corpus", self.corpus, "--list", self.test_list, "--fill-unseen"]
-        self.visemic("evaluate", output, talker, *options)
-        found = json.loads((output / "figures.json").read_text())
+        found = self._evaluated(talker, output, "--fill-unseen")
         errors = [result["measures"]["feature_mse"]["value"] for result in found["results"]]
         return dict(zip(GAP_FIGURES, [*errors, len(found["segments"])], strict=True))
 
@@ -144,7 +148,7 @@ def print_table(run: Run, rows: list[Row], styles: Mapping[str, str]) -> bool:
     for row in rows:
         try:
             found = run.figures(row)
-        except (RuntimeError, subprocess.CalledProcessError) as error:
+        except RuntimeError as error:
             print_cells(*row[:4], *[""] * len(styles), f"**{error}**")
             passed = False
             continue
@@ -163,7 +167,6 @@ def print_table(run: Run, rows: list[Row], styles: Mapping[str, str]) -> bool:
 def main(
     corpus: Annotated[Path, typer.Argument(help="Has lists/ train, train-small, valid and test.")],
     work: Annotated[Path, typer.Argument(help="Where talkers and their output are kept.")],
-    scorer: Annotated[Path, typer.Option(exists=True, help="The scoring script.")],
     only: Annotated[
         list[str] | None, typer.Option(help="Run the rows whose names hold this; may be repeated.")
     ] = None,
@@ -177,7 +180,7 @@ def main(
         print("\n".join(row.name for row in rows))
         return
     work.mkdir(parents=True, exist_ok=True)
-    run = Run(corpus, work, scorer, test_list)
+    run = Run(corpus, work, test_list)
     tables = [
         ([row for row in rows if row.input != "gaps"], FIGURES),
         ([row for row in rows if row.input == "gaps"], GAP_FIGURES),

@@ -17,6 +17,7 @@ class Evaluate(TalkerOptions):
     """Score talkers against tracked motion, and write report.html and figures.json.
 
     Example: visemic evaluate anna anna-hmm --corpus corpus --list corpus/lists/test.txt -o report
+    Example: visemic evaluate built-in anna --corpus corpus --other-faces -o report
     """
 
     output: Annotated[
@@ -34,6 +35,10 @@ class Evaluate(TalkerOptions):
             help=f"Lips nearer than this are closed; by default {CLOSED_PX:g}.",
         ),
     ] = CLOSED_PX
+    other_faces: Annotated[
+        bool,
+        Option("--other-faces", help="The corpus shows other people: compare opening and width."),
+    ] = False
 
     def run(self) -> None:
         evaluation = evaluate(
@@ -44,6 +49,7 @@ class Evaluate(TalkerOptions):
             inputs=self.inputs or (),
             fill_unseen=self.fill_unseen,
             closed=self.closed,
+            other_faces=self.other_faces,
             reporter=self.console,
         )
         rows = [["talker", "input", *evaluation.results[0].draws]]

@@ -12,7 +12,9 @@ from visemic.talker.evaluation.sentences import INPUTS
 class TalkerOptions(Command):
     """Talkers, and the recorded sentences that they are to say."""
 
-    talkers: Annotated[list[Path], Argument(metavar="TALKER", help="Made by visemic train.")]
+    talkers: Annotated[
+        list[Path], Argument(metavar="TALKER", help="Made by visemic train, or built-in.")
+    ]
     corpus: Annotated[Path, Option("--corpus", metavar="CORPUS", help="Holds the tracked motion.")]
     list_file: Annotated[
         Path | None,

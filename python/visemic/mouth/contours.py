@@ -69,6 +69,10 @@ class LipLayout(NamedTuple):
         """Return the distance between the outer corners of pose-free lips."""
         return lips[:, self.outer] - lips[:, 0]
 
+    def size(self, lips: Doubles) -> Doubles:
+        """Return the opening and the width of pose-free lips, with shape (frames, 2)."""
+        return np.column_stack([self.opening(lips), self.width(lips)])
+
     def kept_apart(self, lips: Doubles) -> Doubles:
         """Where pose-free lips have passed through each other, make them meet half way."""
         upper, lower = self._inner_heights()

@@ -14,7 +14,6 @@ from visemic.present.pages import render, write_report
 from visemic.talker.evaluation.comparison import Conditions, Evaluation, Result
 from visemic.talker.evaluation.intervals import CONFIDENCE, DRAWS, FEWEST_SENTENCES, Estimate
 from visemic.talker.evaluation.measures import (
-    MEASURES,
     feature_names,
     features,
     signals,
@@ -36,7 +35,8 @@ def _summary(evaluation: Evaluation, conditions: Conditions) -> dict[str, Any]:
         "verdict": verdict(evaluation),
         "corpus": Path(conditions.corpus).resolve().name,
         "list": conditions.list_file and Path(conditions.list_file).name,
-        "closed": conditions.closed,
+        "closed": None if evaluation.other_faces else conditions.closed,
+        "other_faces": evaluation.other_faces,
     }
 
 
@@ -108,7 +108,7 @@ def _page(evaluation: Evaluation, summary: Mapping[str, Any]) -> str:
         evaluation=evaluation,
         summary=summary,
         described=[_described(result) for result in evaluation.results],
-        measures={name: MEASURES[name] for name in evaluation.results[0].draws},
+        measures=evaluation.definitions,
         bootstrap={"confidence": CONFIDENCE, "draws": DRAWS, "fewest": FEWEST_SENTENCES},
         contours=LipLayout.of(evaluation.columns) is not None,
         features=feature_names(evaluation.columns),

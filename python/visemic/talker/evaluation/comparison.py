@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from visemic.errors import StrPath, VisemicError, listing
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus
-from visemic.talker.evaluation import measures
+from visemic.talker.evaluation import measures, sizes
 from visemic.talker.evaluation.intervals import Estimate, resamplings
 from visemic.talker.evaluation.segments import Segment, spoken_segments
 from visemic.talker.evaluation.sentences import (
@@ -27,6 +28,7 @@ from visemic.talker.evaluation.sentences import (
 from visemic.talker.talker import Talker
 
 STILL, STRAIGHT = "still mouth", "straight lines"
+_MIXED = "the mouths in the clips differ in size, so they are scored as other people's faces"
 
 
 class Version(NamedTuple):
@@ -60,6 +62,13 @@ class Evaluation(NamedTuple):
     """The talkers' in the order given, then the baseline's."""
     filled: bool
     notes: list[str]
+    other_faces: bool = False
+    """Whether the motions are only openings and widths, in usual widths of each mouth."""
+
+    @property
+    def definitions(self) -> dict[str, measures.Measure]:
+        known = sizes.OTHER_FACE_MEASURES if self.other_faces else measures.MEASURES
+        return {name: known[name] for name in self.results[0].draws}
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -94,34 +103,46 @@ class Conditions(NamedTuple):
     inputs: Sequence[str] = ()
     fill_unseen: bool = False
     closed: float = measures.CLOSED_PX
+    other_faces: bool = False
+
+    def check(self) -> None:
+        if self.fill_unseen and self.inputs:
+            cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
+            raise VisemicError(cause, remedy="Leave out `inputs` or `fill_unseen`.")
+        if self.other_faces and (self.fill_unseen or self.closed != measures.CLOSED_PX):
+            cause = "other faces are compared by whole clips, in widths of the mouth"
+            raise VisemicError(cause, remedy="Leave out `fill_unseen` and `closed`.")
 
 
 def compare(
     talkers: Sequence[StrPath | Talker], conditions: Conditions, reporter: Reporter = SILENT
 ) -> Evaluation:
-    if conditions.fill_unseen and conditions.inputs:
-        cause = "unseen trisemes are filled from phones and recorded frames, not a chosen input"
-        raise VisemicError(cause, remedy="Leave out `inputs` or `fill_unseen`.")
+    conditions.check()
     corpus = Corpus(conditions.corpus, reporter)
     contenders = contenders_of(talkers, conditions.inputs, corpus)
-    read = read_sentences(corpus, corpus.names(conditions.list_file), contenders, reporter)
+    names = corpus.names(conditions.list_file)
+    read = read_sentences(corpus, names, contenders, reporter, other_faces=conditions.other_faces)
+    is_default = conditions == Conditions(*conditions[:3])
+    is_mixed = is_default and sizes.has_several_faces([sentence.tracked for sentence in read])
+    if by_size := conditions.other_faces or is_mixed:
+        read = list(map(sizes.as_sizes, read))
     sentences = [sentence for sentence in read if sentence.scored.sum() >= FEWEST_FRAMES]
     if not sentences:
         cause, remedy = "no clip has tracked frames during its speech", "visemic check says why."
         raise VisemicError(cause, file=corpus.folder, remedy=remedy)
-    notes = _lost_frames(read) + trained_on(contenders, sentences)
+    notes = [_MIXED] * is_mixed + _lost_frames(read) + trained_on(contenders, sentences)
     for note in notes:
         reporter.notice(note)
     if conditions.fill_unseen:
         return _of_gaps(contenders, sentences, reporter)._replace(notes=notes)
+    tally = sizes.tally if by_size else partial(measures.tally, closed=conditions.closed)
     versions = [_generated(contender, sentences, reporter) for contender in contenders]
     results = [
-        _result(
-            v, [measures.tally(s, v.motions[i], conditions.closed) for i, s in enumerate(sentences)]
-        )
-        for v in [*versions, _still(sentences)]
+        _result(version, list(map(tally, sentences, version.motions)), by_size)
+        for version in [*versions, _still(sentences)]
     ]
-    return Evaluation(sentences, spoken_segments(sentences), results, False, notes)
+    segments = [] if by_size else spoken_segments(sentences)
+    return Evaluation(sentences, segments, results, False, notes, by_size)
 
 
 def _lost_frames(sentences: Sequence[Sentence]) -> list[str]:
@@ -137,7 +158,11 @@ def _lost_frames(sentences: Sequence[Sentence]) -> list[str]:
 def _generated(contender: Contender, sentences: Sequence[Sentence], reporter: Reporter) -> Version:
     motions = []
     for done, sentence in enumerate(sentences, 1):
-        motions.append(contender.motion(sentence, reporter))
+        if sentence.by_size:
+            made = sizes.size_of(contender.generated(sentence, reporter))
+            motions.append(made.at(sentence.tracked.times))
+        else:
+            motions.append(contender.motion(sentence, reporter))
         reporter.progress(f"Animating with {contender.label}", done, len(sentences))
     return Version(contender.label, contender, motions)
 
@@ -168,11 +193,11 @@ def _of_gaps(
     return Evaluation([one.sentence for one in filled], segments, results, True, [])
 
 
-def _result(version: Version, tallies: Sequence[measures.Tally]) -> Result:
+def _result(version: Version, tallies: Sequence[measures.Tally], by_size: bool = False) -> Result:
     total = measures.totals(tallies, resamplings(len(tallies)))
     return Result(
         version,
-        measures.measures(total, version.motions[0].columns),
+        sizes.measures(total) if by_size else measures.measures(total, version.motions[0].columns),
         total["feature_errors"][0] / total["frames"][0],
         np.array([(tally["feature_errors"] / tally["frames"]).mean() for tally in tallies]),
     )

@@ -10,16 +10,19 @@ import numpy as np
 
 from visemic.arrays import Mask
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.mouth.contours import mouth_of
+from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import speech_span
 from visemic.report import Reporter
 from visemic.talker.corpus import Corpus, Recording
 from visemic.talker.inputs import speech_of
-from visemic.talker.talker import Talker, load
+from visemic.talker.talker import SHIPPED, Talker, load
 
 INPUTS = {"audio": ("audio",), "phones": ("phones",), "both": ("audio", "phones")}
 """What can drive a talker, in order of preference."""
+
+BUILT_IN = "built-in"
+"""Names the talker that comes with visemic, unless a folder has this name."""
 
 MARGIN_SECONDS = 0.1
 FEWEST_FRAMES = 3
@@ -29,6 +32,8 @@ class Sentence(NamedTuple):
     recording: Recording
     tracked: Motion
     """The mouth without head pose. Lost frames hold NaN."""
+    by_size: bool = False
+    """Whether `tracked` is only the opening and width, which are scored in the silences too."""
 
     @property
     def name(self) -> str:
@@ -37,7 +42,7 @@ class Sentence(NamedTuple):
     @property
     def scored(self) -> Mask:
         """The tracked frames in or near the speech, so that long silences flatter nobody."""
-        start, end = speech_span(self.recording.phones) or (-np.inf, np.inf)
+        start, end = speech_span(() if self.by_size else self.recording.phones) or (-np.inf, np.inf)
         times = self.tracked.times
         near = (times >= start - MARGIN_SECONDS) & (times <= end + MARGIN_SECONDS)
         return near & self.tracked.tracked
@@ -52,6 +57,11 @@ class Contender(NamedTuple):
 
     def motion(self, sentence: Sentence, reporter: Reporter) -> Motion:
         """Generate a sentence from its input alone, and sample it at the tracked frames."""
+        made = self.generated(sentence, reporter)
+        return made.select(sentence.tracked.columns).at(sentence.tracked.times)
+
+    def generated(self, sentence: Sentence, reporter: Reporter) -> Motion:
+        """Generate the mouth, at the talker's own frame rate."""
         name, _, phones, sound, duration = sentence.recording
         parts = INPUTS[self.input]
         speech = speech_of(name, phones if "phones" in parts else ())
@@ -61,7 +71,7 @@ class Contender(NamedTuple):
         if not made.tracked.all():
             cause = f"the motion generated for {name} is not finite"
             raise VisemicError(cause, file=self.talker.folder, remedy="Train the talker again.")
-        return made.select(sentence.tracked.columns).at(sentence.tracked.times)
+        return made
 
 
 def contenders_of(
@@ -71,16 +81,25 @@ def contenders_of(
     if unknown := [name for name in inputs if name not in INPUTS]:
         remedy = f"Choose from {', '.join(INPUTS)}."
         raise VisemicError("there is no such input", token=unknown[0], remedy=remedy)
-    loaded = [talker if isinstance(talker, Talker) else load(talker) for talker in talkers]
+    loaded = list(map(_loaded, talkers))
+    folders = [Path(BUILT_IN) if t.folder == SHIPPED else t.folder for t in loaded]
     present = {part for part, paths in corpus.paths.items() if paths}
     contenders = []
-    for label, talker in zip(_labels([talker.folder for talker in loaded]), loaded, strict=True):
+    for label, talker in zip(_labels(folders), loaded, strict=True):
         taken = [name for name, parts in INPUTS.items() if talker.method.takes >= set(parts)]
+        if "phones" not in present and "audio" in present and "audio" not in taken:
+            taken.append("audio")  # its phones are then recognised
         chosen = [name for name in taken if name in inputs]
         chosen = chosen or [max(taken, key=lambda name: present >= set(INPUTS[name]))]
         for name in chosen:
             contenders.append(Contender(f"{label} ({name})" if chosen[1:] else label, talker, name))
     return contenders
+
+
+def _loaded(talker: StrPath | Talker) -> Talker:
+    if isinstance(talker, Talker):
+        return talker
+    return load(None if str(talker) == BUILT_IN and not Path(talker).exists() else talker)
 
 
 def _labels(folders: list[Path]) -> list[str]:
@@ -103,6 +122,7 @@ def read_sentences(
     contenders: Sequence[Contender],
     reporter: Reporter,
     also_needed: Collection[str] = (),
+    other_faces: bool = False,
 ) -> list[Sentence]:
     """Read the clips as they are: nothing is mended, since mending could favour a talker."""
     needs = {"points", *also_needed, *(part for c in contenders for part in INPUTS[c.input])}
@@ -116,16 +136,22 @@ def read_sentences(
         recording = corpus.read(name)
         mouth = mouth_of(recording.points)
         for contender in contenders:
-            _check_columns(contender.talker, mouth, corpus.paths["points"][name])
-        sentences.append(Sentence(recording, mouth.select(columns)))
+            _check_columns(contender.talker, mouth, corpus.paths["points"][name], other_faces)
+        sentences.append(Sentence(recording, mouth if other_faces else mouth.select(columns)))
         reporter.progress("Reading clips", done, len(names))
     return sentences
 
 
-def _check_columns(talker: Talker, mouth: Motion, path: Path) -> None:
-    if odd := sorted(set(talker.manifest.columns) ^ set(mouth.columns)):
+def _check_columns(talker: Talker, mouth: Motion, path: Path, other_faces: bool) -> None:
+    if other_faces:
+        if not (LipLayout.of(talker.manifest.columns) and LipLayout.of(mouth.columns)):
+            cause = "faces can be compared only if the file and the talker have lip contours"
+            raise VisemicError(cause, file=path, remedy="Leave out `other_faces`.")
+    elif odd := sorted(set(talker.manifest.columns) ^ set(mouth.columns)):
         cause = f"the file and the talker {talker.folder} differ in the columns {listing(odd, 6)}"
-        raise VisemicError(cause, file=path, remedy="Use a corpus from the same tracker.")
+        raise VisemicError(
+            cause, file=path, remedy="Use a corpus from the same tracker, or give `other_faces`."
+        )
 
 
 def trained_on(contenders: Sequence[Contender], sentences: Sequence[Sentence]) -> list[str]:

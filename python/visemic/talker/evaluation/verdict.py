@@ -3,7 +3,9 @@
 from visemic.talker.evaluation.comparison import Evaluation, Result
 from visemic.talker.evaluation.intervals import CONFIDENCE, FEWEST_SENTENCES, Estimate
 from visemic.talker.evaluation.measures import MEASURES
+from visemic.talker.evaluation.sizes import OTHER_FACE_MEASURES
 
+_IDEALS = {name: measure.ideal for name, measure in (MEASURES | OTHER_FACE_MEASURES).items()}
 _UNRANKED = "roughness"
 """The tracker's noise is part of it, so nearer to 1 need not be better."""
 
@@ -12,15 +14,13 @@ def verdict(evaluation: Evaluation) -> list[str]:
     """Compare the best talker by the first measure with each of the others, then the baseline."""
     *talkers, baseline = evaluation.results
     measure = next(iter(baseline.draws))
-    best, *others = sorted(
-        talkers, key=lambda r: abs(r.draws[measure][0] - MEASURES[measure].ideal)
-    )
+    best, *others = sorted(talkers, key=lambda r: abs(r.draws[measure][0] - _IDEALS[measure]))
     return [_compared(best, other, measure) for other in [*others, baseline]]
 
 
 def _excess(first: Result, second: Result, measure: str) -> Estimate:
     """Estimate how much further the first is from the ideal than the second."""
-    ideal = MEASURES[measure].ideal
+    ideal = _IDEALS[measure]
     return Estimate.of(abs(first.draws[measure] - ideal) - abs(second.draws[measure] - ideal))
 
 

@@ -23,7 +23,7 @@ def retargeted(source: Animation, preparation: Preparation, columns: tuple[str, 
     mean = preparation.mouth(np.zeros((1, size)))
     modes = preparation.mouth(np.eye(size) / DEVIATIONS) - mean
     if layout := preparation.layout:
-        usual, effects = _size(layout, mean), _size(layout, modes)
+        usual, effects = layout.size(mean), layout.size(modes)
         wanted = _relative_size(source.motion) * usual[0, 1]
     else:
         weights = _blendshapes(source)
@@ -36,15 +36,11 @@ def retargeted(source: Animation, preparation: Preparation, columns: tuple[str, 
     return Motion(columns, source.motion.times, shapes)
 
 
-def _size(layout: LipLayout, lips: Doubles) -> Doubles:
-    return np.column_stack([layout.opening(lips), layout.width(lips)])
-
-
 def _relative_size(motion: Motion) -> Doubles:
     """Return the opening and the width, in usual widths of the mouth."""
     layout = LipLayout.of(motion.columns)
     assert layout is not None
-    size = _size(layout, motion.values)
+    size = layout.size(motion.values)
     return np.asarray(size / np.median(size[:, 1]))
 
 
