@@ -8,14 +8,17 @@ import visemic
 from visemic.errors import VisemicError
 from visemic.formats.mmf import read_mmf
 from visemic.formats.points import read_points, write_points
+from visemic.formats.visemes import read_visemes
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion
-from visemic.report import Reporter
+from visemic.mouth.visemes import ARB_TABLE
+from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import PhoneFiles
 from visemic.talker.demo.synthetic import LAYOUT, make_corpus
 from visemic.talker.hmm.layout import mixture_steps, stage_names
-from visemic.talker.hmm.phones import model_name, phone_name, stand_ins
+from visemic.talker.hmm.phones import model_name, phone_name
 from visemic.talker.hmm.settings import HmmSettings
+from visemic.talker.stand_ins import StandIns
 
 QUICK = {"method": "hmm", "passes": 1, "components": 3}
 
@@ -121,14 +124,15 @@ def test_a_phone_never_heard_gets_a_stand_in_once(talker):
     record, phones = Record(), [("ax-h", 0, 0.2), ("m", 0.2, 0.4)]
     fresh = visemic.load(talker.folder)
     made = [fresh.animate(phones, reporter=record).motion.values for _ in range(2)]
-    assert record.notices == ["never heard in training, so played by a stand-in: ax-h by ah"]
+    assert record.notices == ["never seen in training, so played by a stand-in: ax-h by ah"]
     assert np.array_equal(made[1], fresh.animate([("ah", 0, 0.2), phones[1]]).motion.values)
     with pytest.raises(VisemicError, match="no model or stand-in for qq"):
         fresh.animate([("qq", 0, 1)])
 
 
 def test_stand_ins_look_alike_and_then_sound_alike():
-    assert stand_ins(["d", "z", "dh"], ["m", "s", "t"]) == {"d": "t", "z": "s", "dh": "s"}
+    stand_ins = StandIns(read_visemes(ARB_TABLE))
+    assert stand_ins.phones(["d", "z", "dh"], ["m", "s", "t"], SILENT) == ["t", "s", "s"]
 
 
 @pytest.mark.parametrize("phone", ["ax-h", "a+*", "9", "ʃ", "r_2d_", 'a"'])

@@ -19,13 +19,13 @@ _SHORTEST_AVERAGE = 0.005
 
 
 def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Phone]]:
-    """Return the phones of each utterance by its name. Only an MLF holds more than one."""
+    """Return the phones of each utterance by its name. An MLF or a CTM may hold several."""
     name, extension = Path(path).stem, Path(path).suffix.lower()
     try:
         if extension == ".textgrid":
             return {name: _checked(name, _read_textgrid(path))}
         if extension in TIMING_EXTENSIONS:
-            return {name: _checked(name, read_timings(path))}
+            return {name: _checked(name, labels) for name, labels in read_timings(path).items()}
         if extension == ".mlf":
             entries = [(_stem(p), labels) for p, labels in read_mlf(path, reporter).items()]
         else:

@@ -50,9 +50,14 @@ def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> He
     return None
 
 
+def plain_key(name: str) -> str:
+    """Return a column's name in lower case, without spaces, hyphens, underscores or a unit."""
+    return re.sub(r"\([^()]*\)|[\s_-]", "", name.lower())
+
+
 def column_of(names: list[str], wanted: Iterable[str]) -> int | None:
-    """Find the first wanted name, whatever its letter case, spaces, underscores and unit."""
-    plain = [re.sub(r"\([^()]*\)|[\s_-]", "", name.lower()) for name in names]
+    """Return the place of the first wanted name that is among the `plain_key`s of the names."""
+    plain = list(map(plain_key, names))
     return next((plain.index(name) for name in wanted if name in plain), None)
 
 

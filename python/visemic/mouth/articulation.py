@@ -15,13 +15,10 @@ from visemic.errors import VisemicError
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import VISEMES, Animation, Motion
+from visemic.mouth.phone_features import PRESSED, ROUNDING, TUCKED
 from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
 from visemic.mouth.timed_visemes import TYPICAL_PHONES, likeliest_phones, viseme_of
 
-PRESSED = frozenset("p b m pcl bcl em".split())
-TUCKED = frozenset(["f", "v"])
-ROUNDING = {"uw": 1, "ux": 1, "w": 1, "ow": 0.8, "uh": 0.7, "ao": 0.6, "oy": 0.6, "r": 0.4}
-ROUNDING |= dict.fromkeys("er axr ch jh sh zh".split(), 0.3)
 POSES = ("@ajar", "@half", "@wide", "@oval", "@pursed")
 UNNAMED = "?"
 """Stands for speech of which only the motion is known."""

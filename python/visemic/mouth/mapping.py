@@ -10,8 +10,6 @@ from visemic.arrays import Doubles
 from visemic.errors import StrPath, VisemicError, listing, with_near_matches
 from visemic.mouth.articulation import (
     POSES,
-    PRESSED,
-    TUCKED,
     Articulation,
     articulate,
     phones_of,
@@ -19,6 +17,7 @@ from visemic.mouth.articulation import (
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion
+from visemic.mouth.phone_features import PRESSED, TUCKED
 from visemic.mouth.phones import SILENCE, Phone, plain_name
 from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.mouth.articulation import PRESSED, articulate, ease
+from visemic.mouth.articulation import articulate, ease
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Animation, Motion, interpolate
+from visemic.mouth.phone_features import PRESSED, phones_with
 from visemic.mouth.phones import SILENCE, Phone, plain_name
 
-_HISSED = frozenset("s z sh zh ch jh th dh".split())
+_HISSED = phones_with("sibilant | dental")
 """The teeth are together for these, and are drawn so only if the lips are near."""
 _TUCKED_GAP, _ROUNDED_GAP, _HISSED_GAP, _OPEN_GAP = 0.045, 0.12, 0.1, 0.25
 _ROUNDED_OUTER, _ROUNDED_INNER = 0.74, 0.36

@@ -1,17 +1,73 @@
-"""A talker's own choice of how to play the phones that its footage lacks."""
+"""How a talker plays the phones that its footage lacks.
+
+Its own list in `stand-ins.txt` comes first. Any phone that is still unknown gets the nearest viseme
+that it knows, by the viseme table, and within that the phone with the likest features.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, listing, with_near_matches
 from visemic.formats.commented import read_entries
+from visemic.mouth.phone_features import AUDIBLE_CLASSES, VISIBLE_CLASSES
 from visemic.mouth.phones import Phone, plain_name
+from visemic.mouth.visemes import VisemeTable
+from visemic.report import Reporter
 from visemic.talker.english.phones import spread
 
 STAND_INS = "stand-ins.txt"
 _NEXT = ">"
 _COMMENT = re.compile("#.*")
+
+
+class StandIns:
+    """Replaces what training never saw, and tells the user of each choice once."""
+
+    def __init__(self, table: VisemeTable) -> None:
+        self._table, self._announced = table, set[str]()
+
+    def visemes(
+        self, wanted: Collection[str], known: Collection[str], reporter: Reporter
+    ) -> list[str]:
+        table = self._table
+        chosen = {viseme: table.stand_in(viseme, known) for viseme in sorted({*wanted})}
+        self._announce(
+            {table.described(a): table.described(b) for a, b in chosen.items()}, reporter
+        )
+        return [chosen[viseme] for viseme in wanted]
+
+    def phones(
+        self, wanted: Sequence[str], known: Collection[str], reporter: Reporter
+    ) -> list[str]:
+        unseen = sorted({*wanted}.difference(known))
+        chosen = dict(zip(unseen, self._nearest_phones(unseen, known), strict=True))
+        self._announce(chosen, reporter)
+        return [chosen.get(phone, phone) for phone in wanted]
+
+    def _nearest_phones(self, unseen: list[str], known: Collection[str]) -> Iterable[str]:
+        table = self._table
+        looks = {phone: viseme for phone in known if (viseme := table.viseme(phone))}
+        if unknown := [phone for phone in unseen if not (looks and table.viseme(phone))]:
+            names = listing(with_near_matches(unknown, list(known)))
+            remedy = "Use the phones that the talker was trained on."
+            raise VisemicError(f"the talker has no model or stand-in for {names}", remedy=remedy)
+        for phone, viseme in zip(unseen, table.visemes(unseen), strict=True):
+            nearest = table.stand_in(viseme, set(looks.values()))
+            alike = [other for other in looks if looks[other] == nearest]
+            yield max(alike, key=lambda other: _shared_classes(phone, other))
+
+    def _announce(self, chosen: Mapping[str, str], reporter: Reporter) -> None:
+        if pairs := [
+            f"{a} by {b}" for a, b in chosen.items() if a != b and a not in self._announced
+        ]:
+            reporter.notice(f"never seen in training, so played by a stand-in: {', '.join(pairs)}")
+        self._announced.update(chosen)
+
+
+def _shared_classes(first: str, second: str) -> int:
+    classes = (VISIBLE_CLASSES | AUDIBLE_CLASSES).values()
+    return sum((first in phones) == (second in phones) for phones in classes)
 
 
 def read_stand_ins(folder: Path) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from visemic.formats.phones import read_phones
 from visemic.formats.points import read_points
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.contours import LipLayout, mouth_of
-from visemic.talker.inputs import read_inputs
+from visemic.talker.inputs import read_inputs, speech_from
 from visemic.talker.voices import text_search
 from visemic.talker.voices.transcriber import Transcriber
 
@@ -145,6 +145,14 @@ def test_a_high_voice_and_a_long_silence_move_no_word(grid, sentences, tmp_path,
     known = [silence + word.end / speed for word in reference(grid, "words", name)]
     assert not found.misfits
     np.testing.assert_allclose([word.end for word in spoken(found.words)], known, atol=0.08)
+
+
+def test_subtitles_with_their_audio_are_aligned(recordings, tmp_path):
+    text = recordings[0].with_suffix(".txt").read_text()
+    (tmp_path / "a.srt").write_text(f"1\n00:00:00,000 --> 00:00:02,900\n{text}")
+    speech = speech_from(recordings[0], None, tmp_path / "a.srt", Notices())
+    found = Transcriber().transcribe(speech, Notices()).hypotheses[0]
+    assert found == visemic.align(recordings[0], text=text)[speech.name].phones
 
 
 def test_threads_share_a_transcriber_and_need_no_temporary_folder(recordings, monkeypatch):

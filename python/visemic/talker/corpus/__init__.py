@@ -77,10 +77,10 @@ class PhoneFiles:
         folder = place.parent if place.is_file() else place
         self.paths = NamedFiles(folder)
         for file in [place.name] if place.is_file() else _files(place, extensions):
-            is_mlf = file.lower().endswith(".mlf")
-            entries = read_phones(folder / file, reporter) if is_mlf else {}
+            holds_many = file.lower().endswith((".mlf", ".ctm"))
+            entries = read_phones(folder / file, reporter) if holds_many else {}
             self._from_mlfs |= {name: PackedPhones.of(phones) for name, phones in entries.items()}
-            for name in entries if is_mlf else [_stem(file)]:
+            for name in entries if holds_many else [_stem(file)]:
                 self.paths.add(name, file)
 
     def read(self, name: str, *, reporter: Reporter | None = None) -> list[Phone]:

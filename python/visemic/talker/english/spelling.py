@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from visemic.mouth.phone_features import phones_with
+
 Phones = tuple[str, ...]
 
 # The first pattern that matches at a place gives the phones. V is a vowel letter, C a consonant,
@@ -54,6 +56,6 @@ def guess(word: str, known: Callable[[str], Phones]) -> Phones:
 
 
 def _plural(stem: Phones) -> Phones:
-    if stem[-1] in ("s", "z", "sh", "zh", "ch", "jh"):
+    if stem[-1] in phones_with("sibilant"):
         return (*stem, "ih", "z")
-    return (*stem, "s" if stem[-1] in ("p", "t", "k", "f", "th") else "z")
+    return (*stem, "s" if stem[-1] in phones_with("voiceless") else "z")

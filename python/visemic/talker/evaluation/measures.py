@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles, Mask
-from visemic.mouth.articulation import PRESSED
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.distances import distance_names, to_distances
 from visemic.mouth.motion import Motion
+from visemic.mouth.phone_features import PRESSED
 from visemic.mouth.phones import plain_name
 from visemic.talker.evaluation.sentences import Sentence
 

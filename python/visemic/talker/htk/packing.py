@@ -18,8 +18,9 @@ from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus
 from visemic.talker.corpus.cleaning import clean
 from visemic.talker.htk.parameter_files import ParameterFiles
-from visemic.talker.htk.units import announce_stand_ins, timed_units
+from visemic.talker.htk.units import timed_units
 from visemic.talker.shapes.coding import CODING, Coding
+from visemic.talker.stand_ins import StandIns
 from visemic.talker.training import announce, nothing_usable
 
 RATE = 100
@@ -47,7 +48,7 @@ def pack(
         raise nothing_usable(files, cleaned)
     spoken = {phone.name for speech in clips.speeches for phone in speech.phones}
     known = set(table.visemes(spoken))
-    announce_stand_ins(table, table.stand_ins, known, reporter)
+    StandIns(table).visemes(table.stand_ins, known, reporter)
     coding = Coding.learn(clips, RATE)
     with OwnOutputs(folder, "pack") as outputs:
         written = ParameterFiles(clips.speeches, RATE, folder, outputs)

@@ -1,14 +1,12 @@
 """From timed phones to visemes that last whole frames."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from visemic.arrays import Offsets
 from visemic.mouth.motion import frame_times
 from visemic.mouth.phones import Phone
-from visemic.mouth.visemes import VisemeTable
-from visemic.report import Reporter
 from visemic.talker.speech import Speech
 
 
@@ -41,18 +39,6 @@ def frame_ends(phones: Sequence[Phone], rate: float, frames: int, least: int) ->
     ends: Offsets = np.floor(spare + 0.5).clip(0, frames - reserved[-1]).astype(np.int64) + reserved
     ends[-1] = frames
     return ends
-
-
-def announce_stand_ins(
-    table: VisemeTable, wanted: Collection[str], known: Collection[str], reporter: Reporter
-) -> None:
-    pairs = [
-        f"{table.described(viseme)} by {table.described(table.stand_in(viseme, known))}"
-        for viseme in sorted(wanted)
-        if viseme not in known
-    ]
-    if pairs:
-        reporter.notice(f"never seen in training, so played by a stand-in: {', '.join(pairs)}")
 
 
 def timed_units(

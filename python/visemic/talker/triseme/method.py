@@ -16,10 +16,11 @@ from visemic.mouth.visemes import trisemes
 from visemic.report import Reporter
 from visemic.talker.folder import damaged
 from visemic.talker.htk.trained import load_tied_models, read_names
-from visemic.talker.htk.units import announce_stand_ins, frame_ends, with_silence_edges
+from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingData
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.speech import Speech
+from visemic.talker.stand_ins import StandIns
 from visemic.talker.triseme.scripts import every_triseme
 from visemic.talker.triseme.settings import PAPER, SEEN, STAGES, TABLE, TrisemeSettings
 
@@ -49,7 +50,7 @@ class Triseme(Method[TrisemeSettings]):
         self.known = read_names(folder / "visemes.list")
         if not self.table.stand_ins.keys() >= set(self.known):
             raise damaged(folder / TABLE)
-        self._announced = set[str]()
+        self._stand_ins = StandIns(self.table)
 
     @cached_property
     def models(self) -> ModelSet:
@@ -74,9 +75,7 @@ class Triseme(Method[TrisemeSettings]):
     def model_rows(self, phones: Sequence[Phone], reporter: Reporter) -> list[int]:
         """Return each phone's triseme model, with stand-ins for visemes that were never seen."""
         visemes = self.table.visemes(phone.name for phone in phones)
-        announce_stand_ins(self.table, set(visemes) - self._announced, self.known, reporter)
-        self._announced.update(visemes)
-        names = trisemes([self.table.stand_in(viseme, self.known) for viseme in visemes])
+        names = trisemes(self._stand_ins.visemes(visemes, self.known, reporter))
         return [self.models.logical[name] for name in names]
 
     def trajectory(self, speech: Speech, reporter: Reporter) -> Doubles:

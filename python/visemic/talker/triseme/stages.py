@@ -14,9 +14,10 @@ from visemic.talker.htk.parameter_files import ParameterFiles
 from visemic.talker.htk.questions import question_file
 from visemic.talker.htk.recipe import QUESTIONS, Recipe
 from visemic.talker.htk.trained import FULL_LIST
-from visemic.talker.htk.units import announce_stand_ins, timed_units
+from visemic.talker.htk.units import timed_units
 from visemic.talker.method import TrainingData
 from visemic.talker.shapes.coding import CODING, Coding
+from visemic.talker.stand_ins import StandIns
 from visemic.talker.triseme.scripts import every_triseme, tying
 from visemic.talker.triseme.settings import AFTER_FEATURES, SEEN, STAGES, TABLE, TrisemeSettings
 from visemic.talker.work import settings_but
@@ -56,7 +57,7 @@ def _write_data(
     clips = data.clips
     spoken = Lazy(lambda speech: [phone.name for phone in speech.phones], clips.speeches)
     known = set(table.visemes({name for names in spoken for name in names}))
-    announce_stand_ins(table, table.stand_ins, known, reporter)
+    StandIns(table).visemes(table.stand_ins, known, reporter)
     seen = {name for names in spoken for name in trisemes(table.visemes(names))}
     rate = data.frame_rate * (settings.upsampling or max(1, round(100 / data.frame_rate)))
     coding = Coding.learn(clips, rate, settings.components)

@@ -8,8 +8,8 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats, Mask
 from visemic.formats.sphinx import CEPSTRA, STREAMS
-from visemic.mouth.articulation import PRESSED
 from visemic.mouth.motion import interpolate
+from visemic.mouth.phone_features import PRESSED, phones_with
 from visemic.mouth.phones import SILENCE, Phone, without_gaps
 from visemic.parallel.blas import one_blas_thread
 from visemic.talker.speech import Speech
@@ -26,7 +26,7 @@ _WARPS = (0.94, 1.0, 1.06, 1.12, 1.17)
 _HIGHER_WARPS, _HIGHER_MARGIN = (1.28, 1.4, 1.53, 1.67, 1.82), 0.5
 """Those of children and of voices that were pitched up, which must fit clearly better."""
 _TRIAL_SAMPLES, _VOWEL_RANGE, _HIGH_PITCH = 10 * SAMPLE_RATE, 15, 250
-_NOISES = frozenset("p t k b d g f v th dh hh".split())
+_NOISES = phones_with("stop | fricative !sibilant")
 """What clicks and breaths are heard as."""
 
 Span = tuple[float, float]

@@ -6,7 +6,7 @@ from visemic.errors import StrPath, VisemicError
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
 from visemic.talker.english.lexicon import Lexicon, Word
-from visemic.talker.english.timing import english_phones, spoken
+from visemic.talker.english.timing import english_phones, phrases_of, spoken
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import align_words
 from visemic.talker.voices.recogniser import Span, analysed, recognised
@@ -26,6 +26,8 @@ class Transcriber:
         self._lexicon = Lexicon(dictionary)
 
     def transcribe(self, speech: Speech, reporter: Reporter) -> Transcription:
+        if speech.sound and (text := phrases_of(speech.phones)):
+            speech = speech._replace(phones=(), text=text)
         if speech.phones:
             return _certain(english_phones(speech.phones, self._lexicon, reporter))
         if not speech.sound:
