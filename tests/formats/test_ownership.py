@@ -44,7 +44,7 @@ def test_a_changed_file_is_kept_and_named_every_time():
     for text in "23":
         write(text, reporter=(notices := Notices()))
         assert held() == {"a": "9", "b": text}
-        assert "points/a. To have new ones, move or delete" in notices.said[0]
+        assert "points/a. Choose another output" in notices.said[0]
 
 
 @pytest.mark.parametrize(("names", "reporter"), [("ab", None), ("a", Notices())])

@@ -54,7 +54,7 @@ def lips(talker):
 def test_training_keeps_an_edited_file_and_says_how_to_go_on(name):
     edit(f"anna/{name}", r"\Z", "\n")
     before = results("anna")
-    with pytest.raises(VisemicError, match=f"changed: {name}. To have new ones.*give it as"):
+    with pytest.raises(VisemicError, match=f"changed: {name}. Choose another output.*give it as"):
         visemic.train("corpus", "anna", **QUICK)
     assert results("anna") == before and not Path("anna.work").exists()
 

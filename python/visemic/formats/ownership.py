@@ -65,7 +65,7 @@ class Record:
             f"kept, as visemic {self.command} replaces only what it wrote and nobody changed:"
             f" {listing(names, 20)}"
         )
-        remedy = f"To have new ones, move or delete these, or choose another output.{advice}"
+        remedy = f"Choose another output, or move or delete these if they are not needed.{advice}"
         return VisemicError(cause, file=self.folder, remedy=remedy)
 
     def add(self, lines: Iterable[str]) -> None:
