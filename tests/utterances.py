@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from visemic.mouth.motion import Animation, Motion
+from visemic.mouth.motion import ARTICULATION, VISEMES, Animation, Motion
 from visemic.mouth.phones import Phone
 from visemic.talker.demo.synthetic import speak
 
@@ -28,3 +28,15 @@ def channel_utterance(**channels):
     """Each channel has a value at 0, 0.7 and 1.4 seconds."""
     values = np.array(list(channels.values()), float).T
     return utterance(motion=Motion(tuple(channels), np.array([0, 0.7, 1.4]), values))
+
+
+def articulation(visemes):
+    """Each viseme lasts 0.2 s, with a probability of 0.86."""
+    names = np.repeat(visemes.split(), 10)
+    probabilities = 0.01 + 0.85 * (names[:, None] == np.array(VISEMES))
+    values = np.column_stack([0.8 * (names == "aa"), names == "U", probabilities])
+    return Motion(ARTICULATION, (np.arange(len(names)) + 0.5) / 50, values)
+
+
+def heard_utterance(visemes):
+    return lazy_utterance()._replace(phones=(), articulation=articulation(visemes))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import visemic
-from utterances import MIDDLE, utterance
+from utterances import MIDDLE, heard_utterance, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.talker.demo.synthetic import timed
@@ -87,3 +87,17 @@ def test_own_shapes_and_phones(tsv, tmp_path):
     mapping.write_text("big @open\n")
     with pytest.raises(VisemicError, match="no shape is for silence"):
         tsv(utterance(), mapping=mapping)
+
+
+@pytest.mark.parametrize("vowel", ["aa", "AH0", "iy", "uw"])
+@pytest.mark.parametrize("seconds", [0.075, 0.09])
+def test_each_vowel_between_closures_opens_the_mouth(tsv, vowel, seconds):
+    names = ["m", vowel, "p", vowel, "b", vowel, "m"]
+    phones = [Phone(n, 0.3 + i * seconds, 0.3 + (i + 1) * seconds) for i, n in enumerate(names)]
+    never_open = utterance([Phone("m", 0, 1.4)])._replace(phones=[*phones, Phone("sil", 1, 1.4)])
+    assert re.fullmatch("XA([B-F]A){3}X+", "".join(shape for _, shape in tsv(never_open)))
+
+
+def test_predicted_visemes_choose_the_shapes(tsv):
+    cues = tsv(heard_utterance("sil PP aa FF SS U sil"))
+    assert "".join(shape_at(cues, time) for time in np.arange(0.1, 1.4, 0.2)) == "XADGBFX"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import visemic
-from utterances import MIDDLE, channel_utterance, lazy_utterance, utterance
+from utterances import MIDDLE, channel_utterance, heard_utterance, lazy_utterance, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, timed
@@ -98,3 +98,38 @@ def test_a_mapping_renames_channels(table, tmp_path):
         mapping.write_text(text)
         with pytest.raises(VisemicError, match=cause):
             table(animation, "arkit", mapping=mapping)
+
+
+def test_the_jaw_stays_shut_on_s_however_far_the_lips_part(table):
+    names = "s iy s aa".split()
+    phones = [Phone(name, 0.3 * i, 0.3 * (i + 1)) for i, name in enumerate(names)]
+    found = table(lazy_utterance()._replace(phones=[*phones, Phone("sil", 1.2, 1.4)]), "arkit")
+    s, iy, _, aa = found["JawOpen"][[9, 27, 45, 63]]
+    assert s < 0.03 and 0.05 < iy < 0.25 and aa > 0.5
+    assert found["MouthLowerDownLeft"][9] > 0.2
+
+
+def test_predicted_visemes_drive_the_curves_without_phones(table):
+    heard = heard_utterance("sil PP aa FF SS U sil")
+    oculus, arkit = table(heard, "oculus"), table(heard, "arkit")
+    weights, middles = np.array([oculus[name] for name in VISEMES]), np.arange(6, 84, 12)
+    assert [
+        VISEMES[i][7:] for i in weights[:, middles].argmax(0)
+    ] == "sil PP aa FF SS U sil".split()
+    np.testing.assert_allclose(weights.sum(axis=0), 1, atol=1e-4)
+    _, p, aa, f, s, uw, _ = ({name: arkit[name][i] for name in arkit} for i in middles)
+    assert p["JawOpen"] < 0.01 and s["JawOpen"] < 0.06 and aa["JawOpen"] > 0.4
+    assert f["MouthRollLower"] > 0.6 and uw["MouthPucker"] > 0.4
+
+
+def test_strength_scales_the_curves_but_not_the_contacts(table):
+    phones = [(name, middle - 0.1, middle + 0.1) for name, middle in MIDDLE.items()]
+    usual, mumbled = (visemic.load().animate(phones, strength=s) for s in (1, 0.5))
+    for format, name, frame, ratio in [
+        ("arkit", "JawOpen", AA, 0.5),
+        ("arkit", "MouthPucker", UW, 0.5),
+        ("oculus", "viseme_PP", P, 1),
+    ]:
+        found = table(mumbled, format)[name][frame] / table(usual, format)[name][frame]
+        assert found == pytest.approx(ratio, abs=0.15)
+    assert table(mumbled, "oculus")["viseme_aa"][AA] < 0.6 * table(usual, "oculus")["viseme_aa"][AA]
