@@ -56,6 +56,12 @@ TEXTS = {
     "tie.hed": 'RO 1.0 tri.stats\nQS "L_b" {b-*}\nQS "R_c" {*+c,*+a}\n'
     + "".join(f'TB 0.5 "a{n}_" {{*-a+*.state[{n}]}}\n' for n in (2, 3))
     + "ST out/trees\nCO out/tied\n",
+    "global": "~b global <MMFIDMASK> * <PARAMETERS> MIXBASE <NUMCLASSES> 1\n"
+    "<CLASS> 1 {*.state[2-3].mix[1-2]}\n",
+    "classes.hed": "LS stats\nRC 2 r {a.state[2-3].mix}\n",
+    "mllr.cfg": "ADAPTKIND = TREE\nREGTREE = r.tree\nSPLITTHRESH = 30\nMLLRDIAGCOV = T\n",
+    "cmllr.cfg": 'TRANSKIND = CMLLR\nSPLITTHRESH = 9\nBLOCKSIZE = "IntVec 2 1 3"\nSAVEBINARY = T\n',
+    "hlda.cfg": "TRANSKIND = SEMIT\nSPLITTHRESH = 0\nNUMNUISANCEDIM = 1\nSEMITIED2INPUTXFORM = T\n",
     "unseen.hed": "LT trees\nAU unseen\n",
     "unseen": "b-a+b\nc-a+c\n",
     "questions": 'QS "L_b" {b-*}\nQS "R_c" {*+c,*+a}\n',
@@ -97,6 +103,12 @@ COMMANDS = {
     f"HERest {_DATA} {_HSMM} -u mvwdmv -M out -R out list list": "hmm dur 0.fea",
     f"HERest {_DATA} -H hmm -p 1 -M out list": "0.fea",
     "HERest -H hmm -p 0 -M out list HER1.acc": "HER1.acc",
+    f"HERest -C mllr.cfg -u a -K out a {_DATA} -H hmm list": "mllr.cfg r.tree r.base 0.fea",
+    f"HERest -C cmllr.cfg -u a -a -J . a -K out b {_DATA} -H hmm list": "cmllr.cfg global fea.a",
+    f"HERest -u pmv -a -J . b -E . b {_DATA} -H hmm -M out list": "fea.b",
+    f"HERest -C hlda.cfg -u st -K out {_DATA} -H hmm -M out list": "hlda.cfg 0.fea",
+    f"HERest {_DATA} -H hlda/hmm -M out list": "hlda/hmm",
+    "HHEd -H hmm -M out classes.hed list": "classes.hed stats",
     f"HSMMAlign {_DATA} {_HSMM} -m out list list": "dur 0.fea",
     "HHEd -H hmm -M out mix.hed list": "mix.hed hmm",
     "HHEd -H single -M out group.hed list": "group.hed stats single",
@@ -199,10 +211,14 @@ def build(folder):
         write_file("full", format_mmf(random_models(rng, shapes, (4,), full=True), binary=True))
         _write_data(models, rng)
         make_corpus(Path("corpus"), count=4)
-        os.mkdir("out")
+        os.mkdir("out"), os.mkdir("hlda")
         for command in [
             f"HERest {_DATA} -H hmm -M out -s stats -g dur list",
             f"HERest {_DATA} -H hmm -p 1 list",
+            "HHEd -H hmm classes.hed list",
+            f"HERest -C mllr.cfg -u a -K . a {_DATA} -H hmm list",
+            f"HERest -C cmllr.cfg -u a -K . b {_DATA} -H hmm list",
+            f"HERest -C hlda.cfg -u st -K hlda {_DATA} -H hmm -M hlda list",
             "HHEd -H single -w cloned clone.hed list",
             "HHEd -H cloned -w tied.mmf tie.hed triphones",
             "HParse grammar net",

@@ -75,6 +75,8 @@ inline ModelSet view_model_set(py::handle object) {
       .state_weights = indices("state_weights"),
       .model_states = view_ragged<const int32_t>(object.attr("model_states")),
       .model_transitions = indices("model_transitions"),
+      .feature_maps = numbers("feature_maps"),
+      .gaussian_maps = indices("gaussian_maps"),
   };
   check_consistent(set);
   return set;

@@ -56,14 +56,27 @@ WordGraph unlinked(const Pronunciations& pronunciations) {
 class Decoder {
  public:
   Decoder(py::handle models, float undefined, int threads)
-      : mixtures_(view_model_set(models), threads, undefined), threads_(threads) {
+      : set_(view_model_set(models)), mixtures_(set_, threads, undefined), threads_(threads) {
     require(threads > 0, "at least one thread is needed");
-    const auto& matrices = mixtures_.set().transitions;
+    const auto& matrices = set_.transitions;
     for (int64_t row = 0; row < matrices.size(); ++row) {
       const int size = static_cast<int>(std::sqrt(matrices[row].size()));
       require(size > 2, "a transition matrix has no emitting state");
       topologies_.emplace_back(matrices[row], size - 2);
     }
+  }
+
+  // From now on, scores with an adaptation of the models. Graphs stay valid.
+  void adapt(const py::object& models) {
+    const ModelSet set = view_model_set(models);
+    require(std::ranges::equal(set.state_pdfs, set_.state_pdfs), "these are other models");
+    {
+      const Unlocked unlocked;
+      const std::lock_guard lock(busy_);
+      searches_.clear();
+      mixtures_ = Mixtures(set, threads_, mixtures_.undefined());
+    }
+    adapted_ = models;
   }
 
   void cross_words(decltype(Vocabulary::model_of) model_of) {
@@ -129,10 +142,12 @@ class Decoder {
   // Keeps the GIL, so that no other thread adds entries meanwhile.
   Graph graph(const WordGraph& words) const {
     const Watch watch(run_signal_handlers);
-    return {this, {expand(words, vocabulary_), mixtures_.set(), topologies_}};
+    return {this, {expand(words, vocabulary_), set_, topologies_}};
   }
 
   Vocabulary vocabulary_;
+  ModelSet set_;
+  py::object adapted_;
   Mixtures mixtures_;
   int threads_;
   std::vector<Topology> topologies_;
@@ -156,6 +171,7 @@ PYBIND11_MODULE(decode, module) {
       .def_property_readonly("links", [](const Graph& self) { return self.graph.links.size(); });
   py::class_<Decoder>(module, "Decoder")
       .def(py::init<py::handle, float, int>(), py::keep_alive<1, 2>())
+      .def("adapt", &Decoder::adapt)
       .def("cross_words", &Decoder::cross_words)
       .def("add_entry", &Decoder::add_entry)
       .def("sentence", &Decoder::sentence, py::keep_alive<0, 1>())

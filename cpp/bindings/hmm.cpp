@@ -29,26 +29,45 @@ py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians, 
 Statistics view_statistics(py::handle object, const ModelSet& set) {
   const Statistics statistics{
       view_ragged<double>(object.attr("moments")), view<double>(object.attr("components")),
-      view<double>(object.attr("states")), view<double>(object.attr("transitions"))};
+      view<double>(object.attr("states")), view<double>(object.attr("transitions")),
+      view_ragged<const int32_t>(object.attr("blocks"))};
   check_matches(statistics, set);
   return statistics;
 }
 
-// Forward-backward on batches of utterances, under models that must not change meanwhile.
+bool has_same_parts(const ModelSet& a, const ModelSet& b) {
+  const auto width = [](const ModelSet& set) {
+    return [&set](int32_t mean) { return set.means[mean].size(); };
+  };
+  return std::ranges::equal(a.gaussian_means, b.gaussian_means, {}, width(a), width(b)) &&
+         a.pdf_weights.values.size() == b.pdf_weights.values.size() &&
+         a.state_weights.size() == b.state_weights.size() &&
+         a.transitions.values.size() == b.transitions.values.size();
+}
+
+// Forward-backward on batches of utterances, under models that must not change meanwhile. The sums
+// are for `trained`: the same set, an adaptation of it, or with `two_models` any other.
 class BatchTrellis {
  public:
   BatchTrellis(py::handle models, py::handle options, py::handle accumulators, int threads,
-               float undefined)
+               float undefined, py::handle trained, bool two_models)
       : mixtures_(view_model_set(models), threads, undefined,
                   options.attr("temperature").cast<float>()),
+        trained_(trained.is(models) ? mixtures_.set() : view_model_set(trained)),
+        maps_(trained_),
         options_(trellis_options(options)) {
+    require(std::ranges::equal(trained_.stream_widths, mixtures_.set().stream_widths) &&
+                (two_models || trained.is(models) || has_same_parts(trained_, mixtures_.set())),
+            "the models that are trained do not match those that align");
+    if (two_models)
+      second_.emplace(trained_, threads, undefined, options.attr("temperature").cast<float>());
     require(threads > 0, "threads must be positive");
     workspaces_.resize(threads);
     options_.prune_to_fit = true;
     if (accumulators.is_none()) {
       options_.sharing = Sharing::none;
     } else {
-      statistics_ = view_statistics(accumulators, mixtures_.set());
+      statistics_ = view_statistics(accumulators, trained_);
     }
   }
 
@@ -60,10 +79,12 @@ class BatchTrellis {
       const Unlocked unlocked;
       const int threads = static_cast<int>(workspaces_.size());
       parallel_for(std::ssize(utterances), threads, [&](int64_t u, int worker) {
-        if (!workspaces_[worker]) workspaces_[worker] = std::make_unique<Workspace>(mixtures_);
+        if (!workspaces_[worker])
+          workspaces_[worker] =
+              std::make_unique<Workspace>(mixtures_, second_ ? &*second_ : nullptr);
         forward_backward(utterances[u], options_, *workspaces_[worker], posteriors_[u]);
       });
-      if (statistics_) accumulate(mixtures_.set(), utterances, posteriors_, *statistics_, threads);
+      if (statistics_) accumulate(trained_, maps_, utterances, posteriors_, *statistics_, threads);
     }
     py::list outcomes;
     for (const Posteriors& result : posteriors_) outcomes.append(outcome(result));
@@ -82,6 +103,9 @@ class BatchTrellis {
   }
 
   Mixtures mixtures_;
+  ModelSet trained_;
+  FeatureMaps maps_;
+  std::optional<Mixtures> second_;
   TrellisOptions options_;
   std::optional<Statistics> statistics_;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
@@ -92,6 +116,7 @@ int64_t update(py::handle models, py::handle accumulators, py::handle streams, p
                bool means, bool variances, int threads) {
   const ModelSet set = view_model_set(models);
   const Statistics statistics = view_statistics(accumulators, set);
+  require(statistics.blocks.size() == 0, "sums by blocks are for estimating transforms");
   const GaussianUpdate plan{view<const int32_t>(streams), view_ragged<float>(floors), means,
                             variances};
   const Unlocked unlocked;
@@ -116,8 +141,8 @@ PYBIND11_MODULE(hmm, module) {
   module.def("k_means", &cluster);
   module.def("update_gaussians", &update);
   py::class_<BatchTrellis>(module, "Trellis")
-      .def(py::init<py::handle, py::handle, py::handle, int, float>(), py::keep_alive<1, 2>(),
-           py::keep_alive<1, 4>())
+      .def(py::init<py::handle, py::handle, py::handle, int, float, py::handle, bool>(),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 4>(), py::keep_alive<1, 7>())
       .def("run", &BatchTrellis::run);
 }
 

@@ -1,3 +1,4 @@
+#include <pybind11/functional.h>
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
@@ -52,13 +53,14 @@ PyObject* fault_type;
 
 class Reader {
  public:
-  py::list read(const py::buffer& data, const py::str& default_name) {
+  py::list read(const py::buffer& data, const py::str& default_name,
+                const mmf::TransformReader& read_transform) {
     const py::buffer_info& buffer = buffers_.emplace_back(data.request());
     require(buffer.ndim == 1 && buffer.strides[0] == 1, "expected bytes");
     const std::string_view bytes(static_cast<const char*>(buffer.ptr), buffer.size);
     const std::string name = encoded(default_name);
     std::vector<mmf::Definition> definitions;
-    released([&] { definitions = reader_.read(bytes, name); });
+    released([&] { definitions = reader_.read(bytes, name, read_transform); });
     std::array<py::list, mmf::kLevels> names, rows;
     for (const mmf::Definition& macro : definitions) {
       names[macro.level].append(decoded(macro.name));
@@ -96,6 +98,9 @@ class Reader {
     fields["full_covariance"] = reader_.full_covariance;
     fields["hts_dialect"] = reader_.hts_dialect;
     fields["set_id"] = reader_.set_id ? decoded(*reader_.set_id) : py::none();
+    fields["parent_transform"] =
+        reader_.parent_transform ? decoded(*reader_.parent_transform) : py::none();
+    fields["nuisance_size"] = reader_.nuisance_size;
     reader_ = {};
     buffers_.clear();
     return fields;
@@ -161,9 +166,11 @@ mmf::NamedSet named_set(py::handle models, const py::list& names, const Array<in
           {binary, hts, octal, natural_order ? std::endian::native : std::endian::big}};
 }
 
-py::bytes options(const mmf::NamedSet& named, const py::object& set_id, const std::string& kinds) {
-  return mmf::format_options(
-      named, set_id.is_none() ? std::nullopt : std::optional(encoded(set_id)), kinds);
+py::bytes options(const mmf::NamedSet& named, const py::object& set_id, int nuisance_size,
+                  const std::string& kinds) {
+  return mmf::format_options(named,
+                             set_id.is_none() ? std::nullopt : std::optional(encoded(set_id)),
+                             nuisance_size, kinds);
 }
 
 py::bytes next_piece(mmf::Pieces& pieces) {

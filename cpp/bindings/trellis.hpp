@@ -22,6 +22,8 @@ inline Utterance view_utterance(py::handle object) {
     utterance.durations = {reinterpret_cast<const DurationScore*>(values.data()),
                            values.size_bytes() / sizeof(DurationScore)};
   }
+  if (const py::object trained = object.attr("trained_models"); !trained.is_none())
+    utterance.trained_models = view<const int32_t>(trained);
   return utterance;
 }
 

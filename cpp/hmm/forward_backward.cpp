@@ -16,6 +16,11 @@ void forward_backward(const Utterance& utterance, const TrellisOptions& options,
   const Chain chain(workspace.scorer.mixtures().set(), utterance.models);
   require(utterance.durations.empty() || std::ssize(utterance.durations) == chain.nodes(),
           "each state of the transcription needs a duration");
+  std::optional<Chain> second;
+  if (workspace.trained_scorer)
+    second.emplace(workspace.trained_scorer->mixtures().set(), utterance.trained_models);
+  const Chain& trained = second ? *second : chain;
+  require(trained.nodes() == chain.nodes(), "both sets need the same numbers of states");
   result.is_aligned = result.is_too_large = false;
   result.frames_needed = chain.shortest_path();
   result.log_likelihood = result.forced_beam = 0;
@@ -29,13 +34,14 @@ void forward_backward(const Utterance& utterance, const TrellisOptions& options,
   const Band band(chain, utterance.frames.count, utterance.ends);
   const auto run = utterance.durations.empty() ? run_markov : run_semi_markov;
   for (const Beam beam : options.beams) {
-    result.is_aligned = run({utterance, options, chain, band, beam, workspace}, result);
+    result.is_aligned = run({utterance, options, chain, trained, band, beam, workspace}, result);
     if (result.is_aligned || result.is_too_large) break;
   }
   for (const double width : kWidthsToFit) {
     if (!result.is_too_large || !options.prune_to_fit) return;
     result.is_too_large = false;
-    result.is_aligned = run({utterance, options, chain, band, Beam{width}, workspace}, result);
+    result.is_aligned =
+        run({utterance, options, chain, trained, band, Beam{width}, workspace}, result);
     result.forced_beam = width;
   }
 }

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Utterance {
   std::span<const int32_t> ends = {};
   // Empty for an HMM. For an HSMM, whose transitions have no self-loops, one for each node.
   std::span<const DurationScore> durations = {};
+  // In two-model re-estimation, the transcription in the set that is being trained.
+  std::span<const int32_t> trained_models = {};
 };
 
 struct TrellisOptions {
@@ -45,9 +48,14 @@ struct TrellisOptions {
 
 // Memory that a thread keeps from one utterance to the next.
 struct Workspace {
-  explicit Workspace(const Mixtures& mixtures) : scorer(mixtures) {}
+  // With `trained`, the states' posteriors are shared among that set's components instead.
+  explicit Workspace(const Mixtures& mixtures, const Mixtures* trained = nullptr)
+      : scorer(mixtures) {
+    if (trained) trained_scorer.emplace(*trained);
+  }
 
   Scorer scorer;
+  std::optional<Scorer> trained_scorer;
   Buffer<float> choices;
 };
 

@@ -51,8 +51,7 @@ class MarkovTrellis final : public Trellis {
   }
 
   void go_forward(NodeValues first, Posteriors& result) override {
-    RunWriter runs(chain, workspace.scorer, utterance.frames, options.sharing,
-                   options.smallest_posterior, result);
+    RunWriter runs = run_writer(options.sharing, result);
     if (options.count_durations) result.duration_moments.resize(chain.nodes());
     ages_.resize(result.duration_moments.size());
     now_ = std::move(first);

@@ -22,6 +22,9 @@ void check_gaussians(const ModelSet& set) {
               all_within(set.gaussian_variances, kNone, set.variances.size()) &&
               all_within(set.gaussian_inverses, kNone, set.inverses.size()),
           "a Gaussian refers to a vector that does not exist");
+  require((set.gaussian_maps.empty() || set.gaussian_maps.size() == set.gaussian_means.size()) &&
+              all_within(set.gaussian_maps, kNone, set.feature_maps.size()),
+          "a Gaussian refers to a feature map that does not exist");
   for (size_t g = 0; g < set.gaussian_means.size(); ++g) {
     const size_t width = set.means[set.gaussian_means[g]].size();
     const int32_t variance = set.gaussian_variances[g], inverse = set.gaussian_inverses[g];
@@ -29,6 +32,9 @@ void check_gaussians(const ModelSet& set) {
     require(variance == kNone ? set.inverses[inverse].size() == width * width
                               : set.variances[variance].size() == width,
             "a Gaussian's mean and covariance differ in size");
+    require(set.map_of(g) == kNone ||
+                set.feature_maps[set.map_of(g)].size() == 1 + width + width * width,
+            "a Gaussian and its feature map differ in size");
   }
 }
 

@@ -21,9 +21,14 @@ struct ModelSet {
   std::span<const int32_t> state_weights;
   Ragged<const int32_t> model_states;
   std::span<const int32_t> model_transitions;
+  Ragged<float> feature_maps;
+  std::span<const int32_t> gaussian_maps;
 
   int streams() const { return static_cast<int>(stream_widths.size()); }
   int32_t pdf(int64_t state, int stream) const { return state_pdfs[state * streams() + stream]; }
+  int32_t map_of(int64_t gaussian) const {
+    return gaussian_maps.empty() ? kNone : gaussian_maps[gaussian];
+  }
   float stream_weight(int64_t state, int stream) const {
     return state_weights[state] == kNone ? 1.0f : stream_weights[state_weights[state]][stream];
   }

@@ -42,7 +42,9 @@ void write_full_terms(std::span<const float> mean, std::span<const float> invers
 }
 
 Component prepare(const ModelSet& set, int32_t gaussian, float* terms) {
-  const float constant = static_cast<float>(-0.5 * gconst(set, gaussian));
+  const int32_t map = set.map_of(gaussian);
+  const float log_jacobian = map == kNone ? 0 : set.feature_maps[map][0];
+  const float constant = static_cast<float>(log_jacobian - 0.5 * gconst(set, gaussian));
   const auto mean = set.means[set.gaussian_means[gaussian]];
   const bool is_full = set.gaussian_variances[gaussian] == kNone;
   if (is_full) {
@@ -62,7 +64,7 @@ void anneal(Component& gaussian, std::span<float> terms, float temperature) {
 }  // namespace
 
 Mixtures::Mixtures(const ModelSet& set, int threads, float undefined, float temperature)
-    : set_(set), undefined_(undefined), starts_{0}, stream_starts_(set.streams() + 1) {
+    : set_(set), maps_(set), undefined_(undefined), starts_{0}, stream_starts_(set.streams() + 1) {
   std::partial_sum(set.stream_widths.begin(), set.stream_widths.end(), stream_starts_.begin() + 1);
 
   const int64_t count = std::ssize(set.gaussian_means);
@@ -116,6 +118,21 @@ void Scorer::load(Frames frames, int64_t first) {
   }
   for (const int32_t pdf : scored_) places_[pdf] = kNone;
   scored_.clear();
+  mapped_starts_.assign(mixtures_.maps().size() * set_.streams(), kNone);
+  mapped_size_ = 0;
+}
+
+const float* Scorer::stream_rows(int stream, int32_t map) {
+  const float* const rows = &block_[mixtures_.stream_start(stream) * kBlockFrames];
+  if (map == kNone) return rows;
+  int64_t& start = mapped_starts_[int64_t{map} * set_.streams() + stream];
+  if (start == kNone) {
+    start = static_cast<int64_t>(mapped_size_);
+    mapped_size_ += mixtures_.maps()[map].width * kBlockFrames;
+    mapped_.resize(std::max(mapped_.size(), mapped_size_));
+    map_block_(mixtures_.maps()[map], rows, mapped_.data() + start);
+  }
+  return mapped_.data() + start;
 }
 
 void Scorer::count_defined(int stream) {
@@ -132,10 +149,15 @@ void Scorer::count_defined(int stream) {
 void Scorer::score_into(int32_t pdf, int stream, Range frames, float* rows) {
   require(mixtures_.stream_start(stream + 1) <= width_, "the frames lack a stream that is in use");
   const auto components = mixtures_[pdf];
-  const StreamRows values{&block_[mixtures_.stream_start(stream) * kBlockFrames],
-                          set_.multi_space[stream] ? &defined_[stream * kBlockFrames] : nullptr,
-                          scratch_.data()};
-  score_components_(components.data(), static_cast<int>(components.size()), values, frames, rows);
+  const float* const defined =
+      set_.multi_space[stream] ? &defined_[stream * kBlockFrames] : nullptr;
+  const int count = static_cast<int>(components.size());
+  const int together = set_.gaussian_maps.empty() ? count : 1;
+  for (int c = 0; c < count; c += together) {
+    const float* const values = stream_rows(stream, set_.map_of(components[c].gaussian));
+    score_components_(&components[c], together, {values, defined, scratch_.data()}, frames,
+                      rows + c * kBlockFrames);
+  }
 }
 
 float* Scorer::score_components(int32_t pdf, int stream, Range frames) {

@@ -2,6 +2,8 @@
 //
 //   log b(o) = sum over streams s of  weight_s * log sum over m of  c_sm N(o_s; mean_sm, cov_sm)
 //
+// A Gaussian that has a feature map scores |det A| N(A o + b) instead.
+//
 // Work is done only for the states and blocks asked for, so a beam saves scoring too.
 #pragma once
 
@@ -9,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "hmm/feature_maps.hpp"
 #include "hmm/model_set.hpp"
 #include "hmm/scoring.simd.hpp"
 #include "support/buffer.hpp"
@@ -35,6 +38,7 @@ class Mixtures {
   Mixtures(const ModelSet& set, int threads, float undefined = kUndefined, float temperature = 1);
 
   const ModelSet& set() const { return set_; }
+  const FeatureMaps& maps() const { return maps_; }
   // The live components of a pdf.
   std::span<const Component> operator[](int64_t pdf) const {
     return std::span(components_).subspan(starts_[pdf], starts_[pdf + 1] - starts_[pdf]);
@@ -45,6 +49,7 @@ class Mixtures {
 
  private:
   ModelSet set_;
+  FeatureMaps maps_;
   float undefined_;
   Buffer<float> terms_;
   std::vector<Component> components_;
@@ -78,6 +83,8 @@ class Scorer {
   const float* score_pdf(int32_t pdf, int stream);
   void score_into(int32_t pdf, int stream, Range frames, float* rows);
   void count_defined(int stream);
+  // A stream of the block as seen through a feature map, valid until the next call.
+  const float* stream_rows(int stream, int32_t map);
 
   const Mixtures& mixtures_;
   const ModelSet& set_;
@@ -87,10 +94,15 @@ class Scorer {
   // The pdfs scored in this block, their rows, and each pdf's place among them (or kNone).
   std::vector<int32_t> scored_, places_;
   std::vector<float> pdf_rows_;
+  // The rows mapped in this block, and where those of each map and stream start (or kNone).
+  std::vector<float> mapped_;
+  std::vector<int64_t> mapped_starts_;
+  size_t mapped_size_ = 0;
 
   decltype(&baseline::score_components) score_components_ = VISEMIC_SELECT(score_components);
   decltype(&baseline::log_sum_rows) log_sum_rows_ = VISEMIC_SELECT(log_sum_rows);
   decltype(&baseline::transpose) transpose_ = VISEMIC_SELECT(transpose);
+  decltype(&baseline::map_block) map_block_ = VISEMIC_SELECT(map_block);
 };
 
 }  // namespace visemic

@@ -125,8 +125,7 @@ class SemiMarkovTrellis final : public Trellis {
   void go_forward(NodeValues entering, Posteriors& result) override {
     const auto sharing =
         options.sharing == Sharing::posterior ? Sharing::tempered : options.sharing;
-    RunWriter runs(chain, workspace.scorer, utterance.frames, sharing, options.smallest_posterior,
-                   result);
+    RunWriter runs = run_writer(sharing, result);
     result.duration_moments.resize(chain.nodes());
     Range nodes = chain.nodes_of(band.possible(0));
     for (int64_t frame = 0; frame < frames_; ++frame) {

@@ -11,12 +11,14 @@ namespace visemic {
 
 // A view of visemic.hmm.accumulators.Accumulators. A Gaussian's row of `moments` is its occupancy,
 // then the weighted sum of x - mean, then that of its squares (or, with full covariance, of its
-// outer products, as a whole matrix).
+// outer products, as a whole matrix). If there are `blocks`, the occupancy is followed instead by
+// the sum and the outer products of each block in turn. x is seen through any feature map.
 struct Statistics {
   Ragged<double> moments;
   std::span<double> components;   // occupancies, like ModelSet::pdf_weights.values
   std::span<double> states;       // occupancies
   std::span<double> transitions;  // counts, like ModelSet::transitions.values
+  Ragged<const int32_t> blocks;   // no rows, or each Gaussian's block sizes
 };
 
 // Throws std::invalid_argument unless the statistics have the shapes that the models need.
@@ -24,7 +26,7 @@ void check_matches(const Statistics& statistics, const ModelSet& set);
 
 // Adds each utterance's posteriors to the statistics. Every sum is made by one thread in the order
 // of the utterances, so the number of threads changes no bit of the result.
-void accumulate(const ModelSet& set, std::span<const Utterance> utterances,
+void accumulate(const ModelSet& set, const FeatureMaps& maps, std::span<const Utterance> utterances,
                 std::span<const Posteriors> posteriors, const Statistics& statistics, int threads);
 
 struct GaussianUpdate {

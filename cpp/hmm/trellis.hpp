@@ -13,6 +13,7 @@ struct Pass {
   const Utterance& utterance;
   const TrellisOptions& options;
   const Chain& chain;
+  const Chain& trained_chain;  // the same, except in two-model re-estimation
   const Band& band;
   Beam beam;
   Workspace& workspace;
@@ -34,12 +35,17 @@ class Trellis : protected Pass {
     result.log_likelihood = *log_likelihood;
     std::copy_n(first.data(), chain.nodes(), &counts_[chain.start_row()]);
     go_forward(std::move(first), result);
-    result.transitions = chain.transition_counts(counts_);
+    if (!workspace.trained_scorer) result.transitions = chain.transition_counts(counts_);
     return true;
   }
 
  protected:
   ~Trellis() = default;
+
+  RunWriter run_writer(Sharing sharing, Posteriors& result) {
+    Scorer& scorer = workspace.trained_scorer ? *workspace.trained_scorer : workspace.scorer;
+    return {trained_chain, scorer, utterance.frames, sharing, options.smallest_posterior, result};
+  }
 
   // Takes backward_ to frame 0, or returns false if no node is left on the way.
   virtual bool go_back() = 0;

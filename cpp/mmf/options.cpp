@@ -23,6 +23,14 @@ void Reader::options() {
       full_covariance = token == Token::full_c;
     } else if (token == Token::hmm_set_id) {
       set_id = in_.name();
+    } else if (token == Token::proj_size) {
+      nuisance_size = in_.integer(0, kMaxSize, "the number of nuisance dimensions");
+    } else if (token == Token::input_xform) {
+      transform();
+    } else if (token == Token::parent_xform) {
+      in_.next();
+      if (!in_.at_macro('a')) in_.expected("~a and the transform's name");
+      parent_transform = in_.name();
     } else if (token == Token::other_word) {
       if (kinds.empty() || kinds.back().word != in_.word())
         kinds.push_back({in_.word(), in_.place()});

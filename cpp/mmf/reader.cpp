@@ -12,6 +12,8 @@ namespace {
 // Dead components take no room in a file, so their number needs a limit of its own.
 constexpr int64_t kComponentsPerByte = 4;
 
+constexpr std::string_view kTransformLetters = "abfgjrxy";
+
 bool is_floor(const std::string& name) { return name.starts_with("varFloor"); }
 
 template <class T>
@@ -23,7 +25,9 @@ std::string text(int64_t number) { return std::to_string(number); }
 
 }  // namespace
 
-std::vector<Definition> Reader::read(std::string_view bytes, const std::string& default_name) {
+std::vector<Definition> Reader::read(std::string_view bytes, const std::string& default_name,
+                                     const TransformReader& read_transform) {
+  read_transform_ = &read_transform;
   files.push_back({bytes, {}});
   files.back().runs.reserve(bytes.size() / 128);
   component_allowance_ += kComponentsPerByte * std::ssize(bytes);
@@ -32,6 +36,10 @@ std::vector<Definition> Reader::read(std::string_view bytes, const std::string& 
     if (in_.at_macro('o')) {
       in_.next();
       options();
+    } else if (in_.token() == Token::macro &&
+               kTransformLetters.find(in_.letter()) != std::string_view::npos) {
+      transform();
+      in_.next();
     } else if (in_.token() == Token::begin_hmm) {
       if (!found.empty() && found.back().level == kModel) in_.expected("~h and the model's name");
       found.push_back({kModel, default_name, model()});
@@ -42,6 +50,11 @@ std::vector<Definition> Reader::read(std::string_view bytes, const std::string& 
   hts_dialect |= in_.hts_codes();
   files.back().order = in_.order();
   return found;
+}
+
+void Reader::transform() {
+  const int64_t start = in_.place() - files.back().bytes.data();
+  in_.skip((*read_transform_)(start)-start);
 }
 
 Definition Reader::definition() {

@@ -2,6 +2,7 @@
 // numbers lie. The second converts them on several threads, into arrays of exactly the right size.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -55,16 +56,21 @@ struct File {
   std::endian order = std::endian::big;
 };
 
+// Reads the transform macro or <INPUTXFORM> at an offset in the file, and returns where it ends.
+using TransformReader = std::function<int64_t(int64_t)>;
+
 class Reader {
  public:
   // Reads a file's structure and returns its macros. Macros of earlier files may be used. A model
   // without ~h is called `default_name`. The bytes must outlive the reader.
-  std::vector<Definition> read(std::string_view bytes, const std::string& default_name);
+  std::vector<Definition> read(std::string_view bytes, const std::string& default_name,
+                               const TransformReader& read_transform);
 
   Tables tables;
   std::vector<File> files;
   std::vector<KindWord> kinds;
-  std::optional<std::string> set_id;
+  std::optional<std::string> set_id, parent_transform;
+  int nuisance_size = 0;
   bool full_covariance = false, hts_dialect = false;
 
  private:
@@ -73,6 +79,7 @@ class Reader {
   int32_t part(Level level);
   int32_t reference(Level level);
   void options();
+  void transform();
   void set_streams(std::vector<int32_t> widths, std::vector<int32_t> flags, const char* place);
   std::vector<int32_t> stream_values(int lowest, int highest, const char* meaning);
   int32_t numbers(Level level);
@@ -88,6 +95,7 @@ class Reader {
   void require_token(Token token) const;
 
   Scanner in_;
+  const TransformReader* read_transform_ = nullptr;
   std::array<std::unordered_map<std::string, int32_t>, kModel> macros_;
   std::vector<int> mixture_counts_;
   int64_t component_allowance_ = 1 << 20;

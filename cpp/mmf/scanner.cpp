@@ -9,8 +9,7 @@ namespace visemic::mmf {
 namespace {
 
 constexpr size_t kMaxWord = 64;
-constexpr char kTransforms[] = "adaptation and input transforms", kDurations[] = "duration vectors",
-               kDiscrete[] = "discrete models",
+constexpr char kDurations[] = "duration vectors", kDiscrete[] = "discrete models",
                kCovariances[] = "Cholesky and transform covariances";
 
 struct Refusal {
@@ -32,10 +31,7 @@ constexpr Refusal kRefusals[] = {
     {"XFORMC", -1, kCovariances},
     {"XFORM", 23, kCovariances},
     {"INVDIAGC", -1, "inverse variances"},
-    {"INPUTXFORM", -1, kTransforms},
-    {"PARENTXFORM", -1, kTransforms},
-    {"PROJSIZE", -1, kTransforms},
-    {"RCLASS", -1, kTransforms},
+    {"RCLASS", -1, "regression classes as HTK 3.2 stored them"},
 };
 
 [[noreturn]] void refuse(const std::string& what, const char* feature, const char* place) {
@@ -104,9 +100,7 @@ void Scanner::next() {
     letter_ = static_cast<char>(cursor_[1] | 32);
     cursor_ += 2;
     if (letter_ == 'd') refuse("~d", kDurations, place_);
-    if (std::string_view("abcfgjrxy").find(letter_) != std::string_view::npos) {
-      refuse({'~', letter_}, kTransforms, place_);
-    }
+    if (letter_ == 'c') refuse("~c", kCovariances, place_);
   } else {
     token_ = Token::junk;
   }
@@ -135,10 +129,10 @@ void Scanner::binary_keyword() {
   binary_ = true;
   int code = static_cast<uint8_t>(cursor_[1]);
   cursor_ += 2;
-  // <NULLD> always follows <VECSIZE>, so its code tells the dialects apart.
+  // <NULLD> or <PROJSIZE> always follows <VECSIZE>, so its code tells the dialects apart.
   if (token_ == Token::vec_size) {
-    hts_codes_ = code == kMsdInfoCode + 1;
-  } else if (code == kMsdInfoCode) {
+    hts_codes_ = code == kMsdInfoCode + 1 || code == kLastMovedCode + 1;
+  } else if (code == kMsdInfoCode && token_ != Token::proj_size) {
     hts_codes_ = true;
     token_ = Token::msd_info;
     return;

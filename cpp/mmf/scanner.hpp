@@ -28,6 +28,11 @@ class Scanner {
   float number();
   // Reads one of <TMIX>'s weights, and returns how many times it stands, at most `most`.
   int repeated_weight(float& weight, int most);
+  // Passes over bytes that something else has read, from the start of the current token.
+  void skip(int64_t bytes) {
+    cursor_ = place_;
+    take(bytes);
+  }
   // The result lasts until the next call.
   const std::string& name();
   // Passes over a run of numbers without converting them, and returns where it starts.

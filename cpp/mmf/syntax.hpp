@@ -45,6 +45,9 @@ enum class Token : uint8_t {
   inv_covar = 22,
   gconst = 24,
   trans_p = 27,
+  proj_size = 31,
+  parent_xform = 91,
+  input_xform = 109,
   hmm_set_id = 119,
   msd_info = 128,
   diag_c,
@@ -85,6 +88,9 @@ constexpr Keyword kKeywords[] = {
     {"DIAGC", Token::diag_c},
     {"FULLC", Token::full_c},
     {"HMMSETID", Token::hmm_set_id},
+    {"PROJSIZE", Token::proj_size},
+    {"PARENTXFORM", Token::parent_xform},
+    {"INPUTXFORM", Token::input_xform},
 };
 
 // Empty for a token that is not a keyword.

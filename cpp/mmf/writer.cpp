@@ -236,7 +236,7 @@ NamedSet::NamedSet(const ModelSet& models, std::vector<Definition> definitions, 
 }
 
 std::string format_options(const NamedSet& named, const std::optional<std::string>& set_id,
-                           const std::string& kinds) {
+                           int nuisance_size, const std::string& kinds) {
   std::string buffer;
   TokenPrinter out(buffer, named.style);
   const auto per_stream = [&](Token token, std::span<const int32_t> values) {
@@ -257,6 +257,10 @@ std::string format_options(const NamedSet& named, const std::optional<std::strin
   if (std::ranges::max(set.multi_space) > 0) per_stream(Token::msd_info, set.multi_space);
   out.keyword(Token::vec_size);
   out.integer(std::accumulate(set.stream_widths.begin(), set.stream_widths.end(), int64_t{0}));
+  if (nuisance_size > 0) {
+    out.keyword(Token::proj_size);
+    out.integer(nuisance_size);
+  }
   out.keyword(Token::null_d);
   out.text(kinds);
   out.end_line();

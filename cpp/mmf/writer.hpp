@@ -23,7 +23,7 @@ struct NamedSet {
 
 // The ~o macro. `kinds` is its closing text, such as "<USER><DIAGC>".
 std::string format_options(const NamedSet& named, const std::optional<std::string>& set_id,
-                           const std::string& kinds);
+                           int nuisance_size, const std::string& kinds);
 
 // The definitions of some macros, a piece at a time. Other threads format the next pieces while
 // the caller writes this one, and their buffers are reused, so memory stays small and warm.

@@ -40,7 +40,7 @@ def test_hts_syntax_is_noticed(parse):
     ("text", "number", "message"),
     [
         ("XX 1", 2650, "at 'XX': this is not a command"),
-        ("RC 4 tree", 2640, r"RC \(regression classes\) is not supported"),
+        ("HK TIEDHS", 2640, r"HK \(tied-mixture and discrete storage\) is not supported"),
         ("MU two {a.state[2].mix}", 2650, "at 'two'"),
         ("MU 2.5 {a.state[2].mix}", 2650, "whole number"),
         ("MU 99999999 {a.state[2].mix}", 2651, "from 1 to 32767"),

@@ -270,8 +270,7 @@ def test_faults_are_located(read, old, new, number, line, token):
         ("<user>", "<DISCRETE>", "discrete"),
         ("<user>", "<user><GAMMAD>", "duration"),
         ("<TransP>", "<DURATION> 1 1 <TransP>", "duration"),
-        ("<user>", "<user><INPUTXFORM>", "transforms"),
-        ("~h", '~b "global" ~h', "transforms"),
+        ("~h", '~c "factor" ~h', "Cholesky"),
     ],
 )
 def test_other_kinds_of_model_are_refused_by_name(read, old, new, feature):

@@ -117,6 +117,9 @@ def both_ways(cli, cluster, local, tmp_path, monkeypatch):
     return run
 
 
+GLOBAL_CLASS = "~b global <MMFIDMASK> * <PARAMETERS> MIXBASE <NUMCLASSES> 2\n" + "".join(
+    f"<CLASS> {n} {{*.state[2-9].stream[{n}].mix[1-99]}}\n" for n in (1, 2)
+)
 DATA = ["-S", "train.scp", "-I", "phones.mlf", "-H", "02-phones/models.mmf"]
 
 
@@ -128,6 +131,13 @@ def test_the_tools_give_the_same_files_and_messages(both_ways, cli, tmp_path):
     hsmm = [*DATA, "-N", durations, "-e", "phones.list", "phones.list"]
     short = "s000.htk=features/s000.htk[0,3]"  # too short to align
     pairs = [word for n in range(10) for word in (f"features/s00{n}.htk", f"{{out}}/{n}")]
+    (tmp_path / "cfg").write_text("TRANSKIND = CMLLR\nSPLITTHRESH = 10\n")
+    (tmp_path / "global").write_text(GLOBAL_CLASS)
+    speakers = ["-C", tmp_path / "cfg", "-h", "*/s00%.htk", "-J", tmp_path, "x"]
+    assert (
+        cli("HERest", *speakers, "-u", "a", "-K", tmp_path, "x", *DATA, "phones.list").status == 0
+    )
+    adapting = [*speakers, "-a"]
     for command, count in [
         (
             [
@@ -145,6 +155,9 @@ def test_the_tools_give_the_same_files_and_messages(both_ways, cli, tmp_path):
             ],
             3,
         ),
+        (["HERest", *adapting, "-u", "a", "-K", "{out}", "y", *DATA, "phones.list"], 10),
+        (["HERest", *adapting, "-E", tmp_path, "x", "-M", "{out}", *DATA, "phones.list"], 1),
+        (["HVite", "-k", *speakers, "-w", loop, *DATA, "-l", "{out}", words, "phones.list"], 10),
         (["HSMMAlign", "-f", "-m", "{out}", *hsmm, short], 10),
         (["HVite", "-a", "-f", *DATA, "-i", "{out}/a.mlf", words, "phones.list", short], 1),
         (["HVite", "-w", loop, *DATA, "-l", "{out}", words, "phones.list"], 10),

@@ -17,7 +17,14 @@ def update_gaussians(
 
 class Trellis:
     def __init__(
-        self, models: object, options: object, accumulators: object, threads: int, undefined: float
+        self,
+        models: object,
+        options: object,
+        accumulators: object,
+        threads: int,
+        undefined: float,
+        trained: object,
+        two_models: bool,
     ) -> None: ...
     def run(
         self, batch: Sequence[object]

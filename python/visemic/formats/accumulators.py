@@ -20,7 +20,7 @@ from visemic.hmm.model_set import ModelSet
 MAGIC = b"visemic acc\n"
 VERSION = 1
 _HEADER = struct.Struct("<12sIIQI")
-_AGAIN = "Run HERest -p N again for this shard, with the models given here."
+_AGAIN = "Run HERest -p N again for this shard, with the models and the -u given here."
 
 
 def _crc(pieces: Iterable[bytes | memoryview]) -> int:
@@ -30,12 +30,20 @@ def _crc(pieces: Iterable[bytes | memoryview]) -> int:
     return value
 
 
-def fingerprint(models: ModelSet) -> int:
-    """Identify the models' names, values and sharing, in the order in which they were loaded."""
+def fingerprint(models: ModelSet, sums: Accumulators) -> int:
+    """Identify the models' names, values and sharing, in the order in which they were loaded.
+
+    The blocks of a semi-tied pass count too. Other sums have none.
+    """
     numbers = [models.means, models.variances, models.inverses, models.stream_weights]
     numbers += [models.transitions, models.pdf_weights]
     links = [models.gaussian_means, models.gaussian_variances, models.pdf_gaussians.values]
-    links += [models.state_pdfs, models.model_states.values, models.model_transitions]
+    links += [
+        models.state_pdfs,
+        models.model_states.values,
+        models.model_transitions,
+        sums.blocks.values,
+    ]
     arrays = [table.values.astype("<f4", copy=False) for table in numbers]
     arrays += [np.ascontiguousarray(link, "<i4") for link in links]
     by_row = sorted((macro.row, name) for name, macro in models.macros["h"].items())
@@ -45,14 +53,14 @@ def fingerprint(models: ModelSet) -> int:
 def format_accumulators(sums: Accumulators, models: ModelSet) -> list[Content]:
     arrays = [array.astype("<f8", copy=False).data for array in sums.arrays()]
     count = sum(map(len, arrays))
-    return [_HEADER.pack(MAGIC, VERSION, fingerprint(models), count, _crc(arrays)), *arrays]
+    return [_HEADER.pack(MAGIC, VERSION, fingerprint(models, sums), count, _crc(arrays)), *arrays]
 
 
 def merge_accumulator_files(
-    paths: Sequence[StrPath], model_sets: Sequence[ModelSet]
+    paths: Sequence[StrPath], model_sets: Sequence[ModelSet], sums: Sequence[Accumulators]
 ) -> list[Accumulators]:
     """Add each file to the sums of the set that it was made from."""
-    totals = {fingerprint(models): Accumulators(models) for models in model_sets}
+    totals = {fingerprint(models, own): own for models, own in zip(model_sets, sums, strict=True)}
     seen: dict[tuple[int, int], StrPath] = {}
     for path in paths:
         owner, checksum, values = _read(path)

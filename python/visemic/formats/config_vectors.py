@@ -28,10 +28,16 @@ def string_vector(config: Config, name: str, keyword: str = "StrVec") -> list[st
 
 
 def integer_vector(config: Config, name: str) -> list[int] | None:
-    words = string_vector(config, name, "IntVec")
-    if words and not all(word.isdecimal() and len(word) < 10 for word in words):
+    return (
+        None if string_vector(config, name, "IntVec") is None else integer_vectors(config, name)[0]
+    )
+
+
+def integer_vectors(config: Config, name: str) -> list[list[int]]:
+    vectors = string_vectors(config, name, "IntVec")
+    if not all(word.isdecimal() and len(word) < 10 for words in vectors for word in words):
         raise config[name].error(f"{name} must hold whole numbers", 'Write it like "IntVec 2 1 3".')
-    return None if words is None else [int(word) for word in words]
+    return [list(map(int, words)) for words in vectors]
 
 
 def number_vector(config: Config, name: str) -> list[float]:

@@ -79,6 +79,14 @@ def _letter(scanner: Scanner) -> str:
     return letters
 
 
+def _transform_file(scanner: Scanner) -> str:
+    path = scanner.word("a file name")
+    if scanner.more_on_line():
+        cause = "AX with a state mapping is not supported"
+        raise UnsupportedError(2640, cause, remedy="Give the transform's file alone.")
+    return path
+
+
 _ENDINGS = {
     "h": "a",
     "t": "a.transP",
@@ -102,6 +110,7 @@ GRAMMAR: dict[str, tuple[str, *tuple[Reader, ...]]] = {
         _items("t"),
     ),
     "AU": ("LIST: build unseen models from the trees", _FILE),
+    "AX": ("FILE: apply a speaker's transform", _transform_file),
     "CL": ("LIST: clone models", _FILE),
     "CM": ("DIR: write the trees' leaves for hts_engine", _FILE),
     "CO": ("LIST: merge identical models and write their list", _FILE),
@@ -112,11 +121,13 @@ GRAMMAR: dict[str, tuple[str, *tuple[Reader, ...]]] = {
         _letters,
         _counted(_word("a suffix"), "a count"),
     ),
+    "DR": ("NAME: make a regression tree from the loaded trees", _word("a name")),
     "DV": (": make covariances diagonal",),
     "FA": ("SCALE: floor variances at a share of their average", _number("a scale")),
     "FC": (": make covariances full",),
     "FV": ("FILE: load and apply variance floors", _FILE),
     "IT": ("FILE: tie by the loaded trees, and write them pruned", _FILE),
+    "IX": ("FILE: the same as XF", _FILE),
     "JM": ("FILE ITEMS: take states or streams from other models", _FILE, _items("sp")),
     "JO": ("SIZE FLOOR: make TI pool mixtures", _SIZE, _number("a weight floor")),
     "LS": ("FILE: load statistics", _FILE),
@@ -126,13 +137,21 @@ GRAMMAR: dict[str, tuple[str, *tuple[Reader, ...]]] = {
     "MT": ("LIST [NEWLIST]: make triphones from biphones", _FILE, _optional(_FILE)),
     "MU": ("[+]N ITEMS: split components", lambda scanner: scanner.skip("+"), _SIZE, _items("p")),
     "NC": ("N PREFIX ITEMS: tie in N clusters", _integer("a count"), _MACRO, _items("s")),
+    "PR": (": make an HLDA transform the input transform",),
     "PS": (
         "N POWER [STEPS]: share out components by occupancy",
         _number("an average number of components", MAX_COMPONENTS),
         _number("a power", 10),
         _optional(_integer("a number of steps"), 1),
     ),
+    "PX": ("FILE: name the set's semi-tied transform", _FILE),
     "QS": ("NAME {PATTERNS}: define a question", Scanner.question),
+    "RC": (
+        "N NAME [ITEMS]: grow a regression tree",
+        _integer("a number of classes"),
+        _word("a name"),
+        _optional(_items("pm")),
+    ),
     "RN": ("NAME: name the set", _optional(_word("a name"), "Standard")),
     "RO": ("N [FILE]: set the least occupancy of a cluster", _THRESHOLD, _optional(_FILE)),
     "RT": ("I J ITEMS: remove a transition", _STATE, _STATE, _items("t")),
@@ -147,23 +166,17 @@ GRAMMAR: dict[str, tuple[str, *tuple[Reader, ...]]] = {
     "TI": ("NAME ITEMS: tie", _MACRO, _items()),
     "TR": ("N: set the trace level", lambda scanner: scanner.integer("a level", 0, _LARGEST)),
     "UT": ("ITEMS: untie", _items("tswpmuv")),
+    "XF": ("FILE: set the input transform", _FILE),
 }
 """Each command's summary, then a reader for each of its arguments."""
 
 REFUSED = {
-    "AX": "adaptation transforms",
     "CQS": "continuous questions, which are for neural networks",
-    "DR": "regression trees",
     "HK": "tied-mixture and discrete storage",
-    "IX": "input transforms",
-    "PR": "projections",
-    "PX": "adaptation transforms",
-    "RC": "regression classes",
     "RM": "subtracting a model's mean",
     "SM": "state mapping",
-    "XF": "input transforms",
 }
-_HTS_ONLY = {"CM", "CT", "DM", "DV", "IT", "JM"}
+_HTS_ONLY = {"CM", "CT", "DM", "DR", "DV", "IT", "JM"}
 
 
 def read_edit_script(path: StrPath, *, skip_continuous: bool = False) -> EditScript:

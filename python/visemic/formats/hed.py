@@ -39,9 +39,9 @@ def format_pattern(pattern: str) -> str:
 class Scanner:
     """Reads a file word by word. `number` is HTK's error for bad syntax in it."""
 
-    def __init__(self, path: StrPath, number: int = 2650) -> None:
+    def __init__(self, path: StrPath, number: int = 2650, text: str | None = None) -> None:
         self.path = path
-        self.text = read_text(path, 5010)
+        self.text = read_text(path, 5010) if text is None else text
         self.at = 0
         self.saw_bare_stream = False
         """Whether an item list ended in .stream[...], which only HTS allows."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 import mmap
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Ragged
@@ -21,7 +23,7 @@ UNSUPPORTED = 7001
 
 _TOKEN = re.compile(rb'~\w\s*"[^"\n]*"|~\w +[!-~]+|<\w*>|[!-~]+')
 _REMEDIES = {
-    UNSUPPORTED: "Use models that have Gaussian mixtures and no transforms.",
+    UNSUPPORTED: "Use models that have Gaussian mixtures.",
     7030: "Make the sizes agree with each other and with ~o.",
     7031: "Correct the value, or train the model again with a variance floor.",
     7032: "Give the same ~o options, with <VECSIZE> and a kind, before the first model.",
@@ -42,12 +44,15 @@ def _contents(path: StrPath) -> bytes | mmap.mmap:
 class MmfReader:
     """Reads files into one set. A file may use the macros of those before it."""
 
-    def __init__(self, reporter: Reporter = SILENT) -> None:
+    def __init__(self, reporter: Reporter = SILENT, transform_folders: Sequence[str] = ()) -> None:
+        """The folders are searched for the transforms and classes that a file only names."""
         self.macros: dict[str, dict[str, Macro]] = {letter: {} for letter in MACRO_TYPES}
         self._reporter = reporter
         self._reader = kernels.Reader()
         self._files: list[tuple[StrPath, bytes | mmap.mmap]] = []
         self._sources: list[str] = []
+        self._folders = transform_folders
+        self._transforms: dict[str, Any] = {"transform_macros": {}, "transform_texts": {}}
 
     def read(self, path: StrPath, model: str | None = None) -> None:
         """Read an MMF, or else the file of one `model`, whose macros then have no source.
@@ -55,16 +60,30 @@ class MmfReader:
         A model that has no ~h takes its file's name. One that is defined again is replaced.
         """
         source = os.fspath(path) if model is None else None
-        if source is not None:
-            self._sources.append(source)
         self._files.append((path, _contents(path)))
         name = model or os.path.splitext(os.path.basename(path))[0]
         try:
-            levels = self._reader.read(self._files[-1][1], name)
+            levels = self._reader.read(self._files[-1][1], name, self._read_transform)
         except kernels.FaultError as fault:
             raise self._error(*fault.args) from None
         for letter, (names, rows) in zip(MACRO_TYPES, levels, strict=True):
             self.macros[letter].update(zip(names, macros_of(rows, source), strict=True))
+        is_other = source in self._transforms["transform_texts"] and not any(n for n, _ in levels)
+        if source is not None and not is_other:
+            self._sources.append(source)
+
+    def _read_transform(self, start: int) -> int:
+        from visemic.formats.transforms import Library
+
+        (path, data), fields = self._files[-1], self._transforms
+        library = Library(fields["transform_macros"], self._folders)
+        input_transform, end = library.read_within(path, data, start)
+        if input_transform:
+            fields["input_transform"] = input_transform
+        else:
+            earlier = fields["transform_texts"].get(os.fspath(path), b"")
+            fields["transform_texts"][os.fspath(path)] = earlier + data[start:end] + b"\n"
+        return end
 
     def finish(self) -> ModelSet:
         """Return the set, with each physical model as a logical one too."""
@@ -75,7 +94,7 @@ class MmfReader:
             raise self._error(*fault.args) from None
         fields |= {name: Ragged(*pair) for name, pair in fields.items() if type(pair) is tuple}
         logical = {name: macro.row for name, macro in self.macros["h"].items()}
-        models = ModelSet(kind, **fields, macros=self.macros, logical=logical)
+        models = ModelSet(kind, **fields, **self._transforms, macros=self.macros, logical=logical)
         models.state_pdfs = models.state_pdfs.reshape(-1, max(models.streams, 1))
         models.sources = self._sources
         _check_floors(models)

@@ -28,6 +28,8 @@ class Style(NamedTuple):
     """Write the bytes of names that are not ASCII as escapes."""
     natural_order: bool = False
     """Write binary numbers in this machine's byte order, not big-endian."""
+    embeds_input_transform: bool = True
+    """SAVEINPUTXFORM: write the whole of an input transform, even if it has a name."""
 
 
 def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
@@ -86,8 +88,13 @@ class MmfWriter:
             style.natural_order,
         )
         kinds = f"<{models.kind}>{_covariance_kind(models, files['m'])}"
-        self.options = self._named.options(models.set_id, kinds)
+        self.options = self._named.options(models.set_id, models.nuisance_size, kinds)
         """The ~o macro."""
+        if models.parent_transform or models.input_transform:
+            from visemic.formats.transform_writer import format_set_transforms
+
+            own = models.parent_transform, models.input_transform
+            self.options += format_set_transforms(*own, style._replace(hts=hts))
 
     def definitions(self, macros: list[int]) -> Iterator[bytes]:
         try:

@@ -14,9 +14,13 @@ from visemic.hmm.model_set import NONE, ModelSet
 class Accumulators:
     """Float64 sums for one model set."""
 
-    def __init__(self, models: ModelSet) -> None:
+    def __init__(self, models: ModelSet, blocks: Ragged[np.int32] | None = None) -> None:
+        """With each Gaussian's block sizes, keep each block's sum and outer products."""
         widths = models.means.lengths[models.gaussian_means]
         squares = np.where(models.gaussian_variances == NONE, widths**2, widths)
+        self.blocks = Ragged.from_rows([], np.int32) if blocks is None else blocks
+        if blocks is not None:
+            squares = np.diff(starts_of(blocks.values**2)[blocks.starts])
         starts = starts_of(1 + widths + squares)
         # For each Gaussian: its occupancy, then the sums of x - mean and of its squares.
         self.moments = Ragged(np.zeros(starts[-1]), starts)

@@ -163,7 +163,7 @@ class Decoder:
         dictionary: Mapping[str, Sequence[Spoken]] | None = None,
         settings: DecoderSettings | None = None,
     ) -> None:
-        self.models = models
+        self.models = self._scored = models
         self.settings = settings or DecoderSettings()
         self.lexicon = Lexicon(models.logical, dictionary, self.settings.contexts)
         self._kernel = kernels.Decoder(models, self.settings.undefined, thread_count())
@@ -176,6 +176,12 @@ class Decoder:
         self._columns = np.flatnonzero(np.repeat(used, models.stream_widths))
         self._widths = dict.fromkeys([models.vector_size, len(self._columns)])
         self._reach = int(self._columns.max(initial=-1)) + 1
+
+    def adapt(self, models: ModelSet) -> None:
+        """From now on, score with these same models under a transform. Graphs stay valid."""
+        if models is not self._scored:
+            self._kernel.adapt(models)
+            self._scored = models
 
     def sentence(self, words: Sequence[str]) -> Graph:
         """Allow only these words, each in any of its pronunciations."""

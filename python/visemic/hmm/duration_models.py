@@ -47,7 +47,17 @@ def duration_moments(durations: ModelSet) -> tuple[Doubles, Doubles]:
     gaussians = duration_gaussians(durations)
     means = durations.means.matrix(durations.gaussian_means[gaussians])
     variances = durations.variances.matrix(durations.gaussian_variances[gaussians])
-    return means[..., 0].astype(float), variances[..., 0].astype(float)
+    if not len(durations.feature_maps):
+        return means[..., 0].astype(float), variances[..., 0].astype(float)
+    bias, scale = _feature_maps(durations, gaussians)
+    return (means[..., 0] - bias) / scale, variances[..., 0] / scale**2
+
+
+def _feature_maps(durations: ModelSet, gaussians: Indices) -> tuple[Doubles, Doubles]:
+    """Return b and a, where each Gaussian sees a duration d as a d + b."""
+    maps = np.vstack([durations.feature_maps.values.reshape(-1, 3), [0, 0, 1]])
+    chosen = maps[durations.gaussian_maps[gaussians]]
+    return chosen[..., 1], chosen[..., 2]
 
 
 def duration_scores(durations: ModelSet, limit: DurationLimit) -> Doubles:
@@ -77,6 +87,10 @@ def add_durations(
     """Add rows of sums of 1, d and d^2 to the accumulators of duration Gaussians."""
     mean = durations.means.values[durations.means.starts[durations.gaussian_means[gaussians]]]
     count, frames, squares = moments.T
+    if len(durations.feature_maps):
+        bias, scale = _feature_maps(durations, gaussians)
+        squares = scale**2 * squares + bias * (2 * scale * frames + bias * count)
+        frames = scale * frames + bias * count
     centred = frames - count * mean
     moments = np.stack([count, centred, squares - mean * (frames + centred)], axis=1)
     np.add.at(sums.moments.values, sums.moments.starts[gaussians, None] + np.arange(3), moments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
 from visemic.parallel.threads import thread_count
+
+if TYPE_CHECKING:
+    from visemic.hmm.adaptation.transforms import InputTransform
 
 NONE = -1
 """The index of a part that is absent."""
@@ -89,6 +92,23 @@ class ModelSet:
     # h: physical models
     model_states: Ragged[np.int32] = field(default_factory=_index_rows)
     model_transitions: Indices = field(default_factory=_no_indices)
+
+    # Only in a set to which transforms were applied: Gaussians that score |det A| N(A x + b).
+    feature_maps: Ragged[np.float32] = field(default_factory=_numbers)
+    """Each row has log |det A|, then b, then A column by column."""
+    gaussian_maps: Indices = field(default_factory=_no_indices)
+    """Empty, or for each Gaussian its row or NONE."""
+
+    input_transform: InputTransform | None = None
+    """What every frame goes through before it meets the models."""
+    parent_transform: str | None = None
+    """The name of a semi-tied transform, without which the models must not be used."""
+    nuisance_size: int = 0
+    """<PROJSIZE>: how many of the last dimensions HLDA has made the same for all Gaussians."""
+    transform_macros: dict[tuple[str, str], Any] = field(default_factory=dict)
+    """The transforms, classes and trees that are loaded, by macro letter and name."""
+    transform_texts: dict[str, bytes] = field(default_factory=dict)
+    """Their definitions as they stood in each MMF, to which saving returns them."""
 
     macros: dict[str, dict[str, Macro]] = field(
         default_factory=lambda: {letter: {} for letter in MACRO_TYPES}

@@ -74,6 +74,8 @@ class Utterance(NamedTuple):
     """The frame at which each model must end, if it is confined."""
     durations: Doubles | None = None
     """For an HSMM, a row of `duration_scores` for each state of the transcription."""
+    trained_models: Indices | None = None
+    """In two-model re-estimation, the transcription in the set that is being trained."""
 
 
 class Outcome(NamedTuple):
@@ -92,21 +94,45 @@ class Trellis:
     """Aligns utterances with models, which must not change meanwhile, and adds to `sums`."""
 
     def __init__(
-        self, models: ModelSet, options: TrellisOptions, sums: Accumulators | None = None
+        self,
+        models: ModelSet,
+        options: TrellisOptions,
+        sums: Accumulators | None = None,
+        trained: ModelSet | None = None,
+        *,
+        two_models: bool = False,
     ) -> None:
-        self._models = models
+        """The sums are for `trained`, if given: the same set under other transforms.
+
+        With `two_models` it is any other set, and `models` only aligns the states.
+        """
+        self._models = trained = trained or models
         self._sums = sums
+        self._log_jacobian = (
+            models.input_transform and models.input_transform.affine.log_determinant
+        )
         if options.temperature != 1:
             annealed = (models.transitions.values**options.temperature).astype(np.float32)
             models = replace(models, transitions=Ragged(annealed, models.transitions.starts))
-        self._kernel = kernels.Trellis(models, options, sums, thread_count(), options.undefined)
+        self._kernel = kernels.Trellis(
+            models, options, sums, thread_count(), options.undefined, trained, two_models
+        )
 
     def run(self, batch: Sequence[Utterance]) -> list[Outcome]:
         """Work on a batch with all threads. What cannot be aligned counts for nothing."""
         outcomes = list(map(Outcome._make, self._kernel.run(list(batch))))
+        if self._log_jacobian:
+            outcomes = [
+                outcome._replace(
+                    log_likelihood=outcome.log_likelihood + len(u.frames) * self._log_jacobian
+                )
+                for u, outcome in zip(batch, outcomes, strict=True)
+            ]
         aligned = [pair for pair in zip(batch, outcomes, strict=True) if pair[1].is_aligned]
         if self._sums is not None and aligned:
-            models = np.concatenate([utterance.models for utterance, _ in aligned])
+            models = np.concatenate(
+                [u.models if u.trained_models is None else u.trained_models for u, _ in aligned]
+            )
             frames = [len(utterance.frames) for utterance, _ in aligned]
             self._sums.count(models, frames, [outcome.log_likelihood for _, outcome in aligned])
             if moments := [

@@ -28,6 +28,8 @@ class UpdateOptions(NamedTuple):
     """As a multiple of MIN_MIXTURE_WEIGHT."""
     least_variance: float = 0.0
     """Holds whether or not floors apply."""
+    prior_frames: float | None = None
+    """MAPTAU: for a MAP estimate, how many frames the old parameters count for."""
 
 
 def update(
@@ -45,16 +47,22 @@ def update(
     rows = np.arange(len(models.model_states)) if chosen is None else np.flatnonzero(chosen)
     states = models.model_states.values[models.model_states.positions(rows)]
     pdfs = models.state_pdfs[_distinct(states, len(models.state_pdfs))]
+    if options.prior_frames is not None:
+        from visemic.hmm.adaptation.priors import with_prior
+
+        sums = with_prior(models, sums, options.prior_frames, moves_means="m" in options.parts)
     if "t" in options.parts:
         matrices = _distinct(models.model_transitions[rows], len(models.transitions))
         _update_transitions(models.transitions, matrices, sums.transitions)
     if "w" in options.parts:
         mixtures = _distinct(pdfs, len(models.pdf_weights))
         _update_weights(models, mixtures, sums.components, options.weight_floor)
+    if not {"m", "v"} & set(options.parts):
+        return
     singular = kernels.update_gaussians(
         models,
         sums,
-        _gaussian_streams(models, pdfs),
+        gaussian_streams(models, pdfs),
         variance_floors(models, options),
         "m" in options.parts,
         "v" in options.parts,
@@ -84,7 +92,7 @@ def _distinct(rows: Indices, count: int) -> Indices:
     return np.flatnonzero(used).astype(np.int32)
 
 
-def _gaussian_streams(models: ModelSet, pdfs: Indices) -> Indices:
+def gaussian_streams(models: ModelSet, pdfs: Indices) -> Indices:
     """Return the stream of each live Gaussian of `pdfs` (states, streams); NONE for the others."""
     streams = np.full(len(models.gaussian_means), NONE, np.int32)
     for stream in range(models.streams):

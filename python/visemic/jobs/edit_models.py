@@ -64,6 +64,12 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
+def _transform_command(command: str) -> Callable[..., None]:
+    from visemic.jobs.editing.transform_commands import COMMANDS  # few scripts need them
+
+    return COMMANDS[command]
+
+
 def edit_models(
     script: StrPath,
     files: ModelFiles,
@@ -73,7 +79,8 @@ def edit_models(
 ) -> ModelSet:
     """Nothing is written, by the script's commands either, unless everything succeeds.
 
-    A script with CM or CT saves the models only if `destination` names a place for them.
+    A script with CM or CT saves the models only if `destination` names a place for them, and one
+    with RC only if it names a file.
 
     >>> files = ModelFiles("phones", ["hmmdefs"])
     >>> models = edit_models("mixtures.hed", files, Destination(file="mixed.mmf"))
@@ -82,9 +89,10 @@ def edit_models(
     models = load_models(files, reporter)
     reporter.trace(f" {len(models.logical)}/{len(models.macros['h'])} Models Loaded")
     with Outputs(2611) as outputs:
-        run_script(edits, models, outputs, settings, reporter)
-        only_converts = any(edit.command in ("CM", "CT") for edit in edits.edits)
-        if destination.folder or destination.file or not only_converts:
+        run_script(edits, models, outputs, settings._replace(folder=destination.folder), reporter)
+        commands = {edit.command for edit in edits.edits}
+        is_asked = destination.file or (destination.folder and "RC" not in commands)
+        if is_asked or not commands & {"CM", "CT", "RC"}:
             save_models(models, destination, outputs)
     reporter.trace("Edit Complete")
     return models
@@ -114,7 +122,7 @@ def run_script(
         for edit in edits:
             reporter.trace(f"{command} (line {edit.line})")
             with session.running(edit.line):
-                _COMMANDS[command](session, *edit.arguments)
+                (_COMMANDS.get(command) or _transform_command(command))(session, *edit.arguments)
     # Macros that this script left idle stay: they may be leaves that a later AU needs.
     if idle:
         drop_macros(models, idle & idle_macros(models))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,8 +56,13 @@ class Transcripts:
         models: ModelSet,
         durations: Durations | None = None,
         confined: bool = False,
+        trained: Sequence[ModelSet] = (),
     ) -> None:
-        """With `confined`, each model keeps to the times of its label."""
+        """With `confined`, each model keeps to the times of its label.
+
+        In two-model re-estimation, `trained` holds the HMMs and any duration models that are
+        being trained, and the others only align.
+        """
         self._data = data.for_models(models, 7350)
         self._durations = durations
         self._confined = confined
@@ -68,6 +73,17 @@ class Transcripts:
         if durations:
             self.duration_models = self._models_of(durations.models, "duration model")
             self._check_sizes(models, durations.models.streams)
+        self._trained = None
+        if trained:
+            self._trained = self._models_of(trained[0], "model")
+            sizes = trained[0].model_states.lengths[self._trained]
+            cause = "the model and its alignment model have different numbers of states"
+            wrong = sizes != models.model_states.lengths[self.models]
+            self._refuse(wrong, 7030, cause, "Use alignment models of the same topology.")
+        if durations:
+            self.trained_durations = (
+                self._models_of(trained[1], "duration model") if trained else self.duration_models
+            )
         if confined and len(self.models):
             ends = self.table.ends if len(self.table.ends) else np.full(len(self.models), -1)
             self._refuse(ends < 0, 6550, "the label has no end time", "Add times, or remove -e.")
@@ -114,7 +130,8 @@ class Transcripts:
             if not self._durations.scores_last_state:
                 durations[-1, -1, 1:3] = 0
             durations = durations.reshape(-1, 4)
-        return Utterance(features.frames, self.models[rows], ends, durations)
+        trained = None if self._trained is None else self._trained[rows]
+        return Utterance(features.frames, self.models[rows], ends, durations, trained)
 
     def _end_frames(self, period: float) -> Indices:
         if period not in self._ends:

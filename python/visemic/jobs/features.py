@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
@@ -17,6 +17,9 @@ from visemic.parallel.threads import thread_count
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import stream_order
+
+if TYPE_CHECKING:
+    from visemic.hmm.adaptation.transforms import InputTransform
 
 BATCH_BYTES = 8 << 20
 THREAD_BYTES, THREAD_FILES = 2 << 20, 256
@@ -31,6 +34,7 @@ class _Expected(NamedTuple):
     width: int
     order: list[int] | None
     error_number: int
+    transform: InputTransform | None
 
 
 class _Cache(dict[DataFile, Features]):
@@ -70,7 +74,11 @@ class FeatureLoader:
         return loader
 
     def for_models(
-        self, kind: Kind | str, stream_widths: Iterable[int], error_number: int
+        self,
+        kind: Kind | str,
+        stream_widths: Iterable[int],
+        error_number: int,
+        transform: InputTransform | None = None,
     ) -> FeatureLoader:
         """Return a loader whose frames suit a model set: each stream is the next slice of columns.
 
@@ -80,7 +88,7 @@ class FeatureLoader:
         widths = [int(width) for width in stream_widths]
         loader = copy.copy(self)
         loader._expected = _Expected(
-            wanted, sum(widths), stream_order(wanted, widths), error_number
+            wanted, sum(widths), stream_order(wanted, widths), error_number, transform
         )
         return loader
 
@@ -89,6 +97,8 @@ class FeatureLoader:
             file = DataFile.parse(file)
         try:
             features = self._cache.get(file) or self._cache.offer(file, self._converted(file))
+            if self._expected and self._expected.transform:
+                features = self.front_end.transformed(features, self._expected.transform)
             return features if self._expected is None else _fitted(features, self._expected)
         except VisemicError as error:
             raise error.located(file.path) from None

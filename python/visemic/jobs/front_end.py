@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from visemic.signal.features import Features, Samples, all_finite
 from visemic.signal.kinds import ANON, WAVEFORM, Kind
 from visemic.signal.qualifiers import Differences, broken_rule, with_qualifiers
 
+if TYPE_CHECKING:
+    from visemic.hmm.adaptation.transforms import InputTransform
+
 MAX_WINDOW = 1000
 
 _REFUSED = {
@@ -21,7 +25,7 @@ _REFUSED = {
     "VQTABLE": "vector quantisation",
     "SAVEASVQ": "vector quantisation",
     "USESILDET": "the speech detector",
-    "MATTRANFN": "an input transform",
+    "MATTRANFN": "an input transform outside the models",
 }
 
 
@@ -63,6 +67,30 @@ class FrontEnd:
         if not all_finite(features.frames):
             raise not_finite(features.frames)
         return features
+
+    def transformed(self, features: Features, transform: InputTransform) -> Features:
+        """Apply a model set's input transform to frames of the target kind."""
+        frames, period, kind = features
+        if transform.before_qualifiers:
+            frames, kind = frames[:, : kind.block_width(frames.shape[1])], kind.without("DAT")
+        affine = transform.affine
+        if (
+            Kind.parse(transform.kind) not in (kind, features.kind)
+            or frames.shape[1] != affine.width
+        ):
+            cause = (
+                f"the data is {kind} with {frames.shape[1]} values, "
+                f"but the models' input transform needs {transform.kind} with {affine.width}"
+            )
+            raise HtkError(6376, cause, remedy="Set TARGETKIND as it was in training.")
+        mapped = Features(
+            (frames @ affine.matrix.T + affine.offset).astype(np.float32), period, kind
+        )
+        return (
+            with_qualifiers(mapped, features.kind, self._differences)
+            if transform.before_qualifiers
+            else mapped
+        )
 
     def _qualified(self, source: Features, target: Kind, name: str) -> Features:
         if self._norms is None:

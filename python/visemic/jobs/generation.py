@@ -24,6 +24,7 @@ from visemic.jobs.generation_config import VarianceModels, configured, read_outp
 from visemic.jobs.generation_files import FRAMES_IN_BATCH, GeneratedFiles, Layout
 from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Times
 from visemic.jobs.labels import LabelSource
+from visemic.jobs.speakers import Speakers, speaker_runs
 from visemic.parallel.forking import can_fork
 from visemic.report import SILENT, Reporter
 
@@ -82,6 +83,24 @@ def generate_files(
         scripts = _with_variances(scripts, variance_models, sentences, timed)
     layout = _layout(list(outputs), generator, job, config)
     GeneratedFiles(layout, sentences, timed, names).write(generator, scripts, processes, reporter)
+
+
+def generate_for_speakers(
+    sets: Sequence[Speakers],
+    label_files: Sequence[str],
+    source: LabelSource,
+    job: GenerationJob,
+    config: Config,
+    reporter: Reporter = SILENT,
+) -> None:
+    """Like `generate_files`, with the HMMs and any duration models adapted to each speaker."""
+    for run in speaker_runs(label_files, sets):
+        models, *durations = (each.aligning(label_files[run.start]) for each in sets)
+        if len(models.feature_maps):
+            from visemic.hmm.adaptation.applying import in_model_space
+
+            models = in_model_space(models, full=True)
+        generate_files(Voice(models, *durations), label_files[run], source, job, config, reporter)
 
 
 def _processes(job: GenerationJob, timed: Timed, names: list[str]) -> int:

@@ -28,8 +28,6 @@ _REFUSED = {
     "RNDFLAGS": "random generation",
     "USEDAEM": "annealed EM",
     "LOGGV": "logarithmic global variance",
-    "INXFORMMASK": "adaptation",
-    "PAXFORMMASK": "adaptation",
 }
 
 

@@ -7,12 +7,12 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from visemic.arrays import Ragged
-from visemic.errors import HtkError, listing
+from visemic.errors import HtkError, UnsupportedError, listing
 from visemic.formats.files import Outputs
 from visemic.formats.mmf_writer import MmfWriter
 from visemic.formats.statistics import Statistics, format_statistics
@@ -21,9 +21,10 @@ from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.duration_models import DurationLimit
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.trellis import NO_LIMIT, Trellis, TrellisOptions
-from visemic.hmm.update import UpdateOptions, update
+from visemic.hmm.update import UpdateOptions, update, variance_floors
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
-from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
+from visemic.jobs.models import Destination, ModelFiles, load_speakers, save_models
+from visemic.jobs.speakers import Speakers, speaker_runs
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Recorder, Reporter, replay
 
@@ -43,6 +44,8 @@ class DurationTraining(NamedTuple):
     """DURVARFLOORPERCENTILE: the floor, as a percentage of each stream's pooled variance."""
     apply_floor: bool = False
     """APPLYDURVARFLOOR"""
+    prior_frames: float | None = None
+    """DURMAPTAU, for a MAP estimate."""
 
 
 class Settings(NamedTuple):
@@ -56,6 +59,8 @@ class Settings(NamedTuple):
     """-s"""
     duration_file: str | None = None
     """-g: duration models measured under the input HMMs."""
+    alignment: Sequence[ModelFiles] = ()
+    """Two-model re-estimation: the HMMs, and any duration models, that align the states."""
 
 
 class _Shard(NamedTuple):
@@ -73,15 +78,25 @@ class Pass:
 
     def __init__(self, files: ModelFiles, settings: Settings, reporter: Reporter = SILENT) -> None:
         self._settings, self._reporter = settings, reporter
-        self.models = load_models(files, reporter)
-        self.sets = [self.models]
-        if settings.durations:
-            duration_models.remove_self_loops(self.models)
-            self.sets.append(load_models(settings.durations.files, reporter))
+        self.speakers = self._load(
+            [files, settings.durations.files] if settings.durations else [files]
+        )
+        self.sets = [speakers.models for speakers in self.speakers]
+        self.models = self.sets[0]
+        self._aligners = self._load(settings.alignment) if settings.alignment else self.speakers
+        if self._aligners[0].models.stream_widths.tolist() != self.models.stream_widths.tolist():
+            cause = "the alignment models have other streams than the models"
+            raise HtkError(7030, cause, remedy="Use models of the same features.")
         self.sums: list[Accumulators] = []
         logical, physical = len(self.models.logical), len(self.models.model_states)
         size = self.models.vector_size
         reporter.trace(f"{logical} Logical/{physical} Physical Models Loaded, VecSize={size}")
+
+    def _load(self, sets: Sequence[ModelFiles]) -> list[Speakers]:
+        loaded = [load_speakers(files, self._reporter) for files in sets]
+        if self._settings.durations:
+            duration_models.remove_self_loops(loaded[0].models)
+        return loaded
 
     def accumulate(self, data: TrainingData, cluster: Cluster | None = None) -> None:
         failures = self._share_out(data, cluster) if cluster else self._add_up(data)
@@ -89,13 +104,17 @@ class Pass:
 
     def _share_out(self, data: TrainingData, cluster: Cluster) -> list[str]:
         self._transcripts(data)  # so that every fault in the labels is named, and at once
-        theirs = copy.copy(self)
-        theirs._reporter = Recorder(self._reporter.tracing)
-        shards = map(data.only, cluster.shards(data.files))
-        size = sum(sys.getsizeof(Accumulators(models)) for models in self.sets)
+        theirs, shards = self._remote(), map(data.only, cluster.shards(data.files))
+        size = sum(map(sys.getsizeof, self.new_sums()))
         self.sums, failures, messages = cluster.merged(theirs._shard, shards, _Shard.merged, size)
         replay(messages, self._reporter)
         return failures
+
+    def _remote(self) -> Self:
+        """Return a copy that can be sent to workers."""
+        theirs = copy.copy(self)
+        theirs._reporter = Recorder(self._reporter.tracing)
+        return theirs
 
     def _shard(self, data: TrainingData) -> _Shard:
         """A worker runs this on its own copy of the pass."""
@@ -104,32 +123,59 @@ class Pass:
         return _Shard(self.sums, failures, recorder.messages)
 
     def _transcripts(self, data: TrainingData) -> Transcripts:
+        """Prepare files that all have the same transforms."""
         settings, durations = self._settings, None
         if settings.durations:
-            scores = duration_models.duration_scores(self.sets[1], settings.durations.limit)
+            aligners = self._aligners[1]
+            own = aligners.aligning(data.files[0].name) if data.files else aligners.models
+            scores = duration_models.duration_scores(own, settings.durations.limit)
             scores[..., 1:3] *= settings.trellis.temperature
-            durations = Durations(self.sets[1], scores)
-        return Transcripts(data, self.models, durations, settings.confined)
+            durations = Durations(own, scores)
+        trained = self.sets if settings.alignment else ()
+        return Transcripts(data, self._aligners[0].models, durations, settings.confined, trained)
+
+    def new_sums(self) -> list[Accumulators]:
+        return [Accumulators(models) for models in self.sets]
 
     def _add_up(self, data: TrainingData) -> list[str]:
         """Make the sums, and return the files that could not be aligned."""
-        settings, transcripts, failures = self._settings, self._transcripts(data), list[str]()
-        durations = settings.durations
-        self.sums = [Accumulators(models) for models in self.sets]
-        gaussians = duration_models.duration_gaussians(self.sets[1]) if durations else None
-        trellis = Trellis(self.models, settings.trellis, self.sums[0])
+        self.sums, failures = self.new_sums(), list[str]()
+        runs = speaker_runs([file.name for file in data.files], self.speakers + self._aligners)
+        if len(runs) != 1:
+            self._transcripts(data)  # so that every fault in the labels is named, and at once
+        for run in runs:
+            self._add_run(data._replace(files=data.files[run]), failures)
+        return failures
+
+    def _add_run(self, data: TrainingData, failures: list[str]) -> None:
+        settings, transcripts, sample = self._settings, self._transcripts(data), data.files[0].name
+        aligning = self._aligners[0].aligning(sample)
+        trained, *durations = (self._trained(speakers, sample) for speakers in self.speakers)
+        gaussians = duration_models.duration_gaussians(durations[0]) if durations else None
+        trellis = Trellis(
+            aligning, settings.trellis, self.sums[0], trained, two_models=bool(settings.alignment)
+        )
         for aligned in transcripts.attempt(trellis, failures, self._reporter):
             if self._reporter.tracing:
                 self._trace(aligned, data)
             if gaussians is not None:
-                used = transcripts.duration_models[aligned.rows.values]
+                used = transcripts.trained_durations[aligned.rows.values]
                 self.sums[1].count(used, aligned.frames, aligned.log_likelihoods)
                 duration_models.add_durations(
-                    self.sets[1], self.sums[1], gaussians[used].ravel(), aligned.duration_moments
+                    durations[0], self.sums[1], gaussians[used].ravel(), aligned.duration_moments
                 )
         if settings.duration_file and not durations:
-            self._count_durations(transcripts)
-        return failures
+            self._count_durations(transcripts, aligning)
+
+    def _trained(self, speakers: Speakers, file: str) -> ModelSet:
+        """Return the set that the sums are for. It may see the features through a transform."""
+        parent, models = speakers.trained(file)
+        if parent and (kinds := {step.kind for step in parent.chain()} - {"CMLLR", "SEMIT"}):
+            cause = (
+                f"training models under a parent transform of kind {min(kinds)} is not supported"
+            )
+            raise UnsupportedError(1, cause, token=parent.name, remedy="Use CMLLR.")
+        return models
 
     def _trace(self, aligned: Aligned, data: TrainingData) -> None:
         for file, frames, total in zip(
@@ -141,10 +187,10 @@ class Pass:
                 f" Utterance prob per frame = {total / frames:e}"
             )
 
-    def _count_durations(self, transcripts: Transcripts) -> None:
+    def _count_durations(self, transcripts: Transcripts, models: ModelSet) -> None:
         """Durations are measured with no posterior dropped, which takes a pass of its own."""
         options = self._settings.trellis._replace(posterior_limit=NO_LIMIT, count_durations=True)
-        for aligned in transcripts.attempt(Trellis(self.models, options), [], SILENT):
+        for aligned in transcripts.attempt(Trellis(models, options), [], SILENT):
             rows = transcripts.models[aligned.rows.values]
             self.sums[0].count_durations(self.models, rows, aligned.duration_moments)
 
@@ -152,7 +198,7 @@ class Pass:
         """Add up accumulator files (-p 0)."""
         from visemic.formats.accumulators import merge_accumulator_files
 
-        self.sums = merge_accumulator_files(paths, self.sets)
+        self.sums = merge_accumulator_files(paths, self.sets, self.new_sums())
         if absent := _gaps_in_numbering(paths):
             self._reporter.notice(
                 f"no file was given for shards {listing(absent)}. Did they finish?"
@@ -182,8 +228,7 @@ class Pass:
                     self.models, sums, settings.update.min_variance
                 )
                 outputs.write(settings.duration_file, MmfWriter(measured, destination.style).file())
-            self._update(self.models, sums, settings.update)
-            save_models(self.models, destination, outputs)
+            save_models(self._updated(outputs), destination, outputs)
             if settings.durations and settings.durations.parts:
                 self._update_durations(settings.durations)
                 save_models(self.sets[1], settings.durations.destination, outputs)
@@ -193,6 +238,22 @@ class Pass:
             f"     - total frames seen          = {sums.frames:e}"
         )
         return average
+
+    def _updated(self, outputs: Outputs) -> ModelSet:
+        """Return the new HMMs, and write any other file that they need."""
+        models, speakers, options = self.models, self.speakers[0], self._settings.update
+        if self._settings.alignment and "t" in options.parts:
+            self._reporter.warn(7392, "transitions are not updated when a second set aligns")
+        if not models.parent_transform:
+            self._update(models, self.sums[0], options)
+            return models
+        from visemic.hmm.adaptation.semi_tied import kept_semi_tied
+
+        transform = speakers.library.find("a", models.parent_transform)
+        floors = variance_floors(models, options) if options.apply_floor else None
+        with kept_semi_tied(models, transform, speakers.classify, floors):
+            self._update(models, self.sums[0], options._replace(apply_floor=False))
+        return models
 
     def _write_statistics(self, outputs: Outputs) -> None:
         if self._settings.statistics_file:
@@ -218,7 +279,11 @@ class Pass:
                 set_floor(models, stream, [floor])
         parts = training.parts.replace("t", "").replace("w", "")
         least = duration_models.LEAST_VARIANCE
-        self._update(models, sums, UpdateOptions(parts, 0, training.apply_floor, 0, least))
+        self._update(
+            models,
+            sums,
+            UpdateOptions(parts, 0, training.apply_floor, 0, least, training.prior_frames),
+        )
 
 
 def _gaps_in_numbering(paths: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from visemic.hmm.model_set import ModelSet
 from visemic.hmm.trellis import UNDEFINED, Beam, Trellis, TrellisOptions
 from visemic.jobs.embedded import Aligned, Durations, Transcripts, report_failures
 from visemic.jobs.labels import LabelWriter
+from visemic.jobs.speakers import Speakers, speaker_runs
 from visemic.jobs.training_data import TrainingData
 from visemic.labels.table import LabelTable
 from visemic.report import SILENT, Recorder, Reporter, replay
@@ -32,14 +33,12 @@ class Settings(NamedTuple):
 
 
 class Aligner:
-    def __init__(self, models: ModelSet, durations: ModelSet, settings: Settings) -> None:
+    def __init__(self, hmms: Speakers, durations: Speakers, settings: Settings) -> None:
         """The models' transitions are replaced."""
+        models = hmms.models
         sizes = np.sqrt(models.transitions.lengths).round().astype(int)
         models.transitions = Ragged.from_rows([np.eye(size, k=1) for size in sizes], np.float32)
-        scores = duration_scores(durations, DurationLimit(np.inf))
-        scores[..., 1:3] *= settings.duration_weight
-        self._timing = Durations(durations, scores, scores_last_state=False)
-        self._models, self._settings = models, settings
+        self._hmms, self._durations, self._settings = hmms, durations, settings
 
     def run(
         self,
@@ -49,29 +48,36 @@ class Aligner:
         cluster: Cluster | None = None,
     ) -> None:
         """Write labels for each file."""
-        transcripts, failures = self._transcripts(data), list[str]()
+        failures = list[str]()
+        if cluster or self._hmms.files.input or self._durations.files.input or not data.files:
+            self._transcripts(data, self._durations.models)  # names every fault in the labels
         if cluster:
             found = self._shared_out(data, failures, reporter, cluster)
         else:
-            found = self._labelled(transcripts, failures, reporter)
+            found = self._labelled(data, failures, reporter)
         for names, table in found:
             reporter.trace("\n".join(f" Processing Data: {name}" for name in names))
             writer.add_table(names, table)
         report_failures(failures, len(data.files), reporter)
 
-    def _transcripts(self, data: TrainingData) -> Transcripts:
-        return Transcripts(data, self._models, self._timing, self._settings.confined)
+    def _transcripts(self, data: TrainingData, durations: ModelSet) -> Transcripts:
+        scores = duration_scores(durations, DurationLimit(np.inf))
+        scores[..., 1:3] *= self._settings.duration_weight
+        timing = Durations(durations, scores, scores_last_state=False)
+        return Transcripts(data, self._hmms.models, timing, self._settings.confined)
 
     def _labelled(
-        self, transcripts: Transcripts, failures: list[str], reporter: Reporter
+        self, data: TrainingData, failures: list[str], reporter: Reporter
     ) -> Iterator[Labelled]:
         settings = self._settings
         options = TrellisOptions(settings.beams, best_only=True, undefined=settings.undefined)
-        for aligned in transcripts.attempt(Trellis(self._models, options), failures, reporter):
-            yield (
-                [file.name for file in aligned.files],
-                _labels(aligned, transcripts.table, settings.by_state),
-            )
+        for run in speaker_runs([file.name for file in data.files], [self._hmms, self._durations]):
+            own, sample = data._replace(files=data.files[run]), data.files[run.start].name
+            transcripts = self._transcripts(own, self._durations.aligning(sample))
+            trellis = Trellis(self._hmms.aligning(sample), options)
+            for aligned in transcripts.attempt(trellis, failures, reporter):
+                names = [file.name for file in aligned.files]
+                yield names, _labels(aligned, transcripts.table, settings.by_state)
 
     def _shared_out(
         self, data: TrainingData, failures: list[str], reporter: Reporter, cluster: Cluster
@@ -84,7 +90,7 @@ class Aligner:
 
     def _shard(self, data: TrainingData) -> tuple[list[Labelled], list[str], Recorder]:
         failures, recorder = list[str](), Recorder(tracing=False)
-        return list(self._labelled(self._transcripts(data), failures, recorder)), failures, recorder
+        return list(self._labelled(data, failures, recorder)), failures, recorder
 
 
 def _labels(aligned: Aligned, given: LabelTable, by_state: bool) -> LabelTable:

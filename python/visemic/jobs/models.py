@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import HtkError, listing, with_near_matches
+from visemic.errors import HtkError, UnsupportedError, listing, with_near_matches
 from visemic.formats.config import Config
 from visemic.formats.files import Outputs, renamed
 from visemic.formats.mmf import MmfReader
 from visemic.formats.mmf_writer import MmfWriter, Style
 from visemic.formats.model_list import read_model_list
 from visemic.hmm.model_set import Macro, ModelSet
+from visemic.jobs.speakers import Speakers, TransformFiles
 from visemic.report import SILENT, Reporter
 
 
@@ -30,6 +31,7 @@ class ModelFiles(NamedTuple):
     """-x: the extension of such files."""
     allow_others: bool = True
     """ALLOWOTHERHMMS: whether the MMFs may hold models that are not listed. They are left out."""
+    transforms: TransformFiles = TransformFiles()
 
 
 class Destination(NamedTuple):
@@ -57,6 +59,7 @@ class Destination(NamedTuple):
                 hts=self.style.hts and not prefers_htk(config),
                 octal=not config.flag("NONUMESCAPES", False),
                 natural_order=config.flag("NATURALWRITEORDER", False),
+                embeds_input_transform=config.flag("SAVEINPUTXFORM", True),
             ),
             keep_distinct=config.flag("KEEPDISTINCT", self.keep_distinct),
             orphans=config.text("ORPHANMACFILE", self.orphans),
@@ -76,7 +79,7 @@ def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
     ['a', 'b', 'c']
     """
     physical = None if files.model_list is None else read_model_list(files.model_list, reporter)
-    reader = _read_mmfs(files.mmfs, reporter)
+    reader = _read_mmfs(files.mmfs, reporter, files.transforms.folders)
     if physical is None:
         physical = {name: name for name in reader.macros["h"]}
     if not physical:
@@ -89,6 +92,11 @@ def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
         raise HtkError(7030, cause, file=files.model_list, remedy=remedy)
     _read_own_files(reader, [name for name in wanted if name not in reader.macros["h"]], files)
     return _only(reader.finish(), physical)
+
+
+def load_speakers(files: ModelFiles, reporter: Reporter = SILENT) -> Speakers:
+    """Load the listed models, to be seen through each speaker's transforms."""
+    return Speakers(load_models(files, reporter), files.transforms)
 
 
 def load_model(path: str, mmfs: Sequence[str] = (), reporter: Reporter = SILENT) -> ModelSet:
@@ -106,7 +114,11 @@ def load_model(path: str, mmfs: Sequence[str] = (), reporter: Reporter = SILENT)
         name = os.path.splitext(name)[0]
     if name not in reader.macros["h"]:
         _read_own_file(reader, name, path)
-    return _only(reader.finish(), {name: name})
+    model = _only(reader.finish(), {name: name})
+    if model.parent_transform:
+        cause = "working on one model of a semi-tied set is not supported"
+        raise UnsupportedError(1, cause, token=model.parent_transform, remedy="Use HERest.")
+    return model
 
 
 def rename_model(models: ModelSet, name: str) -> None:
@@ -121,8 +133,8 @@ def rename_model(models: ModelSet, name: str) -> None:
     models.macros["h"], models.logical = {name: macro}, {name: macro.row}
 
 
-def _read_mmfs(paths: Sequence[str], reporter: Reporter) -> MmfReader:
-    reader = MmfReader(reporter)
+def _read_mmfs(paths: Sequence[str], reporter: Reporter, folders: Sequence[str] = ()) -> MmfReader:
+    reader = MmfReader(reporter, folders)
     for path in dict.fromkeys(paths):
         reader.read(path)
     return reader
@@ -177,7 +189,8 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
     """
     sources = models.sources if destination.file is None else []
     paths = [renamed(path, destination.folder) for path in sources]
-    if len(set(paths)) < len(paths):
+    others = [] if destination.file else [p for p in models.transform_texts if p not in sources]
+    if len({*paths, *(renamed(p, destination.folder) for p in others)}) < len(paths + others):
         cause = f"two of the MMFs would be saved under one name: {listing(paths)}"
         raise HtkError(7011, cause, remedy="Rename one of them.")
     writer = MmfWriter(models, destination.style, sources)
@@ -192,11 +205,14 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
             apart[macro] = True
             options = [writer.options] if destination.repeat_options else []
             outputs.write(_own_file(name, destination), chain(options, writer.definitions([macro])))
+    for source in others if destination.folder else []:
+        outputs.write(renamed(source, destination.folder), models.transform_texts[source])
+    texts = [models.transform_texts.get(source, b"") for source in sources] or [b""]
     if not paths and not apart.all():
         paths = [renamed(destination.orphans, destination.folder)]
     for number, path in enumerate(paths):
         macros = np.flatnonzero((writer.files == number) & ~apart).tolist()
-        content = chain([writer.options], writer.definitions(macros))
+        content = chain([writer.options], writer.definitions(macros), [texts[number]])
         outputs.write(path, content, durable=_is_source(path, models))
 
 

@@ -27,6 +27,7 @@ from visemic.hmm.paths import Paths
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
+from visemic.jobs.speakers import Speakers, TransformFiles, speaker_runs
 from visemic.labels.table import LabelTable
 from visemic.parallel.read_ahead import read_ahead
 from visemic.report import SILENT, Recorder, Reporter, replay
@@ -68,8 +69,13 @@ class Recogniser:
     """Make a task with one of the first three methods, then `run` it."""
 
     def __init__(
-        self, decoder: Decoder, dictionary: Dictionary, reporter: Reporter = SILENT
+        self,
+        decoder: Decoder,
+        dictionary: Dictionary,
+        reporter: Reporter = SILENT,
+        transforms: TransformFiles | None = None,
     ) -> None:
+        self._speakers = Speakers(decoder.models, transforms)
         self._decoder = decoder
         self._dictionary = dictionary
         self._reporter = reporter
@@ -164,7 +170,9 @@ class Recogniser:
         self, task: Task, loader: FeatureLoader, form: LabelFormat, cluster: Cluster
     ) -> Iterator[_Found]:
         decoding = self._decoder.models, self._dictionary, self._decoder.settings
-        work = partial(_decode_shard, decoding, loader, form, self._reporter.tracing)
+        work = partial(
+            _decode_shard, decoding, self._speakers.files, loader, form, self._reporter.tracing
+        )
         shards = zip(cluster.shards(task.files), cluster.shards(task.sources), strict=True)
         for found, messages in cluster.map(work, (Task(*shard, task.aligning) for shard in shards)):
             replay(messages, self._reporter)
@@ -188,11 +196,13 @@ class Recogniser:
     ) -> Iterator[tuple[Batch, Paths]]:
         for batch, graphs in read_ahead(self._prepared(task, loader)):
             frames = [features.frames for _, features in batch]
+            self._decoder.adapt(self._speakers.aligning(batch[0][0].name))
             yield batch, self._decoder.paths(graphs, frames, states=states)
 
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
-        done = 0
-        for batch in self._fitted(loader, task.files[0]).batches_for_threads(task.files):
+        done, loader = 0, self._fitted(loader, task.files[0])
+        runs = speaker_runs([file.name for file in task.files], [self._speakers])
+        for batch in chain.from_iterable(loader.batches_for_threads(task.files[r]) for r in runs):
             yield batch, list(map(self._graph, task.sources[done : done + len(batch)]))
             done += len(batch)
 
@@ -202,7 +212,7 @@ class Recogniser:
         widths = models.stream_widths[streams_in_use(models)]
         if len(widths) == models.streams or loader.load(sample).frames.shape[1] != widths.sum():
             widths = models.stream_widths
-        return loader.for_models(models.kind, widths, WRONG_DATA)
+        return loader.for_models(models.kind, widths, WRONG_DATA, models.input_transform)
 
     def _trace(self, task: Task, batch: Batch, paths: Paths) -> None:
         trace, words = self._reporter.trace, paths.words
@@ -231,6 +241,7 @@ class Recogniser:
 
 def _decode_shard(
     decoding: tuple[ModelSet, Dictionary, DecoderSettings],
+    transforms: TransformFiles,
     loader: FeatureLoader,
     form: LabelFormat,
     tracing: bool,
@@ -238,5 +249,5 @@ def _decode_shard(
 ) -> tuple[list[_Found], list[tuple[str, str]]]:
     """A decoder holds kernels, so each worker makes its own."""
     recorder = Recorder(tracing)
-    recogniser = Recogniser(Decoder(*decoding), decoding[1], recorder)
+    recogniser = Recogniser(Decoder(*decoding), decoding[1], recorder, transforms)
     return list(recogniser._found(task, loader, form)), recorder.messages

@@ -25,7 +25,9 @@ class TrainingData(NamedTuple):
         if not self.files:
             remedy = "Name them after the other arguments, or in a script file given with -S."
             raise HtkError(19, "there are no data files", remedy=remedy)
-        loader = self.loader.for_models(models.kind, models.stream_widths, mismatch_number)
+        loader = self.loader.for_models(
+            models.kind, models.stream_widths, mismatch_number, models.input_transform
+        )
         return self._replace(loader=loader)
 
     def only(self, files: Sequence[DataFile]) -> TrainingData:

@@ -187,7 +187,7 @@ def test_a_phone_too_short_for_its_states_gets_a_warning(hmgens):
         ("-s", "0 5 x[2]\n5 9 x[3] a\n", "", "first state must name its model"),
         ("-c 3", "a", "", "[+5022]"),
         ("-r 3.5", "a", "", "[+5022]"),
-        ("-J x", "a", "", "adaptation transforms"),
+        ("-a -J x", "a", "", "~a lab is not in x"),
         ("", "a", "RNDFLAGS = tdm", "random generation"),
         ("", "a", "USEGV = T", "GVHMMLIST"),
         ("", "a", "USEGV = T\nOPTKIND = LBFGS", "LBFGS is not supported"),

@@ -101,7 +101,7 @@ def test_annealing_raises_each_weighted_density_to_a_power(cli):
 @pytest.mark.parametrize(
     ("setting", "fails", "message"),
     [
-        ("ALIGNMODELMMF = other", True, "ALIGNMODELMMF (aligning with a second"),
+        ("USESMAP = T", False, "USESMAP has no effect"),
         ("EXTENDFILENAMES = FALSE", True, "line 1: EXTENDFILENAMES"),
         ("MAXTRYOPEN = 3", False, "MAXTRYOPEN has no effect"),
         ("EXTENDFILENAMES = TRUE", False, ""),

@@ -170,9 +170,8 @@ def test_a_late_failure_leaves_the_input_models_whole(cli, truth):
 @pytest.mark.parametrize(
     ("flags", "number", "phrase"),
     [
-        (["-u", "tmvwa"], 2301, "adaptation"),
         (["-u", "x"], 2320, "unknown letter"),
-        (["-J", "dir"], 2301, "adaptation"),
+        (["-r"], 2301, "single-pass"),
         (["-t", 1, 2], 2319, "one number or three"),
         (["-v", -1], 5022, "-v"),
         (["-R", "out"], 2319, "duration models"),

@@ -45,12 +45,20 @@ class Option(NamedTuple):
     help: str
     metavar: str = ""
     """A word for each value. Those in brackets, as in "f [i l]", are taken only if numbers."""
+    takes_words: bool = False
+    """Instead, a value in brackets is any word that is no flag, or else empty. After another
+    value, it must be followed by a flag, or it could be an operand."""
 
     def values(self, pending: list[str]) -> Iterator[str]:
         """Take this flag's values from the end of `pending`."""
         optional = False
         for word in self.metavar.split():
             optional = optional or word.startswith("[")
+            if optional and self.takes_words:
+                last, following = [*pending[:-3:-1], "", ""][:2]
+                is_value = self.metavar.startswith("[") or following.startswith("-")
+                yield pending.pop() if last and is_value and not last.startswith("-") else ""
+                continue
             if optional and not (pending and _NUMBER.fullmatch(pending[-1])):
                 return
             if not pending:
@@ -125,7 +133,7 @@ class Grammar:
             for name, argument in self._arguments.items()
         ]
         options = sorted((option for _, option in self.options.values()), key=_lower_case_first)
-        rows = [(f"{flag} {values}".rstrip(), text) for flag, text, values in options]
+        rows = [(f"{flag} {values}".rstrip(), text) for flag, text, values, _ in options]
         margin = " " * (max(len(name) for name, _ in rows) + 4)
         lines = (
             fill(text, 100, initial_indent=f"  {name}".ljust(len(margin)), subsequent_indent=margin)

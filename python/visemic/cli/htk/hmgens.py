@@ -2,19 +2,19 @@
 
 from typing import Annotated
 
-from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
+from visemic.cli.htk.transform_options import HtsTransformOptions
 from visemic.errors import HtkError
 from visemic.hmm.generation import GenerationOptions, Hidden
 from visemic.hmm.trellis import TrellisOptions, widening_beams
-from visemic.jobs.generation import GenerationJob, Voice, generate_files
+from visemic.jobs.generation import GenerationJob, generate_for_speakers
 from visemic.jobs.generation_labels import Pace, Times
-from visemic.jobs.models import ModelFiles, load_models
+from visemic.jobs.models import ModelFiles, load_speakers
 from visemic.parallel.threads import thread_count
 
 
-class HMGenS(DurationModelOptions, LabelOptions):
+class HMGenS(HtsTransformOptions, LabelOptions):
     """Generate trajectories from models, one file for each label file and output.
 
     The list of duration models is given only with -N, -n or -y, and never with -s. Without
@@ -25,7 +25,6 @@ class HMGenS(DurationModelOptions, LabelOptions):
     """
 
     error_base = 9900
-    refused = dict.fromkeys("-a -b -h -E -J -W -Y".split(), "adaptation transforms")
 
     model_list: Annotated[str, Argument(metavar="hmmList")]
     operands: Annotated[list[str], Argument(metavar="[durList] labelFiles...")]
@@ -77,11 +76,9 @@ class HMGenS(DurationModelOptions, LabelOptions):
         if not duration_files and label_files[0] == self.model_list:
             remedy = "Leave it out, or load duration models with -N and without -s."
             raise HtkError(19, "a second model list is not expected", remedy=remedy)
-        voice = Voice(
-            load_models(self.model_files(self.model_list), self.console),
-            load_models(duration_files, self.console) if duration_files else None,
-        )
-        generate_files(voice, label_files, self.label_source, job, self.config, self.console)
+        all_files = filter(None, [self.model_files(self.model_list), duration_files])
+        sets = [load_speakers(files, self.console) for files in all_files]
+        generate_for_speakers(sets, label_files, self.label_source, job, self.config, self.console)
 
     def _pace(self) -> Pace:
         times = Times.NONE

@@ -1,17 +1,17 @@
 from typing import Annotated, ClassVar
 
 from visemic.cli.htk.cluster_options import ClusterOptions
-from visemic.cli.htk.duration_options import DurationModelOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions
+from visemic.cli.htk.transform_options import HtsTransformOptions
 from visemic.hmm.trellis import Beam, widening
 from visemic.jobs.hsmmalign import Aligner, Settings
 from visemic.jobs.labels import LabelTarget, writing_labels
-from visemic.jobs.models import load_models
+from visemic.jobs.models import load_speakers
 from visemic.parallel.scheduling import cluster_at
 
 
-class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):
+class HSMMAlign(LabelledDataOptions, HtsTransformOptions, ClusterOptions):
     """Find the times of phones or states, using duration models.
 
     Example: HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m out list list
@@ -19,7 +19,6 @@ class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):
 
     error_base = 9900
     refused: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(["-a", "-b", "-h", "-E", "-J", "-W", "-Y"], "adaptation transforms"),
         "-g": "probabilities for each stream",
         "-j": "a minimum model duration",
         "-s": "statistics of the alignment",
@@ -55,8 +54,8 @@ class HSMMAlign(LabelledDataOptions, DurationModelOptions, ClusterOptions):
             self.confined,
             self.undefined,
         )
-        models = load_models(self.model_files(self.model_list), self.console)
-        durations = load_models(self.duration_files(self.duration_list), self.console)
+        models = load_speakers(self.model_files(self.model_list), self.console)
+        durations = load_speakers(self.duration_files(self.duration_list), self.console)
         target = LabelTarget(None, self.output_folder, self.output_extension)
         aligner, data = Aligner(models, durations, settings), self.training_data(self.files)
         with (

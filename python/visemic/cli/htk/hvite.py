@@ -5,8 +5,7 @@ from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.cli.htk.model_options import ModelOptions
-from visemic.cli.htk.tool import Tool
+from visemic.cli.htk.transform_options import TransformOptions
 from visemic.errors import HtkError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
@@ -20,7 +19,7 @@ from visemic.parallel.scheduling import cluster_at
 OWN_NETWORKS = ""
 
 
-class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
+class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
     """Align data files with their words (-a), or recognise them with a word network (-w).
 
     Example: HVite -a -m -b sil -H hmmdefs -I words.mlf -i aligned.mlf -S train.scp dict phones
@@ -28,7 +27,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
 
     error_base = 3200
     refused: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(["-h", "-j", "-k", "-B", "-E", "-J", "-K"], "adaptation transforms"),
+        **dict.fromkeys(["-j", "-B", "-K"], "estimating transforms while decoding"),
         **dict.fromkeys(["-n", "-q", "-z"], "N-best lists and lattices"),
         **dict.fromkeys(["-e", "-g"], "live audio"),
         "-c": "pruning tied mixtures",
@@ -48,6 +47,7 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
     output_mlf: Annotated[
         str | None, Option("-i", metavar="MLF", help="Write one master label file.")
     ] = None
+    uses_transforms: Annotated[bool, Option("-k", help="Use each speaker's transform.")] = False
     output_folder: Annotated[
         str | None, Option("-l", metavar="DIR", help="Folder for the output labels, or '*'.")
     ] = None
@@ -78,7 +78,9 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
     word_beam: Annotated[float, Option("-v", metavar="F", help="Beam for word ends (none).")] = 0.0
     network: Annotated[
         str | None,
-        Option("-w", metavar="FILE", help="Word network. With no name, each file has its own."),
+        Option(
+            "-w", "Word network. With no name, each file has its own.", "[FILE]", takes_words=True
+        ),
     ] = None
     output_extension: Annotated[
         str, Option("-y", metavar="EXT", help="Extension of the output labels (rec).")
@@ -87,23 +89,19 @@ class HVite(ModelOptions, LabelOptions, DataOptions, ClusterOptions):
         str | None, Option("-P", metavar="FORMAT", help="Format of the output labels: HTK.")
     ] = None
 
-    @classmethod
-    def parse(cls, arguments: list[str]) -> Tool | None:
-        for place, word in reversed(list(enumerate(arguments[:-1], 1))):
-            if word == "-w" and arguments[place].startswith("-"):
-                arguments = [*arguments[:place], OWN_NETWORKS, *arguments[place:]]
-        return super().parse(arguments)
-
     def run(self) -> None:
         if self.align and self.network is not None:
             raise HtkError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
         self.config.refuse("LATFILEMASK", "finding networks by a mask")
         form, settings = self.label_format_asked, self.settings
-        models = load_models(self.model_files(self.model_list), self.console)
+        files = self.model_files(self.model_list)
+        models = load_models(files, self.console)
         counts = f"{len(models.macros['h'])} physical / {len(models.logical)} logical"
         self.console.trace(f"Read {counts} HMMs")
         dictionary = read_dictionary(self.dictionary)
-        recogniser = Recogniser(Decoder(models, dictionary, settings), dictionary, self.console)
+        recogniser = Recogniser(
+            Decoder(models, dictionary, settings), dictionary, self.console, files.transforms
+        )
         target = LabelTarget(
             self.output_mlf, self.output_folder, self.output_extension, self.output_format
         )

@@ -1,12 +1,12 @@
 """The flags that the training tools share."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.model_options import MmfOptions, SaveOptions
-from visemic.errors import HtkError, UnsupportedError
+from visemic.errors import HtkError
 from visemic.formats.script import DataFile
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.trellis import UNDEFINED
@@ -15,7 +15,6 @@ from visemic.jobs.models import load_model, rename_model
 from visemic.jobs.training_data import TrainingData
 
 MAX_WEIGHT_FLOOR = 10000
-_OTHER_UPDATES = {"a": "adaptation transforms", "p": "MAP priors", "s": "semi-tied transforms"}
 
 
 class LabelledDataOptions(DataOptions, LabelOptions):
@@ -51,6 +50,7 @@ class OneModelOptions(LabelledDataOptions, MmfOptions, SaveOptions):
 
 
 class UpdateFlags(SaveOptions):
+    known_parts: ClassVar[str] = "tmvw"
     parts: Annotated[
         str,
         Option(
@@ -67,21 +67,18 @@ class UpdateFlags(SaveOptions):
         float, Option("-w", metavar="F", help="Floor mixture weights at F x 1e-5.")
     ] = 0.0
 
-    def checked_parts(self, letters: str) -> str:
+    def checked_parts(self, letters: str, known: str = "tmvw") -> str:
         for letter in letters:
-            if letter in _OTHER_UPDATES:
-                cause = f"-u {letter} ({_OTHER_UPDATES[letter]}) is not supported"
-                raise UnsupportedError(1, cause, remedy="Leave the letter out.")
-            if letter not in "tmvw":
-                remedy = "Use any of t, m, v and w."
+            if letter not in known:
+                remedy = f"Use any of {', '.join(known)}."
                 raise HtkError(20, "-u has an unknown letter", token=letter, remedy=remedy)
-        return letters
+        return "".join(letter for letter in letters if letter in "tmvw")
 
     def update_options(self, letters: str, default_floor: float = 0.0) -> UpdateOptions:
         self.config.refuse("VARFLOORPERCENTILE", "floors taken from a percentile")
         floor = default_floor if self.min_variance is None else self.min_variance
         return UpdateOptions(
-            self.checked_parts(letters),
+            self.checked_parts(letters, self.known_parts),
             self.within("-v", floor, 0),
             self.config.flag("APPLYVFLOOR", True),
             self.within("-w", self.weight_floor, 0, MAX_WEIGHT_FLOOR),

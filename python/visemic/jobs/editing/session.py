@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from visemic.arrays import Doubles
 from visemic.errors import HtkError, VisemicError, listing, with_near_matches
 from visemic.formats.config import Config
+from visemic.formats.config_vectors import number_vector
 from visemic.formats.edit_script import EditScript
 from visemic.formats.files import Content, Outputs
 from visemic.formats.model_list import read_model_list
@@ -39,6 +40,12 @@ class EditSettings(NamedTuple):
     """-z: list each physical model under its own name only."""
     natural_order: bool = False
     """NATURALWRITEORDER: CM writes in this machine's byte order."""
+    folder: str | None = None
+    """-M: where RC and DR write."""
+    least_class_frames: Sequence[float] = ()
+    """SHRINKOCCTHRESH: for each stream, the fewest frames of a node that DR splits."""
+    full_covariance: bool = False
+    """SAVEFULLC: whether AX may make covariances full."""
 
     @staticmethod
     def from_config(config: Config) -> EditSettings:
@@ -57,6 +64,8 @@ class EditSettings(NamedTuple):
             single_tree=config.flag("SINGLETREE", False),
             hts_style=any(name in config for name in _HTS_VARIABLES) and not prefers_htk(config),
             natural_order=config.flag("NATURALWRITEORDER", False),
+            least_class_frames=number_vector(config, "SHRINKOCCTHRESH"),
+            full_covariance=config.flag("SAVEFULLC", False),
         )
 
 
