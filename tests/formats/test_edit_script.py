@@ -66,8 +66,9 @@ def test_mistakes_have_a_line_and_a_token(parse, text, number, message):
 
 def test_every_command_can_run():
     from visemic.jobs.edit_models import _COMMANDS, _RUNS
+    from visemic.jobs.editing import transform_commands
 
-    assert set(GRAMMAR) == {*_COMMANDS, *_RUNS}
+    assert set(GRAMMAR) == {*_COMMANDS, *_RUNS, *transform_commands.COMMANDS}
 
 
 def test_users_files(shared):
