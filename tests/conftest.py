@@ -13,6 +13,7 @@ from visemic.cli.main import run
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+os.environ["VISEMIC_ENCODER"] = "none"  # only the tests of the encoder itself need the hub
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
 
 

@@ -101,8 +101,8 @@ def test_other_formats_and_pickles_are_refused(talker):
     np.savez(talker.folder / "mean.npz", mean=np.array([{}]))
     with pytest.raises(VisemicError, match="damaged"):
         talker.animate([("p", 0, 1)])
-    (talker.folder / "talker.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(VisemicError, match="format 2"):
+    (talker.folder / "talker.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(VisemicError, match="format 99"):
         load(talker.folder)
 
 

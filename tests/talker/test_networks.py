@@ -19,8 +19,8 @@ from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.talker.corpus.clips import Clip, Clips
 from visemic.talker.deep import training as deep_training
-from visemic.talker.deep.reading import Reading
-from visemic.talker.deep.windows import STRIDE, THINNING, WINDOW, Head, gaussians
+from visemic.talker.deep.phone_features import PhoneFeatures
+from visemic.talker.deep.windows import STRIDE, SUBSAMPLING, WINDOW, OutputLayout, gaussians
 from visemic.talker.demo.synthetic import LAYOUT, make_corpus
 from visemic.talker.inputs import speech_of
 from visemic.talker.neural.examples import divided, training_shares
@@ -109,14 +109,14 @@ def test_solving_in_blocks_gives_the_whole_trajectory(talkers, unseen, monkeypat
 
 @pytest.mark.parametrize("frames", [1, 2, 99, WINDOW - 25, WINDOW, WINDOW + 1, 1501])
 def test_windows_put_every_frame_back_in_its_place(frames):
-    head, shape = Head(1), Architecture(STRIDE, STRIDE, Head(1).size)
+    head, shape = OutputLayout(1), Architecture(STRIDE, STRIDE, OutputLayout(1).size)
     network = Network(shape, np.zeros(shape.size, "f"))
     first, last = shape.filters(network.weights)
     first.taps[0] = np.eye(STRIDE)
-    last.taps[0, [0, THINNING], [1, 1 + head.density.size]] = 1  # the two frames' means
+    last.taps[0, [0, SUBSAMPLING], [1, 1 + head.density.size]] = 1  # the two frames' means
     inputs = np.random.default_rng(0).normal(size=(frames, 1)).astype("f")
     means, _ = gaussians([network], head, inputs)
-    np.testing.assert_allclose(means, np.tanh(inputs[::THINNING]), atol=1e-6)
+    np.testing.assert_allclose(means, np.tanh(inputs[::SUBSAMPLING]), atol=1e-6)
 
 
 @BOTH_METHODS
@@ -152,9 +152,9 @@ def test_a_deep_network_that_got_worse_is_not_kept(unseen, tmp_path, monkeypatch
         seen.append(network.weights.copy())
         return [5, 1, 1.05, 2][len(seen) - 1]
 
-    monkeypatch.setattr(deep_training.Apprentice, "_error", error)
+    monkeypatch.setattr(deep_training.NetworkTrainer, "_error", error)
     talker = trained(unseen, tmp_path, "deep", steps=4, audio_networks=1, phone_networks=0)
-    assert talker.method.listeners.networks[0].weights.tolist() == seen[2].tolist()
+    assert talker.method.audio.networks[0].weights.tolist() == seen[2].tolist()
 
 
 def test_the_search_reports_its_grid_and_keeps_the_best(cli, unseen, tmp_path, monkeypatch):
@@ -184,12 +184,13 @@ def test_deep_learns_from_whatever_the_corpus_has(unseen, tmp_path, lacking, ref
     assert np.isfinite(talker.animate(unseen / usable).motion.values).all()
     with pytest.raises(VisemicError, match=r"learnt from audio|needs audio"):
         talker.animate(unseen / refused, voice="own" if lacking == "audio" else None)
-    with pytest.raises(VisemicError, match="nothing to learn from"):
-        trained(corpus, tmp_path, "deep", **{f"{usable[:5]}_networks": 0})
+    if lacking == "audio":
+        with pytest.raises(VisemicError, match="nothing to learn from"):
+            trained(corpus, tmp_path, "deep", phone_networks=0)
 
 
 def test_unheard_phones_are_played_by_their_visemes(unseen):
-    reading = Reading.fitted(
+    reading = PhoneFeatures.fitted(
         [speech_of("a", [Phone("P", 0, 1), Phone("S~", 1, 2)])], read_visemes()
     )
     assert reading.names == ["S~", "p"]

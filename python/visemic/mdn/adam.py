@@ -5,22 +5,29 @@ import numpy as np
 from visemic.arrays import Floats
 from visemic.mdn.network import Network
 
+_WARM_UP, _COOLING_SHARE = 30, 0.7
+
+
+def scheduled(step: int, steps: int) -> float:
+    """Return a step's share of the learning rate, which rises, holds and then falls to zero."""
+    return min((step + 1) / _WARM_UP, 1, (1 - step / steps) / _COOLING_SHARE)
+
 
 class Adam:
     """Kingma and Ba's method. `weights` changes in place."""
 
-    def __init__(self, weights: Floats, memories: tuple[float, float] = (0.9, 0.99)) -> None:
-        self.weights, self.memories = weights, memories
+    def __init__(self, weights: Floats, betas: tuple[float, float] = (0.9, 0.99)) -> None:
+        self.weights, self.betas = weights, betas
         self.mean, self.square = np.zeros_like(weights), np.zeros_like(weights)
         self.steps = 0
 
     def step(self, gradient: Floats, rate: float) -> None:
-        first, second = self.memories
+        first, second = self.betas
         self.steps += 1
         self.mean += (1 - first) * (gradient - self.mean)
         self.square += (1 - second) * (gradient * gradient - self.square)
-        spread = np.sqrt(self.square / (1 - second**self.steps)) + 1e-8
-        self.weights -= rate / (1 - first**self.steps) * self.mean / spread
+        deviation = np.sqrt(self.square / (1 - second**self.steps)) + 1e-8
+        self.weights -= rate / (1 - first**self.steps) * self.mean / deviation
 
 
 class Muon:
@@ -29,15 +36,15 @@ class Muon:
     Rare directions then learn as fast as common ones. A step is about as large as Adam's.
     """
 
-    def __init__(self, weights: Floats, memory: float = 0.9) -> None:
-        self.weights, self.memory = weights.reshape(-1, weights.shape[-1]), memory
+    def __init__(self, weights: Floats, beta: float = 0.9) -> None:
+        self.weights, self.beta = weights.reshape(-1, weights.shape[-1]), beta
         self.momentum = np.zeros_like(self.weights)
 
     def step(self, gradient: Floats, rate: float) -> None:
         gradient = gradient.reshape(self.weights.shape)
-        self.momentum *= self.memory
+        self.momentum *= self.beta
         self.momentum += gradient
-        direction = orthogonalised(gradient + self.memory * self.momentum)
+        direction = orthogonalised(gradient + self.beta * self.momentum)
         self.weights -= 0.2 * rate * max(direction.shape) ** 0.5 * direction
 
 

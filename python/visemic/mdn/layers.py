@@ -26,11 +26,22 @@ class Filter(NamedTuple):
 
 
 def convolve(x: Floats, weights: Filter, dilation: int = 1) -> Floats:
-    """Filter each sequence, taking it to be zero beyond its ends."""
+    """Filter each sequence, taking it to be zero beyond its ends.
+
+    With a negative dilation the filter is causal: its last tap, not its middle one, is the present.
+    """
+    return _convolve(x, weights, dilation, _present(weights, dilation))
+
+
+def _present(weights: Filter, dilation: int) -> int:
+    return len(weights.taps) - 1 if dilation < 0 else len(weights.taps) // 2
+
+
+def _convolve(x: Floats, weights: Filter, dilation: int, present: int) -> Floats:
     rows = x.reshape(-1, x.shape[2])
-    y: Floats = rows @ weights.taps[len(weights.taps) // 2]
+    y: Floats = rows @ weights.taps[present]
     y += weights.bias
-    for tap, source, target in _side_taps(x, len(weights.taps), dilation):
+    for tap, source, target in _side_taps(x, len(weights.taps), dilation, present):
         y[target] += rows[source] @ weights.taps[tap]
     return y.reshape(*x.shape[:2], -1)
 
@@ -38,9 +49,10 @@ def convolve(x: Floats, weights: Filter, dilation: int = 1) -> Floats:
 def filter_gradient(x: Floats, dy: Floats, result: Filter, dilation: int = 1) -> None:
     """Write the gradient of `convolve`'s weights into `result`, which starts as zeros."""
     rows, errors = x.reshape(-1, x.shape[2]), dy.reshape(-1, dy.shape[2])
-    np.matmul(rows.T, errors, out=result.taps[len(result.taps) // 2])
+    present = _present(result, dilation)
+    np.matmul(rows.T, errors, out=result.taps[present])
     np.matmul(np.ones(len(errors), errors.dtype), errors, out=result.bias)
-    for tap, source, target in _side_taps(x, len(result.taps), dilation):
+    for tap, source, target in _side_taps(x, len(result.taps), dilation, present):
         np.matmul(rows[source].T, errors[target], out=result.taps[tap])
 
 
@@ -48,14 +60,17 @@ def convolution(x: Floats, weights: Filter, gradient: Filter, dilation: int = 1)
     def backward(dy: Floats) -> Floats:
         filter_gradient(x, dy, gradient, dilation)
         mirrored = weights.taps[::-1].transpose(0, 2, 1)
-        return convolve(dy, Filter(mirrored, np.zeros(x.shape[2], x.dtype)), dilation)
+        present = len(mirrored) - 1 - _present(weights, dilation)
+        return _convolve(dy, Filter(mirrored, np.zeros(x.shape[2], x.dtype)), dilation, present)
 
     return convolve(x, weights, dilation), backward
 
 
-def _side_taps(x: Floats, count: int, dilation: int) -> list[tuple[int, slice, slice]]:
-    """List each tap but the middle one, with the rows that it reads and those that it adds to."""
-    shifts = [(tap, (tap - count // 2) * dilation * x.shape[1]) for tap in range(count)]
+def _side_taps(
+    x: Floats, count: int, dilation: int, present: int
+) -> list[tuple[int, slice, slice]]:
+    """List each tap but the present one, with the rows that it reads and those that it adds to."""
+    shifts = [(tap, (tap - present) * abs(dilation) * x.shape[1]) for tap in range(count)]
     return [
         (
             tap,

@@ -27,7 +27,8 @@ class Architecture(NamedTuple):
     hidden: int
     outputs: int
     dilations: tuple[int, ...] = ()
-    """A dilation of 0 is a layer of one tap that reads the mean of the whole sequence."""
+    """A dilation of 0 is a layer of one tap that reads the mean of the whole sequence. A negative
+    one is a causal layer."""
 
     @property
     def shapes(self) -> list[tuple[int, int, int]]:
@@ -69,7 +70,7 @@ class Network(NamedTuple):
         return Network(architecture, weights)
 
     def outputs(self, inputs: Floats) -> Floats:
-        """Give the same as the pass in `gradient`, but keep nothing for the way back."""
+        """Give the same as the pass in `gradient`, but keep nothing for backpropagation."""
         first, *inner, last = self.architecture.filters(self.weights)
         x = layers.convolve(inputs, first)
         for weights, dilation in zip(inner, self.architecture.dilations, strict=True):
@@ -94,7 +95,7 @@ def _read(active: Floats, dilation: int) -> Floats:
 
 
 class _Pass:
-    """One run through a network, which remembers the way back."""
+    """One run through a network, which keeps what backpropagation needs."""
 
     def __init__(
         self, network: Network, dropout: float, random: np.random.Generator | None
@@ -104,7 +105,7 @@ class _Pass:
         self.gradient = np.zeros_like(network.weights)
         self.filters = network.architecture.filters(network.weights)
         self.gradients = network.architecture.filters(self.gradient)
-        self.way_back: list[Backward] = []
+        self.backwards: list[Backward] = []
 
     def run(self, inputs: Floats) -> Floats:
         x = layers.convolve(inputs, self.filters[0])
@@ -114,13 +115,13 @@ class _Pass:
         return self._taken(layers.convolution(x, self.filters[-1], self.gradients[-1]))
 
     def back(self, inputs: Floats, errors: Floats) -> Floats:
-        for backward in reversed(self.way_back):
+        for backward in reversed(self.backwards):
             errors = backward(errors)
         layers.filter_gradient(inputs, errors, self.gradients[0])
         return self.gradient
 
     def _taken(self, step: Step) -> Floats:
-        self.way_back.append(step[1])
+        self.backwards.append(step[1])
         return step[0]
 
     def _residual(self, x: Floats, layer: int, dilation: int) -> Step:

@@ -18,7 +18,8 @@ from visemic.formats.files import read_text
 from visemic.formats.folders import FolderKind
 from visemic.formats.points import from_text_cell
 
-FORMAT = 1
+FORMAT = 2
+"""In format 2, a deep talker holds pretrained networks."""
 MANIFEST, SETTINGS, FINDINGS = "talker.json", "settings.toml", "cleaning.txt"
 TALKER = FolderKind(
     "train",
@@ -55,10 +56,9 @@ class Manifest(BaseModel):
             raise VisemicError(cause, file=folder, remedy=remedy)
         try:
             content = json.loads(read_text(path))
-            if content["format"] != FORMAT:
-                cause = (
-                    f"the talker has format {content['format']}, and this version reads {FORMAT}"
-                )
+            if content["format"] not in range(1, FORMAT + 1):
+                cause = f"the talker has format {content['format']}"
+                cause += f", and this version reads 1 to {FORMAT}"
                 raise VisemicError(cause, file=path, remedy="Upgrade visemic, or train again.")
             found = Manifest.model_validate(content)
         except (ValueError, ValidationError, LookupError, TypeError, RecursionError):

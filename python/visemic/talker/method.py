@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
@@ -17,6 +17,9 @@ from visemic.talker.corpus.clips import Clips
 from visemic.talker.settings import Section
 from visemic.talker.speech import Speech
 from visemic.talker.work import Work
+
+if TYPE_CHECKING:
+    from visemic.talker.pretrained.stream import Stream
 
 METHODS = {
     "triseme": "visemic.talker.triseme.method:Triseme",
@@ -93,7 +96,7 @@ class Method(ABC, Generic[S]):
 
     @property
     def any_voice(self) -> bool:
-        """Whether its models follow everyone's audio, and not only that of the filmed person."""
+        """Whether its models follow everyone's audio through `generate_for_any_voice`."""
         return False
 
     def knows(self, speech: Speech) -> bool:
@@ -112,6 +115,15 @@ class Method(ABC, Generic[S]):
 
     @abstractmethod
     def generate(self, speech: Speech, reporter: Reporter) -> Generated: ...
+
+    def generate_for_any_voice(self, speech: Speech, reporter: Reporter) -> Generated:
+        """Follow the audio of a voice that it does not know. This needs `any_voice`."""
+        raise NotImplementedError
+
+    def stream(self, rate: int) -> Stream:
+        """Start to animate sound that comes in pieces, at `rate` Hz."""
+        remedy = "Use the built-in talker, or train a deep talker on a corpus with audio."
+        raise VisemicError("this talker cannot animate live sound", remedy=remedy)
 
 
 def method_named(name: str) -> type[Method[Any]]:

@@ -18,7 +18,8 @@ from visemic.signal.silence import BLOCK_RATE, true_runs
 from visemic.talker.speech import Speech
 
 _SOUND_RATE = 16_000
-_SHORTEST_PAUSE = 0.4
+_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 1.0, 0.4
+"""People seldom close their mouth in a shorter pause between words."""
 _MOVING, _SETTLING = 0.15, 0.15
 """The seconds on each side of speech in which the lips are left alone, and then come to rest."""
 
@@ -97,6 +98,8 @@ class Pauses(NamedTuple):
 
     def _rests(self) -> Doubles:
         runs = true_runs(self.silent)
-        long = (runs[:, 1] - runs[:, 0] >= _SHORTEST_PAUSE * BLOCK_RATE) | self.silent.all()
+        at_ends = runs == [0, len(self.silent)]
+        shortest = np.where(at_ends.any(axis=1), _SHORTEST_AT_AN_END, _SHORTEST_PAUSE)
+        long = (runs[:, 1] - runs[:, 0] >= shortest * BLOCK_RATE) | self.silent.all()
         rests = runs / BLOCK_RATE + [_MOVING, -_MOVING]
-        return np.where(runs == [0, len(self.silent)], [-np.inf, np.inf], rests)[long]
+        return np.where(at_ends, [-np.inf, np.inf], rests)[long]

@@ -16,6 +16,8 @@ VOICES = ("own", "any")
 class Route(Enum):
     OWN = auto()
     """The talker's own models get the audio."""
+    PRETRAINED = auto()
+    """The pretrained networks that the talker holds get the audio."""
     RETARGETED = auto()
     """The built-in talker gets the audio, and its motion is played on this talker's face."""
     PHONES = auto()
@@ -44,10 +46,12 @@ def choose_route(
     """Keep a stranger's voice from models that know only one, unless `voice` is "own"."""
     if not speech.sound or "audio" not in method.takes:
         return Route.PHONES
-    if method.any_voice or voice == "own":
+    if voice == "own":
         return Route.OWN
     if voice is None and (speech.levels().silent.all() or method.knows(speech)):
         return Route.OWN
+    if method.any_voice:
+        return Route.PRETRAINED
     cause = f"{speech.name} does not sound like the voice and microphone that the talker learnt"
     insist = "To use the talker's own models anyway, set `voice` to own."
     if can_retarget(method.columns):

@@ -27,10 +27,11 @@ from visemic.talker.speech import Speech, sound_duration
 from visemic.talker.stand_ins import played, read_stand_ins
 
 if TYPE_CHECKING:
+    from visemic.talker.pretrained.stream import Stream
     from visemic.talker.voices.transcriber import Transcriber
 
 MAX_FPS, MAX_STRENGTH = 1000, 2
-SHIPPED = Path(__file__).with_name("grid")
+SHIPPED = Path(__file__).with_name("builtin")
 
 _RETARGETING_FPS = 50
 _LABEL_SLACK = 0.25
@@ -116,6 +117,16 @@ class Talker:
             generated = self._generate(utterance, reporter)
         return self._finish(utterance, generated, fps or self.manifest.frame_rate, strength)
 
+    def stream(self, rate: int) -> Stream:
+        """Start to animate one channel of sound that comes in pieces, at `rate` Hz.
+
+        >>> stream = visemic.load().stream(48000)
+        >>> pieces = [stream.feed(np.zeros(4800)) for _ in range(10)] + [stream.finish()]
+        >>> sum(len(piece.motion.times) for piece in pieces)
+        50
+        """
+        return self.method.stream(rate)
+
     def _resolve(
         self, speech: Speech, voice: str | None, dictionary: StrPath | None, reporter: Reporter
     ) -> _Utterance:
@@ -134,8 +145,10 @@ class Talker:
 
     def _generate(self, utterance: _Utterance, reporter: Reporter) -> Generated:
         """Generate the motion of the utterance, without the middle of its long pauses."""
-        if utterance.route is Route.RETARGETED:
+        if utterance.route in (Route.PRETRAINED, Route.RETARGETED):
             audio = utterance.pauses.shortened(utterance.speech._replace(phones=(), text=None))
+            if utterance.route is Route.PRETRAINED:
+                return self.method.generate_for_any_voice(audio, reporter)
             source = _built_in().animate(audio, fps=_RETARGETING_FPS, reporter=reporter)
             motion = retargeted(source, self._preparation, self.manifest.columns)
             return Generated(motion.values, _RETARGETING_FPS, source.phones, source.articulation)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from visemic.talker.deep.batches import Sampler, Task, frame_type
-from visemic.talker.deep.hearing import Hearing
+from visemic.talker.deep.audio_features import AudioFeatures
+from visemic.talker.deep.batches import Sampler, TrainingSet, frame_type
 from visemic.talker.neural.records import Records
 
 
@@ -33,7 +33,7 @@ def test_a_window_holds_the_frames_of_its_own_clip_in_step(tmp_path, length):
     clips = Records.consecutive(tmp_path / "frames", frame_type(1, 2), [5, length, 5])
     counts = np.arange(length)[:, None]
     clips.write((values, values, 0.5, -1) for values in (np.nan, counts, np.nan))
-    sampler = Sampler(Task(clips[1:2], clips[:0], Hearing(0), 0), stretch=0.3)
+    sampler = Sampler(TrainingSet(clips[1:2], clips[:0], AudioFeatures(0), 0), stretch=0.3)
     random = np.random.default_rng(0)
     for _ in range(50):
         cues, targets, shares, _ = sampler._window(clips[1:2], random)

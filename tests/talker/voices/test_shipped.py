@@ -105,16 +105,16 @@ def test_the_command_speaks_text_and_prompts(cli, tmp_path):
     assert "has no words" in cli("animate", "--text", " ? ", "-o", "x.csv").err
 
 
-def test_only_phones_work_without_the_extra(cli, tmp_path, no_extras):
+def test_audio_and_phones_work_without_the_extra(cli, tmp_path, no_extras):
     lexicon._cmu_lines.cache_clear()
     english_loop.cache_clear()
     soundfile.write(tmp_path / "a.wav", np.zeros(8000), 16000)
     for words in (
-        ["animate", "a.wav"],
         ["animate", "--text", "hi"],
         ["align", "a.wav", "--text", "hi"],
     ):
         assert "pip install 'visemic[pocketsphinx]'" in cli(*words, "-o", "out").err
     assert not (tmp_path / "out").exists()
     (tmp_path / "a.tsv").write_text("0\t0.2\tm\n0.2\t0.4\taa\n")
+    assert cli("animate", "a.wav", "-o", "a.csv").status == 0
     assert cli("animate", "a.tsv", "-o", "a.html").status == 0

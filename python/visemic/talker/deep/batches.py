@@ -9,7 +9,15 @@ import numpy as np
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.mouth.motion import frame_times
 from visemic.talker.corpus.clips import runs
-from visemic.talker.deep.windows import OVERHANG, RATE, STRIDE, THINNING, WINDOW, Sense, in_steps
+from visemic.talker.deep.windows import (
+    OVERHANG,
+    RATE,
+    STRIDE,
+    SUBSAMPLING,
+    WINDOW,
+    InputEncoder,
+    in_steps,
+)
 from visemic.talker.neural.records import Records
 from visemic.talker.speech import Speech
 
@@ -21,10 +29,10 @@ _PAUSE_SHARE = 0.3
 def frame_type(width: int, features: int) -> np.dtype[Any]:
     """A frame of an example.
 
-    `cues` are a sense's row; `targets` the shape weights and their deltas, with a deviation of 1;
-    `shares` how much it counts; and `phones` what the second task is to name, or -1.
+    `inputs` are an input encoder's row; `targets` the shape weights and their deltas, with a
+    deviation of 1; `shares` how much it counts; and `phones` the phone to name, or -1.
     """
-    vectors = [("cues", "f4", (width,)), ("targets", "f4", (features,))]
+    vectors = [("inputs", "f4", (width,)), ("targets", "f4", (features,))]
     return np.dtype([*vectors, ("shares", "f4"), ("phones", "i4")])
 
 
@@ -56,19 +64,19 @@ def _spoken(examples: Records) -> Records:
     return examples.over(np.fromiter(spans, (np.int64, 2)))
 
 
-class Task(NamedTuple):
+class TrainingSet(NamedTuple):
     examples: Records
     validation: Records
-    sense: Sense
+    encoder: InputEncoder
     classes: int
     """How many phones the second task tells apart; 0 if there is no such task."""
 
 
 class Sampler:
-    def __init__(self, task: Task, stretch: float) -> None:
-        self.examples, _, self.sense, self.classes = task
-        self.stretch, self.run_on = stretch, _spoken(task.examples)
-        self._odds = np.cumsum(task.examples.lengths) / task.examples.total
+    def __init__(self, data: TrainingSet, stretch: float) -> None:
+        self.examples, _, self.encoder, self.classes = data
+        self.stretch, self.run_on = stretch, _spoken(data.examples)
+        self._odds = np.cumsum(data.examples.lengths) / data.examples.total
 
     def batch(self, random: np.random.Generator) -> Batch:
         chosen = self._odds.searchsorted(random.random(BATCH), "right")
@@ -77,15 +85,15 @@ class Sampler:
             examples[:_RUN_ON_WINDOWS] = [self.run_on] * _RUN_ON_WINDOWS
         windows = [self._window(example, random) for example in examples]
         frames, targets, shares, phones = map(np.stack, zip(*windows, strict=True))
-        self.sense.disturb(frames, random)
-        inputs = self.sense.inputs(frames)
+        self.encoder.augment(frames, random)
+        inputs = self.encoder.inputs(frames)
         inputs[shares == 0] = 0
         middles = slice(STRIDE // 2, None, STRIDE)
         named = phones[:, middles, None] == np.arange(self.classes)
         return Batch(
             in_steps(inputs),
             in_steps(targets),
-            in_steps(shares[:, ::THINNING] * (THINNING / shares.size)),
+            in_steps(shares[:, ::SUBSAMPLING] * (SUBSAMPLING / shares.size)),
             (named * shares[:, middles, None] * (STRIDE / shares.size)).swapaxes(0, 1),
         )
 
@@ -100,10 +108,10 @@ class Sampler:
         rows, places = nearest.clip(0, length - 1), places.clip(0, length - 1)
         first = int(places[0])
         near = example.joined(first, min(int(places[-1]) + 2, length))
-        targets = _between(near["targets"], places[::THINNING] - first)
+        targets = _between(near["targets"], places[::SUBSAMPLING] - first)
         targets[:, targets.shape[1] // 2 :] *= speed
         taken = near.take(rows - first)
-        return taken["cues"], targets, taken["shares"] * (rows == nearest), taken["phones"]
+        return taken["inputs"], targets, taken["shares"] * (rows == nearest), taken["phones"]
 
 
 def _between(rows: Floats, places: Doubles) -> Floats:

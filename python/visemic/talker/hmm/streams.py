@@ -12,6 +12,7 @@ from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
 from visemic.signal.qualifiers import differences
 from visemic.signal.silence import BLOCK_RATE
 from visemic.talker.hmm.settings import HmmSettings
+from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.speech import Speech
 
 AUDIO, LIPS = 0, 1
@@ -43,9 +44,7 @@ def with_deltas(statics: Floats, reach: int) -> Floats:
 
 
 def lip_stream(weights: Doubles) -> Floats:
-    padded = np.concatenate([weights[:1], weights, weights[-1:]])
-    windows = (a * padded[:-2] + b * weights + c * padded[2:] for a, b, c in LIP_WINDOWS[1:])
-    return np.hstack([weights, *windows], dtype=np.float32)
+    return with_dynamics(weights, LIP_WINDOWS).astype(np.float32)
 
 
 def _mfccs(samples: Floats, shift: int) -> Floats:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles
 from visemic.mouth.motion import frame_times
 from visemic.report import Reporter
 from visemic.talker.corpus.clips import Clips
@@ -75,10 +74,3 @@ def divided(clips: Records, shares: Sequence[float]) -> tuple[Records, Records]:
         clips.over(np.column_stack([starts, cuts])[starts < cuts]),
         clips.over(np.column_stack([cuts, stops])[cuts < stops]),
     )
-
-
-def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:
-    """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
-    from scipy.ndimage import correlate1d
-
-    return np.hstack([correlate1d(statics, taps, axis=0, mode="nearest") for taps in windows])

@@ -14,8 +14,9 @@ from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
 from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.method import TrainingData
-from visemic.talker.neural.examples import Store, divided, training_shares, with_dynamics
+from visemic.talker.neural.examples import Store, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
+from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.shapes.preparation import Preparation, prepare
 from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Scaling, cepstra_of
 from visemic.talker.tmdn.settings import AFTER_FEATURES, TmdnSettings

@@ -19,8 +19,8 @@ _NEAR = 0.06
 """The seconds in which the cue for a phone's edge fades."""
 
 
-class Reading(NamedTuple):
-    """Each frame marks its phone and its viseme, and says how near the phone's edges it is.
+class PhoneFeatures(NamedTuple):
+    """Each frame marks its phone and its viseme, and weights how near the phone's edges it is.
 
     A phone that never occurred in training is known by its viseme alone. Training hides phones'
     names now and then, so that the network is used to that.
@@ -30,9 +30,9 @@ class Reading(NamedTuple):
     table: VisemeTable
 
     @staticmethod
-    def fitted(speeches: Sequence[Speech], table: VisemeTable) -> Reading:
+    def fitted(speeches: Sequence[Speech], table: VisemeTable) -> PhoneFeatures:
         spoken = {phone.name for speech in speeches for phone in speech.phones}
-        return Reading(sorted(set(map(Reading([], table).spelling, spoken))), table)
+        return PhoneFeatures(sorted(set(map(PhoneFeatures([], table).spelling, spoken))), table)
 
     @property
     def visemes(self) -> list[str]:
@@ -61,7 +61,7 @@ class Reading(NamedTuple):
         nearness = np.exp(-np.abs([times - starts, ends - times, (ends - starts) / 2]) / _NEAR)
         return np.hstack([names, visemes, 2 * nearness.T], dtype=np.float32)
 
-    def disturb(self, windows: Floats, random: np.random.Generator) -> None:
+    def augment(self, windows: Floats, random: np.random.Generator) -> None:
         needed = [not self.table.viseme(name) for name in self.names]
         kept = random.random((len(windows), 1, len(self.names))) > _NAMELESS_SHARE
         windows[..., : len(self.names)] *= kept | needed

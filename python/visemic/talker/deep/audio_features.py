@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Floats
+from visemic.mdn.network import Network
 from visemic.mouth.motion import frame_times
 from visemic.signal.coding import CodingSettings, FrameSettings, code
 from visemic.signal.features import TICKS_PER_SECOND, Features
@@ -16,6 +17,9 @@ from visemic.signal.filterbank import FilterbankSettings, hertz, mel
 from visemic.signal.kinds import Kind
 from visemic.signal.loudness import USUAL, at_usual_loudness
 from visemic.talker.deep.windows import RATE
+from visemic.talker.pretrained import spectrogram
+from visemic.talker.pretrained.causal import LOOK_AHEAD, causal_outputs
+from visemic.talker.pretrained.outputs import LIPS, OUTPUTS, SHUT, VOICE, phone_probabilities
 from visemic.talker.speech import Speech
 
 BANDS = 80
@@ -27,39 +31,49 @@ _CENTRES = hertz(np.linspace(0, mel(_SOUND_RATE / 2), BANDS + 2)[1:-1])
 _CURVES = np.cos(np.outer(np.arange(6), np.linspace(0, np.pi, BANDS)))
 _CURVE_DECIBELS = np.array([4, 3, 2.1, 1.7, 1.5, 1.3])
 
-# How often a disturbed example gets each thing, then the ranges that it is drawn from.
+# How often an augmented example gets each thing, then the ranges that it is drawn from.
 _ECHO_SHARE, _ECHO_DECIBELS, _ECHO_SECONDS = 0.2, (-25, -6), (0.15, 0.6)
 _NOISE_SHARE, _NOISE_DECIBELS = 0.6, (-45, -15)
 _NARROW_SHARE, _LOW_CUTS, _HIGH_CUTS = 0.3, (50, 400), (3000, 10000)
 
 
-class Hearing(NamedTuple):
-    """Mel band powers. Only the gain is removed, since a clip's mean spectrum helps too."""
+class AudioFeatures(NamedTuple):
+    """Mel band powers, and then the pretrained network's outputs.
+
+    Only the gain is removed from the bands, since a clip's mean spectrum helps too.
+    """
 
     centre: Floats
     """The mean log power of each band in training."""
-    disturbed: float = 0
+    pretrained: Network | None = None
+    """Talkers of format 1 have none."""
+    augmented: float = 0
+    """The share of examples that `augment` changes."""
 
     @property
     def width(self) -> int:
-        return BANDS
+        return BANDS + (OUTPUTS if self.pretrained else 0)
 
-    @staticmethod
-    def frames(speech: Speech) -> Floats:
+    def frames(self, speech: Speech) -> Floats:
         samples = at_usual_loudness(speech.samples(_SOUND_RATE), _SOUND_RATE)
-        return _band_powers(samples, len(frame_times(speech.duration, RATE)))
+        count = len(frame_times(speech.duration, RATE))
+        if not self.pretrained:
+            return _band_powers(samples, count)
+        ahead = spectrogram.band_powers(samples, count // 2 + 1 + LOOK_AHEAD)
+        outputs = causal_outputs(self.pretrained, ahead).repeat(2, axis=0)
+        between = (outputs[:count] + outputs[1 : count + 1]) / 2
+        return np.hstack([_band_powers(samples, count), between])
 
-    @staticmethod
-    def fitted(powers: Iterable[Floats], disturbed: float) -> Hearing:
+    def fitted(self, examples: Iterable[Floats]) -> AudioFeatures:
         total, frames = np.zeros(BANDS), 0
-        for part in powers:
-            total += np.log(part + _POWER_FLOOR).sum(axis=0, dtype=float)
+        for part in examples:
+            total += np.log(part[:, :BANDS] + _POWER_FLOOR).sum(axis=0, dtype=float)
             frames += len(part)
-        return Hearing((total / frames).astype(np.float32), disturbed)
+        return self._replace(centre=(total / frames).astype(np.float32))
 
-    def disturb(self, windows: Floats, random: np.random.Generator) -> None:
-        for window in windows:
-            if random.random() >= self.disturbed:
+    def augment(self, windows: Floats, random: np.random.Generator) -> None:
+        for window in windows[..., :BANDS]:
+            if random.random() >= self.augmented:
                 continue
             if random.random() < _ECHO_SHARE:
                 window += _echo(window, random)
@@ -69,7 +83,13 @@ class Hearing(NamedTuple):
             window *= (_colouring(random) * passband).astype(np.float32)
 
     def inputs(self, frames: Floats) -> Floats:
-        return np.asarray((np.log(frames + _POWER_FLOOR) - self.centre) / 4)
+        bands = (np.log(frames[..., :BANDS] + _POWER_FLOOR) - self.centre) / 4
+        if not self.pretrained:
+            return np.asarray(bands)
+        outputs = frames[..., BANDS:]
+        flags = np.tanh(outputs[..., [SHUT, VOICE]] / 4)
+        phones = np.sqrt(phone_probabilities(outputs))
+        return np.concatenate([bands, outputs[..., LIPS], flags, phones], axis=-1)
 
 
 def _band_powers(samples: Floats, frames: int) -> Floats:

@@ -1,0 +1,1 @@
+"""Networks that were trained on many speakers, and predict the mouth from any voice."""

@@ -1,0 +1,67 @@
+"""From the pretrained networks' measures to one face's points or channels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from visemic.arrays import Doubles
+from visemic.mouth.contours import LipLayout
+from visemic.talker.folder import damaged, read_arrays
+from visemic.talker.pretrained.outputs import MEASURES, Prediction
+
+FILE = "face.npz"
+_RIDGE = 0.02
+"""The opening, chin and height move together, so a plain regression would set them against each
+other."""
+
+
+class Face(NamedTuple):
+    rest: Doubles
+    basis: Doubles
+    """How each of MEASURES moves each column."""
+
+    def mouth(self, prediction: Prediction) -> Doubles:
+        return np.asarray(self.rest + prediction.measures @ self.basis)
+
+    @staticmethod
+    def fitted(pairs: Iterable[tuple[Doubles, Doubles]], columns: Sequence[str]) -> Face:
+        """Regress the mouths of (measures, mouths) pairs on the measures."""
+        size = len(MEASURES) + 1
+        gram, products = np.zeros((size, size)), np.zeros((size, len(columns)))
+        for measures, mouths in pairs:
+            terms = np.column_stack([np.ones(len(measures)), measures])
+            gram += terms.T @ terms
+            products += terms.T @ mouths
+        penalty = _RIDGE * gram[0, 0] * np.diag(np.arange(size) > 0)
+        solution = np.linalg.solve(gram + penalty, products)
+        layout = LipLayout.of(columns)
+        if layout:
+            _leave_the_gap_to_the_opening(solution, gram, layout)
+        return Face(solution[0], solution[1:])
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / FILE, rest=self.rest, basis=self.basis)
+
+    @staticmethod
+    def load(folder: Path, columns: Sequence[str]) -> Face:
+        rest, basis = read_arrays(folder / FILE, "rest", "basis")
+        shapes = [((len(columns),), "f"), ((len(MEASURES), len(columns)), "f")]
+        if [(array.shape, array.dtype.kind) for array in (rest, basis)] != shapes:
+            raise damaged(folder / FILE)
+        return Face(rest, basis)
+
+
+def _leave_the_gap_to_the_opening(solution: Doubles, gram: Doubles, layout: LipLayout) -> None:
+    """Make the lips touch whenever the predicted opening is 0, and only then.
+
+    The first row of `solution` is the rest, and the second goes with the opening.
+    """
+    _, _, upper, lower = (2 * np.array(arc) + 1 for arc in layout.arcs())
+    gaps, middles = (solution[:, lower] + sign * solution[:, upper] for sign in (-1, 1))
+    opened = np.zeros_like(gaps)
+    opened[1] = (gram[1] @ gaps / max(gram[1, 1], 1e-9)).clip(0)
+    solution[:, upper], solution[:, lower] = (middles - opened) / 2, (middles + opened) / 2

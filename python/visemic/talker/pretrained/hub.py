@@ -1,0 +1,119 @@
+"""Getting the encoder's weights: from the cache, the Hugging Face hub or the user's folder."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from visemic.errors import VisemicError
+from visemic.formats.files import make_folder, write_file
+from visemic.report import Reporter
+from visemic.talker.pretrained.whisper import Encoder
+
+REPOSITORY, REVISION = "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
+PUBLISHED, CACHED = "model.safetensors", "whisper-tiny-encoder.bin"
+FOLDER_VARIABLE = "VISEMIC_ENCODER"
+
+WIDTH, _LAYERS = 384, 2
+_START, _SIZE = 118_228_136, 18_640_896
+"""The stretch of the published file that holds the tensors of `_shapes`, in that order."""
+_SHA256 = "2a0ea1f778b0c67be5e22e15853d06f1eef4341eedd4cff750d993bc901483ac"
+_TIMEOUT = 10
+
+
+class EncoderUnavailableError(VisemicError):
+    """There is no copy of the encoder, and none could be downloaded."""
+
+
+def load_encoder(reporter: Reporter) -> Encoder | None:
+    """Read the encoder from the folder that VISEMIC_ENCODER names, or else from the cache.
+
+    If the cache has no sound copy, download one. Return None if the variable is `none`.
+    """
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return None if named == "none" else _encoder(_from_folder(Path(named)))
+    cached = user_cache_path("visemic") / CACHED
+    if not _is_sound(data := _read(cached)):
+        data = _download(reporter)
+        try:
+            make_folder(cached.parent)
+            write_file(cached, data)
+        except VisemicError as error:
+            reporter.notice(f"the speech encoder will be downloaded again next time: {error}")
+    return _encoder(data)
+
+
+def _is_sound(data: bytes) -> bool:
+    return hashlib.sha256(data).hexdigest() == _SHA256
+
+
+def _read(path: Path, start: int = 0) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(start)
+            return file.read(_SIZE)
+    except OSError:
+        return b""
+
+
+def _from_folder(folder: Path) -> bytes:
+    if _is_sound(data := _read(folder / CACHED) or _read(folder / PUBLISHED, _START)):
+        return data
+    cause = f"{FOLDER_VARIABLE} names a folder that has no whole copy of the speech encoder"
+    remedy = f"Put {PUBLISHED} from {REPOSITORY} there, or {CACHED} from visemic's cache."
+    raise VisemicError(cause, file=folder, remedy=remedy)
+
+
+def _download(reporter: Reporter) -> bytes:
+    from huggingface_hub import get_session, hf_hub_url
+
+    url, data = hf_hub_url(REPOSITORY, PUBLISHED, revision=REVISION), bytearray()
+    headers = {"Range": f"bytes={_START}-{_START + _SIZE - 1}"}
+    try:
+        with get_session().stream("GET", url, headers=headers, timeout=_TIMEOUT) as response:
+            if response.raise_for_status().status_code == 206:  # and not the whole model
+                for piece in response.iter_bytes(1 << 18):
+                    data += piece
+                    reporter.progress("Downloading the speech encoder", len(data), _SIZE)
+    except Exception as error:  # the hub's releases use different HTTP libraries
+        raise _unavailable(str(error).partition("\n")[0] or type(error).__name__) from None
+    if not _is_sound(whole := bytes(data)):
+        raise _unavailable("what came has the wrong checksum")
+    return whole
+
+
+def _unavailable(reason: str) -> EncoderUnavailableError:
+    remedy = (
+        f"Run once with a network, or set {FOLDER_VARIABLE} to a folder with {PUBLISHED} from "
+        f"{REPOSITORY} on the Hugging Face hub."
+    )
+    return EncoderUnavailableError(f"cannot download the speech encoder ({reason})", remedy=remedy)
+
+
+def _encoder(data: bytes) -> Encoder:
+    values, weights = np.frombuffer(data, "<f4"), {}
+    for name, shape in sorted(_shapes()):
+        weights[name], values = (
+            values[: math.prod(shape)].reshape(shape),
+            values[math.prod(shape) :],
+        )
+    return Encoder(weights, _LAYERS)
+
+
+def _shapes() -> Iterator[tuple[str, tuple[int, ...]]]:
+    parts = {"conv1": (WIDTH, 80, 3), "conv2": (WIDTH, WIDTH, 3), "layer_norm": (WIDTH,)}
+    for layer in (f"layers.{number}." for number in range(_LAYERS)):
+        parts |= {f"{layer}fc1": (4 * WIDTH, WIDTH), f"{layer}fc2": (WIDTH, 4 * WIDTH)}
+        parts |= {f"{layer}{name}_layer_norm": (WIDTH,) for name in ("final", "self_attn")}
+        parts |= {f"{layer}self_attn.{p}_proj": (WIDTH, WIDTH) for p in ("q", "k", "v", "out")}
+    yield "embed_positions.weight", (1500, WIDTH)
+    for name, shape in parts.items():
+        yield f"{name}.weight", shape
+        if not name.endswith("k_proj"):
+            yield f"{name}.bias", shape[:1]

@@ -1,0 +1,114 @@
+"""Predicting the mouth for a whole recording."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from visemic.arrays import Doubles, Floats
+from visemic.mdn.network import Network
+from visemic.mouth.motion import frame_times
+from visemic.parallel.blas import on_threads, one_blas_thread
+from visemic.report import Reporter
+from visemic.talker.folder import damaged
+from visemic.talker.neural.networks import load_network
+from visemic.talker.pretrained import causal, hub
+from visemic.talker.pretrained.outputs import OUTPUTS, Prediction
+from visemic.talker.pretrained.spectrogram import (
+    QUIETEST,
+    RATE,
+    SAMPLE_RATE,
+    band_powers,
+    level,
+)
+from visemic.talker.pretrained.whisper import Encoder
+from visemic.talker.speech import Speech
+
+BUILT_IN = Path(__file__).parents[1] / "builtin"
+CAUSAL, HEAD = "pretrained.npz", "encoder-head.npz"
+
+_WINDOW, _OVERLAP = 8 * RATE, RATE // 2
+"""The encoder hears windows of at most so many steps, which fade into each other."""
+_FEATURE_GAIN, _MEAN_REMOVED, _SOUNDING = 4, 0.8, 0.003
+_CAUSAL_WEIGHT = 0.3
+_EFFORT_REACH, _EFFORT_POWER, _EFFORTS = RATE, 0.06, (0.6, 1.25)
+"""Speech that is 30 dB under the rest of its recording opens the mouth two thirds as far."""
+
+
+class Predictor:
+    """A talker's causal network, and its head for the speech encoder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.causal = load_network(folder / CAUSAL)
+        inputs, _, outputs, dilations = self.causal.architecture
+        ahead = sum(1 + abs(dilation - 1) for dilation in dilations if dilation >= 0)
+        if (inputs, outputs, ahead) != (causal.INPUTS, OUTPUTS, causal.LOOK_AHEAD):
+            raise damaged(folder / CAUSAL)
+        self._head = load_network(folder / HEAD)
+        if self._head.architecture[:3:2] != (hub.WIDTH, OUTPUTS):
+            raise damaged(folder / HEAD)
+        self._encoder: Encoder | None = None
+        self._is_offline = False
+
+    def predict(self, speech: Speech, reporter: Reporter) -> Prediction:
+        """Give a step for each of `frame_times(speech.duration, RATE)`."""
+        steps = len(frame_times(speech.duration, RATE))
+        with one_blas_thread():
+            ahead = band_powers(speech.samples(SAMPLE_RATE), steps + causal.LOOK_AHEAD)
+            outputs, powers = causal.causal_outputs(self.causal, ahead), ahead[: 2 * steps]
+            self._find_encoder(reporter)
+            if self._encoder:
+                outputs *= _CAUSAL_WEIGHT
+                outputs += (1 - _CAUSAL_WEIGHT) * head_outputs(self._encoder, self._head, powers)
+        return Prediction.of(outputs, effort(powers))
+
+    def _find_encoder(self, reporter: Reporter) -> None:
+        try:
+            if not self._encoder and not self._is_offline:
+                self._encoder = hub.load_encoder(reporter)
+        except hub.EncoderUnavailableError as error:
+            reporter.notice(f"the lips will be a little less accurate: {error}")
+            self._is_offline = True
+
+
+def head_outputs(encoder: Encoder, head: Network, powers: Floats) -> Floats:
+    steps = len(powers) // 2
+    count = max(1, -(-(steps - _OVERLAP) // (_WINDOW - _OVERLAP)))
+    edges = np.linspace(0, steps - _OVERLAP, count + 1).astype(int)
+    windows = [slice(first, last + _OVERLAP) for first, last in pairwise(edges)]
+
+    def outputs_in(window: slice) -> Floats:
+        heard = powers[2 * window.start : 2 * window.stop]
+        inputs = head_inputs(encoder.features(heard), heard[::2].sum(axis=1) / level(heard))
+        return head.outputs(inputs[:, None])[:, 0]
+
+    sums, weights = np.zeros((steps, OUTPUTS), np.float32), np.zeros((steps, 1), np.float32)
+    for window, outputs in zip(windows, on_threads(outputs_in, windows), strict=True):
+        rising = np.arange(1, len(outputs) + 1)[:, None]
+        fade = np.minimum(rising, rising[::-1]) ** 2
+        sums[window] += fade * outputs
+        weights[window] += fade
+    return sums / weights
+
+
+def head_inputs(features: Floats, loudness: Floats) -> Floats:
+    """Remove most of the mean of the sounding steps, which says more of the voice than the words.
+
+    What is left of it tells a held vowel. `loudness` is each step's power over the level.
+    """
+    weights = (loudness / _SOUNDING).clip(1e-6, 1)
+    return np.asarray(
+        _FEATURE_GAIN * (features - _MEAN_REMOVED * weights @ features / weights.sum())
+    )
+
+
+def effort(powers: Floats) -> Doubles:
+    """Return how far the mouth opens at each step, given the level nearby beside the whole's."""
+    totals = powers[::2].sum(axis=1, dtype=float) + QUIETEST
+    taper, inside = np.hanning(2 * _EFFORT_REACH + 1), slice(_EFFORT_REACH, -_EFFORT_REACH)
+    amplitudes = np.sqrt(totals)
+    logs, weights = (np.convolve(x, taper) for x in (amplitudes * np.log(totals), amplitudes))
+    louder = np.exp(logs[inside] / weights[inside]) / level(powers)
+    return np.asarray(louder**_EFFORT_POWER).clip(*_EFFORTS)

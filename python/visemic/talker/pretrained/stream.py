@@ -1,0 +1,96 @@
+"""Animating sound as it arrives."""
+
+from __future__ import annotations
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from visemic.arrays import Floats
+from visemic.errors import VisemicError
+from visemic.mdn.network import Network
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.motion import Animation, Motion
+from visemic.talker.pretrained.causal import LOOK_AHEAD, CausalRun
+from visemic.talker.pretrained.face import Face
+from visemic.talker.pretrained.outputs import OUTPUTS, Hold, Prediction, speaking
+from visemic.talker.pretrained.spectrogram import (
+    FULL_SCALE,
+    HOP,
+    RATE,
+    SAMPLE_RATE,
+    WINDOW,
+    window_powers,
+)
+
+_RATES = range(4000, 384_001)
+
+
+class Stream:
+    """Takes one channel of sound in pieces, and gives 50 frames a second.
+
+    No frame depends on sound more than 160 ms after it, or on how the sound was divided.
+    """
+
+    def __init__(
+        self, network: Network, face: Face, columns: tuple[str, ...], press: float, rate: int
+    ) -> None:
+        if rate not in _RATES:
+            cause = f"`rate` must be a whole number from {_RATES[0]} to {_RATES[-1]}"
+            raise VisemicError(cause, token=str(rate))
+        self._run, self._face, self._columns = CausalRun(network), face, columns
+        self._layout, self._press = LipLayout.of(columns), press
+        self._rate, self._received, self._steps, self._finished = rate, 0, 0, False
+        self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        self._hold = Hold()
+        self._waiting: Floats = np.zeros(WINDOW // 2, np.float32)
+
+    def feed(self, samples: ArrayLike) -> Animation:
+        """Take floats from -1 to 1, or 16-bit integers, and return the frames that are now known.
+
+        Their times count from the start of the stream. There may be none.
+        """
+        scaled = _scaled(np.asarray(samples))
+        self._received += len(scaled)
+        return self._animated(self._resampled(scaled, last=False))
+
+    def finish(self) -> Animation:
+        """Return the frames that remain, as if silence followed."""
+        tail = self._resampled(np.empty(0, np.float32), last=True)
+        steps = -(-self._received * RATE // self._rate) + LOOK_AHEAD - self._steps
+        lacking = (2 * steps - 1) * HOP + WINDOW - len(self._waiting) - len(tail)
+        return self._animated(np.pad(tail, (0, lacking)))
+
+    def _resampled(self, samples: Floats, last: bool) -> Floats:
+        if self._finished:
+            raise VisemicError("the stream has finished", remedy="Start another.")
+        self._finished = last
+        return np.asarray(self._resampler.resample_chunk(samples, last))
+
+    def _animated(self, samples: Floats) -> Animation:
+        """Run one step at a time, since the size of a matrix product changes its rounding."""
+        waiting, first = np.concatenate([self._waiting, samples]), max(self._steps - LOOK_AHEAD, 0)
+        starts, outputs = range(0, len(waiting) - HOP - WINDOW + 1, 2 * HOP), []
+        for start in starts:
+            step = self._run.outputs(window_powers(waiting[start : start + HOP + WINDOW]))
+            outputs += [step] if self._steps >= LOOK_AHEAD else []
+            self._steps += 1
+        self._waiting = waiting[len(starts) * 2 * HOP :].copy()
+        rows = np.array(outputs, np.float32).reshape(-1, OUTPUTS)
+        prediction = Prediction.gated(rows, self._hold.after(speaking(rows)))
+        articulation = prediction.articulation_from(first)
+        mouth = self._face.mouth(prediction)
+        if self._layout:
+            mouth = self._layout.pressed(mouth, self._press)
+        motion = Motion(self._columns, articulation.times, mouth)
+        return Animation("stream", motion, articulation=articulation)
+
+
+def _scaled(samples: np.ndarray) -> Floats:
+    is_float = samples.dtype.kind == "f"
+    if samples.ndim != 1 or not (is_float or samples.dtype == np.int16):
+        cause = f"the samples have shape {samples.shape} and type {samples.dtype}"
+        raise VisemicError(cause, remedy="Give one channel of floats or of 16-bit integers.")
+    if not np.isfinite(samples).all():
+        raise VisemicError("the samples are not all finite")
+    return samples.astype(np.float32) * np.float32(FULL_SCALE if is_float else 1)

@@ -1,0 +1,18 @@
+"""Shape weights with their deltas."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from visemic.arrays import Doubles
+
+
+def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:
+    """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
+    return np.hstack([_filtered(statics, taps) for taps in windows])
+
+
+def _filtered(statics: Doubles, taps: Sequence[float]) -> Doubles:
+    reach = len(taps) // 2
+    padded = np.concatenate([statics[:1]] * reach + [statics] + [statics[-1:]] * reach)
+    return np.asarray(sum(tap * padded[lag:][: len(statics)] for lag, tap in enumerate(taps)))
