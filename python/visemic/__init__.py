@@ -13,6 +13,7 @@ __version__ = "0.3.0"
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {
     "Animation": "visemic.mouth.motion",
+    "Dubber": "visemic.footage.dubbing.dubber",
     "Motion": "visemic.mouth.motion",
     "Phone": "visemic.mouth.phones",
     "Reporter": "visemic.report",
@@ -31,6 +32,7 @@ _MODULES = {
 
 if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
     from visemic.errors import VisemicError as VisemicError
+    from visemic.footage.dubbing.dubber import Dubber as Dubber
     from visemic.footage.importing import import_points as import_points
     from visemic.footage.tracked_corpus import track as track
     from visemic.hmm.mlpg import mlpg as mlpg

@@ -8,13 +8,14 @@ from contextlib import contextmanager, redirect_stdout
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from visemic.cli.word_options import WordOptions
 from visemic.errors import VisemicError
 from visemic.formats.files import write_file
+from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
 from visemic.present.destination import Destination
 from visemic.present.exports import FORMATS
@@ -22,7 +23,7 @@ from visemic.present.options import Options
 from visemic.talker.animating import animate_each
 from visemic.talker.inputs import UNNAMED
 from visemic.talker.lines import Line, find_lines
-from visemic.talker.talker import check_strength, load
+from visemic.talker.talker import Talker, check_strength, load
 
 _STANDARD = Path("-")
 _TEXT_STARTS = {
@@ -99,9 +100,18 @@ class Animate(WordOptions):
     plain: Annotated[
         bool, Option("--plain", help="Draw the lips exactly as generated, without retouching.")
     ] = False
+    takes: Annotated[
+        list[Path] | None,
+        Option(
+            "--on",
+            metavar="VIDEO",
+            help="Make the person in this take say the line. Repeat it to add more mouths.",
+        ),
+    ] = None
 
     def run(self) -> None:
         check_strength(self.strength)
+        takes = self.takes or []
         stream = sys.stdout.buffer if self.output == _STANDARD else None
         # Warnings about labels go to standard output, as in HTK, and must not get into the result.
         with _standard_input(self.inputs or []) as paths, redirect_stdout(sys.stderr):
@@ -111,12 +121,12 @@ class Animate(WordOptions):
                 labels=self.labels,
                 text=self.text,
                 prompts=self.prompts,
-                excluded=[self.output, self.talker, self.dictionary, self.mapping],
+                excluded=[self.output, self.talker, self.dictionary, self.mapping, *takes],
             )
-            sources = [self.prompts, self.dictionary, self.mapping]
+            sources = [self.prompts, self.dictionary, self.mapping, *takes]
             destination = Destination(
                 stream or self.output,
-                self.format,
+                self._dubbed_format() if takes else self.format,
                 [line.name for line in lines],
                 [*sources, *(file for line in lines for file in line.files)],
                 Options(self.fps, self.mapping, self.hold, self.plain),
@@ -128,7 +138,33 @@ class Animate(WordOptions):
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
         options["strength"] = self.strength
         talker = load(self.talker)
+        if self.takes:
+            self._dub(talker, lines, destination, options)
+            return
         animate_each(talker, lines, destination.export, destination.store, self.console, **options)
+
+    def _dubbed_format(self) -> str:
+        if self.plain or (self.format or "mp4").lower().lstrip(".") != "mp4":
+            cause = (
+                f"`takes` makes an MP4, and has no use for `{'plain' if self.plain else 'format'}`"
+            )
+            raise VisemicError(cause, remedy="Leave one of them out.")
+        return "mp4"
+
+    def _dub(
+        self, talker: Talker, lines: list[Line], destination: Destination, options: dict[str, Any]
+    ) -> None:
+        from visemic.footage.dubbing.dubber import Dubber  # OpenCV is slow to import
+        from visemic.footage.dubbing.planning import lip_layout
+
+        lip_layout(talker.manifest.columns)
+        dubber = Dubber(self.takes or [], self.console)
+
+        def store(name: str, animation: Animation) -> None:
+            destination.store(name, dubber.mp4(animation, self.fps))
+
+        options = options | {"fps": self.fps or dubber.rate}
+        animate_each(talker, lines, lambda animation, _: animation, store, self.console, **options)
 
 
 @contextmanager

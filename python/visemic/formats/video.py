@@ -7,18 +7,21 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from visemic.errors import StrPath, VisemicError
 from visemic.formats import media, pcm
 from visemic.formats.audio import open_sound, waveform_of
 from visemic.formats.wav import wav_bytes
 from visemic.mouth.pictures import Pixels
+
+_EXACTLY = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_BT601, _BT709, _UNSPECIFIED, _BT2020 = 6, 1, 2, 9
 
 
 class Orientation(NamedTuple):
@@ -69,6 +72,11 @@ class Frame(NamedTuple):
         )
         scaled = self.scaler.reformat(self.decoded, width, height, "rgb24", interpolation="AREA")
         return self.orientation.upright(np.asarray(scaled.to_ndarray(), np.uint8))
+
+    def exact_picture(self) -> Pixels:
+        """Return the upright picture for encoding again. `picture` is faster, but a shade dark."""
+        whole = self.scaler.reformat(self.decoded, format="rgb24", interpolation=_EXACTLY)
+        return self.orientation.upright(np.asarray(whole.to_ndarray(), np.uint8))
 
 
 @contextmanager
@@ -143,6 +151,20 @@ def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
             cause, remedy = f"points are given at {time:.2f} s, but {edge}", "Check their times."
             raise VisemicError(cause, file=path, remedy=remedy)
         yield frame
+
+
+def display_of(path: StrPath) -> dict[str, Any]:
+    """Return the settings of an encoder under which the upright pictures look as they do now."""
+    frame = next(read_frames(path))
+    with _opened(path) as container:
+        aspect = media.films(container)[0].sample_aspect_ratio or Fraction(1)
+    matrix = frame.decoded.colorspace
+    return {
+        "colorspace": matrix if matrix in (_BT709, _UNSPECIFIED, _BT2020) else _BT601,
+        "color_primaries": frame.decoded.color_primaries,
+        "color_trc": frame.decoded.color_trc,
+        "sample_aspect_ratio": 1 / aspect if frame.orientation.is_sideways else aspect,
+    }
 
 
 def sound_as_wav(path: StrPath) -> bytes | None:

@@ -51,7 +51,7 @@ class Destination:
         pieces = [content] if isinstance(content, Content) else content
         return [encode(piece) if isinstance(piece, str) else bytes(piece) for piece in pieces]
 
-    def store(self, name: str, pieces: list[bytes]) -> None:
+    def store(self, name: str, pieces: Iterable[bytes]) -> None:
         if not isinstance(self._place, Path):
             self._place.writelines(pieces)
             return

@@ -1,43 +1,66 @@
-"""MP4: the player's mouth in H.264, with the speech in AAC."""
+"""MP4: the player's mouth or other pictures in H.264, with the speech in AAC."""
 
 import heapq
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from visemic.errors import VisemicError
 from visemic.formats.audio import FULL_SCALE, waveform_of
 from visemic.mouth.motion import Animation
+from visemic.mouth.pictures import Pixels
 from visemic.parallel.read_ahead import read_ahead
 from visemic.present.drawing import HEIGHT, WIDTH, MouthPainter
 from visemic.present.options import rate_of
 from visemic.present.player import drawn_lips
 from visemic.report import Reporter
-from visemic.signal.waveform import Waveform
+from visemic.signal.waveform import Sound, Waveform
 
 _SOUND_RATE, _SOUND_BLOCK = 48_000, 8192
 _BT601 = 6
-_BATCH = 12
-"""The pictures that are drawn on another thread while as many are encoded."""
+_BATCH_PIXELS = 4_000_000
+"""This much is made on another thread while as much is encoded."""
 
 Timed = Iterator[tuple[float, Any, Any]]
 """Times, streams, and frames for those streams."""
 
 
+class Film(NamedTuple):
+    """What goes into an MP4."""
+
+    pictures: Iterator[Pixels]
+    length: int
+    size: tuple[int, int]
+    fps: float
+    sound: Sound | None
+    crf: int = 21
+    """x264's constant rate factor: less is better and larger."""
+    display: Mapping[str, Any] = {"colorspace": _BT601}
+    """How players should show the pictures, as attributes of PyAV's codec context."""
+    metadata: Mapping[str, str] = {}
+
+
 def mp4(animation: Animation, reporter: Reporter) -> Iterator[bytes]:
-    """The file is made on disk, where its index can be moved to the front, and read in pieces."""
+    """Yield a video of the player's mouth."""
+    layout, lips = drawn_lips(animation.motion)
+    pictures, fps = map(MouthPainter(layout).picture, lips), rate_of(animation.motion)
+    yield from encoded(Film(pictures, len(lips), (WIDTH, HEIGHT), fps, animation.sound), reporter)
+
+
+def encoded(film: Film, reporter: Reporter) -> Iterator[bytes]:
+    """Yield an MP4 in pieces. It is made on disk, where its index can be moved to the front."""
     import av
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "video.mp4")
         try:
             with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-                _encode(container, animation, reporter)
+                _encode(container, film, reporter)
         except av.FFmpegError as error:
             remedy = f"Check that {tempfile.gettempdir()} has room."
             raise VisemicError(f"cannot encode the video: {error}", remedy=remedy) from None
@@ -46,34 +69,37 @@ def mp4(animation: Animation, reporter: Reporter) -> Iterator[bytes]:
                 yield piece
 
 
-def _encode(container: Any, animation: Animation, reporter: Reporter) -> None:
-    fps = Fraction(rate_of(animation.motion)).limit_denominator(1001)
+def _encode(container: Any, film: Film, reporter: Reporter) -> None:
+    container.metadata.update(film.metadata)
+    fps = Fraction(film.fps).limit_denominator(1001)
     # With its macroblock tree or its threads, x264's output varies between runs or machines.
-    settings = {"preset": "superfast", "crf": "21", "mbtree": "0", "threads": "1"}
-    video = container.add_stream("libx264", fps, settings, width=WIDTH, height=HEIGHT)
-    video.codec_context.colorspace = _BT601  # what the conversion from RGB uses
-    tracks = [_pictures(video, animation, reporter)]
-    if animation.sound:
+    settings = {"preset": "superfast", "crf": str(film.crf), "mbtree": "0", "threads": "1"}
+    width, height = (length // 2 * 2 for length in film.size)  # colour is stored for 2 x 2 pixels
+    video = container.add_stream("libx264", fps, settings, width=width, height=height)
+    for name, value in film.display.items():
+        setattr(video.codec_context, name, value)
+    tracks = [_pictures(video, film, reporter)]
+    if film.sound:
         audio = container.add_stream("aac", _SOUND_RATE, layout="mono")
-        tracks.append(_sound(audio, waveform_of(animation.sound)))
+        tracks.append(_sound(audio, waveform_of(film.sound)))
     for _, stream, frame in heapq.merge(*tracks, key=lambda timed: timed[0]):
         container.mux(stream.encode(frame))
     for stream in container.streams:
         container.mux(stream.encode(None))
 
 
-def _pictures(stream: Any, animation: Animation, reporter: Reporter) -> Timed:
+def _pictures(stream: Any, film: Film, reporter: Reporter) -> Timed:
     from av import VideoFrame
+    from av.video.reformatter import VideoReformatter
 
-    layout, lips = drawn_lips(animation.motion)
-    painter = MouthPainter(layout)
-    batches = (lips[first : first + _BATCH] for first in range(0, len(lips), _BATCH))
-    pictures = chain.from_iterable(read_ahead([*map(painter.picture, b)] for b in batches))
-    for number, (time, picture) in enumerate(zip(animation.motion.times, pictures, strict=True)):
-        frame = VideoFrame.from_ndarray(picture, "gbrp")  # it takes RGB
-        frame.pts = number
-        yield time, stream, frame
-        reporter.progress("Drawing", number + 1, len(lips))
+    batch, converter = -(-_BATCH_PIXELS // (stream.width * stream.height)), VideoReformatter()
+    batches = iter(lambda: list(islice(film.pictures, batch)), [])
+    for number, picture in enumerate(chain.from_iterable(read_ahead(batches))):
+        frame = VideoFrame.from_ndarray(picture[: stream.height, : stream.width], "rgb24")
+        frame.pts, frame.colorspace = number, stream.codec_context.colorspace
+        frame = converter.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
+        yield number / film.fps, stream, frame
+        reporter.progress("Drawing", number + 1, film.length)
 
 
 def _sound(stream: Any, waveform: Waveform) -> Timed:
