@@ -74,6 +74,8 @@ TEXTS = {
     "say.json": '[{"phone": "m", "start": 0.0, "end": 0.25},\n'
     ' {"phone": "aa", "start": 0.25, "end": 0.5}]\n',
     "shapes": 'shut sil m\n"wide open" 0.5*aa @wide @half\najar @ajar @oval @pursed\n',
+    "say.srt": "1\n00:00:00,000 --> 00:00:00,500\nma\n",
+    "say.ctm": "say 1 0.0 0.25 M_B\nsay 1 0.25 0.25 AA1_E\n",
     "prompts": "other FOO\nsay MA PEA\n",
     "classes": "Front a b\nBack c\n",
     "table": "A p b m | B\nB aa ah | A\nZ sil\n",
@@ -140,6 +142,8 @@ COMMANDS = {
     "import take --fps 25 -o out/a.csv": "take/1.pts",
     "animate say.tsv --talker deep --mapping shapes -o out/a.tsv": "say.tsv shapes",
     "animate say.json --talker deep -o out": "say.json",
+    "animate say.srt --talker deep -o out": "say.srt",
+    "animate say.ctm --talker deep -o out": "say.ctm",
     "animate say.wav --prompts prompts --talker listener -o out": "prompts",
     "animate say.m4a --talker listener -o out": "say.m4a",
     "questions out/questions --classes classes": "classes",

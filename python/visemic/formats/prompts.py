@@ -106,6 +106,6 @@ def _has_more_cells(words: str, separator: str) -> bool:
     """Tell a separator from punctuation, which has a space after it or lies within a number."""
     if separator in (",", ";"):
         return bool(re.search(rf'{separator}(?![\s”]|"(?:\s|$)|(?<=\d,)\d{{3}}\b)', words))
-    if separator == "\t":  # many tabs and no space are the spaces between words
-        return words.count("\t") == 1 or ("\t" in words and " " in words)
+    if separator == "\t":  # tabs may stand for every space, but not before a new sentence
+        return "\t" in words and (" " in words or words.split("\t")[1].istitle())
     return separator == "|" and "|" in words

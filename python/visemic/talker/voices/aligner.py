@@ -18,6 +18,8 @@ from visemic.talker.voices.text_search import GapCost, Step, best_path
 
 _STRICT, _LENIENT = GapCost(edge=10, frame=0.5), GapCost(edge=15, frame=2.5)
 _MOST_IN_A_HIGH_VOICE = 0.2
+_MOST_BY_CHANCE, _LEAST_FRAME_GAIN = 12, 0.22
+"""Right words gain this much a frame over a gap even in noise, and wrong ones hardly ever."""
 _LEAST_GAIN = 12
 """About what a quarter of a second of the right words gains over the phone loop."""
 _LEAST_SPEECH = 0.15
@@ -120,7 +122,7 @@ def _misfit_share(alignment: Alignment, word_count: int) -> float:
 
 
 def _without_chance_words(steps: list[Step], word_count: int) -> list[Step]:
-    """Turn into a gap each weak run of words beside one: any text has a few that seem to fit."""
+    """Turn into a gap each short run of words that fits weakly, as some of any text will."""
     placed = sorted({-1, word_count, *(step.word for step in steps if step.word is not None)})
     ranks = {word: rank for rank, word in enumerate(placed)}
     kept = list[Step]()
@@ -128,8 +130,8 @@ def _without_chance_words(steps: list[Step], word_count: int) -> list[Step]:
         run = list(group)
         if own := sorted({ranks[step.word] for step in run if step.word is not None}):
             missing = placed[own[-1] + 1] - placed[own[0] - 1] - 1 - len(own)
-            least = _LEAST_GAIN if 2 * missing > len(own) else -_LEAST_GAIN
-            if len(run) < len(steps) and _gain(run, _STRICT.frame) < least:
+            is_weak = 2 * missing > len(own) and _gain(run, _STRICT.frame) < _LEAST_GAIN
+            if len(own) <= _MOST_BY_CHANCE and (is_weak or _gain(run, _LEAST_FRAME_GAIN) < 0):
                 run = [Step(run[0].start, run[-1].end, None, None, 0)]
         kept += run
     return kept
