@@ -30,7 +30,7 @@ def test_convolution_is_the_sum_over_taps(frames, taps, dilation):
 
 @pytest.mark.parametrize(
     ("dilations", "components", "dropout"),
-    [((), 1, 0), ((), 3, 0), ((1, 0, 2, 8), 1, 0), ((1, 0, 2), 2, 0.25)],
+    [((), 1, 0), ((), 3, 0), ((1, 0, -2, 8, -1), 1, 0), ((1, 0, 2), 2, 0.25)],
 )
 def test_gradient_matches_finite_differences(dilations, components, dropout):
     random = np.random.default_rng(1)
@@ -86,7 +86,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert y.mean() == pytest.approx(1, abs=0.02)
 
 
-@pytest.mark.parametrize("dilations", [(), (1, 0, 2)])
+@pytest.mark.parametrize("dilations", [(), (1, 0, -2)])
 def test_outputs_are_those_that_training_sees(dilations):
     random, seen = np.random.default_rng(6), []
     network = Network.initial(Architecture(3, 8, 2, dilations), random)

@@ -1,73 +1,84 @@
 #!/usr/bin/env python3
-"""Score the any-voice path on speakers that the talker never heard, and time it.
+"""Score a talker on voices that it never heard, on shouts and on music.
 
-    tools/bench/voices.py CORPUS LIST WORK --scorer score_lips.py [--talker TALKER]
+    tools/bench/voices.py CORPUS LIST [--talker TALKER] [--game-data FOLDER]
 
-CORPUS has audio/, points/, phones/ and prompts.txt. The scorer is that of lips.py. Speeds are those
-of whole processes. The exit status is 1 if a row misses a target.
+CORPUS has audio/ and points/ of many people. FOLDER is the Data folder of the game Hedgewars, whose
+voice packs are shouted lines. Set VISEMIC_ENCODER=none to score the offline network. The exit
+status is 1 if a figure misses its target.
 """
 
-import json
-import resource
-import shutil
-import subprocess
-import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
+import visemic
 from lips import print_cells
-from visemic.talker.corpus import Corpus
-from visemic.talker.speech import sound_duration
+from visemic.arrays import Doubles, Floats
+from visemic.formats.audio import read_audio
+from visemic.mouth.contours import LipLayout
+from visemic.talker.talker import Talker
 
 TARGETS = {
-    "with the transcript": {"open_r": 0.70, "closure": 0.90, "real time": 15},
-    "without": {"open_r": 0.62, "closure": 0.80, "real time": 15},
+    "open_r": (0.72, 1),
+    "width_r": (0.55, 1),
+    "range": (0.85, 1.15),
+    "closure": (0.8, 1),
+    "false_closure": (0, 0.08),
+    "shut in loud frames of shouts": (0, 0.06),
+    "open under music": (0, 0.07),
 }
-STYLES = {"open_r": "{:.3f}", "closure": "{:.3f}", "real time": "{:.0f}x", "in CPU time": "{:.0f}x"}
+RATE, FPS = 16000, 50
+SHUT = 0.026
+"""Of the mouth's width."""
+LOUD = 0.5
+"""Of a line's greatest amplitude."""
 
 
-def clocks() -> tuple[float, float]:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter(), usage.ru_utime + usage.ru_stime
+def openings(talker: Talker, samples: Floats) -> Doubles:
+    lips = talker.animate(samples / 32768, rate=RATE, fps=FPS).motion
+    layout = LipLayout.of(lips.columns)
+    assert layout
+    return layout.opening(lips.values) / np.median(layout.width(lips.values))
 
 
-def speeds(sounds: list[Path], options: list[object]) -> dict[str, float]:
-    command = [sys.executable, "-m", "visemic", "animate", *sounds, "--voice", "any", *options]
-    before = clocks()
-    subprocess.run(list(map(str, command)), check=True)
-    wall, cpu = (after - start for after, start in zip(clocks(), before, strict=True))
-    speech = sum(map(sound_duration, sounds))
-    return {"real time": speech / wall, "in CPU time": speech / cpu}
+def loud_openings(talker: Talker, path: Path) -> Doubles:
+    samples, size = read_audio(path, RATE), RATE // FPS
+    amplitudes = samples[: len(samples) // size * size].reshape(-1, size).std(axis=1)
+    return openings(talker, samples)[: len(amplitudes)][amplitudes > LOUD * amplitudes.max()]
+
+
+def game_figures(talker: Talker, data: Path) -> Iterator[tuple[str, float]]:
+    """Take every eighth line, and the first 10 s of each piece of music."""
+    lines = sorted(data.glob("Sounds/voices/*/*.ogg"))[::8]
+    shouts = np.hstack([loud_openings(talker, path) for path in lines])
+    yield "shut in loud frames of shouts", float(np.mean(shouts < SHUT))
+    pieces = (read_audio(path, RATE)[: 10 * RATE] for path in sorted(data.glob("Music/*.ogg")))
+    music = np.hstack([openings(talker, piece) for piece in pieces])
+    yield "open under music", float(np.mean(music >= SHUT))
 
 
 def main(
     corpus: Annotated[Path, typer.Argument(help="The speakers to test on.")],
     clips: Annotated[Path, typer.Argument(metavar="LIST", help="The clips to score.")],
-    work: Annotated[Path, typer.Argument(help="Where the generated motion is kept.")],
-    scorer: Annotated[Path, typer.Option(exists=True, help="The scoring script.")],
     talker: Annotated[Path | None, typer.Option(help="By default the built-in one.")] = None,
+    game_data: Annotated[Path | None, typer.Option(exists=True, help="Hedgewars' Data.")] = None,
 ) -> None:
-    files = Corpus(corpus)
-    sounds = [files.paths["audio"][name] for name in files.names(clips)]
-    print_cells("input", *STYLES, "targets")
-    print_cells(*["---"] * (len(STYLES) + 2))
+    loaded = visemic.load(talker)
+    report = visemic.evaluate(loaded, corpus, list_file=clips, other_faces=True)
+    figures = {name: found.value for name, found in next(iter(report.scores.values())).items()}
+    figures |= game_figures(loaded, game_data) if game_data else {}
+    print_cells("measure", "found", "target", "")
+    print_cells(*["---"] * 4)
     passed = True
-    for title, targets in TARGETS.items():
-        output = work / title.replace(" ", "-")
-        shutil.rmtree(output, ignore_errors=True)
-        options: list[object] = ["-o", output, *(["--talker", talker] if talker else [])]
-        options += [] if title == "without" else ["--prompts", corpus / "prompts.txt"]
-        found = speeds(sounds, options)
-        found |= json.loads(
-            subprocess.check_output([sys.executable, scorer, corpus, clips, output])
-        )
-        misses = [f"{name} {low:g}" for name, low in targets.items() if not found[name] >= low]
-        verdict = f"**missed: {', '.join(misses)}**" if misses else "reached"
-        print_cells(title, *(style.format(found[n]) for n, style in STYLES.items()), verdict)
-        passed &= not misses
+    for name, (low, high) in TARGETS.items():
+        if name in figures:
+            passed &= (reached := low <= figures[name] <= high)
+            verdict = "reached" if reached else "**missed**"
+            print_cells(name, f"{figures[name]:.3f}", f"{low:g} to {high:g}", verdict)
     raise typer.Exit(not passed)
 
 

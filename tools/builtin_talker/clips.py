@@ -123,6 +123,11 @@ def aligned(speeches: Iterable[tuple[str, Floats, str]]) -> Iterator[Clip]:
         yield clip_of(speaker, samples, [(n, a + 0.008, b + 0.008) for n, a, b in phones])
 
 
+def librispeech(folder: Path) -> list[Clip]:
+    paths = sorted(folder.rglob("*.flac"))
+    return [clip_of(path.stem.partition("-")[0], read_audio(path)) for path in paths]
+
+
 def speechocean_table(folder: Path, name: str) -> dict[str, str]:
     lines = (line for part in ("train", "test") for line in (folder / part / name).open())
     return dict(line.strip().split(None, 1) for line in lines)

@@ -76,5 +76,5 @@ def causal_network(sampler: Sampler, steps: int) -> Network:
         return normaliser.inputs(scene.powers), scene.targets
 
     return fitted(
-        _CAUSAL, lambda: [example() for _ in range(10)], steps, random, decay=0.08, dropout=0
+        _CAUSAL, lambda: [example() for _ in range(10)], steps, random, decay=0.1, dropout=0.04
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 import mido
 import numpy as np
 import soxr
+from scipy.signal import lfilter
 
 from builtin_talker.clips import Clip, aligned, clip_of
 from visemic.arrays import Floats
@@ -19,6 +20,17 @@ _VARIANTS = "m1 m3 m7 f1 f2 f4 klatt klatt3 klatt4 whisper whisperf croak".split
 _SINGING_PROGRAMS = (52, 53, 54, 85, 91)
 """General MIDI's choirs and voices, which are not examples of sound without a voice."""
 _PIECE_SECONDS = 6
+_VOWELS = {
+    "aa": ((760, 1200, 2650), 2.9, 0.1),
+    "ae": ((700, 1750, 2550), 2.8, 0.8),
+    "ah": ((640, 1250, 2550), 2.3, 0.1),
+    "eh": ((550, 1850, 2550), 2.2, 0.7),
+    "iy": ((300, 2300, 3000), 1.3, 0.9),
+    "ao": ((570, 880, 2600), 2.1, -1.0),
+    "ow": ((440, 800, 2500), 1.5, -1.4),
+    "uw": ((320, 820, 2300), 0.9, -1.7),
+}
+"""Each one's usual formants in Hz, and the opening and width that it is given."""
 
 
 def _written_by(*command: object) -> tuple[Floats, str]:
@@ -63,6 +75,30 @@ def piper(model: Path, texts: Sequence[str]) -> Iterator[Clip]:
         return np.pad(soxr.resample(sound, config.sample_rate, SAMPLE_RATE) * 16000, 1600)
 
     return aligned((model.stem, spoken(text), text) for text in texts)
+
+
+def held_vowel(random: np.random.Generator) -> Clip:
+    """Sing one note, by passing harmonics through formant filters."""
+    name = str(random.choice([*_VOWELS, "aa"]))
+    formants, opening, width = _VOWELS[name]
+    times = np.arange(int(random.uniform(0.4, 3.5) * SAMPLE_RATE)) / SAMPLE_RATE
+    bends = random.uniform(0.003, 0.04) * np.sin(2 * np.pi * random.uniform(4.5, 7) * times)
+    bends += random.choice([0, 0.15]) * np.sin(random.uniform(1, 4) * times + random.uniform(0, 6))
+    pitch = np.exp(random.uniform(*np.log([90, 650 if opening > 2 else 400])) + bends)
+    phases, tilt = 2 * np.pi * np.cumsum(pitch, dtype="f") / SAMPLE_RATE, random.uniform(0, 1)
+    harmonics = range(1, int(random.uniform(4000, 8000) / pitch.max()))
+    sound = sum(np.sin(k * phases) / k**tilt for k in harmonics)
+    sound += random.standard_normal(len(times)) * 10 ** random.uniform(-4, -1)
+    tract = random.uniform(0.92, 1.15) * random.normal(1, 0.04, 5)
+    for hertz in (tract * [*formants, 3500, 4500])[: random.integers(3, 6)]:
+        radius = np.exp(-np.pi * random.uniform(0.6, 1.6) * (60 + hertz / 30) / SAMPLE_RATE)
+        angle = 2 * np.pi * hertz / SAMPLE_RATE
+        sound = lfilter([1], [1, -2 * radius * np.cos(angle), radius**2], sound)
+    sound *= (np.minimum(times, times[::-1]) / random.uniform(0.02, 0.15)).clip(0, 1)
+    samples, end = np.pad(2000 * sound / sound.std(), SAMPLE_RATE), 1 + times[-1]
+    clip = clip_of("vowels", samples, [("sil", 0, end + 1), (name, 1, end)])
+    clip.lips[clip.phones > 0] = opening, width, opening - 1.3, opening - 1.3
+    return clip
 
 
 def music(sound_font: Path, pieces: int, random: np.random.Generator) -> list[Clip]:

@@ -65,6 +65,7 @@ class CausalRun:
         self._normaliser = Normaliser()
         self._histories = [np.zeros((2 * step, hidden), np.float32) for step in self._dilations]
         self._delayed = np.zeros((LOOK_AHEAD, 1, hidden), np.float32)
+        self.steps = 0
 
     def outputs(self, powers: Floats) -> Floats:
         """Take the next pairs of frames, and give as many steps, which lag by LOOK_AHEAD."""
@@ -72,6 +73,7 @@ class CausalRun:
         x: Floats = self._normaliser.inputs(powers) @ first.taps[0] + first.bias
         steps = len(x)
         for layer, ((taps, bias), dilation) in enumerate(zip(inner, self._dilations, strict=True)):
+            x[: max(min(layer, LOOK_AHEAD) - self.steps, 0)] = 0  # these are before the start
             active = np.vstack([self._histories[layer], rectify(x[None])[0]])
             self._histories[layer] = active[steps:]
             if layer < LOOK_AHEAD:
@@ -79,6 +81,7 @@ class CausalRun:
             for number, tap in enumerate(taps):
                 x += active[number * dilation :][:steps] @ tap
             x += bias
+        self.steps += steps
         return np.asarray(rectify(x[None])[0] @ last.taps[0] + last.bias)
 
 

@@ -23,9 +23,9 @@ touch, that somebody is speaking, and of each of PHONES."""
 OUTPUTS = NAMES.start + len(PHONES)
 
 _AT_REST = np.array([0, 0, -1.3, -1.3])
-_OPENING_GAIN, _OPENING_OFFSET = 1.35, 0.25
+_OPENING_GAIN, _OPENING_OFFSET = 1.5, 0.5
 """A regression shrinks towards the mean, so its movements are too small."""
-_PRESSED_FROM, _PRESSED_BY = 0.08, 0.45
+_PRESSED_FROM, _PRESSED_BY = 0.15, 0.45
 """As the probability that the lips touch goes from one to the other, they are closed."""
 _VOICE_FROM, _VOICE_BY = 0.35, 0.8
 _PREPARING, _RELAXING, _FADING = 0.15, 0.4, 0.25
@@ -35,7 +35,8 @@ _WIDEST_CHIN = 3.5
 _TO_VISEMES = np.array([[(viseme_of(p) or "kk") == v for v in VISEMES] for p in PHONES], float)
 _TO_ROUNDING = np.array([ROUNDING.get(phone, 0) for phone in PHONES])
 _BILABIAL = _TO_VISEMES[:, VISEMES.index("PP")]
-_TEETH_TOGETHER = np.isin(VISEMES, ("SS", "CH"))
+_JAW_SHARES = np.array([{"SS": 0, "CH": 0.1, "I": 0.55, "U": 0.6}.get(v, 1) for v in VISEMES])
+"""The chin's skin also falls when only the lower lip does, as it does for these."""
 
 
 class Prediction(NamedTuple):
@@ -102,6 +103,6 @@ def phone_probabilities(outputs: Floats) -> Floats:
 def _articulation(phones: Floats, chin: Doubles, width: Doubles) -> Doubles:
     """A tracker sees little of rounding and nothing of the teeth, so the phones add those."""
     visemes = phones @ _TO_VISEMES
-    jaw = (chin / _WIDEST_CHIN).clip(0, 1) * (1 - visemes @ _TEETH_TOGETHER)
+    jaw = (chin / _WIDEST_CHIN).clip(0, 1) * (visemes @ _JAW_SHARES)
     rounding = np.maximum(phones @ _TO_ROUNDING, ease(-width / 1.5 - 0.2))
     return np.column_stack([jaw, rounding, visemes]).clip(0, 1)

@@ -15,7 +15,7 @@ from visemic.report import Reporter
 from visemic.talker.folder import damaged
 from visemic.talker.neural.networks import load_network
 from visemic.talker.pretrained import causal, hub
-from visemic.talker.pretrained.outputs import OUTPUTS, Prediction
+from visemic.talker.pretrained.outputs import OUTPUTS, VOICE, Prediction
 from visemic.talker.pretrained.spectrogram import (
     QUIETEST,
     RATE,
@@ -32,7 +32,8 @@ CAUSAL, HEAD = "pretrained.npz", "encoder-head.npz"
 _WINDOW, _OVERLAP = 8 * RATE, RATE // 2
 """The encoder hears windows of at most so many steps, which fade into each other."""
 _FEATURE_GAIN, _MEAN_REMOVED, _SOUNDING = 4, 0.8, 0.003
-_CAUSAL_WEIGHT = 0.3
+_CAUSAL_WEIGHT = 0.2
+_HINDSIGHT_REACH, _HINDSIGHT_WEIGHT = 2 * RATE, 0.7
 _EFFORT_REACH, _EFFORT_POWER, _EFFORTS = RATE, 0.06, (0.6, 1.25)
 """Speech that is 30 dB under the rest of its recording opens the mouth two thirds as far."""
 
@@ -57,7 +58,8 @@ class Predictor:
         steps = len(frame_times(speech.duration, RATE))
         with one_blas_thread():
             ahead = band_powers(speech.samples(SAMPLE_RATE), steps + causal.LOOK_AHEAD)
-            outputs, powers = causal.causal_outputs(self.causal, ahead), ahead[: 2 * steps]
+            powers = ahead[: 2 * steps]
+            outputs = with_hindsight(causal.causal_outputs(self.causal, ahead), powers)
             self._find_encoder(reporter)
             if self._encoder:
                 outputs *= _CAUSAL_WEIGHT
@@ -106,9 +108,23 @@ def head_inputs(features: Floats, loudness: Floats) -> Floats:
 
 def effort(powers: Floats) -> Doubles:
     """Return how far the mouth opens at each step, given the level nearby beside the whole's."""
-    totals = powers[::2].sum(axis=1, dtype=float) + QUIETEST
-    taper, inside = np.hanning(2 * _EFFORT_REACH + 1), slice(_EFFORT_REACH, -_EFFORT_REACH)
-    amplitudes = np.sqrt(totals)
-    logs, weights = (np.convolve(x, taper) for x in (amplitudes * np.log(totals), amplitudes))
-    louder = np.exp(logs[inside] / weights[inside]) / level(powers)
+    louder = np.exp(_nearby_mean(np.log(_totals(powers)), powers, _EFFORT_REACH)) / level(powers)
     return np.asarray(louder**_EFFORT_POWER).clip(*_EFFORTS)
+
+
+def with_hindsight(outputs: Floats, powers: Floats) -> Floats:
+    """Let the sound on both sides tell the causal network whether a note is a voice or music."""
+    nearby = _nearby_mean(outputs[:, VOICE].clip(-5, 5).astype(float), powers, _HINDSIGHT_REACH)
+    outputs[:, VOICE] += _HINDSIGHT_WEIGHT * (nearby - outputs[:, VOICE])
+    return outputs
+
+
+def _totals(powers: Floats) -> Doubles:
+    return np.asarray(powers[::2].sum(axis=1, dtype=float) + QUIETEST)
+
+
+def _nearby_mean(values: Doubles, powers: Floats, reach: int) -> Doubles:
+    """Average over `reach` steps on each side, weighting each by its amplitude."""
+    amplitudes, taper = np.sqrt(_totals(powers)), np.hanning(2 * reach + 1)
+    sums, weights = (np.convolve(x, taper)[reach:-reach] for x in (amplitudes * values, amplitudes))
+    return np.asarray(sums / weights)

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Floats
+from visemic.arrays import Doubles, Floats
 from visemic.errors import VisemicError
 from visemic.mdn.network import Network
 from visemic.mouth.contours import LipLayout
@@ -24,6 +24,8 @@ from visemic.talker.pretrained.spectrogram import (
 )
 
 _RATES = range(4000, 384_001)
+_SHORTEST_VOICE = 4
+"""In steps. The start of any sound may pass for a voice, until the network has heard more."""
 
 
 class Stream:
@@ -40,9 +42,9 @@ class Stream:
             raise VisemicError(cause, token=str(rate))
         self._run, self._face, self._columns = CausalRun(network), face, columns
         self._layout, self._press = LipLayout.of(columns), press
-        self._rate, self._received, self._steps, self._finished = rate, 0, 0, False
+        self._rate, self._received, self._finished = rate, 0, False
         self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-        self._hold = Hold()
+        self._hold, self._voices = Hold(), np.zeros(_SHORTEST_VOICE)
         self._waiting: Floats = np.zeros(WINDOW // 2, np.float32)
 
     def feed(self, samples: ArrayLike) -> Animation:
@@ -57,7 +59,7 @@ class Stream:
     def finish(self) -> Animation:
         """Return the frames that remain, as if silence followed."""
         tail = self._resampled(np.empty(0, np.float32), last=True)
-        steps = -(-self._received * RATE // self._rate) + LOOK_AHEAD - self._steps
+        steps = -(-self._received * RATE // self._rate) + LOOK_AHEAD - self._run.steps
         lacking = (2 * steps - 1) * HOP + WINDOW - len(self._waiting) - len(tail)
         return self._animated(np.pad(tail, (0, lacking)))
 
@@ -69,15 +71,17 @@ class Stream:
 
     def _animated(self, samples: Floats) -> Animation:
         """Run one step at a time, since the size of a matrix product changes its rounding."""
-        waiting, first = np.concatenate([self._waiting, samples]), max(self._steps - LOOK_AHEAD, 0)
+        waiting, first = (
+            np.concatenate([self._waiting, samples]),
+            max(self._run.steps - LOOK_AHEAD, 0),
+        )
         starts, outputs = range(0, len(waiting) - HOP - WINDOW + 1, 2 * HOP), []
         for start in starts:
             step = self._run.outputs(window_powers(waiting[start : start + HOP + WINDOW]))
-            outputs += [step] if self._steps >= LOOK_AHEAD else []
-            self._steps += 1
+            outputs += [step] if self._run.steps > LOOK_AHEAD else []
         self._waiting = waiting[len(starts) * 2 * HOP :].copy()
         rows = np.array(outputs, np.float32).reshape(-1, OUTPUTS)
-        prediction = Prediction.gated(rows, self._hold.after(speaking(rows)))
+        prediction = Prediction.gated(rows, self._hold.after(self._lasting(speaking(rows))))
         articulation = prediction.articulation_from(first)
         mouth = self._face.mouth(prediction)
         if self._layout:
@@ -85,12 +89,18 @@ class Stream:
         motion = Motion(self._columns, articulation.times, mouth)
         return Animation("stream", motion, articulation=articulation)
 
+    def _lasting(self, voice: Doubles) -> Doubles:
+        voices = np.r_[self._voices, voice]
+        self._voices = voices[-_SHORTEST_VOICE:]
+        recent = np.lib.stride_tricks.sliding_window_view(voices, _SHORTEST_VOICE)
+        return np.asarray(recent[1:].min(axis=1))
+
 
 def _scaled(samples: np.ndarray) -> Floats:
     is_float = samples.dtype.kind == "f"
     if samples.ndim != 1 or not (is_float or samples.dtype == np.int16):
         cause = f"the samples have shape {samples.shape} and type {samples.dtype}"
         raise VisemicError(cause, remedy="Give one channel of floats or of 16-bit integers.")
-    if not np.isfinite(samples).all():
-        raise VisemicError("the samples are not all finite")
+    if is_float and not (np.abs(samples) <= FULL_SCALE).all():
+        raise VisemicError("the samples are not all numbers from about -1 to 1")
     return samples.astype(np.float32) * np.float32(FULL_SCALE if is_float else 1)
