@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare the built-in talker with Rhubarb Lip Sync, for accuracy and for speed.
 
-    tools/bench/rhubarb.py CORPUS LIST WORK --rhubarb FOLDER [--only accuracy|speed]
+    tools/bench/rhubarb.py CORPUS LIST WORK --rhubarb FOLDER [--only accuracy|speed] [--quick]
 
 CORPUS has audio/ and points/ of several people, and FOLDER has Rhubarb's program and its res/.
 Rhubarb is slow, so its cues stay in WORK and are used again. The exit status is 1 if the built-in
@@ -91,12 +91,14 @@ def fitted_scores(
     return {name: float(found[name][0]) for name in ("open_r", "width_r")}
 
 
-def compare_accuracy(corpus: Path, clips: Path, work: Path, program: Path) -> bool:
+def compare_accuracy(
+    corpus: Path, clips: Path, work: Path, program: Path, recognisers: Sequence[str]
+) -> bool:
     evaluation = visemic.evaluate(BUILT_IN, corpus, list_file=clips, other_faces=True)
     ours = {name: float(draws[0]) for name, draws in evaluation.results[0].draws.items()}
     rows, sentences = {"visemic, built-in": ours}, evaluation.sentences
     sounds = Corpus(corpus).paths["audio"]
-    for recogniser in RECOGNISERS:
+    for recogniser in recognisers:
         cues = {s.name: work / recogniser / f"{s.name}.tsv" for s in sentences}
         missing = [name for name, path in cues.items() if not path.exists()]
         waves = [write_wav(work / f"clips/{n}.wav", read_audio(sounds[n], RATE)) for n in missing]
@@ -127,7 +129,9 @@ def clocks() -> Doubles:
     return np.array([time.perf_counter(), usage.ru_utime + usage.ru_stime])
 
 
-def compare_speed(corpus: Path, clips: Path, work: Path, program: Path) -> bool:
+def compare_speed(
+    corpus: Path, clips: Path, work: Path, program: Path, recognisers: Sequence[str]
+) -> bool:
     lines = short_lines(corpus, clips, work / "lines")
     command = [sys.executable, "-m", "visemic", "animate", *map(str, lines)]
     start = clocks()
@@ -138,7 +142,7 @@ def compare_speed(corpus: Path, clips: Path, work: Path, program: Path) -> bool:
     )
     print_cells(*["---"] * 4)
     print_cells("visemic, built-in", *(f"{seconds:.2f} s" for seconds in ours), "")
-    for recogniser in RECOGNISERS:
+    for recogniser in recognisers:
         start = clocks()
         run_rhubarb(program, recogniser, lines, work / f"lines-{recogniser}")
         theirs = clocks() - start
@@ -154,10 +158,12 @@ def main(
     work: Annotated[Path, typer.Argument(help="Where the cues are kept.")],
     rhubarb: Annotated[Path, typer.Option(exists=True, file_okay=False, help="Rhubarb's folder.")],
     only: Annotated[Literal["accuracy", "speed"] | None, typer.Option(help="One table.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Only its faster recogniser.")] = False,
 ) -> None:
+    recognisers = RECOGNISERS[:1] if quick else RECOGNISERS
     tables = {"accuracy": compare_accuracy, "speed": compare_speed}
     chosen = [compare for name, compare in tables.items() if only in (None, name)]
-    passed = [compare(corpus, clips, work, rhubarb / "rhubarb") for compare in chosen]
+    passed = [compare(corpus, clips, work, rhubarb / "rhubarb", recognisers) for compare in chosen]
     raise typer.Exit(not all(passed))
 
 

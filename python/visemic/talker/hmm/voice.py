@@ -72,7 +72,7 @@ class Voice:
         """
         frames = with_deltas(statics, self._reach)
         offset = self._offset(_sample(frames, levels))
-        if not offset.any():
+        if not offset.any() and not levels.blank.any():
             return frames
         statics = statics - offset
         if self._pause is not None:
