@@ -4,6 +4,7 @@ import numpy as np
 
 from visemic.mouth.motion import ARTICULATION, VISEMES, Animation, Motion
 from visemic.mouth.phones import Phone
+from visemic.mouth.timed_visemes import TYPICAL_PHONES
 from visemic.talker.demo.synthetic import speak
 
 MIDDLE = {"p": 0.4, "aa": 0.6, "f": 0.8, "uw": 1.0}
@@ -39,4 +40,6 @@ def articulation(visemes):
 
 
 def heard_utterance(visemes):
-    return lazy_utterance()._replace(phones=(), articulation=articulation(visemes))
+    names = [TYPICAL_PHONES[VISEMES.index(viseme)] for viseme in visemes.split()]
+    spoken = [Phone(name, i / 5, (i + 1) / 5) for i, name in enumerate(names)]
+    return utterance(spoken)._replace(phones=(), articulation=articulation(visemes))

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 import visemic
-from utterances import MIDDLE, channel_utterance, heard_utterance, lazy_utterance, utterance
+from utterances import (
+    MIDDLE,
+    articulation,
+    channel_utterance,
+    heard_utterance,
+    lazy_utterance,
+    utterance,
+)
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, timed
@@ -120,6 +127,13 @@ def test_predicted_visemes_drive_the_curves_without_phones(table):
     _, p, aa, f, s, uw, _ = ({name: arkit[name][i] for name in arkit} for i in middles)
     assert p["JawOpen"] < 0.01 and s["JawOpen"] < 0.06 and aa["JawOpen"] > 0.4
     assert f["MouthRollLower"] > 0.6 and uw["MouthPucker"] > 0.4
+
+
+def test_a_misheard_pause_or_closure_does_not_shut_lips_that_were_heard_open(table):
+    misheard = lazy_utterance()._replace(
+        phones=(), articulation=articulation("aa sil sil aa PP aa aa")
+    )
+    assert table(misheard, "arkit")["JawOpen"][:72].min() > 0.25
 
 
 def test_strength_scales_the_curves_but_not_the_contacts(table):

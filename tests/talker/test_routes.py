@@ -14,7 +14,7 @@ import visemic
 from notices import Notices
 from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.phones import Phone
+from visemic.mouth.phones import Phone, speech_span
 from visemic.talker.demo.synthetic import make_corpus
 from visemic.talker.routes import Route, choose_route
 from visemic.talker.speech import Speech
@@ -157,3 +157,20 @@ def test_strength_scales_the_opening_and_keeps_the_closures(strength):
     phones = [("aa", 0.2, 0.5), ("m", 0.5, 0.6), ("iy", 0.6, 0.8)]
     usual, scaled = (opening(visemic.load().animate(phones, strength=s)) for s in (1, strength))
     np.testing.assert_allclose(scaled, strength * usual, atol=1e-6)
+
+
+def test_a_talker_of_phones_gets_them_from_the_built_in_one(shared, talkers, no_extras):
+    sound = shared / "data/grid-s1/audio/bbaf2n.flac"
+    made = visemic.load(talkers["deep"].folder.with_name("triseme")).animate(sound)
+    assert made.phones == visemic.load().animate(sound).phones
+    assert {"m", "f", "uw"} <= {phone.name for phone in made.phones}
+    assert opening(made, [0, 2.9]).max() < 1e-6 < opening(made).max()
+
+
+@pytest.mark.parametrize("text", ["bin blue at f two now", "what a lovely pear", "bin blue"])
+def test_no_text_changes_lips_that_follow_the_audio_or_silences_them(shared, text):
+    pytest.importorskip("pocketsphinx")
+    sound, talker = shared / "data/grid-s1/audio/bbaf2n.flac", visemic.load()
+    alone, told = talker.animate(sound), talker.animate(sound, text=text)
+    assert np.array_equal(alone.motion.values, told.motion.values) and told.text == text
+    assert speech_span(told.phones) == pytest.approx(speech_span(alone.phones), abs=0.15)

@@ -28,7 +28,9 @@ _BLEND = 0.1
 _LONGEST_CLOSURE, _SHORTEST_REST = 0.25, 0.15
 _TOUCHING = 0.12
 _PREDICTED_WEIGHT = 1 / 3
-"""How much the probabilities of the visemes count beside the phones."""
+"""How much the predicted visemes count beside the phones, and the jaw beside the lips."""
+_SHUTTING_RANGES = {"sil": (0.02, 0.25), "PP": (0.15, 0.5), "FF": (0.35, 0.7)}
+"""Between these openings of lips that follow the audio, a viseme loses its power to shut them."""
 _JAW_RANGES = {
     "sil": (0, 0),
     "PP": (0, 0),
@@ -86,21 +88,22 @@ def phones_of(animation: Animation) -> Sequence[Phone]:
 def articulate(animation: Animation, times: Doubles) -> Articulation:
     """Describe the mouth at evenly spaced times, coming to rest at the last."""
     opening, narrowing = _smoothed(_measures(animation.motion), times, 0.02).T
-    phones = without_gaps(phones_of(animation) or _closures(opening, times), times[-1])
-    shares, strength = _shares(phones, times), animation.strength
-    if predicted := animation.articulation:
-        predicted = predicted.at(times)
-        _blend_in(shares, predicted)
-    _complete_contacts(shares, phones, times)
+    predicted, strength = (
+        animation.articulation and animation.articulation.at(times),
+        animation.strength,
+    )
+    effort = np.tanh(np.arctanh(opening.clip(0, 0.999)) / strength)
+    shares = _all_shares(
+        phones_of(animation) or _closures(opening, times), predicted, effort, times
+    )
     press, tuck = _total(shares, PRESSED), _total(shares, TUCKED)
     free = np.clip(1 - press - tuck - shares[SILENCE], 0, 1)
     rounding = _weighted(shares, lambda phone: ROUNDING.get(plain_name(phone), 0))
     least = strength * _weighted(shares, lambda p: _LEAST_OPENINGS.get(viseme_of(p) or "", 0))
     if predicted:
-        effort, heard_rounding = predicted.select(["jaw", "rounding"]).values.T
+        heard_jaw, heard_rounding = predicted.select(["jaw", "rounding"]).values.T
+        effort += _PREDICTED_WEIGHT * (heard_jaw - effort)
         rounding, least = (rounding + free * heard_rounding) / 2, 0 * least
-    else:
-        effort = np.tanh(np.arctanh(opening.clip(0, 0.999)) / strength)
     opening, rounding = np.maximum(opening, least), np.minimum(strength * rounding, free)
     rounded = rounding + (free - rounding) * narrowing.clip(0)
     opened = free * np.maximum(opening * (1 - 0.45 * rounding**2), 0.2 * rounding) + 0.1 * tuck
@@ -178,6 +181,22 @@ def _closures(opening: Doubles, times: Doubles) -> list[Phone]:
     return phones
 
 
+def _all_shares(
+    phones: Sequence[Phone], predicted: Motion | None, opening: Doubles, times: Doubles
+) -> dict[str, Doubles]:
+    """Divide each moment among the phones, with whole contacts and a rest at the end."""
+    phones = without_gaps(phones, times[-1])
+    shares = _shares(phones, times)
+    if predicted:
+        _blend_in(shares, predicted)
+    _complete_contacts(shares, phones, times)
+    if predicted:
+        _yield_to_motion(shares, opening)
+    near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
+    _impose(shares, SILENCE, near, rise)
+    return shares
+
+
 def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
     names = [SILENCE, UNNAMED, *(phone.name for phone in phones)]
     shares = {name: np.zeros(len(times)) for name in dict.fromkeys(names)}
@@ -205,15 +224,22 @@ def _blend_in(shares: dict[str, Doubles], predicted: Motion) -> None:
 
 
 def _complete_contacts(shares: dict[str, Doubles], phones: Sequence[Phone], times: Doubles) -> None:
-    """Make each contact whole on the frame nearest its middle, and the last frame a rest."""
+    """Make each contact whole on the frame nearest its middle."""
     half_frame = (times[1] - times[0]) / 2 if len(times) > 1 else 0
     for kind in (TUCKED, PRESSED):
         for name, start, end in (p for p in phones if plain_name(p.name) in kind):
             middle, lead = (start + end) / 2, max((end - start) / 5, half_frame)
             near, rise, fall = _ramps(times, middle - lead - _BLEND, middle + half_frame)
             _impose(shares, name, near, rise - fall)
-    near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
-    _impose(shares, SILENCE, near, rise)
+
+
+def _yield_to_motion(shares: dict[str, Doubles], opening: Doubles) -> None:
+    """Let no pause or contact shut lips that were heard to be open."""
+    for phone, share in shares.items():
+        if limits := _SHUTTING_RANGES.get(viseme_of(phone) or ""):
+            refused = share * ease((opening - limits[0]) / (limits[1] - limits[0]))
+            share -= refused
+            shares[UNNAMED] += refused
 
 
 def _ramps(times: Doubles, first: float, second: float) -> tuple[slice, Doubles, Doubles]:

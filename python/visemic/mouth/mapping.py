@@ -51,7 +51,7 @@ class ShapeMapping(NamedTuple):
         if not any(source[0] == "@" for source in self.sources):
             self._check_listed(animation.phones)
         if self.sources - curves.keys():
-            curves |= self._speech(articulate(animation, times), animation.strength)
+            curves |= self._speech(articulate(animation, times), animation)
         values = np.zeros((len(times), len(self.shapes)))
         for column, terms in zip(values.T, self.shapes.values(), strict=True):
             for source in filter(curves.__contains__, terms):
@@ -75,15 +75,15 @@ class ShapeMapping(NamedTuple):
         values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
         return dict(zip(wanted, values.T, strict=True))
 
-    def _speech(self, lips: Articulation, strength: float) -> dict[str, Doubles]:
+    def _speech(self, lips: Articulation, animation: Animation) -> dict[str, Doubles]:
         """Return the value of each source that is a measure, a phone or a pose."""
         sources, spellings = self.sources, self._spellings(lips.shares)
         curves = {measure: getattr(lips, measure[1:]) for measure in MEASURES}
         has_poses, unclaimed = not sources.isdisjoint(POSES), np.zeros_like(lips.open)
         for phone, share in lips.shares.items():
             name = spellings[phone]
-            weight = has_poses * _pose_weight(phone, strength) if name in sources else 1
-            share = share if plain_name(phone) in _CONTACTS else strength * share
+            weight = has_poses * _pose_weight(phone, animation) if name in sources else 1
+            share = share if plain_name(phone) in _CONTACTS else animation.strength * share
             curves[name] = curves.get(name, 0) + (1 - weight) * share
             unclaimed += weight * share
         return curves | {name: unclaimed * pose for name, pose in lips.poses.items()}
@@ -101,10 +101,12 @@ class ShapeMapping(NamedTuple):
         raise VisemicError(cause, file=self.file, remedy=remedy)
 
 
-def _pose_weight(phone: str, strength: float) -> float:
+def _pose_weight(phone: str, animation: Animation) -> float:
     """Return how much of a phone's share goes to the poses, which follow the motion."""
-    name = plain_name(phone)
+    name, is_vowel = plain_name(phone), viseme_of(phone) in VOWEL_VISEMES
     weight = 0 if name in _CONTACTS else 0.55 if name in _UNMARKED else 0.25
-    if viseme_of(phone) in VOWEL_VISEMES:  # a mumbled or shouted vowel loses its usual shape
-        weight += (1 - weight) * min(1, abs(math.log2(strength)))
+    if animation.articulation and (is_vowel or name in _UNMARKED):
+        weight = 0.7  # lips that follow the audio know their opening better than a phone does
+    if is_vowel:  # a mumbled or shouted vowel loses its usual shape
+        weight += (1 - weight) * min(1, abs(math.log2(animation.strength)))
     return weight

@@ -16,12 +16,10 @@ VOICES = ("own", "any")
 class Route(Enum):
     OWN = auto()
     """The talker's own models get the audio."""
-    PRETRAINED = auto()
-    """The pretrained networks that the talker holds get the audio."""
-    RETARGETED = auto()
-    """The built-in talker gets the audio, and its motion is played on this talker's face."""
+    ANY_VOICE = auto()
+    """Pretrained networks get the audio: the talker's, or if it has none the built-in talker's."""
     PHONES = auto()
-    """The talker's own models get only phones."""
+    """The talker's own models get only phones. The built-in talker finds them in any audio."""
 
 
 def check_inputs(speech: Speech, takes: Collection[str], voice: str | None) -> None:
@@ -51,11 +49,11 @@ def choose_route(
     if voice is None and (speech.levels().silent.all() or method.knows(speech)):
         return Route.OWN
     if method.any_voice:
-        return Route.PRETRAINED
+        return Route.ANY_VOICE
     cause = f"{speech.name} does not sound like the voice and microphone that the talker learnt"
     insist = "To use the talker's own models anyway, set `voice` to own."
     if can_retarget(method.columns):
-        route, instead = Route.RETARGETED, "the built-in talker listens to it"
+        route, instead = Route.ANY_VOICE, "the built-in talker listens to it"
     elif "phones" in method.takes:
         route, instead = Route.PHONES, "only its phones are used"
     else:
@@ -69,9 +67,7 @@ def choose_route(
 def needs_transcribing(
     speech: Speech, route: Route, takes: Collection[str], voice: str | None
 ) -> bool:
-    """Tell whether English phones must first be made from the labels, the text or the audio."""
+    """Tell whether English phones must first be made from the labels or the text."""
     if speech.phones:
         return voice == "any" or speech.from_timings
-    if speech.text is not None:
-        return route is not Route.OWN or "text" not in takes
-    return route is Route.PHONES
+    return speech.text is not None and (route is not Route.OWN or "text" not in takes)

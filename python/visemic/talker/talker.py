@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -43,24 +43,25 @@ class _Utterance(NamedTuple):
     speech: Speech
     route: Route
     pauses: Pauses
-    hypotheses: list[list[Phone]]
-    """The English phones that were made for it, if any, with the likeliest first."""
+    transcribed: Sequence[Phone]
+    """The English phones that were made from its labels, text or audio, if any."""
 
     @property
     def duration(self) -> float:
-        return self.hypotheses[0][-1].end if self.hypotheses else self.speech.duration
+        return self.transcribed[-1].end if self.transcribed else self.speech.duration
 
-    def inputs(self) -> Iterator[Speech]:
-        """Yield what the talker's own models are given: one version for each hypothesis."""
-        transcribed = self.speech._replace(duration=self.duration, text=None)
-        for speech in [transcribed._replace(phones=p) for p in self.hypotheses] or [self.speech]:
-            short = self.pauses.shortened(speech)
-            yield short if self.route is Route.OWN else short._replace(sound=None)
+    def model_input(self) -> Speech:
+        """Return what the models are given, without the middle of its long pauses."""
+        speech = self.speech
+        if self.transcribed:
+            speech = speech._replace(duration=self.duration, phones=self.transcribed, text=None)
+        speech = self.pauses.shortened(speech)
+        return speech._replace(sound=None) if self.route is Route.PHONES else speech
 
     def phones(self, found: Sequence[Phone], articulation: Motion | None) -> Sequence[Phone]:
         """Return the labels, or else the text's phones, or else those that the models `found`."""
-        phones = self.hypotheses[0] if self.hypotheses else self.speech.phones
-        if self.speech.phones or not self.speech.sound:
+        phones = self.transcribed or self.speech.phones
+        if _is_labelled(self.speech) or not self.speech.sound:
             return phones
         if articulation and phones:
             phones = verified_phones(phones, articulation)
@@ -114,7 +115,7 @@ class Talker:
         check_inputs(speech, self.method.takes, voice)
         with reading(self.folder):
             utterance = self._resolve(speech, voice or self.manifest.voice, dictionary, reporter)
-            generated = self._generate(utterance, reporter)
+            generated = self._generate(utterance.model_input(), utterance.route, reporter)
         return self._finish(utterance, generated, fps or self.manifest.frame_rate, strength)
 
     def stream(self, rate: int) -> Stream:
@@ -133,45 +134,40 @@ class Talker:
         """Find the pauses, the route and any phones that the route needs."""
         speech, takes = _within_sound(speech, reporter), self.method.takes
         is_heard = speech.sound and ("audio" in takes or not speech.phones)
-        pauses = Pauses.of(speech) if is_heard else Pauses.none()
+        labels = speech.phones if _is_labelled(speech) else ()
+        pauses = Pauses.of(speech._replace(phones=labels)) if is_heard else Pauses.none()
         route = choose_route(pauses.shortened(speech), self.method, voice, reporter)
-        if needs_transcribing(speech, route, takes, voice):
-            hypotheses = self._transcriber(dictionary).transcribe(speech, reporter).hypotheses
-            return _Utterance(speech, route, pauses, hypotheses)
-        if dictionary and voice != "any":
+        phones: Sequence[Phone] = ()
+        if route is Route.PHONES and speech.sound and not speech.phones:
+            phones = _built_in().animate(speech, dictionary=dictionary, reporter=reporter).phones
+        elif needs_transcribing(speech, route, takes, voice):
+            phones = self._transcriber(dictionary).transcribe(speech, reporter)
+        elif dictionary and voice != "any":
             cause = "`dictionary` is for English text or word timings, and none is being read"
             raise VisemicError(cause, remedy="Leave it out, or set `voice` to any.")
-        return _Utterance(speech, route, pauses, [])
+        return _Utterance(speech, route, pauses, phones)
 
-    def _generate(self, utterance: _Utterance, reporter: Reporter) -> Generated:
-        """Generate the motion of the utterance, without the middle of its long pauses."""
-        if utterance.route in (Route.PRETRAINED, Route.RETARGETED):
-            audio = utterance.pauses.shortened(utterance.speech._replace(phones=(), text=None))
-            if utterance.route is Route.PRETRAINED:
-                return self.method.generate_for_any_voice(audio, reporter)
-            source = _built_in().animate(audio, fps=_RETARGETING_FPS, reporter=reporter)
-            motion = retargeted(source, self._preparation, self.manifest.columns)
-            return Generated(motion.values, _RETARGETING_FPS, source.phones, source.articulation)
-        # Averaging the hypotheses makes the lips hedge where those differ.
-        results = (
-            self.method.generate(s._replace(phones=played(s.phones, self._stand_ins)), reporter)
-            for s in utterance.inputs()
-        )
-        first = next(results)
-        total = sum((result.values for result in results), first.values)
-        return first._replace(values=total / max(len(utterance.hypotheses), 1))
+    def _generate(self, speech: Speech, route: Route, reporter: Reporter) -> Generated:
+        if route is not Route.ANY_VOICE:
+            speech = speech._replace(phones=played(speech.phones, self._stand_ins))
+            return self.method.generate(speech, reporter)
+        audio = speech._replace(phones=(), text=None)
+        if self.method.any_voice:
+            return self.method.generate_for_any_voice(audio, reporter)
+        source = _built_in().animate(audio, fps=_RETARGETING_FPS, reporter=reporter)
+        motion = retargeted(source, self._preparation, self.manifest.columns)
+        return Generated(motion.values, _RETARGETING_FPS, articulation=source.articulation)
 
     def _finish(
         self, utterance: _Utterance, generated: Generated, fps: float, strength: float
     ) -> Animation:
-        speech, route, pauses, hypotheses = utterance
+        speech, route, pauses, transcribed = utterance
         # The last frame falls on or after the end, so that the motion covers all the speech.
         times = frame_times(utterance.duration + 1 / fps, fps)
-        articulation = generated.articulation and pauses.restored_articulation(
-            generated.articulation
-        )
+        heard = generated.articulation
+        articulation = heard and pauses.restored_articulation(heard)
         phones = utterance.phones(generated.phones, articulation)
-        closures = phones if hypotheses and route is Route.PHONES else ()
+        closures = phones if transcribed and route is Route.PHONES else ()
         corrections = Corrections(
             self.method.press, pauses, closures, strength, self.manifest.limits
         )
@@ -220,6 +216,11 @@ def load(path: StrPath | None = None) -> Talker:
 
 
 _built_in = cache(load)
+
+
+def _is_labelled(speech: Speech) -> bool:
+    """Tell whether it has labels that are to be believed. Timings of words may be rough."""
+    return bool(speech.phones) and not speech.from_timings
 
 
 def _within_sound(speech: Speech, reporter: Reporter) -> Speech:

@@ -32,13 +32,10 @@ def test_occupancies_match_a_dense_forward_backward():
     )
 
 
-def test_doubtful_closures_are_kept_and_clicks_are_not():
+def test_the_likeliest_phones_are_kept_and_clicks_are_not():
     names = ["sil", "t", "aa", "m"]
     sil, t, aa, _ = np.eye(4)
     stretches = [sil, t, sil, aa, [0, 0.8, 0, 0.2], aa, sil]
     heard = Recognition(np.repeat(stretches, 10, axis=0), names, 0.7)
-    assert [p.name for p in heard.phones()] == ["sil", "aa", "m", "aa", "sil"]
-    assert heard.phones()[2] == ("m", 0.4, 0.5)
-    assert heard.phones(closure_odds=1)[2].name == "t"
-    middles = {p.name for other in heard.sampled() for p in other if 0.4 <= p.start < 0.5}
-    assert middles == {"t", "m"}
+    assert [p.name for p in heard.phones()] == ["sil", "aa", "t", "aa", "sil"]
+    assert heard.phones()[2] == ("t", 0.4, 0.5)

@@ -151,7 +151,7 @@ def test_subtitles_with_their_audio_are_aligned(recordings, tmp_path):
     text = recordings[0].with_suffix(".txt").read_text()
     (tmp_path / "a.srt").write_text(f"1\n00:00:00,000 --> 00:00:02,900\n{text}")
     speech = speech_from(recordings[0], None, tmp_path / "a.srt", Notices())
-    found = Transcriber().transcribe(speech, Notices()).hypotheses[0]
+    found = Transcriber().transcribe(speech, Notices())
     assert found == visemic.align(recordings[0], text=text)[speech.name].phones
 
 
@@ -162,7 +162,7 @@ def test_threads_share_a_transcriber_and_need_no_temporary_folder(recordings, mo
     alone = [transcriber.transcribe(speech, Notices()) for speech in speeches]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda s: transcriber.transcribe(s, Notices()), speeches)) == alone
-    assert [len(found.fitted) > 3 for found in alone] == [False] * 3 + [True] * 3
+    assert [len(found) > 3 for found in alone] == [False] * 3 + [True] * 3
 
 
 @pytest.mark.parametrize(("with_text", "least"), [(True, 0.83), (False, 0.62)])

@@ -120,9 +120,9 @@ def _labels(speech: Speech, words: list[Word]) -> Alignment:
     """Labels want the likeliest phones, so closures are not favoured as they are in animating."""
     if not words:
         heard = recognised(analysed(speech).streams, speech.duration)
-        return Alignment(heard.phones(closure_odds=1), [])
+        return Alignment(heard.phones(), [])
     alignment, heard, _ = align_words(speech, words)
-    return alignment.with_phones(heard.phones(closure_odds=1))
+    return alignment.with_phones(heard.phones())
 
 
 def _write(name: str, alignment: Alignment, output: Path, reporter: Reporter) -> None:

@@ -1,6 +1,6 @@
 """The phones in speech that has no transcript."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats, Mask
 from visemic.formats.sphinx import CEPSTRA, STREAMS
-from visemic.mouth.motion import interpolate
-from visemic.mouth.phone_features import PRESSED, phones_with
+from visemic.mouth.phone_features import phones_with
 from visemic.mouth.phones import SILENCE, Phone, without_gaps
 from visemic.parallel.blas import one_blas_thread
 from visemic.talker.speech import Speech
@@ -17,11 +16,7 @@ from visemic.talker.voices import features
 from visemic.talker.voices.features import FRAME_RATE, SAMPLE_RATE
 from visemic.talker.voices.phone_loop import PhoneLoop, english_loop
 
-_CLOSURE_ODDS = 10
-"""A missed p, b or m shows far more than a false one, so the lips close on less evidence."""
 _SHORTEST_FRAMES, _SHORTEST_SOUND = 2, 0.1
-_SAMPLED, _NOISE_DEVIATION, _NOISE_FRAMES = 8, 2.5, 20
-"""Sampled hypotheses add noise to the log posteriors, drawn anew every `_NOISE_FRAMES`."""
 _WARPS = (0.94, 1.0, 1.06, 1.12, 1.17)
 _HIGHER_WARPS, _HIGHER_MARGIN = (1.28, 1.4, 1.53, 1.67, 1.82), 0.5
 """Those of children and of voices that were pitched up, which must fit clearly better."""
@@ -38,12 +33,9 @@ class Recognition(NamedTuple):
     names: list[str]
     duration: float
 
-    def phones(self, closure_odds: float = _CLOSURE_ODDS) -> list[Phone]:
+    def phones(self) -> list[Phone]:
         """Choose a phone for each frame, and join the frames. Flickers go to the phone before."""
-        odds = self.posteriors
-        pressed = odds * np.array([name in PRESSED for name in self.names])
-        closed = pressed.sum(axis=1) * closure_odds > odds.max(axis=1)
-        best = np.where(closed, pressed.argmax(axis=1), odds.argmax(axis=1))
+        best = self.posteriors.argmax(axis=1)
         phones, end = list[Phone](), 0
         for name, frames in groupby(self.names[number] for number in best.tolist()):
             start, end = end, end + len(list(frames))
@@ -53,9 +45,6 @@ class Recognition(NamedTuple):
                 phones.append(Phone(name, start / FRAME_RATE, end / FRAME_RATE))
         spoken = without_gaps(_without_noises(phones), self.duration)
         return spoken or [Phone(SILENCE, 0, self.duration)]
-
-    def hypotheses(self) -> list[list[Phone]]:
-        return [self.phones(), *self.sampled()]
 
     def is_spoken(self, frames: slice = slice(None)) -> Mask:
         """Tell for each frame whether its likeliest phone is other than silence."""
@@ -68,18 +57,6 @@ class Recognition(NamedTuple):
         for frames in map(frames_of, spans):
             posteriors[frames] = self.posteriors[frames]
         return self._replace(posteriors=posteriors)
-
-    def sampled(self) -> Iterator[list[Phone]]:
-        """Yield other likely hypotheses, which differ only where the recogniser is unsure."""
-        random, (frames, phones) = np.random.default_rng(0), self.posteriors.shape
-        for _ in range(_SAMPLED // 2):
-            knots = np.arange(0, frames + 2 * _NOISE_FRAMES, _NOISE_FRAMES, dtype=float)
-            draws = random.normal(0, _NOISE_DEVIATION, (len(knots), phones))
-            noise = interpolate(
-                np.arange(frames, dtype=float) + random.uniform(0, _NOISE_FRAMES), knots, draws
-            )
-            for sign in (1, -1):
-                yield self._replace(posteriors=self.posteriors * np.exp(sign * noise)).phones(1)
 
 
 class Analysis(NamedTuple):
