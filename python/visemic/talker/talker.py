@@ -141,7 +141,8 @@ class Talker:
         if route is Route.PHONES and speech.sound and not speech.phones:
             phones = _built_in().animate(speech, dictionary=dictionary, reporter=reporter).phones
         elif needs_transcribing(speech, route, takes, voice):
-            phones = self._transcriber(dictionary).transcribe(speech, reporter)
+            recognise = route is not Route.ANY_VOICE  # the pretrained networks do that better
+            phones = self._transcriber(dictionary).transcribe(speech, reporter, recognise)
         elif dictionary and voice != "any":
             cause = "`dictionary` is for English text or word timings, and none is being read"
             raise VisemicError(cause, remedy="Leave it out, or set `voice` to any.")

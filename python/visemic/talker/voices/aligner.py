@@ -71,8 +71,6 @@ class Found(NamedTuple):
     """It has only the phones of the words that were placed."""
     heard: Recognition
     """The speech of the misfits."""
-    fitted: list[Span]
-    """The words that the sound bears out."""
 
 
 def align_words(speech: Speech, words: Sequence[Word]) -> Found:
@@ -93,15 +91,14 @@ def _found(speech: Speech, streams: Floats, words: Sequence[Word], cost: GapCost
     gaps = [_with_speech(gap, is_speech) for gap in gaps]
     spoken = [(gap.start, gap.end) for gap in gaps if gap.has_speech]
     misfits = [_narrowed(gap, heard) for gap in gaps if gap.has_speech or gap.missing]
-    phones, timed, fitted = [], [], []
+    phones, timed = [], []
     for word, run in groupby(steps, lambda step: step.word):
         if word is not None:
             own = list(run)
             phones += [Phone(str(step.phone), *_seconds([step])) for step in own]
             timed.append(Phone(words[word].spelling, *_seconds(own)))
-            fitted += [_seconds(own)] if _gain(own, cost.frame - _STRICT.frame) > 0 else []
     phones, timed = (without_gaps(labels, speech.duration) for labels in (phones, timed))
-    return Found(Alignment(phones, timed, misfits), heard.only_in(spoken), fitted)
+    return Found(Alignment(phones, timed, misfits), heard.only_in(spoken))
 
 
 def _seconds(steps: Sequence[Step]) -> Span:

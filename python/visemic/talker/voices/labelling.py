@@ -121,7 +121,7 @@ def _labels(speech: Speech, words: list[Word]) -> Alignment:
     if not words:
         heard = recognised(analysed(speech).streams, speech.duration)
         return Alignment(heard.phones(), [])
-    alignment, heard, _ = align_words(speech, words)
+    alignment, heard = align_words(speech, words)
     return alignment.with_phones(heard.phones())
 
 

@@ -15,8 +15,11 @@ class Transcriber:
     def __init__(self, dictionary: StrPath | None = None) -> None:
         self._lexicon = Lexicon(dictionary)
 
-    def transcribe(self, speech: Speech, reporter: Reporter) -> list[Phone]:
-        """Convert the labels, or time the text. Audio that has no words gives no phones."""
+    def transcribe(self, speech: Speech, reporter: Reporter, recognise: bool = True) -> list[Phone]:
+        """Convert the labels, or time the text. Audio that has no words gives no phones.
+
+        Speech that the text does not fit is recognised, or without `recognise` is left as a pause.
+        """
         if speech.sound and (text := phrases_of(speech.phones)):
             speech = speech._replace(phones=(), text=text)
         if speech.phones:
@@ -24,7 +27,7 @@ class Transcriber:
         if not speech.sound:
             return spoken(self._words(speech, reporter))
         if words := self._lexicon.words(speech.text or "", reporter):
-            return _aligned(speech, words, reporter)
+            return _aligned(speech, words, reporter, recognise)
         reporter.notice(f"{speech.name} is animated from its sound alone: it has no words")
         return []
 
@@ -34,9 +37,9 @@ class Transcriber:
         raise VisemicError(f"the text of {speech.name} has no words", remedy="Write them out.")
 
 
-def _aligned(speech: Speech, words: list[Word], reporter: Reporter) -> list[Phone]:
-    alignment, heard, _ = align_words(speech, words)
+def _aligned(speech: Speech, words: list[Word], reporter: Reporter, recognise: bool) -> list[Phone]:
+    alignment, heard = align_words(speech, words)
     alignment.announce_misfits(speech.name, reporter)
-    if not any(misfit.has_speech for misfit in alignment.misfits):
+    if not recognise or not any(misfit.has_speech for misfit in alignment.misfits):
         return alignment.phones
     return alignment.with_phones(heard.phones()).phones
