@@ -11,7 +11,7 @@ import soundfile
 from notices import Notices
 from synthetic_media import beep, write_media
 from visemic.formats import audio
-from visemic.talker.lines import find_lines
+from visemic.talker.animation.lines import find_lines
 
 LABELS = "0 2000000 m\n2000000 4000000 aa\n"
 TIMINGS = "0\t0.2\tm\n0.2\t0.4\taa\n"

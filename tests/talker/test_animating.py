@@ -10,9 +10,9 @@ from synthetic_media import beep, beeps_in, write_media
 from visemic.errors import VisemicError
 from visemic.formats import audio
 from visemic.mouth.phones import Phone
-from visemic.talker.animating import animate_each
-from visemic.talker.inputs import speech_from, speech_of
-from visemic.talker.lines import Line
+from visemic.talker.animation.batch import animate_each
+from visemic.talker.animation.inputs import speech_from, speech_of
+from visemic.talker.animation.lines import Line
 from visemic.talker.speech import Speech
 
 

@@ -15,8 +15,8 @@ from notices import Notices
 from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.phones import Phone, speech_span
+from visemic.talker.animation.routes import Route, choose_route
 from visemic.talker.demo.synthetic import make_corpus
-from visemic.talker.routes import Route, choose_route
 from visemic.talker.speech import Speech
 
 RATE = 16000

@@ -20,9 +20,9 @@ from visemic.present.cues import HOLD
 from visemic.present.destination import Destination
 from visemic.present.exports import FORMATS
 from visemic.present.options import Options
-from visemic.talker.animating import animate_each
-from visemic.talker.inputs import UNNAMED
-from visemic.talker.lines import Line, find_lines
+from visemic.talker.animation.batch import animate_each
+from visemic.talker.animation.inputs import UNNAMED
+from visemic.talker.animation.lines import Line, find_lines
 from visemic.talker.talker import Talker, check_strength, load
 
 _STANDARD = Path("-")

@@ -14,13 +14,13 @@ from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.phones import Phone
 from visemic.mouth.timed_visemes import likeliest_phones, verified_phones
 from visemic.report import SILENT, Reporter
-from visemic.talker.finishing import Corrections
+from visemic.talker.animation.finishing import Corrections
+from visemic.talker.animation.inputs import Source, speech_from
+from visemic.talker.animation.pauses import Pauses
+from visemic.talker.animation.routes import Route, check_inputs, choose_route, needs_transcribing
 from visemic.talker.folder import Manifest, reading
-from visemic.talker.inputs import Source, speech_from
 from visemic.talker.method import Generated, Method, method_named
-from visemic.talker.pauses import Pauses
 from visemic.talker.plan import Plan
-from visemic.talker.routes import Route, check_inputs, choose_route, needs_transcribing
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.shapes.retargeting import retargeted
 from visemic.talker.speech import Speech, sound_duration

@@ -13,7 +13,7 @@ from visemic.formats.phones import read_phones
 from visemic.formats.points import read_points
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.contours import LipLayout, mouth_of
-from visemic.talker.inputs import read_inputs, speech_from
+from visemic.talker.animation.inputs import read_inputs, speech_from
 from visemic.talker.voices import text_search
 from visemic.talker.voices.transcriber import Transcriber
 

@@ -12,10 +12,10 @@ from visemic.formats.phones import to_labels
 from visemic.labels.table import LabelTable
 from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
+from visemic.talker.animation.inputs import read_inputs, with_prompts, with_text
 from visemic.talker.corpus import audio_files, phone_files
 from visemic.talker.english.lexicon import Lexicon, Word
 from visemic.talker.hmm.layout import DICTIONARY
-from visemic.talker.inputs import read_inputs, with_prompts, with_text
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import Alignment, align_words
 from visemic.talker.voices.phone_loop import english_loop

@@ -17,8 +17,8 @@ from visemic.formats.phones import read_phones
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
-from visemic.talker import inputs
-from visemic.talker.inputs import LABEL_EXTENSIONS, UNNAMED, Labels, holds_labels
+from visemic.talker.animation import inputs
+from visemic.talker.animation.inputs import LABEL_EXTENSIONS, UNNAMED, Labels, holds_labels
 from visemic.talker.speech import Speech
 
 _TRANSCRIPTS = (".txt", ".TXT")

@@ -11,7 +11,7 @@ from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import shut, with_closures
-from visemic.talker.pauses import Pauses
+from visemic.talker.animation.pauses import Pauses
 
 
 class Corrections(NamedTuple):

@@ -121,7 +121,7 @@ def _speech_in(path: Path, labels: StrPath | None, reporter: Reporter) -> Speech
         raise VisemicError("`labels` goes with audio inputs", remedy="Leave it out.")
     speeches = read_labelled(path, reporter)
     if len(speeches) != 1:
-        remedy = "Animate each of visemic.talker.inputs.read_inputs([path])."
+        remedy = "Animate each of visemic.talker.animation.inputs.read_inputs([path])."
         raise VisemicError(f"it holds {len(speeches)} utterances", file=path, remedy=remedy)
     return speeches[0]
 

@@ -10,7 +10,7 @@ from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation
 from visemic.parallel.passes import mapping
 from visemic.report import Recorder, Reporter, replay
-from visemic.talker.lines import Line
+from visemic.talker.animation.lines import Line
 from visemic.talker.talker import Talker
 
 Result = TypeVar("Result")
