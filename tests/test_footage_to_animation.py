@@ -1,4 +1,4 @@
-"""The whole way of docs/guide.md, on GRID's videos."""
+"""The separate steps from GRID's videos to every format."""
 
 import csv
 import json

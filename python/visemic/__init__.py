@@ -1,8 +1,8 @@
 """Lip motion from speech, on a reimplementation of HTK and HTS.
 
-`train` makes a talker from a corpus and `load` opens one. A talker's `animate` generates motion,
-which `save` writes. The examples here assume `import visemic`, a corpus in the folder `corpus`,
-and a talker in `anna`.
+`train` makes a talker from videos or a corpus, and `load` opens one. A talker's `animate`
+generates motion, which `save` writes. The examples here assume `import visemic`, a corpus in the
+folder `corpus`, and a talker in `anna`.
 """
 
 from importlib import import_module
@@ -27,7 +27,7 @@ _MODULES = {
     "mlpg": "visemic.hmm.mlpg",
     "save": "visemic.present.exports",
     "track": "visemic.footage.tracked_corpus",
-    "train": "visemic.talker.training",
+    "train": "visemic.footage.training",
 }
 
 if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
@@ -35,6 +35,7 @@ if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
     from visemic.footage.dubbing.dubber import Dubber as Dubber
     from visemic.footage.importing import import_points as import_points
     from visemic.footage.tracked_corpus import track as track
+    from visemic.footage.training import train as train
     from visemic.hmm.mlpg import mlpg as mlpg
     from visemic.mouth.motion import Animation as Animation
     from visemic.mouth.motion import Motion as Motion
@@ -45,7 +46,6 @@ if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
     from visemic.talker.corpus.survey import check as check
     from visemic.talker.talker import Talker as Talker
     from visemic.talker.talker import load as load
-    from visemic.talker.training import train as train
     from visemic.talker.voices.labelling import align as align
 else:
     __all__ = list(_MODULES)

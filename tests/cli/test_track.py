@@ -73,7 +73,7 @@ def test_corrections_overrule_labels_in_training(studio, cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "nothing to learn the face from"),
+        ("--method predictors", "nothing to learn the face from"),
         ("--labels a.csv --tracker t.npz", "not trained again"),
         ("--labels a.csv --method magic", "Choose from predictors, eigenpoints"),
         ("--labels .. ", "no labels match a video"),

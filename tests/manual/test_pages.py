@@ -72,13 +72,16 @@ def test_the_htk_tutorial(installed, tmp_path, monkeypatch):
         assert opening_r(f"{folder}/s050.csv", "corpus/points/s050.csv") > 0.9
 
 
-def test_the_guide(installed, desk):
-    """Its indented commands fetch packages, and are not run: the desk has MediaPipe's labels."""
-    shutil.rmtree("corpus")
-    shutil.copy("speech.wav", "line.wav")
+def test_the_guide(installed, shared, tmp_path, monkeypatch):
+    """It needs a real face, so its takes are GRID's."""
+    monkeypatch.chdir(tmp_path)
+    Path("takes").mkdir()
+    for number, video in enumerate(sorted((shared / "data/grid-s1/video").iterdir())[:3], 1):
+        shutil.copy(video, f"takes/take{number}.mp4")
+    shutil.copy(shared / f"data/grid-s1/audio/{video.stem}.flac", "line.wav")
     follow("docs/guide.md")
-    assert visemic.load("anna").manifest.clips == ("take1",)
-    assert "data:audio" in Path("line.html").read_text()
+    assert visemic.load("anna").manifest.clips == ("take1", "take2")
+    assert "data:audio" in Path("line.html").read_text() and Path("line.mp4").is_file()
 
 
 def test_editing_a_question_set(installed, desk):

@@ -9,10 +9,11 @@ from visemic.cli.command import Command
 
 
 class Track(Command):
-    """Track the lips in videos, after learning the face from about 200 labelled frames.
+    """Track the lips in videos.
 
-    CORPUS gets points/NAME.csv, tracker.npz, doubtful.csv, and review.html, on which frames can be
-    corrected.
+    MediaPipe's face mesh finds them. With --labels, a tracker learns the face from about 200
+    labelled frames instead, and is saved as tracker.npz. CORPUS gets points/NAME.csv, doubtful.csv,
+    and review.html, on which frames can be corrected.
 
     Example: visemic track takes/*.mp4 --labels labelled --audio -o corpus
     """
@@ -27,7 +28,11 @@ class Track(Command):
     ] = None
     method: Annotated[
         str | None,
-        Option("--method", metavar="NAME", help="predictors, the default, or eigenpoints."),
+        Option(
+            "--method",
+            metavar="NAME",
+            help="With --labels: predictors, the default, or eigenpoints.",
+        ),
     ] = None
     tracker: Annotated[
         Path | None, Option("--tracker", metavar="FILE", help="Use an earlier run's tracker.npz.")

@@ -9,12 +9,16 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
+from visemic.footage.training import train, train_with_summary
 from visemic.talker.method import DEFAULT_METHOD, METHODS
-from visemic.talker.training import train
 
 
 class Train(Command):
-    """Learn how one face's lips move. Faulty clips are mended or left out, with a notice.
+    """Learn how one face's lips move, from videos or a corpus.
+
+    From videos it finds the lips, puts them in step with the sound, leaves out what it cannot use,
+    and keeps the result as the corpus TALKER.corpus. It holds out the end of the footage, and says
+    how well the talker follows that. Faulty clips are mended or left out, with a notice.
 
     Finished stages stay in the folder TALKER.work, so that a training that was stopped, or has new
     questions or settings, does only what remains. That folder may be deleted between trainings.
@@ -23,7 +27,13 @@ class Train(Command):
     Example: visemic train corpus -o anna --method triseme --preset paper --set threshold=20
     """
 
-    corpus: Annotated[Path, Argument(metavar="CORPUS", help="Holds audio/, points/ and phones/.")]
+    footage: Annotated[
+        list[Path],
+        Argument(
+            metavar="FOOTAGE",
+            help="Videos, folders of them, or one corpus with audio/, points/ and phones/.",
+        ),
+    ]
     output: Annotated[Path, Option("-o", "--output", metavar="TALKER", help="The folder to make.")]
     method: Annotated[
         str | None,
@@ -61,6 +71,9 @@ class Train(Command):
         str | None,
         Option("--scheduler", metavar="ADDRESS", help="Share the work among Dask's workers."),
     ] = None
+    same_person: Annotated[
+        bool, Option("--same-person", help="Keep videos in which the face looks different.")
+    ] = False
     fresh: Annotated[bool, Option("--fresh", help="Reuse no stage of an earlier training.")] = False
 
     def run(self) -> None:
@@ -68,19 +81,22 @@ class Train(Command):
         changes = dict(map(_change, self.changes or []))
         changes |= {name: value for name, value in flags.items() if value is not None}
         changes |= {"search": True} if self.search else {}
-        made = train(
-            self.corpus,
+        talker, summary = train_with_summary(
+            self.footage,
             self.output,
             list_file=self.list_file,
             valid=self.valid,
             settings=self.settings,
             scheduler=self.scheduler,
             fresh=self.fresh,
+            same_person=self.same_person,
             reporter=self.console,
             **changes,
-        ).manifest
+        )
+        made = talker.manifest
         footage = f"{len(made.clips)} clips, {made.seconds / 60:.2f} minutes"
         print(f"Wrote the {made.method} talker {self.output}, trained on {footage}.")
+        print(summary, end="")
 
 
 def _change(text: str) -> tuple[str, Any]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from visemic.arrays import Doubles, Mask
 from visemic.footage.labelled import evenly_chosen
-from visemic.footage.trackers.tracker import Tracker
 from visemic.footage.tracking import Tracked
 from visemic.formats.points import as_text_cell
 from visemic.formats.video import Frame, as_jpeg, frames_at
+from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import MOUTH_WIDTH, Pixels, Points, as_points, as_values, window_around
 from visemic.present.player import scripted_page
 
@@ -24,9 +24,12 @@ _ZOOM, _TILE = 3, 224
 _WHOLE_FRAME_ROWS = 540
 
 
-def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
+def contact_sheet(
+    layout: LipLayout, clips: Mapping[str, Tracked], heights: Mapping[str, int]
+) -> str:
     """Show the doubtful frames, those corrected earlier, and a sample of the rest.
 
+    `heights` has the number of rows at which each video's mouth is about `MOUTH_WIDTH` wide.
     The page holds every earlier correction, shown or not, so that the file it saves has them all.
     """
     doubt = np.concatenate([clip.doubt for clip in clips.values()])
@@ -34,16 +37,16 @@ def contact_sheet(tracker: Tracker, clips: Mapping[str, Tracked]) -> str:
     for group, most in MOST_SHOWN.items():
         shown |= evenly_chosen(groups == group, most)
     parts = np.split(shown, np.cumsum([len(clip.doubt) for clip in clips.values()])[:-1])
-    shape = _usual_shape(tracker, clips)
+    shape = _usual_shape(layout, clips)
     frames = [
         {"video": name, "cell": as_text_cell(name), **frame}
         for (name, clip), own in zip(clips.items(), parts, strict=True)
-        for frame in _frames(clip, own, shape, tracker.height)
+        for frame in _frames(clip, own, shape / heights[name], heights[name])
     ]
     data = {
         "key": f"visemic-review-{hashlib.sha256(json.dumps(frames).encode()).hexdigest()}",
-        "columns": tracker.layout.columns,
-        "rings": tracker.layout[:2],
+        "columns": layout.columns,
+        "rings": layout[:2],
         "doubtful": int((groups == "doubtful").sum()),
         "frames": frames,
     }
@@ -54,12 +57,12 @@ def _groups(doubt: Doubles) -> np.ndarray:
     return np.select([doubt > 1, doubt == 0], ["doubtful", "corrected"], "others")
 
 
-def _usual_shape(tracker: Tracker, clips: Mapping[str, Tracked]) -> Points:
-    """Return some clip's mean lips about their centre, in heights of the picture."""
+def _usual_shape(layout: LipLayout, clips: Mapping[str, Tracked]) -> Points:
+    """Return some clip's mean lips about their centre, `MOUTH_WIDTH` wide."""
     lips = next(clip.lips for clip in clips.values() if clip.lips.tracked.any())
     shape = as_points(lips.values[lips.tracked].mean(axis=0))
-    width = abs(shape[tracker.layout.outer // 2] - shape[0])
-    return np.asarray((shape - shape.mean()) * MOUTH_WIDTH / width / tracker.height)
+    width = abs(shape[layout.outer // 2] - shape[0])
+    return np.asarray((shape - shape.mean()) * MOUTH_WIDTH / width)
 
 
 def _frames(clip: Tracked, shown: Mask, shape: Points, height: int) -> Iterator[dict[str, Any]]:

@@ -11,10 +11,12 @@ from threadpoolctl import threadpool_limits
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.footage import labelled
 from visemic.footage.contact_sheet import contact_sheet
+from visemic.footage.faces.mesh import LAYOUT
+from visemic.footage.mesh_tracking import track_with_mesh
 from visemic.footage.naming import as_paths, by_name
 from visemic.footage.storage import read_tracker, tracker_bytes
 from visemic.footage.trackers.tracker import DESIGNS, Tracker
-from visemic.footage.tracking import Tracked, track_video
+from visemic.footage.tracking import Found, Tracked, track_video
 from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import as_text_cell, format_points
@@ -40,7 +42,8 @@ def track(
 ) -> dict[str, Tracked]:
     """Track the lips in videos, write `output/points/NAME.csv`, and return each by name.
 
-    The tracker learns from `labels` and `corrections`, unless an earlier run's `tracker` is given.
+    MediaPipe's face mesh finds them, unless there are `labels` for a tracker to learn from, or an
+    earlier run's `tracker`. `corrections` replace the frames that they name, and count as labels.
     The keywords are the options of `visemic track`. A clip's `lips.values` are (frames, columns) in
     the video's pixels, with NaN where no mouth was seen; `doubt` and `doubtful` are (frames,).
 
@@ -54,21 +57,25 @@ def track(
     fixes = labelled.read_corrected(as_paths(corrections), paths)
     written = [folder / DOUBTFUL, *(folder / "points" / f"{name}.csv" for name in paths)]
     refuse_overwriting((part.source for part in given + fixes), written)
+    learns = bool(labels or method)
     with threadpool_limits(1):  # the matrices are small, and results must not depend on the cores
-        if tracker:
-            model = read_tracker(Path(tracker))
-        else:
+        model = read_tracker(Path(tracker)) if tracker else None
+        if learns:
             frames = labelled.training_frames(given, fixes)
             model = labelled.learn_tracker(paths, frames, method or "predictors", reporter)
-        clips = _tracked(model, paths, fixes, reporter)
-    sheet = contact_sheet(model, clips)
+        layout = model.layout if model else LAYOUT
+        for part in fixes:
+            part.check(layout)
+        found = _by_tracker(model, paths, reporter) if model else track_with_mesh(paths, reporter)
+    clips = _corrected({name: clip.tracked for name, clip in found.items()}, fixes, reporter)
+    sheet = contact_sheet(layout, clips, {name: clip.height for name, clip in found.items()})
     with OwnOutputs(folder, "track", reporter) as outputs:
         make_folder(folder / "points")
-        for name, clip in clips.items():
-            outputs.write(folder / "points" / f"{name}.csv", format_points(clip.lips))
+        for name, clip in found.items():
+            outputs.write(folder / "points" / f"{name}.csv", format_points(clip.points()))
         outputs.write(folder / SHEET, sheet)
         outputs.write(folder / DOUBTFUL, _doubtful_table(clips))
-        if not tracker:
+        if model and learns:
             outputs.write(folder / TRACKER, tracker_bytes(model))
         if audio:
             _write_audio(paths, folder / "audio", outputs, reporter)
@@ -79,25 +86,29 @@ def _check_choice(labels: bool, corrections: bool, tracker: bool, method: str | 
     if tracker and (labels or method):
         remedy = "Leave out `labels` and `method`, or `tracker`."
         raise VisemicError("a tracker that is given is not trained again", remedy=remedy)
-    if not (tracker or labels or corrections):
-        remedy = "Give `labels` or `tracker`. tools/mediapipe_points.py labels new footage."
+    if method and not (labels or corrections):
+        remedy = "Give `labels`, or leave out `method` to use the face mesh."
         raise VisemicError("there is nothing to learn the face from", remedy=remedy)
     if method and method not in DESIGNS:
         remedy = f"Choose from {', '.join(DESIGNS)}."
         raise VisemicError("there is no such tracker", token=method, remedy=remedy)
 
 
-def _tracked(
-    tracker: Tracker, videos: Mapping[str, Path], fixes: list[labelled.Labels], reporter: Reporter
+def _by_tracker(
+    tracker: Tracker, videos: Mapping[str, Path], reporter: Reporter
+) -> dict[str, Found]:
+    with mapping(partial(track_video, tracker), list(videos.values())) as results:
+        clips = zip(videos, reported(results, "Tracking", len(videos), reporter), strict=True)
+        return {name: Found(clip, tracker.height) for name, clip in clips}
+
+
+def _corrected(
+    clips: dict[str, Tracked], fixes: list[labelled.Labels], reporter: Reporter
 ) -> dict[str, Tracked]:
-    for part in fixes:
-        part.check(tracker.layout)
-    with mapping(partial(track_video, tracker), list(videos.values())) as found:
-        clips = dict(zip(videos, reported(found, "Tracking", len(videos), reporter), strict=True))
     for part in fixes:
         clips[part.name].correct(part)
     if unseen := [name for name, clip in clips.items() if not clip.lips.tracked.any()]:
-        remedy = "Label some frames there, and train again."
+        remedy = "Label some frames there, and give them as `labels`."
         if len(unseen) == len(clips):
             raise VisemicError(f"no mouth was found in {listing(unseen, 20)}", remedy=remedy)
         reporter.notice(f"no mouth was found in {listing(unseen, 20)}. {remedy}")

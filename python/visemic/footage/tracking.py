@@ -41,6 +41,24 @@ class Tracked(NamedTuple):
         self.lips.values[nearest], self.doubt[nearest] = labels.lips.values, 0
 
 
+class Found(NamedTuple):
+    """What tracking gives for one video."""
+
+    tracked: Tracked
+    height: int
+    """The number of rows at which the mouth is about `MOUTH_WIDTH` wide."""
+    landmarks: Motion | None = None
+
+    def points(self) -> Motion:
+        """Return the lips and any other landmarks, which are interpolated in corrected frames."""
+        lips = self.tracked.lips
+        if self.landmarks is None:
+            return lips
+        others = self.landmarks.at(lips.times) if self.landmarks.tracked.any() else self.landmarks
+        values = np.where(lips.tracked[:, None], others.values.round(2), np.nan)
+        return Motion(lips.columns + others.columns, lips.times, np.hstack([lips.values, values]))
+
+
 def track_video(tracker: Tracker, video: Path) -> Tracked:
     pictures = ((f.time, f.size[1], f.picture(tracker.height)) for f in read_frames(video))
     parts = []

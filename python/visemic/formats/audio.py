@@ -26,7 +26,7 @@ from visemic.signal.waveform import Sound, Waveform, resampled
 
 MIN_RATE, MAX_RATE = 1000, 768_000
 _PREFERRED = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".sph", ".au")
-_VIDEOS = (
+VIDEO_EXTENSIONS = (
     *".mp4 .m4v .mov .3gp .mkv .webm .avi .mpg .mpeg".split(),
     *".ts .mts .m2ts .mxf .flv .ogv .wmv".split(),
 )
@@ -34,7 +34,7 @@ AUDIO_EXTENSIONS = (
     *_PREFERRED,
     *".wave .bwf .w64 .rf64 .oga .spx .mp2 .aifc .caf .m4a .m4b .aac .ac3 .amr .awb .wma".split(),
     *".wv .mka .weba .3ga".split(),
-    *_VIDEOS,
+    *VIDEO_EXTENSIONS,
 )
 """What is taken for a recording in a folder. A file that is named is known by its content."""
 
@@ -103,7 +103,7 @@ def stated_duration(path: Path) -> float | None:
 
 def sound_delay(path: Path) -> float:
     """Return the seconds by which a video's sound starts after its first picture, or else 0."""
-    if path.suffix.lower() not in _VIDEOS:
+    if path.suffix.lower() not in VIDEO_EXTENSIONS:
         return 0
     from visemic.formats import media
 

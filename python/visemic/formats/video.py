@@ -90,6 +90,12 @@ def _sound_start(path: StrPath) -> float | None:
         return media.sound_start(container)
 
 
+def stated_seconds(path: StrPath) -> float:
+    """Return the length that the file's header gives, or 0."""
+    with _opened(path) as container:
+        return (container.duration or 0) / av.time_base
+
+
 def read_frames(path: StrPath) -> Iterator[Frame]:
     """Yield at least one frame; the times rise."""
     origin, last, scaler, orientation = _sound_start(path), -np.inf, VideoReformatter(), None

@@ -43,10 +43,12 @@ def player_page(
     caption: str = "",
     notes: Mapping[str, str] | None = None,
     credit: str = "",
+    video: bytes = b"",
 ) -> str:
     """Show mouths side by side, with the first one's words, sound and phones.
 
-    Under each mouth is its key, and what `notes` has for that key.
+    Under each mouth is its key, and what `notes` has for that key. An MP4 `video` plays before
+    the mouths, and supplies the sound.
     """
     first = next(iter(animations.values()))
     data = {
@@ -56,6 +58,7 @@ def player_page(
         ],
         "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
         "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
+        "video": f"data:video/mp4;base64,{base64.b64encode(video).decode()}" if video else None,
         "sound": first.sound and sound_uri(first.sound),
     }
     texts = {"title": title, "words": first.text or "", "caption": caption, "credit": credit}

@@ -43,19 +43,8 @@ def train(
     reporter: Reporter = SILENT,
     **changes: Any,
 ) -> Talker:
-    """Train on the clips of `list_file`, or on all but those of `valid`, and write `output`.
-
-    `settings` is a TOML file such as a talker holds. Further keywords override single settings.
-
-    Finished stages stay in the folder `OUTPUT.work`, and are reused unless `fresh` is set.
-    `scheduler` is the address of a Dask scheduler, whose workers share the work.
-
-    >>> talker = visemic.train("corpus", "ben", method="triseme", preset="paper", threshold=20)
-    >>> talker.manifest.frame_rate
-    30.0
-    """
-    changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
-    plan = Plan.of(read_settings(settings) if settings else {}, changes)
+    """Train on a corpus and write `output`. The keywords are those of `visemic.train`."""
+    plan = plan_of(settings, changes)
     is_talker = Path(output, MANIFEST).is_file()
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
@@ -83,6 +72,12 @@ def train(
     if work.reused:
         reporter.notice(f"unchanged since the last training: {listing(work.reused)}")
     return load(output)
+
+
+def plan_of(settings: StrPath | None, changes: dict[str, Any]) -> Plan:
+    """Return the settings of a file, with some of them changed."""
+    changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
+    return Plan.of(read_settings(settings) if settings else {}, changes)
 
 
 class _CorpusReader:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
+from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import Points
 
 VERTEX_COUNT = 468
@@ -20,6 +21,7 @@ VERTEX_COUNT = 468
 OUTER = (61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146)
 INNER = (78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95)
 LIPS = OUTER + INNER
+LAYOUT = LipLayout(len(OUTER), len(INNER))
 EYES = (33, 133, 362, 263)
 """The corners, from left to right."""
 NOSE = (168, 6, 197, 195, 5, 4, 1, 2, 98, 327)

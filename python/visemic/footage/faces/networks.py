@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -34,6 +35,17 @@ class Network:
         """Run on an input of shape (channels, rows, columns)."""
         self._network.setInput(np.ascontiguousarray(planes[None]))
         return [np.array(result[0], np.float32) for result in self._network.forward(self._names)]
+
+
+@contextmanager
+def one_opencv_thread() -> Iterator[None]:
+    """Stop OpenCV's threads: these networks are too small to share, and a fork would lose them."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def custom_options(model: bytes, operator: int) -> dict[str, Any]:

@@ -6,7 +6,9 @@
     parent.appendChild(Object.assign(document.createElement(tag), properties));
   const data = JSON.parse(element("data").textContent);
   const [button, slider, speed, track] = ["play", "scrub", "speed", "phones"].map(element);
-  const sound = data.sound && add(document.body, "audio", { src: data.sound });
+  const film = data.video && add(add(element("mouths"), "figure"), "video", { src: data.video, playsInline: true });
+  if (film) add(film.parentNode, "figcaption", { textContent: "The video" });
+  const sound = film || (data.sound && add(document.body, "audio", { src: data.sound }));
   const PIXELS_PER_SECOND = 300;
   const length = Math.max(data.duration, 0.001);
   const frameTimes = data.mouths[0].times;

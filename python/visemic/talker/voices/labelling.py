@@ -62,7 +62,7 @@ def align(
         raise VisemicError(f"only audio can be aligned, not {listing(labels)}", remedy=remedy)
     if speeches and not recognise:
         speeches = _with_words(speeches, text, prompts)
-    return _label(speeches, Lexicon(dictionary), Path(output) if output else None, reporter)
+    return label(speeches, Lexicon(dictionary), Path(output) if output else None, reporter)
 
 
 def _present(path: Path) -> Path | None:
@@ -93,9 +93,10 @@ def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | Non
     return with_prompts(speeches, {name: read_text(path) for name, path in beside.items()})
 
 
-def _label(
+def label(
     speeches: list[Speech], lexicon: Lexicon, output: Path | None, reporter: Reporter
 ) -> dict[str, Alignment]:
+    """Align each speech with its text, or recognise its phones if it has none."""
     tasks = [(speech, _words(speech, lexicon, reporter)) for speech in speeches]
     if tasks:
         english_loop()  # loaded once, for the forked processes to share
