@@ -118,7 +118,7 @@ def test_tracking_needs_no_labels_and_takes_corrections(grid, cli):
     assert "Tracked 75 frames: 0 doubtful" in result.out and not Path("out/tracker.npz").exists()
     found = read_points(f"out/points/{grid[0].stem}.csv")
     wanted.values[10, : len(lips)] = lips
-    assert found.columns == COLUMNS and np.abs(found.values - wanted.values).max() < 1
+    assert found.columns == COLUMNS and np.abs(found.values - wanted.values).mean(1).max() < 0.5
 
 
 def test_the_page_plays_the_video_beside_the_mouths(studio, page):

@@ -20,6 +20,8 @@ _LEAST_CORRELATION = 0.25
 _CHANCE = 0.65
 """Unrelated lips reach about this correlation at their best lag in one second, and less in more."""
 _STILL_SECONDS, _UNRELATED_SECONDS, _MARGIN = 1.5, 4.0, 0.5
+_BRIEF = 0.16
+"""A mismatch must hold for these seconds on each side, since a breath can cause a short one."""
 _STILL, _UNRELATED, _SPEAKING = 0.2, 0.3, 0.25
 """Shares of the take's usual movement, correlation and predicted movement."""
 
@@ -81,5 +83,6 @@ def _stretches(tracked: Doubles, heard: Doubles, usable: Mask, period: float) ->
     has_speech = near[1] > _SPEAKING * predicted
     is_still = near[0] / near[1] < _STILL * both / predicted
     is_unrelated = far[0] / np.sqrt(far[1] * far[2]) < _UNRELATED * both / np.sqrt(predicted * seen)
-    off_screen = widened(has_speech & (is_still | is_unrelated), _MARGIN, period) & usable
+    lasting = ~widened(~(has_speech & (is_still | is_unrelated)), _BRIEF, period)
+    off_screen = widened(lasting, _BRIEF + _MARGIN, period) & usable
     return off_screen, has_speech & usable & ~off_screen

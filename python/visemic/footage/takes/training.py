@@ -96,20 +96,20 @@ def _speakers(
     """Return who speaks in each video. One that cannot be read costs only itself."""
     caches = {video: corpus / _FACES / f"{name}.npz" for name, video in videos.items()}
 
-    def look(video: Path, observe: Callable[[], Observed]) -> VisemicError | None:
+    def look(video: Path, observe: Callable[[], Observed]) -> list[VisemicError]:
         try:
             sound_duration(video)
             observed = observe()
         except VisemicError as error:
-            return error.located(video)
+            return [error.located(video)]  # a bare error would stop the other videos
         make_folder(corpus / _FACES)
         write_file(caches[video], stored(observed, video))
-        return None
+        return []
 
     failures = list[VisemicError]()
     if new := [video for video, cache in caches.items() if fresh or not recalled(cache, video)]:
         with observing(look, new, reporter) as results:
-            failures = list(filter(None, results))
+            failures = [error for errors in results for error in errors]
     if len(failures) == len(videos):
         raise failures[0]
     for failure in failures:
