@@ -12,13 +12,14 @@ from visemic.formats.audio import read_audio
 from visemic.formats.phones import read_phones
 from visemic.formats.points import read_points
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.motion import Motion
+from visemic.mouth.motion import Motion, interpolate
 from visemic.mouth.phones import plain_name
 from visemic.talker.pretrained.outputs import MEASURES, PHONES
 from visemic.talker.pretrained.spectrogram import RATE, SAMPLE_RATE, band_powers, level
 
 _GLIDES = {"ay": "ih", "oy": "ih", "aw": "uh"}
 """The last third of these diphthongs looks like another vowel."""
+_RIG_LAG = 0.04
 _OTHER_NAMES = {"ax": "ah", "axr": "er"}
 
 
@@ -52,7 +53,7 @@ def scaled_lips(points: Motion) -> tuple[Doubles, Doubles]:
         ends = (points.select([f"{name}_x", f"{name}_y"]).values for name in (first, second))
         return np.linalg.norm(np.subtract(*ends), axis=1)
 
-    lips, scale = layout.without_pose(points.select(layout.columns).values), 1
+    lips = layout.without_pose(points.select(layout.columns).values)
     scale = distance("eye_left", "eye_right")  # heads come closer and go away
     scale *= np.nanmedian(layout.width(lips) / scale)
     lips /= scale[:, None]
@@ -121,6 +122,18 @@ def aligned(speeches: Iterable[tuple[str, Floats, str]]) -> Iterator[Clip]:
         ]
         # A frame's time is that of its middle, and PocketSphinx gives that of its start.
         yield clip_of(speaker, samples, [(n, a + 0.008, b + 0.008) for n, a, b in phones])
+
+
+def facegood(folder: Path, names: Sequence[str]) -> tuple[Clip, Doubles]:
+    """Join takes from Audio2Face's code/train, and give the rig's weights at each step."""
+    sounds, rigs = [], []
+    for name in names:
+        samples = read_audio(folder / "wav" / f"1114_{name}.wav")
+        steps = len(samples) * RATE // SAMPLE_RATE
+        rig = np.load(folder / "bs_value" / f"bs_value_1114_{name}.npy")
+        sounds.append(samples[: steps * SAMPLE_RATE // RATE])
+        rigs.append(interpolate(np.arange(steps) / RATE + _RIG_LAG, np.arange(len(rig)) / 30, rig))
+    return clip_of("facegood", np.hstack(sounds)), np.vstack(rigs)
 
 
 def librispeech(folder: Path) -> list[Clip]:

@@ -1,6 +1,6 @@
-"""The teachers, which label speech that has no picture, and the two networks that learn from it."""
+"""The teachers, which label speech that has no picture, and the networks that learn from it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,13 +11,20 @@ from builtin_talker.scenes import Sampler, Scene
 from visemic.arrays import Floats
 from visemic.mdn.network import Architecture, Network
 from visemic.talker.pretrained import causal
-from visemic.talker.pretrained.hub import WIDTH
+from visemic.talker.pretrained.hub import FEATURES, WIDTH
 from visemic.talker.pretrained.outputs import LIPS, NAMES, OUTPUTS, SHUT
+from visemic.talker.pretrained.predictor import head_inputs
+from visemic.talker.pretrained.spectrogram import level
 from visemic.talker.pretrained.whisper import Encoder
+
+Kinds = Sequence[tuple[Sequence[Example], int]]
+"""Sets of examples, each with the number that it gives to a batch."""
 
 _WINDOW, _MARGIN = 400, 25
 _FEATURE_GAIN = 4
 """This gives the encoder's features a deviation of about 1."""
+_TEACHER_DILATIONS = (1, 2, 4), (1, 2, 4, 8), (1, 1, 2)
+_HEAD_DILATIONS = (1, 2, 4, 8), (1, 2, 4, 1), (1, 3, 9, 2)
 _CAUSAL = Architecture(causal.INPUTS, 128, OUTPUTS, (1,) * causal.LOOK_AHEAD + (-2, -4, -8, -16))
 
 
@@ -31,27 +38,28 @@ def encoded(encoder: Encoder, scene: Scene) -> Example:
     return np.vstack(parts).astype(np.float16), scene.targets
 
 
-def encoded_scenes(encoder: Encoder, sampler: Sampler, count: int) -> list[Example]:
-    scenes = (sampler.scene(_WINDOW) for _ in range(count))
-    return [(encoder.features(powers).astype(np.float16), targets) for powers, targets in scenes]
+def for_heads(encoder: Encoder, scene: Scene) -> Example:
+    loudness = scene.powers[::2].sum(axis=1) / level(scene.powers)
+    inputs = head_inputs(encoded(encoder, scene)[0].astype(np.float32), loudness)
+    return inputs.astype(np.float16), scene.targets
 
 
 def _centred(features: Floats) -> Floats:
-    return _FEATURE_GAIN * (features - features.mean(axis=0, dtype=np.float32))
+    last = features[:, -WIDTH:]
+    return _FEATURE_GAIN * (last - last.mean(axis=0, dtype=np.float32))
 
 
-def teacher(
-    kinds: Sequence[tuple[Sequence[Example], int]], dilations: tuple[int, ...], seed: int
-) -> Network:
-    """Train on features less their speaker's mean. Each kind gives so many examples to a batch."""
-    random = np.random.default_rng(seed)
-    pools = [(Pool([(_centred(x).astype("f2"), y) for x, y in kind]), n) for kind, n in kinds]
+def _batches(kinds: Kinds, random: np.random.Generator) -> Callable[[], list[Example]]:
+    pools = [(Pool(examples), count) for examples, count in kinds]
+    return lambda: [pool.draw(100, 0.3, random) for pool, count in pools for _ in range(count)]
 
-    def batch() -> list[Example]:
-        return [pool.draw(100, 0.3, random) for pool, count in pools for _ in range(count)]
 
-    shape = Architecture(WIDTH, 96, OUTPUTS, dilations)
-    return fitted(shape, batch, 400, random, decay=0.5, dropout=0.2)
+def teacher(kinds: Kinds, number: int) -> Network:
+    """Train on the encoder's second layer, less each speaker's mean."""
+    centred = [([(_centred(x).astype("f2"), y) for x, y in kind], n) for kind, n in kinds]
+    shape = Architecture(WIDTH, 96, OUTPUTS, _TEACHER_DILATIONS[number])
+    random = np.random.default_rng(number)
+    return fitted(shape, _batches(centred, random), 400, random, decay=0.5, dropout=0.2)
 
 
 def labelled(teachers: Sequence[Network], example: Example) -> Floats:
@@ -64,6 +72,22 @@ def labelled(teachers: Sequence[Network], example: Example) -> Floats:
     completed = np.where(np.isnan(targets), guesses, targets)
     completed[:, NAMES] = (completed[:, NAMES] + guesses[:, NAMES]) / 2
     return completed
+
+
+def from_rig(guessed: Floats, rig: Floats) -> Floats:
+    """Replace the guessed opening and width by the mixes of a rig's channels that match best."""
+    rig = rig - rig.mean(axis=0)
+    gram = rig.T @ rig + 1e-4 * len(rig) * np.eye(rig.shape[1])
+    found = rig @ np.linalg.solve(gram, rig.T @ guessed[:, :2])
+    found /= found.std(axis=0)
+    found[:, 0] = (found[:, 0] - np.percentile(found[:, 0], 2)).clip(0)
+    return np.hstack([found, guessed[:, 2:]], dtype=np.float32)
+
+
+def head(kinds: Kinds, number: int) -> Network:
+    shape = Architecture(FEATURES, 72, OUTPUTS, _HEAD_DILATIONS[number])
+    random = np.random.default_rng(number)
+    return fitted(shape, _batches(kinds, random), 700, random, decay=0.3, dropout=0.1)
 
 
 def causal_network(sampler: Sampler, steps: int) -> Network:

@@ -52,14 +52,14 @@ class Scene(NamedTuple):
     """In the columns of a network's outputs, with probabilities for logits. NaN is unknown."""
 
 
-def scene_of(clip: Clip) -> Scene:
-    """Return a clip's own targets, cutting the silence at its ends to 0.3 s."""
+def scene_of(clip: Clip, margin: int = 15) -> Scene:
+    """Return a clip's own targets, cutting the silence at its ends to `margin` steps."""
     names = np.where(clip.phones[:, None] < 0, np.nan, clip.phones[:, None] == range(len(PHONES)))
     loud = clip.powers[::2].sum(axis=1) > 0.01
     speaking = np.where(clip.phones < 0, loud, clip.phones > 0)
     shut = np.clip(0.5 + 3 * (_SHUT_BELOW - clip.lips[:, 0]), 0, 1)
     targets = np.column_stack([clip.lips, shut, speaking, names]).astype(np.float32)
-    first, last = np.flatnonzero(speaking)[[0, -1]] + [-15, 15]
+    first, last = np.flatnonzero(speaking)[[0, -1]] + [-margin, margin]
     return Scene(clip.powers[2 * max(first, 0) : 2 * last], targets[max(first, 0) : last])
 
 

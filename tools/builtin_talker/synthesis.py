@@ -1,5 +1,6 @@
 """Synthetic training sound: English with phones, other languages, and music."""
 
+import json
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -60,7 +61,6 @@ def espeak(texts: Sequence[str], random: np.random.Generator) -> Iterator[Clip]:
 
 
 def piper(model: Path, texts: Sequence[str]) -> Iterator[Clip]:
-    import json
 
     import onnxruntime
     from piper import PiperConfig, PiperVoice

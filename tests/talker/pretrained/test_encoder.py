@@ -128,7 +128,7 @@ def test_the_encoder_agrees_with_its_equations(weights):
         mixed = np.einsum("hts,shc->thc", softmax(np.einsum("thc,shc->hts", q, k) / 8, 2), v)
         x += linear(mixed.reshape(7, -1), layer + "self_attn.out_proj")
         x += linear(gelu(linear(norm(x, layer + "final_layer_norm"), layer + "fc1")), layer + "fc2")
-    np.testing.assert_allclose(encoder.features(powers), x, atol=3e-3)
+    np.testing.assert_allclose(encoder.features(powers)[:, -384:], x, atol=3e-3)
 
 
 @pytest.mark.parametrize("steps", [1, 24, 25, 26, 400, 401, 1203])
@@ -143,7 +143,7 @@ def test_windows_put_every_step_back_in_its_place(monkeypatch, steps):
 
     monkeypatch.setattr(predictor, "head_inputs", lambda features, _: features)
     powers = np.random.default_rng(0).random((2 * steps, 80), "f")
-    found = predictor.head_outputs(Copier(), Copier(), powers)
+    found = predictor.head_outputs(Copier(), [Copier()], powers)
     np.testing.assert_allclose(found, powers[::2, : predictor.OUTPUTS], atol=1e-6)
 
 
@@ -159,7 +159,7 @@ def test_the_real_encoder_follows_real_speakers(shared, monkeypatch):
     corpus, scores = shared / "data/many-voices", []
     for _ in ("small", "encoder"):
         options = {"list_file": corpus / "lists/valid.txt", "other_faces": True}
-        (found,) = visemic.evaluate(visemic.load(), corpus, **options).scores.values()
+        found, _ = visemic.evaluate(visemic.load(), corpus, **options).scores.values()
         scores.append({name: estimate.value for name, estimate in found.items()})
         monkeypatch.delenv(hub.FOLDER_VARIABLE, raising=False)
     assert scores[0]["open_r"] > 0.66

@@ -156,7 +156,7 @@ def test_a_stream_refuses_what_it_cannot_take(talker):
         talker.stream(16)
 
 
-@pytest.mark.parametrize("name", ["pretrained.npz", "encoder-head.npz", "face.npz"])
+@pytest.mark.parametrize("name", ["pretrained.npz", "encoder-head-2.npz", "face.npz"])
 def test_a_missing_or_exchanged_file_is_refused(tmp_path, name):
     folder = shutil.copytree(BUILT_IN, tmp_path / "talker")
     for replace in (lambda path: shutil.copy(folder / "phones-1.npz", path)), type(folder).unlink:

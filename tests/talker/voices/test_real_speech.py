@@ -165,16 +165,18 @@ def test_threads_share_a_transcriber_and_need_no_temporary_folder(recordings, mo
     assert [len(found) > 3 for found in alone] == [False] * 3 + [True] * 3
 
 
-@pytest.mark.parametrize(("with_text", "least"), [(True, 0.83), (False, 0.62)])
-def test_the_shipped_talker_follows_the_tracked_lips(grid, sentences, with_text, least):
+def test_the_shipped_talker_follows_the_tracked_lips_with_or_without_text(grid, sentences):
     talker, layout, pairs = visemic.load(), LipLayout(20, 20), []
     for name, text in sentences.items():
-        made = talker.animate(grid / f"audio/{name}.flac", text=text if with_text else None).motion
+        made, told = (
+            talker.animate(grid / f"audio/{name}.flac", text=said).motion for said in (None, text)
+        )
+        np.testing.assert_array_equal(told.values, made.values)
         phones = reference(grid, "phones", name)
         times = np.arange(phones[0].start, phones[-1].end, 0.04)
         tracked = mouth_of(read_points(grid / f"points/{name}.csv"))
         pairs.append([layout.opening(motion.at(times).values) for motion in (made, tracked)])
-    assert np.corrcoef(np.concatenate(pairs, axis=1))[0, 1] > least
+    assert np.corrcoef(np.concatenate(pairs, axis=1))[0, 1] > 0.75
 
 
 def test_text_that_cannot_fit_gives_way_to_recognition(recordings):

@@ -32,6 +32,8 @@ from visemic.talker.shapes.preparation import Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
 """A corpus twelve times as long gets nearly six times the steps."""
+_SHORT_FOOTAGE, _FOLLOWING = (30, 120), (0.55, 0.65)
+"""In seconds; and the multiple correlation of the pretrained opening with the shape weights."""
 _WIDE_DELTA = [-0.5, *[0] * (2 * SUBSAMPLING - 1), 0.5]
 """The delta window of the motion's frames, among the input's."""
 
@@ -76,6 +78,7 @@ class Dataset:
         training = examples[: sum(name not in self._valid for name in clips.recordings)]
         encoder = encoder.fitted(rows["inputs"] for rows in training)
         face = Face.fitted(map(self._measures_and_mouths, training), clips.mouths[0].columns)
+        face = face._replace(weight=self._pretrained_weight(training))
         classes = len(self._phones.names) if settings.phone_task else 0
         data = TrainingSet(examples, examples[:0], encoder, classes)
         randoms = random.spawn(settings.audio_networks)
@@ -90,6 +93,17 @@ class Dataset:
         data = TrainingSet(examples, examples[:0], encoder, 0)
         randoms = random.spawn(settings.phone_networks)
         return self._trainers(data, clips, settings.model_copy(update=changes), randoms)
+
+    def _pretrained_weight(self, training: Records) -> float:
+        """Lean on the pretrained networks if the footage is short, and they follow it well."""
+        if not (need := float(np.interp(training.total / RATE, _SHORT_FOOTAGE, (1, 0)))):
+            return 0
+        rows = np.concatenate(training)
+        opening = Prediction.of(rows["inputs"][:, BANDS:]).measures[:, 0]
+        statics = rows["targets"][:, : len(self.preparation.scale)]
+        weights = np.column_stack([statics, np.ones(len(rows))])
+        explained = (weights @ np.linalg.lstsq(weights, opening)[0]).std() / (opening.std() + 1e-6)
+        return need * float(np.interp(explained, _FOLLOWING, (0, 1)))
 
     def _measures_and_mouths(self, rows: Rows) -> tuple[Doubles, Doubles]:
         spoken = rows[rows["shares"] == rows["shares"].max()]

@@ -35,7 +35,7 @@ from visemic.talker.neural.networks import load_network, save_network
 from visemic.talker.neural.voice import sounds_familiar
 from visemic.talker.pretrained.face import Face
 from visemic.talker.pretrained.outputs import Prediction
-from visemic.talker.pretrained.predictor import BUILT_IN, CAUSAL, HEAD, Predictor
+from visemic.talker.pretrained.predictor import BUILT_IN, CAUSAL, HEADS, Predictor
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.work import settings_but
@@ -88,7 +88,7 @@ class Deep(Method[DeepSettings]):
             save_network(path, network)
         if face:
             face.save(folder)
-            for name in (CAUSAL, HEAD):  # a later release's own may differ
+            for name in (CAUSAL, *HEADS):  # a later release's own may differ
                 write_file(folder / name, read_bytes(BUILT_IN / name))
         np.savez(
             folder / INDEX,
@@ -166,11 +166,14 @@ class Deep(Method[DeepSettings]):
             self._announce_new_phones(speech, reporter)
         means, variances = np.average(found, axis=0, weights=[e.weight for e in ensembles])
         weights = mlpg(means * self.deviations, variances * self.deviations**2, DYNAMICS)
-        generated = Generated(self.preparation.mouth(weights), MOTION_RATE)
-        if ensembles[0] is self.audio and self.any_voice:
+        mouth = self.preparation.mouth(weights)
+        if not self._face or ensembles[0] is not self.audio:
+            return Generated(mouth, MOTION_RATE)
+        if not self._face.weight:
             heard = Prediction.of(frames[0][::SUBSAMPLING, BANDS:])
-            return generated._replace(articulation=heard.articulation_from(0))
-        return generated
+            return Generated(mouth, MOTION_RATE, (), heard.articulation_from(0))
+        general = self.generate_for_any_voice(speech, reporter)
+        return general._replace(values=mouth + self._face.weight * (general.values - mouth))
 
     def generate_for_any_voice(self, speech: Speech, reporter: Reporter) -> Generated:
         assert self._predictor and self._face

@@ -23,6 +23,8 @@ class Face(NamedTuple):
     rest: Doubles
     basis: Doubles
     """How each of MEASURES moves each column."""
+    weight: float = 0
+    """How much this motion counts for the filmed voice. The talker's own networks give the rest."""
 
     def mouth(self, prediction: Prediction) -> Doubles:
         return np.asarray(self.rest + prediction.measures @ self.basis)
@@ -44,15 +46,15 @@ class Face(NamedTuple):
         return Face(solution[0], solution[1:])
 
     def save(self, folder: Path) -> None:
-        np.savez(folder / FILE, rest=self.rest, basis=self.basis)
+        np.savez(folder / FILE, rest=self.rest, basis=self.basis, weight=float(self.weight))
 
     @staticmethod
     def load(folder: Path, columns: Sequence[str]) -> Face:
-        rest, basis = read_arrays(folder / FILE, "rest", "basis")
-        shapes = [((len(columns),), "f"), ((len(MEASURES), len(columns)), "f")]
-        if [(array.shape, array.dtype.kind) for array in (rest, basis)] != shapes:
+        rest, basis, weight = arrays = read_arrays(folder / FILE, "rest", "basis", "weight")
+        shapes = [(len(columns),), (len(MEASURES), len(columns)), ()]
+        if [array.shape for array in arrays if array.dtype.kind == "f"] != shapes:
             raise damaged(folder / FILE)
-        return Face(rest, basis)
+        return Face(rest, basis, float(weight))
 
 
 def _leave_the_gap_to_the_opening(solution: Doubles, gram: Doubles, layout: LipLayout) -> None:

@@ -21,6 +21,7 @@ PUBLISHED, CACHED = "model.safetensors", "whisper-tiny-encoder.bin"
 FOLDER_VARIABLE = "VISEMIC_ENCODER"
 
 WIDTH, _LAYERS = 384, 2
+FEATURES = WIDTH * _LAYERS
 _START, _SIZE = 118_228_136, 18_640_896
 """The stretch of the published file that holds the tensors of `_shapes`, in that order."""
 _SHA256 = "2a0ea1f778b0c67be5e22e15853d06f1eef4341eedd4cff750d993bc901483ac"

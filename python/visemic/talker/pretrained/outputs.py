@@ -30,7 +30,8 @@ _PRESSED_FROM, _PRESSED_BY = 0.15, 0.45
 _VOICE_FROM, _VOICE_BY = 0.35, 0.8
 _PREPARING, _RELAXING, _FADING = 0.15, 0.4, 0.25
 """The seconds before speech and after it in which the lips move, and then come to rest."""
-_WIDEST_CHIN = 3.5
+_WIDEST_DROP = 4
+"""The tracked chin is noisy, so the jaw follows the mean of its drop and the opening."""
 
 _TO_VISEMES = np.array([[(viseme_of(p) or "kk") == v for v in VISEMES] for p in PHONES], float)
 _TO_ROUNDING = np.array([ROUNDING.get(phone, 0) for phone in PHONES])
@@ -63,7 +64,7 @@ class Prediction(NamedTuple):
         opening, width, chin, height = (outputs[:, LIPS] - _AT_REST).T
         opening = (_OPENING_GAIN * opening - _OPENING_OFFSET).clip(0) * apart
         measures = np.column_stack([effort * opening, width, effort * chin, effort * height])
-        articulation = _articulation(phones, effort * chin, width) * voice[:, None]
+        articulation = _articulation(phones, effort * (opening + chin) / 2, width) * voice[:, None]
         articulation[:, ARTICULATION.index("sil")] += 1 - voice
         return Prediction(measures * moving[:, None], articulation)
 
@@ -100,9 +101,9 @@ def phone_probabilities(outputs: Floats) -> Floats:
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
-def _articulation(phones: Floats, chin: Doubles, width: Doubles) -> Doubles:
+def _articulation(phones: Floats, drop: Doubles, width: Doubles) -> Doubles:
     """A tracker sees little of rounding and nothing of the teeth, so the phones add those."""
     visemes = phones @ _TO_VISEMES
-    jaw = (chin / _WIDEST_CHIN).clip(0, 1) * (visemes @ _JAW_SHARES)
+    jaw = (drop / _WIDEST_DROP).clip(0, 1) * (visemes @ _JAW_SHARES)
     rounding = np.maximum(phones @ _TO_ROUNDING, ease(-width / 1.5 - 0.2))
     return np.column_stack([jaw, rounding, visemes]).clip(0, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,19 +28,21 @@ from visemic.talker.pretrained.whisper import Encoder
 from visemic.talker.speech import Speech
 
 BUILT_IN = Path(__file__).parents[1] / "builtin"
-CAUSAL, HEAD = "pretrained.npz", "encoder-head.npz"
+CAUSAL, HEADS = "pretrained.npz", [f"encoder-head-{number}.npz" for number in (1, 2, 3)]
 
 _WINDOW, _OVERLAP = 8 * RATE, RATE // 2
 """The encoder hears windows of at most so many steps, which fade into each other."""
 _FEATURE_GAIN, _MEAN_REMOVED, _SOUNDING = 4, 0.8, 0.003
-_CAUSAL_WEIGHT = 0.2
+_CAUSAL_WEIGHT = 0.15
+_SMOOTHING = (2, 5, 2, 2)
+"""The half-width in steps of the window that smooths each measure."""
 _HINDSIGHT_REACH, _HINDSIGHT_WEIGHT = 2 * RATE, 0.7
 _EFFORT_REACH, _EFFORT_POWER, _EFFORTS = RATE, 0.06, (0.6, 1.25)
 """Speech that is 30 dB under the rest of its recording opens the mouth two thirds as far."""
 
 
 class Predictor:
-    """A talker's causal network, and its head for the speech encoder."""
+    """A talker's causal network, and its heads for the speech encoder."""
 
     def __init__(self, folder: Path) -> None:
         self.causal = load_network(folder / CAUSAL)
@@ -47,9 +50,10 @@ class Predictor:
         ahead = sum(1 + abs(dilation - 1) for dilation in dilations if dilation >= 0)
         if (inputs, outputs, ahead) != (causal.INPUTS, OUTPUTS, causal.LOOK_AHEAD):
             raise damaged(folder / CAUSAL)
-        self._head = load_network(folder / HEAD)
-        if self._head.architecture[:3:2] != (hub.WIDTH, OUTPUTS):
-            raise damaged(folder / HEAD)
+        self._heads = [load_network(folder / name) for name in HEADS]
+        for name, head in zip(HEADS, self._heads, strict=True):
+            if (head.architecture.inputs, head.architecture.outputs) != (hub.FEATURES, OUTPUTS):
+                raise damaged(folder / name)
         self._encoder: Encoder | None = None
         self._is_offline = False
 
@@ -63,8 +67,8 @@ class Predictor:
             self._find_encoder(reporter)
             if self._encoder:
                 outputs *= _CAUSAL_WEIGHT
-                outputs += (1 - _CAUSAL_WEIGHT) * head_outputs(self._encoder, self._head, powers)
-        return Prediction.of(outputs, effort(powers))
+                outputs += (1 - _CAUSAL_WEIGHT) * head_outputs(self._encoder, self._heads, powers)
+        return Prediction.of(smoothed(outputs), effort(powers))
 
     def _find_encoder(self, reporter: Reporter) -> None:
         try:
@@ -75,7 +79,7 @@ class Predictor:
             self._is_offline = True
 
 
-def head_outputs(encoder: Encoder, head: Network, powers: Floats) -> Floats:
+def head_outputs(encoder: Encoder, heads: Sequence[Network], powers: Floats) -> Floats:
     steps = len(powers) // 2
     count = max(1, -(-(steps - _OVERLAP) // (_WINDOW - _OVERLAP)))
     edges = np.linspace(0, steps - _OVERLAP, count + 1).astype(int)
@@ -84,7 +88,7 @@ def head_outputs(encoder: Encoder, head: Network, powers: Floats) -> Floats:
     def outputs_in(window: slice) -> Floats:
         heard = powers[2 * window.start : 2 * window.stop]
         inputs = head_inputs(encoder.features(heard), heard[::2].sum(axis=1) / level(heard))
-        return head.outputs(inputs[:, None])[:, 0]
+        return np.asarray(np.mean([head.outputs(inputs[:, None])[:, 0] for head in heads], axis=0))
 
     sums, weights = np.zeros((steps, OUTPUTS), np.float32), np.zeros((steps, 1), np.float32)
     for window, outputs in zip(windows, on_threads(outputs_in, windows), strict=True):
@@ -104,6 +108,13 @@ def head_inputs(features: Floats, loudness: Floats) -> Floats:
     return np.asarray(
         _FEATURE_GAIN * (features - _MEAN_REMOVED * weights @ features / weights.sum())
     )
+
+
+def smoothed(outputs: Floats) -> Floats:
+    for measure, reach in zip(outputs.T, _SMOOTHING, strict=False):
+        taper = np.hanning(2 * reach + 1)
+        measure[:] = np.convolve(np.pad(measure, reach, "edge"), taper / taper.sum(), "valid")
+    return outputs
 
 
 def effort(powers: Floats) -> Doubles:

@@ -22,17 +22,19 @@ class Encoder(NamedTuple):
     layers: int
 
     def features(self, powers: Floats) -> Floats:
-        """Encode up to 30 s of band powers, giving a row for every two frames."""
+        """Encode up to 30 s of band powers, giving every layer's output for every two frames."""
         logs = np.log10(powers * np.float32(_USUAL_LEVEL / level(powers)) + np.float32(_FLOOR))
         x = _gelu(self._convolved((logs + 4) / 4, "conv1", 1))
         x = _gelu(self._convolved(x, "conv2", 2))
         x += self.weights["embed_positions.weight"][: len(x)]
+        outputs = []
         for layer in range(self.layers):
             name = f"layers.{layer}."
             x += self._attended(self._normalised(x, name + "self_attn_layer_norm"), name)
             hidden = self._linear(self._normalised(x, name + "final_layer_norm"), name + "fc1")
             x += self._linear(_gelu(hidden), name + "fc2")
-        return x
+            outputs.append(x.copy())
+        return np.hstack(outputs)
 
     def _linear(self, x: Floats, name: str) -> Floats:
         matrix = self.weights[f"{name}.weight"]
