@@ -37,7 +37,8 @@ def page_seconds(path):
 
 
 def head_seconds(path):
-    head = pygltflib.GLTF2().load(path)
+    load = pygltflib.GLTF2.load_json if path.suffix == ".gltf" else pygltflib.GLTF2.load_binary
+    head = load(path)
     return head.accessors[head.animations[0].samplers[0].input].max[0]
 
 
@@ -55,6 +56,7 @@ LENGTHS = {
     "arkit": lambda path: (len(table(path)) - 1) / 60,
     "gltf": head_seconds,
     "glb": head_seconds,
+    "vrma": head_seconds,
 }
 """Each format's length in seconds, read without visemic."""
 

@@ -25,7 +25,7 @@ _MODULES = {
     "import_points": "visemic.footage.importing",
     "load": "visemic.talker.talker",
     "mlpg": "visemic.hmm.mlpg",
-    "save": "visemic.present.exports",
+    "save": "visemic.present.saving",
     "track": "visemic.footage.tracked_corpus",
     "train": "visemic.footage.training",
 }
@@ -41,7 +41,7 @@ if TYPE_CHECKING:  # `as` tells a type checker that the name is exported
     from visemic.mouth.motion import Motion as Motion
     from visemic.mouth.phones import Phone as Phone
     from visemic.present.evaluation import evaluate as evaluate
-    from visemic.present.exports import save as save
+    from visemic.present.saving import save as save
     from visemic.report import Reporter as Reporter
     from visemic.talker.corpus.survey import check as check
     from visemic.talker.talker import Talker as Talker

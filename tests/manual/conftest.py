@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from PIL import Image
 
 import visemic
+from synthetic_characters import write_mouths
 from synthetic_models import random_models, sample
 from synthetic_video import filmed, write_video
+from utterances import utterance
 from visemic.cli.main import run
 from visemic.formats.labels import write_labels
 from visemic.formats.mmf_writer import format_mmf
@@ -50,6 +53,12 @@ def write_speech():
         soundfile.write(name, synthetic._sound(phones, random).clip(-1, 1), synthetic.SOUND_RATE)
 
 
+def write_characters():
+    visemic.save(utterance(), "hero.glb")
+    write_mouths(Path("mouths"))
+    Image.new("RGB", (640, 480), "tan").save("body.png")
+
+
 def write_footage():
     pictures, lips = filmed(0, syllables=5)
     sound, _ = soundfile.read("speech.wav", dtype="int16")
@@ -86,6 +95,7 @@ def built_desk(tmp_path_factory):
         for name, text in TEXTS.items():
             Path(name).write_text(text)
         write_speech()
+        write_characters()
         write_footage()
         write_models()
         write_talkers()

@@ -19,7 +19,7 @@ from visemic.present.study import store
 
 DOCS = PROJECT / "docs"
 STEPS = ["study create", "study report"]
-OWN_COMMANDS = [*(name for name in COMMANDS if name not in ("study", "run")), *STEPS]
+OWN_COMMANDS = [*(name for name in COMMANDS if name not in ("study", "run", "live")), *STEPS]
 # The workshop's files, and the names that the tools' examples give them.
 NAMES = {
     "list": "phones phones.list",
@@ -100,9 +100,16 @@ def test_the_example_of_run_runs(cli, installed):
     assert b"HERest (visemic)" in subprocess.check_output(["visemic", *words])
 
 
-def test_the_servers_example_serves(cli, desk, installed):
-    run_examples(cli, "study create")
-    (words,) = examples(cli, "study serve")
+def test_the_live_example_prints(cli, installed):
+    _, words = examples(cli, "live")
+    assert subprocess.check_output(["visemic", *words], input=bytes(3200)).count(b"\n") == 6
+
+
+@pytest.mark.parametrize("name", ["study serve", "live"])
+def test_a_servers_example_serves(cli, desk, installed, name):
+    if name == "study serve":
+        run_examples(cli, "study create")
+    words = examples(cli, name)[0]
     command = ["visemic", *words, "--port", "0"]  # the usual port may be taken
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -118,7 +125,7 @@ def test_the_overview_of_study_shows_each_steps_example(cli):
     assert sorted(examples(cli, "study")) == sorted(e for s in steps for e in examples(cli, s))
 
 
-@pytest.mark.parametrize("command", [*OWN_COMMANDS, "study serve"])
+@pytest.mark.parametrize("command", [*OWN_COMMANDS, "study serve", "live"])
 def test_the_reference_leads_to_every_option(capsys, command):
     row = re.search(rf"^\| `{command}\b.*", (DOCS / "commands.md").read_text(), re.M)[0]
     pages = "".join((DOCS / page).read_text() for page in re.findall(r"\]\(([\w./-]+)", row))

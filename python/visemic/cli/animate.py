@@ -20,6 +20,7 @@ from visemic.present.cues import HOLD
 from visemic.present.destination import Destination
 from visemic.present.exports import FORMATS
 from visemic.present.options import Options
+from visemic.present.saving import destination_for
 from visemic.talker.animation.batch import animate_each
 from visemic.talker.animation.inputs import UNNAMED
 from visemic.talker.animation.lines import Line, find_lines
@@ -41,6 +42,7 @@ class Animate(WordOptions):
     """Generate lip motion for audio, English text, or the timings of phones or words.
 
     Example: visemic animate speech.wav --text "What is said in it" -o speech.html
+    Example: visemic animate speech.wav --character hero.glb -o talking.glb
     Example: visemic animate corpus/audio --format rhubarb-json -o cues
     Example: visemic animate corpus/phones/*.lab --talker anna --format arkit -o curves
     """
@@ -100,6 +102,22 @@ class Animate(WordOptions):
     plain: Annotated[
         bool, Option("--plain", help="Draw the lips exactly as generated, without retouching.")
     ] = False
+    character: Annotated[
+        Path | None,
+        Option(
+            "--character",
+            metavar="PATH",
+            help="Your .glb, .gltf or .vrm model; or a folder of drawn mouths, which gives mp4, "
+            "mov, webm, png or html.",
+        ),
+    ] = None
+    body: Annotated[
+        Path | None, Option("--body", metavar="PICTURE", help="Goes behind the drawn mouths.")
+    ] = None
+    position: Annotated[
+        str | None,
+        Option("--position", metavar="X,Y", help="The body's pixel at the middle of the mouths."),
+    ] = None
     takes: Annotated[
         list[Path] | None,
         Option(
@@ -112,6 +130,7 @@ class Animate(WordOptions):
     def run(self) -> None:
         check_strength(self.strength)
         takes = self.takes or []
+        own = [self.dictionary, self.mapping, self.character, self.body, *takes]
         stream = sys.stdout.buffer if self.output == _STANDARD else None
         # Warnings about labels go to standard output, as in HTK, and must not get into the result.
         with _standard_input(self.inputs or []) as paths, redirect_stdout(sys.stderr):
@@ -121,18 +140,28 @@ class Animate(WordOptions):
                 labels=self.labels,
                 text=self.text,
                 prompts=self.prompts,
-                excluded=[self.output, self.talker, self.dictionary, self.mapping, *takes],
+                excluded=[self.output, self.talker, *own],
             )
-            sources = [self.prompts, self.dictionary, self.mapping, *takes]
-            destination = Destination(
+            with destination_for(self.character)(
                 stream or self.output,
                 self._dubbed_format() if takes else self.format,
                 [line.name for line in lines],
-                [*sources, *(file for line in lines for file in line.files)],
-                Options(self.fps, self.mapping, self.hold, self.plain),
+                [self.prompts, *own, *(file for line in lines for file in line.files)],
+                self._options(),
                 as_tree=any(map(Path.is_dir, paths)),
-            )
-            self._animate(lines, destination)
+            ) as destination:
+                self._animate(lines, destination)
+
+    def _options(self) -> Options:
+        pixel = re.fullmatch(r"(\d{1,9}) *[, x] *(\d{1,9})", self.position or "")
+        if self.position is not None and not pixel:
+            remedy = "Write it like 320,410."
+            raise VisemicError("`position` is not a pixel", token=self.position, remedy=remedy)
+        return Options(self.fps, self.mapping, self.hold, self.plain, self.console)._replace(
+            character=self.character,
+            body=self.body,
+            position=(int(pixel[1]), int(pixel[2])) if pixel else None,
+        )
 
     def _animate(self, lines: list[Line], destination: Destination) -> None:
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
@@ -144,6 +173,8 @@ class Animate(WordOptions):
         animate_each(talker, lines, destination.export, destination.store, self.console, **options)
 
     def _dubbed_format(self) -> str:
+        if self.character:
+            raise VisemicError("`takes` and `character` are two faces", remedy="Give one of them.")
         if self.plain or (self.format or "mp4").lower().lstrip(".") != "mp4":
             cause = (
                 f"`takes` makes an MP4, and has no use for `{'plain' if self.plain else 'format'}`"

@@ -33,6 +33,7 @@ HTK_TOOLS = (
 COMMANDS = (
     "demo",
     "animate",
+    "live",
     "mapping",
     "train",
     "track",

@@ -27,6 +27,8 @@ _BLEND = 0.1
 """Seconds over which one phone gives way to the next."""
 _LONGEST_CLOSURE, _SHORTEST_REST = 0.25, 0.15
 _TOUCHING = 0.12
+_CONTACT_FROM, _CONTACT_BY = 0.15, 0.55
+"""The probabilities between which a contact becomes whole, in a frame that is taken alone."""
 _PREDICTED_WEIGHT = 1 / 3
 """How much the predicted visemes count beside the phones, and the jaw beside the lips."""
 _SHUTTING_RANGES = {"sil": (0.02, 0.25), "PP": (0.15, 0.5), "FF": (0.35, 0.7)}
@@ -87,15 +89,36 @@ def phones_of(animation: Animation) -> Sequence[Phone]:
 
 def articulate(animation: Animation, times: Doubles) -> Articulation:
     """Describe the mouth at evenly spaced times, coming to rest at the last."""
-    opening, narrowing = _smoothed(_measures(animation.motion), times, 0.02).T
-    predicted, strength = (
-        animation.articulation and animation.articulation.at(times),
-        animation.strength,
-    )
-    effort = np.tanh(np.arctanh(opening.clip(0, 0.999)) / strength)
-    shares = _all_shares(
-        phones_of(animation) or _closures(opening, times), predicted, effort, times
-    )
+    measures = _smoothed(_measures(animation.motion), times, 0.02)
+    predicted = animation.articulation and animation.articulation.at(times)
+    phones = phones_of(animation) or _closures(measures[:, 0], times)
+    shares = _all_shares(phones, predicted, _effort(measures, animation.strength), times)
+    lips = _articulation(measures, shares, predicted, animation.strength)
+    poses = Motion(POSES, times, np.column_stack([*lips.poses.values()]))
+    # Smoothing keeps a quick movement from flashing each pose that it passes through.
+    return lips._replace(poses=dict(zip(POSES, _smoothed(poses, times, 0.05).T, strict=True)))
+
+
+def articulate_frames(animation: Animation, rest: Motion) -> Articulation:
+    """Describe each frame without looking at any other, given the talker's mouth at rest."""
+    assert animation.articulation
+    probabilities = animation.articulation.select(VISEMES).values.T
+    squares = probabilities**2  # sharpened, in place of a search for the likeliest sequence
+    shares = dict(zip(TYPICAL_PHONES, squares / sum(squares), strict=True))
+    shares[UNNAMED] = np.zeros_like(squares[0])
+    for viseme in ("FF", "PP"):
+        number = VISEMES.index(viseme)
+        contact = ease((probabilities[number] - _CONTACT_FROM) / (_CONTACT_BY - _CONTACT_FROM))
+        _impose(shares, TYPICAL_PHONES[number], slice(None), contact)
+    measures = _measures(animation.motion, rest).values
+    _yield_to_motion(shares, _effort(measures, animation.strength))
+    return _articulation(measures, shares, animation.articulation, animation.strength)
+
+
+def _articulation(
+    measures: Doubles, shares: dict[str, Doubles], predicted: Motion | None, strength: float
+) -> Articulation:
+    (opening, narrowing), effort = measures.T, _effort(measures, strength)
     press, tuck = _total(shares, PRESSED), _total(shares, TUCKED)
     free = np.clip(1 - press - tuck - shares[SILENCE], 0, 1)
     rounding = _weighted(shares, lambda phone: ROUNDING.get(plain_name(phone), 0))
@@ -117,8 +140,13 @@ def articulate(animation: Animation, times: Doubles) -> Articulation:
         rounding=rounding,
         least_open=least,
         shares=shares,
-        poses=_poses(opening, np.maximum(rounding, narrowing), times),
+        poses=_poses(opening, np.maximum(rounding, narrowing)),
     )
+
+
+def _effort(measures: Doubles, strength: float) -> Doubles:
+    """Return the opening as it was before `strength` scaled it."""
+    return np.asarray(np.tanh(np.arctanh(measures[:, 0].clip(0, 0.999)) / strength))
 
 
 def ease(position: Doubles) -> Doubles:
@@ -127,18 +155,23 @@ def ease(position: Doubles) -> Doubles:
     return np.asarray(position * position * (3 - 2 * position))
 
 
-def _measures(motion: Motion) -> Motion:
-    """Return the opening, 0 to 1, and the narrowing, -1 to 1. Both level off; neither clips."""
-    motion = mouth_of(motion).at(motion.times)
+def _measures(motion: Motion, rest: Motion | None = None) -> Motion:
+    """Return the opening, 0 to 1, and the narrowing, -1 to 1. Both level off; neither clips.
+
+    They are relative to the motion's own usual shape, unless it is pose-free and `rest` is given.
+    """
+    motion = motion if rest else mouth_of(motion).at(motion.times)
     if layout := LipLayout.of(motion.columns):
         widths = layout.width(motion.values)
-        usual = np.median(widths)
+        usual = layout.width(rest.values)[0] if rest else np.median(widths)
         opening = (layout.opening(motion.values) / usual - 0.02) / 0.2
         change = 1 - widths / usual
         # Some mouths narrow by a third for oo; some, as tracked, by a twentieth.
-        narrowing = (change - change.clip(-0.01, 0.01)) / max(0.07, 0.6 * np.percentile(change, 98))
+        full = 0.07 if rest else max(0.07, 0.6 * np.percentile(change, 98))
+        narrowing = (change - change.clip(-0.01, 0.01)) / full
     else:
-        opening, narrowing = _blendshape_measures(motion)
+        opening, pursing = _blendshape_measures(motion)
+        narrowing = pursing - np.percentile(_blendshape_measures(rest)[1] if rest else pursing, 25)
     values = np.tanh(np.column_stack([opening.clip(0), narrowing]))
     return Motion(("opening", "narrowing"), motion.times, values)
 
@@ -150,16 +183,14 @@ def _blendshape_measures(motion: Motion) -> tuple[Doubles, Doubles]:
         raise VisemicError(cause, remedy="Save its own channels as csv, npz or htk.")
     pursed = _total(channels, ["mouthpucker", "mouthfunnel"])
     gap = channels["jawopen"] - _total(channels, ["mouthclose"])
-    return gap / 0.35, (pursed - np.percentile(pursed, 25)) / 0.5
+    return gap / 0.35, pursed / 0.5
 
 
-def _poses(opening: Doubles, rounding: Doubles, times: Doubles) -> dict[str, Doubles]:
-    """Smoothing keeps a quick movement from flashing each pose that it passes through."""
+def _poses(opening: Doubles, rounding: Doubles) -> dict[str, Doubles]:
     half, wide = ease((opening - 0.3) / 0.4), ease((opening - 0.6) / 0.3)
     rounded, oval = ease((rounding - 0.1) / 0.5), ease((opening - 0.4) / 0.4)
     flat = [(1 - rounded) * part for part in (1 - half, half * (1 - wide), half * wide)]
-    values = np.column_stack([*flat, rounded * oval, rounded * (1 - oval)])
-    return dict(zip(POSES, _smoothed(Motion(POSES, times, values), times, 0.05).T, strict=True))
+    return dict(zip(POSES, [*flat, rounded * oval, rounded * (1 - oval)], strict=True))
 
 
 def _smoothed(motion: Motion, times: Doubles, reach: float) -> Doubles:

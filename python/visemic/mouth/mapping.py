@@ -1,7 +1,7 @@
 """From phones and motion to the weights of a rig's own shapes."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +47,17 @@ class ShapeMapping(NamedTuple):
     def weights(self, animation: Animation, times: Doubles) -> Motion:
         """Return a column from 0 to 1 for each shape."""
         animation = animation._replace(phones=phones_of(animation))
-        curves = self._channels(animation.motion, times)
         if not any(source[0] == "@" for source in self.sources):
             self._check_listed(animation.phones)
+        return self.weights_from(animation, times, lambda: articulate(animation, times))
+
+    def weights_from(
+        self, animation: Animation, times: Doubles, lips: Callable[[], Articulation]
+    ) -> Motion:
+        """Return the weights. `lips` is called only if a source is not one of the channels."""
+        curves = self._channels(animation.motion, times)
         if self.sources - curves.keys():
-            curves |= self._speech(articulate(animation, times), animation)
+            curves |= self._speech(lips(), animation)
         values = np.zeros((len(times), len(self.shapes)))
         for column, terms in zip(values.T, self.shapes.values(), strict=True):
             for source in filter(curves.__contains__, terms):
@@ -72,6 +78,8 @@ class ShapeMapping(NamedTuple):
             known = [*MEASURES, *POSES, *(f"@{name}" for name in own)]
             cause = f"there is no such source: {listing(with_near_matches(missing, known))}"
             raise VisemicError(cause, file=self.file, remedy=f"Choose from {listing(known)}.")
+        if not wanted:
+            return {}
         values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
         return dict(zip(wanted, values.T, strict=True))
 

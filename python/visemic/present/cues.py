@@ -55,6 +55,14 @@ def moho_switch(animation: Animation, options: Options) -> str:
     return "MohoSwitch1\n" + "".join(f"{frame} {shape}\n" for frame, shape in shapes.items())
 
 
+def shapes_at(
+    times: Doubles, animation: Animation, mapping: ShapeMapping, options: Options
+) -> list[str]:
+    """Return the shape that is held at each time."""
+    ticks, shapes = zip(*_cues(animation, mapping, options), strict=True)
+    return [shapes[cue - 1] for cue in np.searchsorted(ticks, times * _TICKS, "right")]
+
+
 def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list[Cue]:
     """Return each change of shape, and then the end of the speech with the resting shape."""
     rest, names = mapping.shape_for(SILENCE), list(mapping.shapes)

@@ -34,6 +34,7 @@ _BLENDSHAPES = [
 _TURNS = [
     part + turn for part in ("Head", "LeftEye", "RightEye") for turn in ("Yaw", "Pitch", "Roll")
 ]
+LIVE_LINK_NAMES = _BLENDSHAPES + _TURNS
 
 
 def oculus_csv(animation: Animation, options: Options) -> str:
@@ -42,8 +43,12 @@ def oculus_csv(animation: Animation, options: Options) -> str:
 
 
 def live_link_csv(animation: Animation, options: Options) -> Iterator[str]:
-    names = _BLENDSHAPES + _TURNS
-    weights = _weights(animation, options, "arkit", names)
+    yield from live_link_lines(_weights(animation, options, "arkit", LIVE_LINK_NAMES), options)
+
+
+def live_link_lines(weights: Motion, options: Options) -> Iterator[str]:
+    """Yield the header, and a line for each frame."""
+    names = LIVE_LINK_NAMES
     values = arranged(weights, names, options)
     values[:, : len(_BLENDSHAPES)] = values[:, : len(_BLENDSHAPES)].clip(0, 1)
     yield ",".join(["Timecode", "BlendShapeCount", *names]) + "\n"
@@ -68,16 +73,21 @@ def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles
 def _weights(
     animation: Animation, options: Options, built_in: str, names: Sequence[str] = ()
 ) -> Motion:
-    """A talker that learnt the format's own channels needs no mapping."""
     motion, times = animation.motion, times_of(animation, options.fps or FPS)
     mapping = options.mapping_or(built_in)
-    keys = set(map(channel_key, names or mapping.shapes))
-    own = [name for name in motion.columns if channel_key(name) in keys]
-    if options.mapping or not own:
-        return mapping.weights(animation, times)
-    if others := [name for name in motion.columns if name not in own]:
-        options.reporter.notice(f"{built_in} has no place for the channels {listing(others)}")
-    return motion.select(own).at(times)
+    own = own_channels(motion.columns, names or list(mapping.shapes), built_in, options)
+    return motion.select(own).at(times) if own else mapping.weights(animation, times)
+
+
+def own_channels(
+    columns: Sequence[str], names: Sequence[str], format: str, options: Options
+) -> list[str]:
+    """Return the columns that have a format's names. A talker that learnt any needs no mapping."""
+    keys = set(map(channel_key, names))
+    own = [] if options.mapping else [name for name in columns if channel_key(name) in keys]
+    if own and (others := [name for name in columns if name not in own]):
+        options.reporter.notice(f"{format} has no place for the channels {listing(others)}")
+    return own
 
 
 def _timecode(time: float) -> str:

@@ -1,7 +1,7 @@
 """The formats that an animation can be saved in."""
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,22 +10,23 @@ import numpy as np
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.audio import AUDIO_EXTENSIONS
 from visemic.formats.files import Content
-from visemic.formats.ownership import animation_outputs
 from visemic.formats.parameters import Storage, encode_parameters
 from visemic.formats.points import format_points
 from visemic.mouth.motion import Animation, Motion, frame_times
 from visemic.mouth.retouching import retouched
 from visemic.present import cues, curves
+from visemic.present.gltf import glb, gltf
 from visemic.present.options import Options, rate_of
 from visemic.present.player import player_page
 from visemic.present.video import mp4
-from visemic.report import SILENT, Reporter
+from visemic.present.vrma import vrma
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
 from visemic.talker.talker import check_fps
 
 MAX_HOLD = 1.0
-_FOREIGN_EXTENSIONS = (".xml", ".xlsx", ".fbx", ".bvh", ".png", ".gif")
+_FOREIGN_EXTENSIONS = (".xml", ".xlsx", ".fbx", ".bvh", ".gif")
+_CHARACTER_EXTENSIONS = (".vrm", ".mov", ".webm", ".png")
 
 Writer = Callable[[Animation, Options], Content | Iterable[Content]]
 
@@ -85,18 +86,6 @@ def _mp4(animation: Animation, options: Options) -> Iterable[bytes]:
     return mp4(_shown(animation, _steady(animation, options)), options.reporter)
 
 
-def _gltf(animation: Animation, options: Options) -> str:
-    from visemic.present.gltf import gltf  # pygltflib is slow to import
-
-    return gltf(animation, options)
-
-
-def _glb(animation: Animation, options: Options) -> bytes:
-    from visemic.present.gltf import glb
-
-    return glb(animation, options)
-
-
 FORMATS = {
     "csv": Format(".csv", _csv),
     "npy": Format(".npy", _npy),
@@ -109,70 +98,56 @@ FORMATS = {
     "moho": Format(".dat", cues.moho_switch, ("mapping", "hold")),
     "oculus": Format(".csv", curves.oculus_csv, ("mapping",)),
     "arkit": Format(".csv", curves.live_link_csv, ("mapping",)),
-    "gltf": Format(".gltf", _gltf, ("mapping",)),
-    "glb": Format(".glb", _glb, ("mapping",)),
+    "gltf": Format(".gltf", gltf, ("mapping",)),
+    "glb": Format(".glb", glb, ("mapping",)),
+    "vrma": Format(".vrma", vrma, ("mapping",)),
 }
 """Where several share an extension, the extension alone picks the first."""
+EXTENSIONS = {name: found.extension for name, found in FORMATS.items()}
+KNOWN_EXTENSIONS = (*EXTENSIONS.values(), *_CHARACTER_EXTENSIONS)
 
 
 def format_for(path: StrPath, name: str | None = None, options: Options = Options()) -> Format:  # noqa: B008
     """Return the format of a name or extension, or else the path's, if it can take the options."""
+    name = format_name(path, name, EXTENSIONS)
+    check_options(name, options)
+    return FORMATS[name]
+
+
+def format_name(path: StrPath, name: str | None, extensions: Mapping[str, str]) -> str:
+    """Choose among some formats by a name or extension, or else by the path's."""
     wanted = (name or Path(path).suffix).lower()
-    for known, found in FORMATS.items():
-        if wanted.lstrip(".") in (known, found.extension[1:]):
-            _check(known, options)
-            _check_extension(path, known)
-            return found
-    remedy = f"Choose from {', '.join(FORMATS)}."
-    raise VisemicError("there is no such format", token=wanted, remedy=remedy)
+    for known, extension in extensions.items():
+        if wanted.lstrip(".") in (known, extension[1:]):
+            _check_extension(path, known, extension)
+            return known
+    cause = "there is no such format"
+    if extensions is not EXTENSIONS:
+        cause += " for this `character`"
+    elif f".{wanted.lstrip('.')}" in _CHARACTER_EXTENSIONS:
+        cause += " without a `character`"
+    raise VisemicError(cause, token=wanted, remedy=f"Choose from {', '.join(extensions)}.")
 
 
-def _check_extension(path: StrPath, name: str) -> None:
+def _check_extension(path: StrPath, name: str, own: str) -> None:
     """Refuse an extension that promises another format. One such as .txt promises none."""
-    own, given = FORMATS[name].extension, Path(path).suffix.lower()
-    others = (*(f.extension for f in FORMATS.values()), *AUDIO_EXTENSIONS, *_FOREIGN_EXTENSIONS)
-    if given != own and given in others:
+    given = Path(path).suffix.lower()
+    if given != own and given in (*KNOWN_EXTENSIONS, *AUDIO_EXTENSIONS, *_FOREIGN_EXTENSIONS):
         cause = f"the extension {given} contradicts the format {name}"
         raise VisemicError(cause, file=path, remedy=f"End the name with {own}, or change `format`.")
 
 
-def _check(name: str, options: Options) -> None:
-    found = FORMATS[name]
-    for option in ("mapping", "hold", "plain"):
-        if (
-            getattr(options, option) is not getattr(Options(), option)
-            and option not in found.options
-        ):
+def check_options(name: str, options: Options, takes: tuple[str, ...] | None = None) -> None:
+    """Refuse options that are out of range, or that are not in `takes` or the format's own list."""
+    for option in ("mapping", "hold", "plain", "body", "position"):
+        is_given = getattr(options, option) is not getattr(Options(), option)
+        if is_given and option not in (takes or FORMATS[name].options):
             takers = ", ".join(other for other in FORMATS if option in FORMATS[other].options)
-            remedy = f"Leave it out, or choose a `format` from {takers}."
-            raise VisemicError(f"the format {name} has no use for `{option}`", remedy=remedy)
+            other = f"choose a `format` from {takers}" if takers else "give drawings as `character`"
+            user = "this `character`" if takes else f"the format {name}"
+            remedy = "Leave it out." if takes else f"Leave it out, or {other}."
+            raise VisemicError(f"{user} has no use for `{option}`", remedy=remedy)
     check_fps(options.fps)
     if not 0 <= (options.hold or 0) <= MAX_HOLD:
         cause = f"the hold must be from 0 to {MAX_HOLD:g} seconds"
         raise VisemicError(cause, token=f"{options.hold:g}")
-
-
-def save(
-    animation: Animation,
-    path: StrPath,
-    format: str | None = None,
-    *,
-    fps: float | None = None,
-    mapping: StrPath | None = None,
-    hold: float | None = None,
-    plain: bool = False,
-    reporter: Reporter = SILENT,
-) -> None:
-    """Write one file, whose extension picks the format unless one is named.
-
-    `mapping` is a mapping file, `hold` the least time in seconds for which a shape is shown, and
-    `plain` draws the contours without retouching. See docs/exports.md.
-
-    >>> animation = visemic.load().animate([("m", 0.2, 0.3), ("aa", 0.3, 0.6)])
-    >>> visemic.save(animation, "ma.html")
-    >>> visemic.save(animation, "ma.csv", "arkit", fps=30)
-    """
-    options = Options(fps, mapping, hold, plain, reporter)
-    content = format_for(path, format, options).content(animation, options)
-    with animation_outputs(Path(path).parent) as outputs:
-        outputs.write(path, content)

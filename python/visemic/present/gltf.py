@@ -1,15 +1,14 @@
 """A glTF 2.0 talking head: morph targets, and an animation of their weights."""
 
-import base64
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pygltflib as gl
 from numpy.typing import NDArray
 
 from visemic.arrays import Doubles
+from visemic.formats.gltf import INDICES, VERTICES, Channel, Document, Json
 from visemic.mouth.motion import Animation
 from visemic.present import head
 from visemic.present.curves import FPS, arranged
@@ -20,30 +19,23 @@ Vertices = dict[str, Doubles]
 """By glTF's name for the attribute, an array of shape (vertices, 3)."""
 
 
-def glb(animation: Animation, options: Options) -> bytes:
-    document, data = _talking_head(animation, options)
-    document.set_binary_blob(data)
-    return b"".join(document.save_to_bytes())
+def glb(animation: Animation, options: Options) -> list[bytes]:
+    return _talking_head(animation, options).as_binary()
 
 
-def gltf(animation: Animation, options: Options) -> str:
-    """The buffer is embedded, so that this too is one file."""
-    document, data = _talking_head(animation, options)
-    document.buffers[0].uri = gl.DATA_URI_HEADER + base64.b64encode(data).decode()
-    return str(document.gltf_to_json())
+def gltf(animation: Animation, options: Options) -> list[bytes]:
+    """Return the head as text, with its buffer embedded so that this too is one file."""
+    return _talking_head(animation, options).as_text()
 
 
-def _talking_head(animation: Animation, options: Options) -> tuple[Any, bytes]:
+def _talking_head(animation: Animation, options: Options) -> Document:
     times = times_of(animation, options.fps or FPS)
-    weights = options.mapping_or("gltf").weights(animation, times)
-    builder, (face, eyes, bust) = _Builder(), _parts()
-    builder.add_part(face)
-    builder.add_targets(_targets())
-    builder.add_animation(animation.name, times, arranged(weights, Pose._fields, options))
-    builder.add_part(eyes)
-    builder.add_part(bust)
-    builder.document.buffers.append(gl.Buffer(byteLength=len(builder.data)))
-    return builder.document, bytes(builder.data)
+    weights = arranged(options.mapping_or("gltf").weights(animation, times), Pose._fields, options)
+    document, (face, *others) = Document.new(scene=0), _parts()
+    nodes = [_add_part(document, face, _targets()), *(_add_part(document, p, {}) for p in others)]
+    document.add("scenes", {"nodes": nodes})
+    document.add_animation(animation.name, times, [Channel(nodes[0], "weights", weights)])
+    return document
 
 
 class _Part(NamedTuple):
@@ -72,59 +64,23 @@ def _targets() -> dict[str, Vertices]:
     return {name: {key: own[key] - rest[key] for key in own} for name, own in posed.items()}
 
 
-class _Builder:
-    """Morph targets and the animation belong to the first part."""
+def _add_part(document: Document, part: _Part, targets: dict[str, Vertices]) -> int:
+    """Add a mesh with its material, and return the number of its node."""
 
-    def __init__(self) -> None:
-        asset = gl.Asset(generator="visemic")
-        self.document = gl.GLTF2(asset=asset, scene=0, scenes=[gl.Scene(nodes=[])])
-        self.data = bytearray()
+    def stored(vertices: Vertices) -> dict[str, int]:
+        return {key: document.add_array(values, VERTICES) for key, values in vertices.items()}
 
-    def add_part(self, part: _Part) -> None:
-        document, number = self.document, len(self.document.nodes)
-        name, roughness, vertices, triangles = part
-        attributes = gl.Attributes(**self._vectors(vertices))
-        indices = self._store(triangles.ravel().astype("<u2"), gl.ELEMENT_ARRAY_BUFFER)
-        surface = gl.PbrMetallicRoughness(metallicFactor=0, roughnessFactor=roughness)
-        document.materials.append(gl.Material(name=name, pbrMetallicRoughness=surface))
-        primitive = gl.Primitive(attributes=attributes, indices=indices, material=number)
-        document.meshes.append(gl.Mesh(name=name, primitives=[primitive]))
-        document.nodes.append(gl.Node(name=name, mesh=number))
-        document.scenes[0].nodes.append(number)
-
-    def add_targets(self, targets: dict[str, Vertices]) -> None:
-        mesh = self.document.meshes[0]
-        mesh.primitives[0].targets = list(map(self._vectors, targets.values()))
-        mesh.weights, mesh.extras = [0.0] * len(targets), {"targetNames": list(targets)}
-
-    def add_animation(self, name: str, times: Doubles, weights: Doubles) -> None:
-        keys, values = (self._store(array.ravel().astype("<f4")) for array in (times, weights))
-        target = gl.AnimationChannelTarget(node=0, path="weights")
-        channels = [gl.AnimationChannel(sampler=0, target=target)]
-        samplers = [gl.AnimationSampler(input=keys, output=values)]
-        self.document.animations = [gl.Animation(name=name, channels=channels, samplers=samplers)]
-
-    def _vectors(self, vertices: Vertices) -> dict[str, int]:
-        return {key: self._store(v.astype("<f4"), gl.ARRAY_BUFFER) for key, v in vertices.items()}
-
-    def _store(self, array: NDArray[Any], target: int | None = None) -> int:
-        """Append an array to the buffer, and return the number of its accessor."""
-        number, columns = len(self.document.accessors), array.reshape(len(array), -1).T.copy()
-        view = gl.BufferView(
-            buffer=0, byteOffset=len(self.data), byteLength=array.nbytes, target=target
-        )
-        accessor = gl.Accessor(
-            bufferView=number,
-            componentType=gl.FLOAT if array.dtype.kind == "f" else gl.UNSIGNED_SHORT,
-            count=len(array),
-            type=gl.SCALAR if array.ndim == 1 else gl.VEC3,
-            min=columns.min(axis=1).tolist(),
-            max=columns.max(axis=1).tolist(),
-        )
-        self.document.bufferViews.append(view)
-        self.document.accessors.append(accessor)
-        self.data += array.tobytes() + bytes(-array.nbytes % 4)
-        return number
+    surface = {"metallicFactor": 0, "roughnessFactor": part.roughness}
+    primitive: Json = {
+        "attributes": stored(part.vertices),
+        "indices": document.add_array(part.triangles.ravel(), INDICES),
+        "material": document.add("materials", {"name": part.name, "pbrMetallicRoughness": surface}),
+    }
+    mesh: Json = {"name": part.name, "primitives": [primitive]}
+    if targets:
+        primitive["targets"] = list(map(stored, targets.values()))
+        mesh.update(weights=[0.0] * len(targets), extras={"targetNames": list(targets)})
+    return document.add("nodes", {"name": part.name, "mesh": document.add("meshes", mesh)})
 
 
 def _shape(sheets: Sequence[Sheet]) -> Vertices:

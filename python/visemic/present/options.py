@@ -24,6 +24,11 @@ class Options(NamedTuple):
     plain: bool = False
     """Draw the contours exactly as they were generated."""
     reporter: Reporter = SILENT
+    character: StrPath | None = None
+    """A model, or a folder of drawn mouths."""
+    body: StrPath | None = None
+    position: tuple[int, int] | None = None
+    """The pixel of the picture `body` on which the drawings are centred."""
 
     def mapping_or(self, built_in: str) -> ShapeMapping:
         return read_mapping(self.mapping or MAPPINGS[built_in])

@@ -87,6 +87,12 @@ def mouth_data(motion: Motion) -> dict[str, Any]:
     }
 
 
+def speech_data(animation: Animation) -> dict[str, Any]:
+    """Return the phones and the sound, as player.js takes them."""
+    phones = [[name, round(start, 4), round(end, 4)] for name, start, end in animation.phones]
+    return {"phones": phones, "sound": animation.sound and sound_uri(animation.sound)}
+
+
 def sound_uri(sound: Sound) -> str:
     """Every browser plays and seeks WAV, whatever the file was."""
     samples = waveform_of(sound).samples(SOUND_RATE)

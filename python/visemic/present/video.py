@@ -1,4 +1,4 @@
-"""MP4: the player's mouth or other pictures in H.264, with the speech in AAC."""
+"""Video files of the player's mouth or of other pictures, with the speech."""
 
 import heapq
 import tempfile
@@ -30,8 +30,24 @@ Timed = Iterator[tuple[float, Any, Any]]
 """Times, streams, and frames for those streams."""
 
 
+class _Codecs(NamedTuple):
+    video: str
+    pixels: str
+    audio: str
+    settings: Mapping[str, str]
+
+
+CODECS = {
+    # With its macroblock tree or its threads, x264's output varies between runs or machines.
+    "mp4": _Codecs("libx264", "yuv420p", "aac", {"preset": "superfast", "mbtree": "0"}),
+    "mov": _Codecs("prores_ks", "yuva444p10le", "pcm_s16le", {"profile": "4444"}),
+    "webm": _Codecs("libvpx-vp9", "yuva420p", "libopus", {"deadline": "realtime", "cpu-used": "8"}),
+}
+"""By the file's extension. The last two take RGBA pictures, and keep their transparency."""
+
+
 class Film(NamedTuple):
-    """What goes into an MP4."""
+    """What goes into a video file."""
 
     pictures: Iterator[Pixels]
     length: int
@@ -39,7 +55,7 @@ class Film(NamedTuple):
     fps: float
     sound: Sound | None
     crf: int = 21
-    """x264's constant rate factor: less is better and larger."""
+    """The constant rate factor: less is better and larger."""
     display: Mapping[str, Any] = {"colorspace": _BT601}
     """How players should show the pictures, as attributes of PyAV's codec context."""
     metadata: Mapping[str, str] = {}
@@ -52,15 +68,15 @@ def mp4(animation: Animation, reporter: Reporter) -> Iterator[bytes]:
     yield from encoded(Film(pictures, len(lips), (WIDTH, HEIGHT), fps, animation.sound), reporter)
 
 
-def encoded(film: Film, reporter: Reporter) -> Iterator[bytes]:
-    """Yield an MP4 in pieces. It is made on disk, where its index can be moved to the front."""
+def encoded(film: Film, reporter: Reporter, kind: str = "mp4") -> Iterator[bytes]:
+    """Yield a file in pieces. It is made on disk, where its index can be moved to the front."""
     import av
 
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "video.mp4")
+        path = Path(folder, f"video.{kind}")
         try:
             with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-                _encode(container, film, reporter)
+                _encode(container, film, CODECS[kind], reporter)
         except av.FFmpegError as error:
             remedy = f"Check that {tempfile.gettempdir()} has room."
             raise VisemicError(f"cannot encode the video: {error}", remedy=remedy) from None
@@ -69,18 +85,18 @@ def encoded(film: Film, reporter: Reporter) -> Iterator[bytes]:
                 yield piece
 
 
-def _encode(container: Any, film: Film, reporter: Reporter) -> None:
+def _encode(container: Any, film: Film, codecs: _Codecs, reporter: Reporter) -> None:
     container.metadata.update(film.metadata)
     fps = Fraction(film.fps).limit_denominator(1001)
-    # With its macroblock tree or its threads, x264's output varies between runs or machines.
-    settings = {"preset": "superfast", "crf": str(film.crf), "mbtree": "0", "threads": "1"}
+    settings = {**codecs.settings, "crf": str(film.crf), "threads": "1"}
     width, height = (length // 2 * 2 for length in film.size)  # colour is stored for 2 x 2 pixels
-    video = container.add_stream("libx264", fps, settings, width=width, height=height)
+    video = container.add_stream(codecs.video, fps, settings, width=width, height=height)
+    video.pix_fmt = codecs.pixels
     for name, value in film.display.items():
         setattr(video.codec_context, name, value)
     tracks = [_pictures(video, film, reporter)]
     if film.sound:
-        audio = container.add_stream("aac", _SOUND_RATE, layout="mono")
+        audio = container.add_stream(codecs.audio, _SOUND_RATE, layout="mono")
         tracks.append(_sound(audio, waveform_of(film.sound)))
     for _, stream, frame in heapq.merge(*tracks, key=lambda timed: timed[0]):
         container.mux(stream.encode(frame))
@@ -95,9 +111,10 @@ def _pictures(stream: Any, film: Film, reporter: Reporter) -> Timed:
     batch, converter = -(-_BATCH_PIXELS // (stream.width * stream.height)), VideoReformatter()
     batches = iter(lambda: list(islice(film.pictures, batch)), [])
     for number, picture in enumerate(chain.from_iterable(read_ahead(batches))):
-        frame = VideoFrame.from_ndarray(picture[: stream.height, : stream.width], "rgb24")
+        layout = "rgba" if picture.shape[2] == 4 else "rgb24"
+        frame = VideoFrame.from_ndarray(picture[: stream.height, : stream.width], layout)
         frame.pts, frame.colorspace = number, stream.codec_context.colorspace
-        frame = converter.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
+        frame = converter.reformat(frame, format=stream.pix_fmt, dst_color_range="MPEG", threads=1)
         yield number / film.fps, stream, frame
         reporter.progress("Drawing", number + 1, film.length)
 

@@ -1,28 +1,22 @@
 """The web site that viewers use."""
 
 import secrets
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flask import Flask, abort, redirect, request, send_from_directory
 from flask.typing import ResponseReturnValue
 from flask.wrappers import Response
-from waitress.server import create_server
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import StrPath
 from visemic.present.pages import ASSETS, render
 from visemic.present.study import LOOPBACK, PORT
 from visemic.present.study.store import SIDES, OutOfTurnError, Showing, Store, opened
+from visemic.present.web import guarded_application, serve_until_interrupted
 from visemic.report import SILENT, Reporter
 
 _STEPS = {"start": Showing.start, "finish": Showing.finish, "choose": Showing.choose}
 _COOKIE, _COOKIE_SECONDS = "visemic-viewer", 30 * 24 * 3600
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; media-src data:; img-src data:",
-    "Referrer-Policy": "no-referrer",
-}
 
 
 def _own_cookies(store: Store) -> dict[str, str]:
@@ -86,8 +80,7 @@ class _Pages:
 
 def application(path: StrPath, local: bool = True) -> Flask:
     """Return the WSGI application. A local one answers only to the loopback's own names."""
-    pages, app = _Pages(path), Flask(__name__, static_folder=None)
-    app.config["TRUSTED_HOSTS"] = [LOOPBACK, "localhost"] if local else None
+    pages, app = _Pages(path), guarded_application(local)
     step = f"<int:position>/<any({','.join(_STEPS)}):step>/<any({','.join(SIDES)}):side>"
     app.get("/")(pages.welcome)
     app.post("/viewers")(pages.begin)
@@ -97,7 +90,6 @@ def application(path: StrPath, local: bool = True) -> Flask:
     app.get("/<any('mouth.js', 'study.js', 'study.css'):name>")(_asset)
     app.register_error_handler(OutOfTurnError, lambda error: ({"error": str(error)}, 409))
     app.register_error_handler(404, lambda _: (render("study.html", view="unknown"), 404))
-    app.after_request(_with_headers)
     return app
 
 
@@ -105,27 +97,13 @@ def _asset(name: str) -> Response:
     return send_from_directory(ASSETS, name)
 
 
-def _with_headers(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    return response
-
-
 def serve(
     path: StrPath, host: str = LOOPBACK, port: int = PORT, reporter: Reporter = SILENT
 ) -> None:
     """Serve until interrupted. Port 0 takes any that is free."""
-    if not 0 <= port < 2**16:
-        raise VisemicError("the port must be from 0 to 65535", token=str(port))
-    app = application(path, local=host in (LOOPBACK, "localhost"))
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        cause = f"cannot listen on {host}, port {port}: {error.strerror}"
-        raise VisemicError(cause, remedy="Choose another `host` or `port`.") from None
-    name = f"[{host}]" if ":" in host else host
-    with listener:
-        server = create_server(app, sockets=[listener], max_request_body_size=1024)
-        address = f"http://{name}:{listener.getsockname()[1]}/"
+
+    def announce(address: str) -> None:
         reporter.notice(f"viewers go to {address} (Ctrl-C stops; answers are saved as they come)")
-        server.run()
+
+    app = application(path, local=host in (LOOPBACK, "localhost"))
+    serve_until_interrupted(app, (host, port), 1024, announce)

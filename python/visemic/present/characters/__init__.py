@@ -1,0 +1,1 @@
+"""The user's own characters: rigged models, and folders of drawn mouths."""

@@ -1,0 +1,1 @@
+"""Animating sound as it arrives: where it comes from, and where its frames go."""

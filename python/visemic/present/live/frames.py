@@ -1,0 +1,83 @@
+"""From pieces of 16-bit sound to frames that every live output can use."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from visemic.mouth.articulation import Articulation, articulate_frames
+from visemic.mouth.contours import LipLayout
+from visemic.mouth.mapping import ShapeMapping
+from visemic.mouth.motion import Animation, Motion
+from visemic.talker.talker import Talker, check_strength
+
+PERIOD = 0.02
+"""The seconds between frames."""
+
+
+class Frames:
+    """One or more frames of a stream."""
+
+    def __init__(self, animation: Animation, rest: Motion) -> None:
+        self._animation, self._rest, self.motion = animation, rest, animation.motion
+
+    def weights(self, mapping: ShapeMapping) -> Motion:
+        return mapping.weights_from(self._animation, self.motion.times, lambda: self._lips)
+
+    @cached_property
+    def _lips(self) -> Articulation:
+        return articulate_frames(self._animation, self._rest)
+
+
+Output = Callable[[Frames], None]
+
+
+class Performer:
+    """A talker at some strength, which can animate any number of streams."""
+
+    def __init__(self, talker: Talker, strength: float = 1.0) -> None:
+        check_strength(strength)
+        self.talker, self._strength = talker, strength
+        self._layout = LipLayout.of(talker.manifest.columns)
+        stream = talker.stream(16_000)
+        stream.feed(np.zeros(1))
+        silence = stream.finish()
+        self._rest = silence.motion
+        self.resting = self.frames(silence)
+        """One frame of silence."""
+
+    def frames(self, animation: Animation) -> Frames:
+        motion, rest = animation.motion, self._rest.values
+        values = motion.values + (self._strength - 1) * (motion.values - rest)
+        if self._layout:
+            values = self._layout.kept_apart(values)
+        else:
+            limits = [self.talker.manifest.limits.get(c, (-np.inf, np.inf)) for c in motion.columns]
+            values = values.clip(*np.transpose(limits))
+        scaled = animation._replace(motion=motion._replace(values=values), strength=self._strength)
+        return Frames(scaled, self._rest)
+
+
+class Session:
+    """One stream of little-endian 16-bit samples, whose frames go to some outputs."""
+
+    def __init__(self, performer: Performer, rate: int, outputs: Sequence[Output]) -> None:
+        self._performer, self._outputs = performer, outputs
+        self._stream, self._odd_byte = performer.talker.stream(rate), b""
+
+    def feed(self, data: bytes) -> Frames | None:
+        """Take any number of bytes, and return the frames that they completed, if any."""
+        data = self._odd_byte + data
+        self._odd_byte = data[len(data) // 2 * 2 :]
+        return self._sent(self._stream.feed(np.frombuffer(data, "<i2", len(data) // 2)))
+
+    def finish(self) -> None:
+        self._sent(self._stream.finish())
+
+    def _sent(self, animation: Animation) -> Frames | None:
+        if not len(animation.motion.times):
+            return None
+        frames = self._performer.frames(animation)
+        for output in self._outputs:
+            output(frames)
+        return frames
