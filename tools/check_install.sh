@@ -2,14 +2,15 @@
 # Installs visemic as a user would, with no extras, in a new environment outside the checkout,
 # and runs the demo and an HTK tool there.
 #
-#   tools/check_install.sh wheel   from a wheel, itself built from the sdist
-#   tools/check_install.sh sdist   from the sdist
-#   tools/check_install.sh git     from the last commit, by a git URL
+#   tools/check_install.sh wheel [DIR]   from a wheel, itself built from the sdist, and kept in DIR
+#   tools/check_install.sh sdist         from the sdist
+#   tools/check_install.sh git           from the last commit, by a git URL
 #
 # PYTHON names the interpreter, and CXX the compiler.
 set -eu
 project=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
+kept=$(mkdir -p "${2:-$scratch}" && cd "${2:-$scratch}" && pwd)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
@@ -22,7 +23,7 @@ build() {
 }
 
 case ${1:-} in
-  wheel) build && source=$(ls dist/*.whl) ;;
+  wheel) build && source=$(ls dist/*.whl) && cp "$source" "$kept" ;;
   sdist) build --sdist && source=$(ls dist/*.tar.gz) ;;
   git) source=git+file://$project ;;
   *) echo "Usage: $0 wheel|sdist|git" >&2 && exit 2 ;;
