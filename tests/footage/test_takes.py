@@ -1,5 +1,6 @@
 """Choosing footage, on synthetic observations whose faults are known."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from visemic.footage.faces.mesh import COLUMNS
 from visemic.footage.takes.clips import divided
-from visemic.footage.takes.observing import Observed
+from visemic.footage.takes.observing import Observed, recalled, stored
 from visemic.footage.takes.people import Verdict
 from visemic.footage.takes.selection import speakers_in, takes_of
 from visemic.footage.takes.synchrony import mouth_size
@@ -147,6 +148,28 @@ def test_the_end_of_a_single_take_is_held_out():
     labels = [Phone("m", 0, last.start + 1), Phone("aa", last.start + 1, SECONDS)]
     assert first.labels(labels) == [("m", 0, last.start)]
     assert [label.start for label in last.labels(labels)] == pytest.approx([0, 1])
+
+
+def test_whole_takes_are_held_out_from_all_through_the_footage():
+    (take,) = takes(a=filmed(1))
+    short = take._replace(verdicts=take.verdicts[: 4 * FPS])
+    excerpts = divided([short._replace(name=f"{number:02d}") for number in range(30)])
+    held_out = [int(excerpt.name) for excerpt in excerpts if excerpt.is_held_out]
+    assert len(excerpts) == 30 and len(held_out) == 3 and np.diff(held_out).min() > 5
+
+
+def test_observations_are_recalled_only_whole_and_for_the_same_video(tmp_path):
+    video, cache = tmp_path / "a.mp4", tmp_path / "a.npz"
+    video.write_text("a video")
+    cache.write_bytes(whole := stored(filmed(1), video))
+    np.testing.assert_equal(tuple(recalled(cache, video)), tuple(filmed(1)))
+    for damaged in (b"", whole[:-99], whole[:999] + b"x" * 9 + whole[1008:]):
+        cache.write_bytes(damaged)
+        assert recalled(cache, video) is None
+    cache.write_bytes(whole)
+    video.write_text("another")
+    os.utime(video, (0, 0))
+    assert recalled(cache, video) is None
 
 
 def test_transcripts_are_found_beside_the_videos(tmp_path):

@@ -80,7 +80,7 @@ def test_the_guide(installed, shared, tmp_path, monkeypatch):
         shutil.copy(video, f"takes/take{number}.mp4")
     shutil.copy(shared / f"data/grid-s1/audio/{video.stem}.flac", "line.wav")
     follow("docs/guide.md")
-    assert visemic.load("anna").manifest.clips == ("take1", "take2")
+    assert Path("anna.corpus/lists/held-out.txt").read_text() == "take3\n"
     assert "data:audio" in Path("line.html").read_text() and Path("line.mp4").is_file()
 
 

@@ -17,7 +17,7 @@ class Train(Command):
     """Learn how one face's lips move, from videos or a corpus.
 
     From videos it finds the lips, puts them in step with the sound, leaves out what it cannot use,
-    and keeps the result as the corpus TALKER.corpus. It holds out the end of the footage, and says
+    and keeps the result as the corpus TALKER.corpus. It holds out part of the footage, and says
     how well the talker follows that. Faulty clips are mended or left out, with a notice.
 
     Finished stages stay in the folder TALKER.work, so that a training that was stopped, or has new

@@ -13,9 +13,11 @@ from visemic.footage.takes.synchrony import mouth_size
 from visemic.formats.audio import waveform_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
+from visemic.talker.corpus.clips import SHORTEST_PIECE
 
 _SHARE, _LARGEST_SHARE, _FEWEST_SECONDS, _MOST_SECONDS = 0.1, 0.25, 4, 20
 _SHORTEST_PART = 1.5
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _SLACK = 0.08
 """Seconds of sound at either end that need no frames."""
 _REACH = 0.5
@@ -65,11 +67,14 @@ class Excerpt(NamedTuple):
 
 
 def divided(takes: Sequence[Take]) -> list[Excerpt]:
-    """Hold out the end of the usable footage: whole takes, and then a part of one if need be."""
-    total = sum(take.seconds() for take in takes)
+    """Hold out whole takes from all through the footage, and then the end of one if need be."""
+    usable = [take for take in takes if take.seconds() >= SHORTEST_PIECE]
+    total = sum(take.seconds() for take in usable)
     wanted = min(max(_SHARE * total, _FEWEST_SECONDS), _LARGEST_SHARE * total, _MOST_SECONDS)
     excerpts, names = list[Excerpt](), {take.name.casefold() for take in takes}
-    for take in reversed([take for take in takes if take.seconds()]):
+    # Neighbouring takes say similar things. Steps of the golden ratio spread any number evenly.
+    for number in np.argsort(np.arange(len(usable))[::-1] * _GOLDEN_RATIO % 1):
+        take = usable[number]
         if wanted < _SHORTEST_PART:
             excerpts.append(Excerpt(take.name, take))
         elif take.seconds() < wanted + _SHORTEST_PART:
@@ -79,9 +84,9 @@ def divided(takes: Sequence[Take]) -> list[Excerpt]:
             while name.casefold() in names:
                 name += "-end"
             last = Excerpt(name, take, start=time, is_held_out=True)
-            excerpts += [last, Excerpt(take.name, take, end=time)]
+            excerpts += [Excerpt(take.name, take, end=time), last]
         wanted -= take.seconds()
-    return excerpts[::-1]
+    return sorted(excerpts, key=lambda excerpt: excerpt.name)
 
 
 def _division(take: Take, seconds: float) -> float:

@@ -27,7 +27,7 @@ from visemic.talker.talker import Talker
 
 _FPS, _SOUND_RATE = 30, 24_000
 _WIDTH, _HEIGHT = 420, 280
-_RADII, _BELOW = 5.2, 0.35
+_RADII, _BELOW = 4.0, 0.6
 """The width of the page's view of the face, and how far its middle is under the eyes, in radii."""
 
 
