@@ -2,8 +2,9 @@ import pytest
 
 from visemic.errors import VisemicError
 from visemic.formats.visemes import read_visemes
-from visemic.mouth.phones import Phone, shifted, without_gaps
+from visemic.mouth.phones import Phone, without_gaps
 from visemic.mouth.visemes import trisemes
+from visemic.talker.stand_ins import nearest_visemes
 
 TIMIT = """iy ih eh ey ae aa aw ay ah ao oy ow uh uw ux er ax ix axr ax-h jh ch b d g p t k dx s sh
 z zh f th v dh m n ng em nx en eng l r w y hh hv el bcl dcl gcl pcl tcl kcl q pau epi h#""".split()
@@ -24,9 +25,9 @@ def test_unknown_phones_are_listed_together():
 
 def test_stand_ins_are_followed_until_one_is_known():
     table = read_visemes()
-    assert table.stand_in("U", {"T", "P"}) == "P"
-    assert table.stand_in("U", {"S", "Z"}) == "S"
-    assert table.stand_in("D", {"Z", "U"}) == "U"
+    assert nearest_visemes(table, {"T", "P"})["U"] == "P"
+    assert nearest_visemes(table, {"S", "Z"})["U"] == "S"
+    assert nearest_visemes(table, {"Z", "U"})["D"] == "U"
 
 
 def test_a_users_table_may_tell_cases_apart(tmp_path):
@@ -55,9 +56,3 @@ def test_gaps_and_pauses_become_single_silences():
     phones = [Phone("p", 1, 2), Phone("sp", 2, 2), Phone("aa", 2, 3), Phone("sp", 3, 4)]
     filled = without_gaps([*phones, Phone("pau", 4, 5)], duration=6)
     assert filled == [("sil", 0, 1), ("p", 1, 2), ("aa", 2, 3), ("sil", 3, 6)]
-    assert shifted(filled, -1.5) == [
-        ("sil", 0, 0),
-        ("p", 0, 0.5),
-        ("aa", 0.5, 1.5),
-        ("sil", 1.5, 6),
-    ]

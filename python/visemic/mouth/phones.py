@@ -43,11 +43,3 @@ def without_gaps(phones: Sequence[Phone], duration: float = 0) -> list[Phone]:
             result.append(Phone(phone.name, now, phone.end))
             now = phone.end
     return [*result, Phone(SILENCE, now, end)] if end > now + 1e-4 else result
-
-
-def shifted(phones: Sequence[Phone], seconds: float) -> list[Phone]:
-    """Move the boundaries between phones, keeping the utterance's own start and end."""
-    first, last = phones[0].start, phones[-1].end
-    inner = [min(max(phone.start + seconds, first), last) for phone in phones[1:]]
-    edges = [first, *inner, last]
-    return [Phone(phone.name, edges[i], edges[i + 1]) for i, phone in enumerate(phones)]

@@ -6,30 +6,33 @@ import numpy as np
 
 from visemic.mouth.holds import held_shapes
 from visemic.mouth.motion import VISEMES, Motion, frame_times
+from visemic.mouth.phone_features import phones_with
 from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
 
-VISEME_PHONES = {
-    "sil": SILENCE,
-    "PP": "m p b pcl bcl em",
-    "FF": "f v",
-    "TH": "th dh",
-    "DD": "d t tcl dcl dx",
-    "kk": "k g ng kcl gcl eng",
-    "CH": "ch jh sh zh",
-    "SS": "s z",
-    "nn": "n l en nx el",
-    "RR": "r er axr",
-    "aa": "aa ah ay aw",
-    "E": "eh ey ae ax",
-    "I": "ih iy ix y",
-    "O": "ao ow oy",
-    "U": "uw uh ux w",
+_CLASSES = {
+    "PP": ("m", "pressed"),
+    "FF": ("f", "labiodental"),
+    "TH": ("th", "dental"),
+    "DD": ("d", "alveolar stop"),
+    "kk": ("k", "velar"),
+    "CH": ("ch", "postalveolar sibilant"),
+    "SS": ("s", "alveolar sibilant"),
+    "nn": ("n", "alveolar nasal | lateral"),
+    "RR": ("r", "rhotic"),
+    "aa": ("aa", "open | open-mid central"),
+    "E": ("eh", "near-open | open-mid front | close-mid front"),
+    "I": ("ih", "close front | near-close front"),
+    "O": ("ao", "open-mid rounded | close-mid rounded"),
+    "U": ("uw", "close rounded | near-close rounded"),
 }
-TYPICAL_PHONES = tuple(VISEME_PHONES[viseme].split()[0] for viseme in VISEMES)
+"""Each spoken viseme's typical phone, and the features of all its phones."""
+_EXCEPTIONS = {SILENCE: "sil", "ax": "E", "ax-h": None, "q": None}
+"""A schwa opens less than ah. A whispered schwa and a glottal stop have no shape of their own."""
+TYPICAL_PHONES = (SILENCE, *(_CLASSES[viseme][0] for viseme in VISEMES[1:]))
 """The phone that stands for each of `VISEMES` when only the viseme is known."""
 VOWEL_VISEMES = ("aa", "E", "I", "O", "U")
 
-_VISEME_OF = {phone: name for name, phones in VISEME_PHONES.items() for phone in phones.split()}
+_VISEME_OF = {p: viseme for viseme, (_, kind) in _CLASSES.items() for p in phones_with(kind)}
 _RATE, _SHORTEST_FRAMES = 50, 2
 _ODDS = np.array([{"PP": 1.5, "FF": 1.5}.get(viseme, 1) for viseme in VISEMES])
 """A missed contact shows more than a false one, so the lips close on less evidence."""
@@ -37,7 +40,8 @@ _AGREEMENT_REACH, _LEAST_AGREEMENT = 0.3, 0.4
 
 
 def viseme_of(phone: str) -> str | None:
-    return _VISEME_OF.get(plain_name(phone))
+    name = plain_name(phone)
+    return _EXCEPTIONS.get(name, _VISEME_OF.get(name))
 
 
 def likeliest_phones(articulation: Motion, duration: float) -> list[Phone]:

@@ -1,6 +1,6 @@
 """Visemes: classes of phones that look alike."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,15 +35,6 @@ class VisemeTable(NamedTuple):
         """Return the viseme's name with its first phone, such as `D (p)`."""
         phone = next(phone for phone, owner in self.by_phone.items() if owner == viseme)
         return viseme if phone == viseme else f"{viseme} ({phone})"
-
-    def stand_in(self, viseme: str, known: Collection[str]) -> str:
-        """Return the nearest known viseme, following stand-ins of stand-ins if need be."""
-        queue = [viseme]
-        for candidate in queue:
-            if candidate in known:
-                return candidate
-            queue += [other for other in self.stand_ins[candidate] if other not in queue]
-        return min(known, key=lambda other: (other == self.silence, other))
 
 
 def trisemes(visemes: Sequence[str]) -> list[str]:

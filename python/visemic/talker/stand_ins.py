@@ -1,7 +1,7 @@
 """How a talker plays the phones that its footage lacks.
 
 Its own list in `stand-ins.txt` comes first. Any phone that is still unknown gets the nearest viseme
-that it knows, by the viseme table, and within that the phone with the likest features.
+that it knows, by the viseme table, and within that the phone with the most similar features.
 """
 
 import re
@@ -21,6 +21,20 @@ _NEXT = ">"
 _COMMENT = re.compile("#.*")
 
 
+def nearest_visemes(table: VisemeTable, known: Collection[str]) -> dict[str, str]:
+    """Return, for each viseme of the table, the nearest known one. With none known, it is empty."""
+
+    def nearest(viseme: str) -> str:
+        queue = [viseme]
+        for candidate in queue:  # stand-ins of stand-ins count too
+            if candidate in known:
+                return candidate
+            queue += [other for other in table.stand_ins[candidate] if other not in queue]
+        return min(known, key=lambda other: (other == table.silence, other))
+
+    return {viseme: nearest(viseme) for viseme in table.stand_ins if known}
+
+
 class StandIns:
     """Replaces what training never saw, and tells the user of each choice once."""
 
@@ -30,11 +44,8 @@ class StandIns:
     def visemes(
         self, wanted: Collection[str], known: Collection[str], reporter: Reporter
     ) -> list[str]:
-        table = self._table
-        chosen = {viseme: table.stand_in(viseme, known) for viseme in sorted({*wanted})}
-        self._announce(
-            {table.described(a): table.described(b) for a, b in chosen.items()}, reporter
-        )
+        chosen, described = nearest_visemes(self._table, known), self._table.described
+        self._announce({described(v): described(chosen[v]) for v in sorted({*wanted})}, reporter)
         return [chosen[viseme] for viseme in wanted]
 
     def phones(
@@ -47,14 +58,14 @@ class StandIns:
 
     def _nearest_phones(self, unseen: list[str], known: Collection[str]) -> Iterable[str]:
         table = self._table
-        looks = {phone: viseme for phone in known if (viseme := table.viseme(phone))}
-        if unknown := [phone for phone in unseen if not (looks and table.viseme(phone))]:
+        viseme_of = {phone: viseme for phone in known if (viseme := table.viseme(phone))}
+        if unknown := [phone for phone in unseen if not (viseme_of and table.viseme(phone))]:
             names = listing(with_near_matches(unknown, list(known)))
             remedy = "Use the phones that the talker was trained on."
             raise VisemicError(f"the talker has no model or stand-in for {names}", remedy=remedy)
         for phone, viseme in zip(unseen, table.visemes(unseen), strict=True):
-            nearest = table.stand_in(viseme, set(looks.values()))
-            alike = [other for other in looks if looks[other] == nearest]
+            nearest = nearest_visemes(table, set(viseme_of.values()))[viseme]
+            alike = [other for other in viseme_of if viseme_of[other] == nearest]
             yield max(alike, key=lambda other: _shared_classes(phone, other))
 
     def _announce(self, chosen: Mapping[str, str], reporter: Reporter) -> None:

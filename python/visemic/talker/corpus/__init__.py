@@ -96,7 +96,7 @@ class Corpus:
         self.folder, self._duration = Path(folder), sound_duration if listens else _stated_duration
         self.phones = phone_files(self.folder, reporter)
         self.paths = {
-            "points": _by_name(self.folder / "points", [".csv"]),
+            "points": NamedFiles(self.folder / "points", _files(self.folder / "points", [".csv"])),
             "audio": audio_files(self.folder),
             "phones": self.phones.paths,
         }
@@ -151,10 +151,6 @@ def phone_files(corpus: Path, reporter: Reporter) -> PhoneFiles:
 def _files(folder: Path, extensions: Collection[str]) -> list[str]:
     files = glob("*", root_dir=folder)  # leaves out the ._NAME files that macOS adds
     return sorted(file for file in files if os.path.splitext(file)[1].lower() in extensions)
-
-
-def _by_name(folder: Path, extensions: Collection[str]) -> NamedFiles:
-    return NamedFiles(folder, _files(folder, extensions))
 
 
 def _stem(file: str) -> str:

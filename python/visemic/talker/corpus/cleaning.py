@@ -19,8 +19,9 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.passes import each
 from visemic.parallel.spill import Lazy, Spill
 from visemic.report import SILENT, Reporter
+from visemic.signal.silence import true_runs
 from visemic.talker.corpus import Corpus, synchrony
-from visemic.talker.corpus.clips import Clips, Places, put_clip, runs, usable_pieces
+from visemic.talker.corpus.clips import Clips, Places, put_clip, usable_pieces
 from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.corpus.inspection import (
     CUT,
@@ -217,7 +218,7 @@ def _check_lost_frames(
 
 
 def _cut_jumps(clip: Inspection, times: Doubles, is_jump: Mask) -> None:
-    jumps = runs(is_jump)
+    jumps = true_runs(is_jump)
     clip.holes += [(times[a] - _AROUND_A_JUMP, times[b] + _AROUND_A_JUMP) for a, b in jumps]
     often = len(jumps) > max(1, clip.speech.duration / 2)
     detail = f"{len(jumps)}, the first at {times[jumps[0][0] + 1]:.2f} s"

@@ -11,9 +11,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from visemic.arrays import Doubles, Mask
+from visemic.arrays import Doubles
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.phones import Phone, speech_span
@@ -80,12 +78,6 @@ class Clips(Lazy[Clip]):
         """Join two selections of the same cleaned clips."""
         assert other._spill is self._spill
         return Clips([*self._index, *other._index], self._spill)
-
-
-def runs(mask: Mask) -> list[tuple[int, int]]:
-    """Return the start and stop of each run of true values."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def is_whole(speech: Speech, points: Motion) -> bool:

@@ -14,6 +14,7 @@ from visemic.talker.corpus import Corpus
 from visemic.talker.corpus.cleaning import Cleaned, clean
 from visemic.talker.corpus.clips import Clips
 from visemic.talker.corpus.inspection import LEFT_OUT, Finding
+from visemic.talker.stand_ins import nearest_visemes
 
 RARE = 10
 POOR_FIT = 0.5
@@ -39,8 +40,8 @@ class Coverage(NamedTuple):
     def lines(self) -> Iterator[str]:
         seen, every = self.visemes, self.table.stand_ins
         yield f"Visemes: {len(seen)} of {len(every)} occur."
-        if absent := [v for v in every if v not in seen]:
-            pairs = [f"{self.table.described(v)} by {self.table.stand_in(v, seen)}" for v in absent]
+        nearest = nearest_visemes(self.table, seen)
+        if pairs := [f"{self.table.described(v)} by {nearest[v]}" for v in every if v not in seen]:
             yield f"  Never seen, so played by a stand-in: {', '.join(pairs)}"
         if rare := [f"{self.table.described(v)} {seen[v]}" for v in every if 0 < seen[v] < RARE]:
             yield f"  Seen fewer than {RARE} times: {', '.join(rare)}"

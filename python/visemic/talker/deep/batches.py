@@ -8,7 +8,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats, Indices
 from visemic.mouth.motion import frame_times
-from visemic.talker.corpus.clips import runs
+from visemic.signal.silence import true_runs
 from visemic.talker.deep.windows import (
     OVERHANG,
     RATE,
@@ -60,7 +60,7 @@ def frame_shares(speech: Speech) -> Floats:
 def _spoken(examples: Records) -> Records:
     """Joined, these spans have no pauses, lest a network learn that speech comes in bursts."""
     pairs = zip(examples.spans[:, 0].tolist(), examples, strict=True)
-    spans = (np.add(run, start) for start, rows in pairs for run in runs(rows["shares"] == 1))
+    spans = (run + start for start, rows in pairs for run in true_runs(rows["shares"] == 1))
     return examples.over(np.fromiter(spans, (np.int64, 2)))
 
 

@@ -13,6 +13,7 @@ from visemic.mouth.phones import plain_name
 from visemic.mouth.visemes import VisemeTable
 from visemic.talker.deep.windows import RATE
 from visemic.talker.speech import Speech
+from visemic.talker.stand_ins import nearest_visemes
 
 _NAMELESS_SHARE = 0.2
 _NEAR = 0.06
@@ -73,8 +74,9 @@ class PhoneFeatures(NamedTuple):
         spoken, known = {phone.name for phone in speech.phones}, self.visemes
         # This refuses a phone that has neither a name from training nor a viseme.
         self.table.visemes(name for name in spoken if self.spelling(name) not in self.names)
+        nearest = nearest_visemes(self.table, known)
         numbers = {
-            name: known.index(self.table.stand_in(viseme, known))
+            name: known.index(nearest[viseme])
             for name in spoken
             if known and (viseme := self.table.viseme(name))
         }

@@ -14,6 +14,7 @@ from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
 from visemic.parallel.blas import on_threads
+from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.speech import Speech
 
 RATE = 100
@@ -24,7 +25,7 @@ SUBSAMPLING = 2
 MOTION_RATE = RATE // SUBSAMPLING
 OVERHANG = 24
 """How many frames a training window may reach beyond its clip."""
-DYNAMICS: list[list[float]] = [[1], [-0.5, 0, 0.5]]
+DYNAMICS = WINDOWS[:2]
 
 _VARIANCE_FLOOR = 0.03
 _FEWEST_PREDICTIONS = 8

@@ -23,11 +23,12 @@ from visemic.talker.hmm.phones import phone_name
 from visemic.talker.hmm.pronouncing import Pronouncer
 from visemic.talker.hmm.settings import AFTER_FEATURES, PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
-from visemic.talker.hmm.streams import LIP_WINDOWS, static_cepstra
+from visemic.talker.hmm.streams import static_cepstra
 from visemic.talker.hmm.voice import Voice
 from visemic.talker.htk.own_questions import read_question_file
 from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.work import settings_but
@@ -52,7 +53,7 @@ class Hmm(Method[HmmSettings]):
             write_file(folder / DICTIONARY, text)
         inputs = settings_but(settings, AFTER_FEATURES)
         data.work.stage("features", inputs, partial(write_data, data, settings, folder), reporter)
-        lip_width = len(Preparation.load(folder, data.columns).scale) * len(LIP_WINDOWS)
+        lip_width = len(Preparation.load(folder, data.columns).scale) * len(WINDOWS)
         Stages(settings, questions, data.work, reporter).run(lip_width)
         if not settings.keep_features:
             data.work.private.add("features")

@@ -15,8 +15,9 @@ from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import DurationPdfs, Visits, fitted_durations
 from visemic.hmm.trees import Forest
 from visemic.talker.hmm.layout import TREES
-from visemic.talker.hmm.streams import LIP_WINDOWS, LIPS
+from visemic.talker.hmm.streams import LIPS
 from visemic.talker.htk.trained import load_tied_models, read_state_trees
+from visemic.talker.shapes.dynamics import WINDOWS
 
 
 class Triphones:
@@ -66,4 +67,4 @@ class Triphones:
 def _generator(models: ModelSet) -> Generator:
     has_mixtures = models.pdf_weights.lengths[models.state_pdfs[:, LIPS]].max() > 1
     options = GenerationOptions(Hidden.MIXTURES if has_mixtures else Hidden.NOTHING)
-    return Generator(models, [Output(LIP_WINDOWS, range(LIPS, LIPS + 1))], options)
+    return Generator(models, [Output(WINDOWS, range(LIPS, LIPS + 1))], options)

@@ -17,7 +17,6 @@ from visemic.talker.speech import Speech
 
 AUDIO, LIPS = 0, 1
 CHANNELS = 26
-LIP_WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
 
 _SOUND_RATE, _WINDOW = 16_000, 400
 
@@ -44,7 +43,7 @@ def with_deltas(statics: Floats, reach: int) -> Floats:
 
 
 def lip_stream(weights: Doubles) -> Floats:
-    return with_dynamics(weights, LIP_WINDOWS).astype(np.float32)
+    return with_dynamics(weights).astype(np.float32)
 
 
 def _mfccs(samples: Floats, shift: int) -> Floats:

@@ -20,7 +20,7 @@ from visemic.talker.corpus.cleaning import clean
 from visemic.talker.htk.parameter_files import ParameterFiles
 from visemic.talker.htk.units import timed_units
 from visemic.talker.shapes.coding import CODING, Coding
-from visemic.talker.stand_ins import StandIns
+from visemic.talker.stand_ins import StandIns, nearest_visemes
 from visemic.talker.training import announce, nothing_usable
 
 RATE = 100
@@ -69,9 +69,10 @@ def _replacements(table: VisemeTable, spoken: Collection[str], known: Collection
     if not names.issuperset(spoken):  # HLEd must be told every other spelling that the table allows
         stressed = [name + stress for name in names for stress in ("", "0", "1", "2")]
         names = {*spoken, *stressed, *map(str.upper, stressed)}
+    nearest = nearest_visemes(table, known)
     for phone in sorted(names):
         if viseme := table.viseme(phone):
-            groups[table.stand_in(viseme, known)].append(quote(phone))
+            groups[nearest[viseme]].append(quote(phone))
     marking = [f"RE @{viseme} {' '.join(phones)}\n" for viseme, phones in groups.items()]
     return "".join([*marking, *(f"RE {viseme} @{viseme}\n" for viseme in groups)])
 

@@ -6,8 +6,11 @@ import numpy as np
 
 from visemic.arrays import Doubles
 
+WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
+"""The static, delta and delta-delta windows."""
 
-def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]]) -> Doubles:
+
+def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]] = WINDOWS) -> Doubles:
     """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
     return np.hstack([_filtered(statics, taps) for taps in windows])
 

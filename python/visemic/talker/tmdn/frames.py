@@ -18,7 +18,7 @@ from visemic.talker.neural.examples import Store, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
 from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.shapes.preparation import Preparation, prepare
-from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Scaling, cepstra_of
+from visemic.talker.tmdn.inverter import CEPSTRA, Scaling, cepstra_of
 from visemic.talker.tmdn.settings import AFTER_FEATURES, TmdnSettings
 from visemic.talker.work import settings_but
 
@@ -52,7 +52,7 @@ def utterances_of(
 
 def scaling_of(utterances: Records) -> Scaling:
     def values(rows: Rows) -> Doubles:
-        return np.hstack([rows["cepstra"], with_dynamics(rows["weights"], WINDOWS)])
+        return np.hstack([rows["cepstra"], with_dynamics(rows["weights"])])
 
     spread = covariance_of(Lazy(values, utterances))
     of_cepstra, of_targets = np.split(spread.deviations, [CEPSTRA])
@@ -66,7 +66,7 @@ def frames_of(utterances: Records, scaling: Scaling, settings: TmdnSettings, pat
     def fields(rows: Rows) -> tuple[Floats, Doubles]:
         chosen = np.arange(0, len(rows), settings.thinning)
         inputs = scaling.inputs(rows["cepstra"], chosen, settings.context, settings.spacing)
-        return inputs[0], with_dynamics(rows["weights"], WINDOWS)[chosen] / scaling.target_spread
+        return inputs[0], with_dynamics(rows["weights"])[chosen] / scaling.target_spread
 
     shapes = {"inputs": (settings.context * CEPSTRA,), "targets": scaling.target_spread.shape}
     dtype = np.dtype([(name, "f4", shape) for name, shape in shapes.items()])

@@ -18,10 +18,10 @@ from visemic.signal.loudness import at_usual_loudness
 from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.neural.networks import load_network, save_network
+from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.settings import TmdnSettings
 
-WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
 CEPSTRA = 25
 
 _SOUND_RATE = 16000

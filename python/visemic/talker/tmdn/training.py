@@ -22,8 +22,9 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
 from visemic.talker.neural.records import Records
+from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.tmdn.frames import Split, frames_of
-from visemic.talker.tmdn.inverter import CEPSTRA, WINDOWS, Inverter, Scaling, window_weights
+from visemic.talker.tmdn.inverter import CEPSTRA, Inverter, Scaling, window_weights
 from visemic.talker.tmdn.objective import Objective
 from visemic.talker.tmdn.settings import GRID, TmdnSettings
 from visemic.talker.work import Arrays, Finished, Work, settings_but
