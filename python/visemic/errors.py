@@ -1,5 +1,7 @@
 """The errors that the library raises for bad input. Only `cli` prints them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import TypedDict, Unpack
 
@@ -66,6 +68,15 @@ class HtkError(VisemicError):
 
 class UnsupportedError(HtkError):
     """A feature of HTK or HTS that is not implemented; `cause` names it."""
+
+
+@contextmanager
+def in_file(file: StrPath, line: int | None = None) -> Iterator[None]:
+    """Give this place to any error of the block that has none."""
+    try:
+        yield
+    except VisemicError as error:
+        raise error.located(file, line) from None
 
 
 def listing(names: list[str], limit: int = 50) -> str:

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from visemic.arrays import Floats
-from visemic.errors import HtkError, StrPath, VisemicError
+from visemic.errors import HtkError, StrPath, VisemicError, in_file
 from visemic.formats import pcm
 from visemic.formats.pcm import FULL_SCALE as FULL_SCALE
 from visemic.signal.features import Samples
@@ -113,13 +113,10 @@ def sound_delay(path: Path) -> float:
 
 def decode(file: BinaryIO, name: str) -> Waveform:
     """Decode an open file, a pipe or bytes in memory. `name` is what messages call it."""
-    try:
-        with _on_disk(file) as stored:
-            blocks = channel_blocks(stored)
-            first = next(blocks)
-            return Waveform(_at_one_rate(chain([first], blocks), first[1]), first[1], name)
-    except VisemicError as error:
-        raise error.located(name) from None
+    with in_file(name), _on_disk(file) as stored:
+        blocks = channel_blocks(stored)
+        first = next(blocks)
+        return Waveform(_at_one_rate(chain([first], blocks), first[1]), first[1], name)
 
 
 def from_samples(samples: Any, rate: float) -> Waveform:

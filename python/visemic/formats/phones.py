@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import StrPath, VisemicError, in_file, listing
 from visemic.formats.labels import parse_labels, read_label_text
 from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
@@ -21,7 +21,7 @@ _SHORTEST_AVERAGE = 0.005
 def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Phone]]:
     """Return the phones of each utterance by its name. An MLF or a CTM may hold several."""
     name, extension = Path(path).stem, Path(path).suffix.lower()
-    try:
+    with in_file(path):
         if extension == ".textgrid":
             return {name: _checked(name, _read_textgrid(path))}
         if extension in TIMING_EXTENSIONS:
@@ -38,8 +38,6 @@ def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Ph
                 raise VisemicError(f"two entries are named {name}", remedy="Rename one.")
             utterances[name] = _checked(name, _timed(name, labels))
         return utterances
-    except VisemicError as error:
-        raise error.located(path) from None
 
 
 def to_labels(phones: list[Phone]) -> list[Label]:

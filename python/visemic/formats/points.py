@@ -9,7 +9,7 @@ import numpy as np
 
 from visemic._kernels import curves
 from visemic.arrays import Doubles
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import StrPath, VisemicError, in_file
 from visemic.formats.files import write_file
 from visemic.formats.tables import Row, Table
 from visemic.mouth.contours import LipLayout
@@ -25,15 +25,13 @@ _OWN_COLUMN = re.compile(r"time|(outer\d\d|inner\d\d|teeth_upper|teeth_lower)_[x
 
 def read_points(path: StrPath) -> Motion:
     """Cells are separated by commas, semicolons or tabs. An empty cell or `nan` is a lost value."""
-    try:
+    with in_file(path):
         return _motion(Table.read(path))
-    except VisemicError as error:
-        raise error.located(path) from None
 
 
 def read_corrections(path: StrPath) -> dict[str, Motion]:
     """Read the frames of several videos from a points file that also has a `video` column."""
-    try:
+    with in_file(path):
         table = Table.read(path)
         if "video" not in table.names:
             raise table.not_the_header("It needs video, time and the points' columns.")
@@ -41,8 +39,6 @@ def read_corrections(path: StrPath) -> dict[str, Motion]:
         for name, row in zip(table.texts("video"), table.rows, strict=True):
             rows.setdefault(name, []).append(row)
         return {name: _motion(table._replace(rows=own)) for name, own in rows.items()}
-    except VisemicError as error:
-        raise error.located(path) from None
 
 
 @lru_cache(4096)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from visemic.errors import StrPath, VisemicError
+from visemic.errors import StrPath, VisemicError, in_file
 from visemic.formats.audio import AUDIO_EXTENSIONS
 from visemic.formats.files import read_text
 from visemic.formats.tables import QUOTED, Header, Row, column_of, find_header, text_cells
@@ -35,14 +35,12 @@ def read_prompts(path: StrPath, folders: bool = False) -> dict[str, str]:
     """
     rows, prompts = _rows(read_text(path)), dict[str, str]()
     header = find_header(rows, lambda names: None not in _columns(names))
-    try:
+    with in_file(path):
         for number, written, words in _from_table(header) if header else _from_lines(rows):
             name = _name(written, folders)
             if words and prompts.setdefault(name, words) != words:
                 cause, remedy = "this name already has other words", "Give each name one line."
                 raise VisemicError(cause, line=number, token=name, remedy=remedy)
-    except VisemicError as error:
-        raise error.located(path) from None
     return prompts
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Mask
-from visemic.errors import VisemicError, listing, with_near_matches
+from visemic.errors import VisemicError, in_file, listing, with_near_matches
 from visemic.formats import landmarks
 from visemic.formats.clocks import Clock, is_clock
 from visemic.formats.patterns import matches
@@ -33,12 +33,10 @@ class ImportOptions(NamedTuple):
 
 def read_export(path: Path, options: ImportOptions, reporter: Reporter = SILENT) -> Motion:
     """Read a table, a `.pts` file, or a folder of numbered `.pts` files."""
-    try:
+    with in_file(path):
         if path.is_dir() or path.suffix.lower() == ".pts":
             return _from_pts(path, options, reporter)
         return _from_table(Table.read(path), options, reporter)
-    except VisemicError as error:
-        raise error.located(path) from None
 
 
 def _from_pts(path: Path, options: ImportOptions, reporter: Reporter) -> Motion:

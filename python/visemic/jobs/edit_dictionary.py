@@ -84,10 +84,8 @@ class Entries(NamedTuple):
 
 def outer_boundaries(phones: LabelTable, boundary: str) -> list[Offsets]:
     """Return the rows of the boundaries that start pronunciations, and of those that end them."""
-    rows, is_boundary = (
-        phones.alternative_rows,
-        np.array([n == boundary for n in phones.names], bool),
-    )
+    rows = phones.alternative_rows
+    is_boundary = np.array([n == boundary for n in phones.names], bool)
     filled = np.diff(rows) > 0
     edges = rows[:-1][filled], rows[1:][filled] - 1
     return [ends[kernel.look_up_flags(is_boundary, phones.ids[0][ends])] for ends in edges]

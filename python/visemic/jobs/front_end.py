@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from visemic.errors import HtkError, VisemicError
+from visemic.errors import HtkError, in_file
 from visemic.formats.config import Config
 from visemic.formats.parameters import not_finite
 from visemic.signal.features import Features, Samples, all_finite
@@ -114,10 +114,8 @@ def _kind(config: Config, name: str) -> Kind:
     setting = config[name]
     if setting.value.upper() == "HAUDIO":
         config.refuse(name, "live audio")
-    try:
+    with in_file(setting.file or name, setting.line):
         kind = Kind.parse(setting.value).without("CK")
-    except VisemicError as error:
-        raise error.located(setting.file or name, setting.line) from None
     if kind.base == "DISCRETE" or kind.has("V"):
         config.refuse(name, "vector quantisation")
     if rule := broken_rule(kind):

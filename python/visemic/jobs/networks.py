@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from visemic.errors import HtkError, StrPath, VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, StrPath, in_file, listing, with_near_matches
 from visemic.formats.bigram import read_arpa, read_matrix
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.grammar import read_grammar, read_word_pairs
@@ -36,10 +36,8 @@ def build_network(
             raise HtkError(3031, "the list has no words", file=word_list, remedy="Add some.")
         return word_loop(words, *settings.outer_words)
     kind, path = settings.model
-    try:
+    with in_file(path):
         network = _model_network(kind, path, settings)
-    except VisemicError as error:
-        raise error.located(path) from None
     known = {*words, *settings.outer_words, settings.unknown}
     if missing := [word for word in dict.fromkeys(network.words) if word and word not in known]:
         cause = f"{word_list} lacks {listing(with_near_matches(missing, words, 3))}"
@@ -65,7 +63,5 @@ def _model_network(kind: ModelKind, path: StrPath, settings: BuildSettings) -> N
 
 
 def parse_grammar(path: StrPath) -> Network:
-    try:
+    with in_file(path):
         return grammar_network(read_grammar(path))
-    except VisemicError as error:
-        raise error.located(path) from None

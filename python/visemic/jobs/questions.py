@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles, Indices, indices
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import StrPath, VisemicError, in_file, listing
 from visemic.formats.edit_script import read_edit_script
 from visemic.formats.model_list import read_model_list
 from visemic.formats.patterns import matches
@@ -57,10 +57,8 @@ def questions_from_classes(
     groups = read_classes(classes) if classes else {}
     if visemes:
         table = read_visemes(visemes)
-        try:
+        with in_file(classes or visemes):
             groups = {name: sorted(set(table.visemes(phones))) for name, phones in groups.items()}
-        except VisemicError as error:
-            raise error.located(classes or visemes) from None
         groups |= {f"Like_{viseme}": [viseme, *near] for viseme, near in table.stand_ins.items()}
     return starter_questions(groups, centre=centre)
 
@@ -98,10 +96,8 @@ def view_trees(
         _check_context(context, forest, path, reporter)
     if statistics is None:
         return views
-    try:
+    with in_file(statistics):
         return _with_occupancies(views, forest, read_statistics(statistics), reporter)
-    except VisemicError as error:
-        raise error.located(statistics) from None
 
 
 def _check_context(context: str, forest: Forest, path: StrPath, reporter: Reporter) -> None:

@@ -49,10 +49,8 @@ class Manifest(BaseModel):
     def read(folder: Path) -> Manifest:
         path = folder / MANIFEST
         if not path.is_file():
-            cause, remedy = (
-                f"this is not a talker: it has no {MANIFEST}",
-                "visemic train makes one.",
-            )
+            cause = f"this is not a talker: it has no {MANIFEST}"
+            remedy = "visemic train makes one."
             raise VisemicError(cause, file=folder, remedy=remedy)
         try:
             content = json.loads(read_text(path))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, in_file
 from visemic.talker.corpus.cleaning import Cleaning
 from visemic.talker.folder import SETTINGS
 from visemic.talker.method import DEFAULT_METHOD, METHODS, method_named
@@ -42,13 +42,11 @@ class Plan(NamedTuple):
     @staticmethod
     def of_talker(folder: Path, method: str) -> Plan:
         path = folder / SETTINGS
-        try:
+        with in_file(path):
             if is_cut_short(path) or method not in (document := read_settings(path)):
                 remedy = "Copy the talker again, or restore the end of the file."
                 raise VisemicError("the file is damaged: it ends too soon", remedy=remedy)
             return Plan.of(document, {"method": method})
-        except VisemicError as error:
-            raise error.located(path) from None
 
     def toml(self) -> str:
         sections = {"cleaning": self.cleaning, self.general.method: self.settings.for_sharing()}

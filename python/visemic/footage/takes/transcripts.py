@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, in_file
 from visemic.footage.takes.selection import Take
 from visemic.formats.files import read_text
 from visemic.formats.prompts import read_prompts
@@ -36,10 +36,8 @@ def read_transcripts(videos: Mapping[str, Path]) -> dict[str, str]:
 def _words_in(path: Path) -> str:
     if path.suffix.lower() == ".txt":
         return read_text(path)
-    try:
+    with in_file(path):
         return " ".join(cue.name for cue in read_timings(path)[path.stem] if not cue.silent)
-    except VisemicError as error:
-        raise error.located(path) from None
 
 
 def alignments_of(

@@ -36,10 +36,8 @@ def pack(
 ) -> Coding:
     """Clean clips, and write features/, train.scp, phones.mlf, visemes.led and coding.npz."""
     if folder.exists() and folder.samefile(corpus):
-        cause, remedy = (
-            "a phones.mlf here would replace the corpus's labels",
-            "Choose another `output`.",
-        )
+        cause = "a phones.mlf here would replace the corpus's labels"
+        remedy = "Choose another `output`."
         raise VisemicError(cause, file=folder, remedy=remedy)
     table, files = read_visemes(visemes or ARB_TABLE), Corpus(corpus, reporter, listens=False)
     cleaned = clean(files, files.names(list_file), ["phones"], reporter=reporter, scratch=folder)

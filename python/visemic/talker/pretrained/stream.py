@@ -71,10 +71,8 @@ class Stream:
 
     def _animated(self, samples: Floats) -> Animation:
         """Run one step at a time, since the size of a matrix product changes its rounding."""
-        waiting, first = (
-            np.concatenate([self._waiting, samples]),
-            max(self._run.steps - LOOK_AHEAD, 0),
-        )
+        waiting = np.concatenate([self._waiting, samples])
+        first = max(self._run.steps - LOOK_AHEAD, 0)
         starts, outputs = range(0, len(waiting) - HOP - WINDOW + 1, 2 * HOP), []
         for start in starts:
             step = self._run.outputs(window_powers(waiting[start : start + HOP + WINDOW]))
