@@ -37,12 +37,12 @@ def test_gradient_matches_finite_differences(dilations, components, dropout):
     density = MixtureDensity(components, 2, floor=0.1)
     shape = Architecture(3, 4, density.size, dilations)
     inputs, targets = random.normal(size=(5, 2, 3)), random.normal(size=(10, 2))
-    shares, emphasis = random.random(10), np.array([0.5, 2])
+    shares, loss_weights = random.random(10), np.array([0.5, 2])
 
     def gradient(weights):
         return Network(shape, weights).gradient(
             inputs,
-            lambda outputs: density.loss(outputs, targets, shares, emphasis),
+            lambda outputs: density.loss(outputs, targets, shares, loss_weights),
             dropout,
             np.random.default_rng(2),
         )

@@ -93,12 +93,12 @@ def _sound_tracks(container: InputContainer) -> list[av.AudioStream]:
 def _sound_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
     tracks = _sound_tracks(container)
     frames = _decoded(container, tracks[0]) if tracks else iter(())
-    head = list(islice(frames, 2))
+    first = list(islice(frames, 2))
     # Fragmented MP4 stretches the encoder's priming frame, to line up what follows with the video.
-    if len(head) == 2 and head[0].samples <= _LONGEST_PRIMING:
-        gap = (head[1].time or 0) - (head[0].time or 0) - head[0].samples / head[0].rate
-        head = head[1:] if _JITTER < gap < _RESTART else head
-    return chain(head, frames)
+    if len(first) == 2 and first[0].samples <= _LONGEST_PRIMING:
+        gap = (first[1].time or 0) - (first[0].time or 0) - first[0].samples / first[0].rate
+        first = first[1:] if _JITTER < gap < _RESTART else first
+    return chain(first, frames)
 
 
 def _decoded(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:

@@ -105,9 +105,9 @@ def stated_seconds(file: BinaryIO) -> float | None:
 
 def _outgrew_header(file: BinaryIO) -> bool:
     """Say whether a WAV's sound goes on after its stated end, as when a recorder crashed."""
-    head = os.pread(file.fileno(), 8, 0)
-    rest = os.pread(file.fileno(), _MOST_PADDING, 8 + int.from_bytes(head[4:], "little"))
-    return head.startswith(b"RIFF") and len(rest) == _MOST_PADDING and not _TAG.match(rest)
+    header = os.pread(file.fileno(), 8, 0)
+    rest = os.pread(file.fileno(), _MOST_PADDING, 8 + int.from_bytes(header[4:], "little"))
+    return header.startswith(b"RIFF") and len(rest) == _MOST_PADDING and not _TAG.match(rest)
 
 
 def _sound_file(descriptor: int) -> Any:

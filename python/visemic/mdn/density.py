@@ -46,17 +46,17 @@ class MixtureDensity(NamedTuple):
         return Mixtures(logits - _log_sum(logits), means, variances)
 
     def loss(
-        self, outputs: Floats, targets: Floats, shares: Floats, emphasis: Floats | float = 1
+        self, outputs: Floats, targets: Floats, shares: Floats, loss_weights: Floats | float = 1
     ) -> tuple[float, Floats]:
         """Return the negative log likelihood of (frames, dimensions) targets, and its gradient.
 
-        `shares` weights the frames, and `emphasis` the log density of each dimension.
+        `shares` weights the frames, and `loss_weights` the log density of each dimension.
         """
         log_weights, means, variances = self.mixtures(outputs)
         differences = means - targets[:, None]
         pulls = differences / variances
         distances = differences * pulls
-        terms = (distances + np.log(variances) + _LOG_TWO_PI) * emphasis
+        terms = (distances + np.log(variances) + _LOG_TWO_PI) * loss_weights
         joint = log_weights - 0.5 * np.einsum("fcd->fc", terms)
         total = _log_sum(joint)
         posteriors = np.exp(np.maximum(joint - total, -_LARGEST_EXPONENT)) * shares[:, None]
@@ -64,7 +64,7 @@ class MixtureDensity(NamedTuple):
         gradient = np.empty(outputs.shape, outputs.dtype)
         to_logits, to_means, to_logs = self._parts(gradient)
         to_logits[:] = np.exp(log_weights) * shares[:, None] - posteriors
-        weights = posteriors[..., None] * emphasis
+        weights = posteriors[..., None] * loss_weights
         to_means[:] = weights * pulls
         to_logs[:] = 0.5 * weights * (1 - distances) * (1 - self.floor / variances)
         return -float(np.sum(total[:, 0] * shares, dtype=float)), gradient

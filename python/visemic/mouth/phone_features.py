@@ -10,7 +10,7 @@ from typing import NamedTuple
 from visemic.mouth.phones import SILENCE
 
 
-class Sound(NamedTuple):
+class SpeechSound(NamedTuple):
     spellings: list[str]
     """In the IPA."""
     names: list[str]
@@ -18,10 +18,12 @@ class Sound(NamedTuple):
     features: frozenset[str]
 
 
-def _read_sounds() -> list[Sound]:
+def _read_sounds() -> list[SpeechSound]:
     lines = Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
     rows = (map(str.split, line.split("|")) for line in lines if line[:1] not in "#")
-    return [Sound(spellings, names, frozenset(features)) for spellings, names, features in rows]
+    return [
+        SpeechSound(spellings, names, frozenset(features)) for spellings, names, features in rows
+    ]
 
 
 SOUNDS = _read_sounds()

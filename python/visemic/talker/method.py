@@ -34,7 +34,7 @@ DEFAULT_METHOD = "deep"
 S = TypeVar("S", bound=Section)
 
 
-class TrainingData(NamedTuple):
+class TrainingCorpus(NamedTuple):
     read: Callable[[bool], Clips]
     """Gives the held-out clips, or the others. The first call reads and cleans the corpus."""
     columns: tuple[str, ...]
@@ -110,7 +110,7 @@ class Method(ABC, Generic[S]):
 
     @classmethod
     @abstractmethod
-    def train(cls, data: TrainingData, settings: S, folder: Path, reporter: Reporter) -> None:
+    def train(cls, data: TrainingCorpus, settings: S, folder: Path, reporter: Reporter) -> None:
         """Write the models into `folder`, without pickles. It is copied afterwards."""
 
     @abstractmethod

@@ -14,7 +14,7 @@ from visemic.mouth.phone_features import AUDIBLE_CLASSES, VISIBLE_CLASSES
 from visemic.mouth.phones import Phone, plain_name
 from visemic.mouth.visemes import VisemeTable
 from visemic.report import Reporter
-from visemic.talker.english.phones import spread
+from visemic.talker.english.phones import share_time
 
 STAND_INS = "stand-ins.txt"
 _NEXT = ">"
@@ -104,7 +104,7 @@ def played(phones: Sequence[Phone], table: Mapping[str, list[str]]) -> list[Phon
             backwards[-1] = backwards[-1]._replace(start=phone.start)
         elif names:
             names = ["sil" if name == _NEXT else name for name in names]
-            backwards += reversed(spread(names, phone.start, phone.end))
+            backwards += reversed(share_time(names, phone.start, phone.end))
         else:
             backwards.append(phone)
     return backwards[::-1]

@@ -23,7 +23,7 @@ from visemic.talker.corpus.inspection import KEPT, LEFT_OUT, Finding
 from visemic.talker.corpus.survey import format_findings
 from visemic.talker.first_release import unlisted_files
 from visemic.talker.folder import FINDINGS, FORMAT, MANIFEST, SETTINGS, TALKER, Manifest
-from visemic.talker.method import TrainingData, method_named
+from visemic.talker.method import TrainingCorpus, method_named
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
 from visemic.talker.shapes.preparation import Preparing, outliers
@@ -64,7 +64,7 @@ def train(
     ):
         manifest = reader.describe(work, reporter)
         read, seed = partial(reader.clips, reporter=reporter), plan.general.seed
-        data = TrainingData(read, manifest.columns, manifest.frame_rate, seed, files.folder, work)
+        data = TrainingCorpus(read, manifest.columns, manifest.frame_rate, seed, files.folder, work)
         method.train(data, plan.settings, work.folder, reporter)
         write_file(work.folder / SETTINGS, plan.toml())
         write_file(work.folder / MANIFEST, json.dumps(manifest.model_dump(), indent=1) + "\n")

@@ -83,11 +83,13 @@ class Work:
             self.reused.append(name)
         else:
             _remove(self._record(name))
-            before, noting = set(os.listdir(self.folder)), _Noting(reporter)
-            result = make(noting)
+            before, recorder = set(os.listdir(self.folder)), _NoticeRecorder(reporter)
+            result = make(recorder)
             files = sorted(set(os.listdir(self.folder)) - before)
             stamp = _digest(_stamps(self.folder, files))
-            self._keep(name, inputs, [np.array(json.dumps([noting.notices, files, stamp, result]))])
+            self._keep(
+                name, inputs, [np.array(json.dumps([recorder.notices, files, stamp, result]))]
+            )
         self._key = _digest(self._key, name, inputs)
         return result
 
@@ -139,7 +141,7 @@ class Work:
         return self._records / f"{name}.npz"
 
 
-class _Noting(Reporter):
+class _NoticeRecorder(Reporter):
     """Keeps a stage's notices, to say again whenever it is skipped."""
 
     def __init__(self, reporter: Reporter) -> None:

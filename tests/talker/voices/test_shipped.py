@@ -9,7 +9,7 @@ from notices import Notices
 from visemic.formats.points import read_points
 from visemic.mouth.contours import LipLayout
 from visemic.talker.english import lexicon
-from visemic.talker.english.phones import SECONDS, spread
+from visemic.talker.english.phones import SECONDS, share_time
 from visemic.talker.stand_ins import played
 from visemic.talker.talker import SHIPPED
 from visemic.talker.voices.phone_loop import english_loop
@@ -41,7 +41,7 @@ def test_every_phone_has_a_fitting_opening_without_a_notice(talker):
     heard, gap = Notices(), {}
     for phone in SECONDS:
         beside = "d" if phone in VOWELS else "eh"
-        phones = spread([beside, phone, beside], 0.3, 0.7)
+        phones = share_time([beside, phone, beside], 0.3, 0.7)
         animation = talker.animate([*phones, ("sil", 0.7, 1)], fps=100, reporter=heard)
         gap[phone] = gaps(animation, *phones[1][1:]).min()
     assert not heard.said
@@ -85,7 +85,7 @@ def test_a_word_is_not_stretched_over_the_pause_after_it(talker):
 
 
 def test_stand_ins_share_their_phones_time():
-    phones = played(spread(["HH", "OY1"], 0, 1), {"hh": [">"], "oy": ["p", "k"]})
+    phones = played(share_time(["HH", "OY1"], 0, 1), {"hh": [">"], "oy": ["p", "k"]})
     assert phones == [("p", 0, 0.75), ("k", 0.75, 1)]
 
 

@@ -36,7 +36,7 @@ Source = (
 )
 
 
-class Labels:
+class LabelFinder:
     """The phones or timings of recordings: a folder of them, an MLF or one file."""
 
     def __init__(self, place: StrPath, names: Sequence[str], reporter: Reporter) -> None:
@@ -127,7 +127,7 @@ def _speech_in(path: Path, labels: StrPath | None, reporter: Reporter) -> Speech
 
 
 def _heard(name: str, sound: Sound, labels: StrPath | None, reporter: Reporter) -> Speech:
-    found = Labels(labels, [name], reporter).read(name, reporter) if labels else ()
+    found = LabelFinder(labels, [name], reporter).read(name, reporter) if labels else ()
     return recorded_speech(name, sound, *found)
 
 

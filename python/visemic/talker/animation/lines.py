@@ -18,7 +18,7 @@ from visemic.formats.prompts import read_prompts
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
 from visemic.talker.animation import inputs
-from visemic.talker.animation.inputs import LABEL_EXTENSIONS, UNNAMED, Labels, holds_labels
+from visemic.talker.animation.inputs import LABEL_EXTENSIONS, UNNAMED, LabelFinder, holds_labels
 from visemic.talker.speech import Speech
 
 _TRANSCRIPTS = (".txt", ".TXT")
@@ -61,7 +61,7 @@ def find_lines(
     left_out = {path.resolve() for path in (*excluded, labels, prompts) if path}
     files = _named_files(paths, left_out, reporter)
     sounds = [file.name for file in files if not holds_labels(file.path)]
-    given = Labels(labels, sounds, reporter) if labels else None
+    given = LabelFinder(labels, sounds, reporter) if labels else None
     script = read_prompts(prompts, folders=bool(paths)) if prompts else {}
     rows = _rows_of(files, script)
     lines, wordless = [], []
@@ -177,7 +177,7 @@ def _endings(path: str) -> list[tuple[str, ...]]:
     return [parts[first:] for first in range(len(parts))]
 
 
-def _recorded_line(file: _File, labels: Labels | None) -> Line:
+def _recorded_line(file: _File, labels: LabelFinder | None) -> Line:
     def read(reporter: Reporter) -> Speech:
         found = labels.read(file.name, reporter) if labels else ()
         return inputs.recorded_speech(file.name, open_sound(file.path), *found)
@@ -191,7 +191,7 @@ def _with_transcript(file: _File, reporter: Reporter) -> Line:
     if not (beside := next(filter(Path.is_file, map(file.path.with_suffix, _TRANSCRIPTS)), None)):
         return line
     if _timings_in(beside, reporter):
-        return _recorded_line(file, Labels(beside, [file.name], reporter))
+        return _recorded_line(file, LabelFinder(beside, [file.name], reporter))
     try:
         words = read_text(beside)
     except VisemicError as error:

@@ -22,8 +22,8 @@ from visemic.talker.deep.phone_features import PhoneFeatures
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.training import NetworkTrainer
 from visemic.talker.deep.windows import RATE, SUBSAMPLING
-from visemic.talker.method import TrainingData
-from visemic.talker.neural.examples import Store, divided, training_shares
+from visemic.talker.method import TrainingCorpus
+from visemic.talker.neural.examples import FrameStore, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
 from visemic.talker.pretrained.face import Face
 from visemic.talker.pretrained.outputs import Prediction
@@ -41,11 +41,11 @@ _with_deltas = partial(with_dynamics, windows=[[1], _WIDE_DELTA])
 
 
 class Dataset:
-    """The training clips and then those of --valid, with their targets."""
+    """The training clips and then those of `valid`, with their targets."""
 
     def __init__(
         self,
-        data: TrainingData,
+        data: TrainingCorpus,
         settings: DeepSettings,
         phones: PhoneFeatures,
         folder: Path,
@@ -62,7 +62,7 @@ class Dataset:
         self._settings, self._phones = settings.model_copy(update={"steps": steps}), phones
         self._clips, self._valid = clips + data.valid, frozenset(data.valid.recordings)
         self._weights = weights, self.preparation.targets(data.valid, preparing)
-        self._store = Store(folder, data.work, reporter, RATE, (preparing, phones))
+        self._store = FrameStore(folder, data.work, reporter, RATE, (preparing, phones))
 
     def audio_trainers(
         self, pretrained: Network, random: np.random.Generator
@@ -111,7 +111,7 @@ class Dataset:
         return Prediction.of(spoken["inputs"][:, BANDS:]).measures, self.preparation.mouth(weights)
 
     def _having(self, part: str) -> Clips | None:
-        """Return the clips whose speech has "sound", or "phones", unless all are --valid's."""
+        """Return the clips whose speech has "sound", or "phones", unless all are held out."""
         clips = self._clips.where(getattr(speech, part) for speech in self._clips.speeches)
         return None if self._valid.issuperset(clips.recordings) else clips
 

@@ -30,7 +30,7 @@ from visemic.talker.deep.windows import (
     gaussians,
 )
 from visemic.talker.folder import Manifest, damaged, read_arrays
-from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.method import Generated, Method, TrainingCorpus
 from visemic.talker.neural.networks import load_network, save_network
 from visemic.talker.neural.voice import sounds_familiar
 from visemic.talker.pretrained.face import Face
@@ -63,7 +63,7 @@ class Deep(Method[DeepSettings]):
 
     @classmethod
     def train(
-        cls, data: TrainingData, settings: DeepSettings, folder: Path, reporter: Reporter
+        cls, data: TrainingCorpus, settings: DeepSettings, folder: Path, reporter: Reporter
     ) -> None:
         from visemic.talker.deep.dataset import Dataset
         from visemic.talker.deep.training import train_together

@@ -40,7 +40,7 @@ class DeepSettings(Section):
     disturbed: float = Field(default=0.35, ge=0, le=1)
     """The share of audio examples that get another microphone, and perhaps noise or an echo."""
     held_out: float = Field(default=0.02, ge=0, le=0.5)
-    """Without --valid, each network sets aside its own share of the clips to validate on."""
+    """Without a list of validation clips, each network sets aside its own share of the clips."""
     press: float = Field(default=0.017, ge=0, le=0.05)
     """Lips nearer than this share of the mouth's width are closed. A network gives the mean of
     what might happen, which is ajar even where the lips most likely touch."""

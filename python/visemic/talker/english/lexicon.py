@@ -116,10 +116,10 @@ def _cmu_pronunciations(word: str) -> list[Phones]:
     return pronunciations
 
 
-def _cmu_entry(head: str) -> str:
+def _cmu_entry(prefix: str) -> str:
     lines = _cmu_lines()
-    line = lines[min(bisect_left(lines, head), len(lines) - 1)]
-    return line[len(head) :] if line.startswith(head) else ""
+    line = lines[min(bisect_left(lines, prefix), len(lines) - 1)]
+    return line[len(prefix) :] if line.startswith(prefix) else ""
 
 
 @cache

@@ -55,8 +55,8 @@ def _cardinal(value: int) -> list[str]:
         return [_SMALL[value]]
     power = next((power for power in _POWERS if value >= power), 10)
     count, rest = divmod(value, power)
-    head = [_TENS[count - 2]] if power == 10 else [*_cardinal(count), _POWERS[power]]
-    return head + (_cardinal(rest) if rest else [])
+    leading = [_TENS[count - 2]] if power == 10 else [*_cardinal(count), _POWERS[power]]
+    return leading + (_cardinal(rest) if rest else [])
 
 
 def _in_pairs(first: int, second: int, for_zero: str) -> list[str]:

@@ -19,7 +19,7 @@ SECONDS = {phone: ms / 1000 for ms, phones in _MILLISECONDS.items() for phone in
 """Each phone's usual length in a clearly read sentence."""
 
 
-def spread(names: Sequence[str], start: float, end: float) -> list[Phone]:
+def share_time(names: Sequence[str], start: float, end: float) -> list[Phone]:
     """Share a stretch of time among phones, in proportion to their usual lengths."""
     lengths = [SECONDS.get(name, 0.08) for name in names]
     scale, phones = (end - start) / (sum(lengths) or 1), []

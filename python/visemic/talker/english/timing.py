@@ -8,7 +8,7 @@ from visemic.mouth.phone_features import ARPABET, from_ipa, phones_with
 from visemic.mouth.phones import SILENCE, Phone, plain_name, without_gaps
 from visemic.report import Reporter
 from visemic.talker.english.lexicon import Lexicon, Word
-from visemic.talker.english.phones import SECONDS, spread
+from visemic.talker.english.phones import SECONDS, share_time
 
 _WEAK_WORDS = frozenset(
     """a am an and are as at be but by can for from had has have he her his i in is it its my of on
@@ -89,7 +89,7 @@ def _from_ipa(labels: Sequence[Phone]) -> list[Phone]:
     stressed_at = None
     for name, start, end in labels:
         if sounds := from_ipa(name):
-            phones += spread(sounds, start if stressed_at is None else stressed_at, end)
+            phones += share_time(sounds, start if stressed_at is None else stressed_at, end)
             stressed_at = None
         elif name in "\u02c8\u02cc":  # a stress mark that is timed belongs to the next sound
             stressed_at = start
@@ -105,4 +105,4 @@ def _from_words(label: Phone, lexicon: Lexicon, reporter: Reporter) -> list[Phon
         pauses = round(word.pause / _PAUSE_STEP) if number < len(words) else 0
         names += [*word.pronunciations[0], *[SILENCE] * pauses]
     longest = _LONGEST_STRETCH * sum(SECONDS.get(name, _PAUSE_STEP) for name in names)
-    return spread(names, label.start, min(label.end, label.start + longest))
+    return share_time(names, label.start, min(label.end, label.start + longest))

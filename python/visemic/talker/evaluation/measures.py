@@ -114,8 +114,10 @@ def _of_whole_sentences(total: Tally, columns: Sequence[str]) -> dict[str, Doubl
     means, squares = total["sums"] / frames[:, None], total["squares"] / frames[:, None]
     variances = squares - means**2
     variances[variances <= 1e-12 * squares] = 0  # a still signal leaves only rounding error
-    spreads = np.sqrt(variances.prod(axis=1))
-    r = np.where(spreads > 0, (total["products"] / frames - means.prod(axis=1)) / spreads, np.nan)
+    deviations = np.sqrt(variances.prod(axis=1))
+    r = np.where(
+        deviations > 0, (total["products"] / frames - means.prod(axis=1)) / deviations, np.nan
+    )
     error = (total["error"] / frames)[:, 0] / len(columns)
     if LipLayout.of(columns) is None:
         return {

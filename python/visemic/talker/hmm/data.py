@@ -23,13 +23,15 @@ from visemic.talker.htk.hed_scripts import lines
 from visemic.talker.htk.parameter_files import ParameterFiles
 from visemic.talker.htk.trained import FULL_LIST
 from visemic.talker.htk.units import timed_units
-from visemic.talker.method import TrainingData
+from visemic.talker.method import TrainingCorpus
 from visemic.talker.shapes.preparation import Prepared, prepare
 
 _STEP = "Analysing audio"
 
 
-def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter: Reporter) -> None:
+def write_data(
+    data: TrainingCorpus, settings: HmmSettings, folder: Path, reporter: Reporter
+) -> None:
     prepared = prepare(data.clips, settings)
     prepared.preparation.save(folder)
     speeches = data.clips.speeches
@@ -46,7 +48,7 @@ def write_data(data: TrainingData, settings: HmmSettings, folder: Path, reporter
 
 
 def _features(
-    data: TrainingData, prepared: Prepared, settings: HmmSettings, reporter: Reporter
+    data: TrainingCorpus, prepared: Prepared, settings: HmmSettings, reporter: Reporter
 ) -> Sequence[Floats]:
     task, speeches, work = partial(audio_stream, settings=settings), data.clips.speeches, data.work
     audio = work.analyse(task, speeches, _STEP, reporter) if work.cluster else Lazy(task, speeches)

@@ -107,8 +107,9 @@ def _possible_triphones(network: Network, lexicon: Lexicon) -> set[str]:
     last_pairs: list[set[tuple[str, str]]] = [{("", "")}] + [set() for _ in network.words[1:]]
     for source, target in sorted(zip(network.sources, network.targets, strict=True)):
         word = network.words[target]
-        ways = [way.phones for way in lexicon[word]] if word else [("",) if target == end else ()]
-        for pair, phones in product(last_pairs[source], ways):
+        unspoken = [("",) if target == end else ()]
+        pronunciations = [entry.phones for entry in lexicon[word]] if word else unspoken
+        for pair, phones in product(last_pairs[source], pronunciations):
             chain = [*pair, *phones]
             threes = zip(chain, chain[1:], chain[2:], strict=False)
             names |= {str(Context(*three)) for three in threes if three[1]}

@@ -24,10 +24,10 @@ from visemic.talker.hmm.pronouncing import Pronouncer
 from visemic.talker.hmm.settings import AFTER_FEATURES, PAPER, HmmSettings
 from visemic.talker.hmm.stages import Stages
 from visemic.talker.hmm.streams import static_cepstra
-from visemic.talker.hmm.voice import Voice
+from visemic.talker.hmm.voice import VoiceMatcher
 from visemic.talker.htk.own_questions import read_question_file
 from visemic.talker.htk.units import frame_ends, with_silence_edges
-from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.method import Generated, Method, TrainingCorpus
 from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
@@ -45,7 +45,7 @@ class Hmm(Method[HmmSettings]):
 
     @classmethod
     def train(
-        cls, data: TrainingData, settings: HmmSettings, folder: Path, reporter: Reporter
+        cls, data: TrainingCorpus, settings: HmmSettings, folder: Path, reporter: Reporter
     ) -> None:
         questions = settings.questions and read_question_file(settings.questions)
         if settings.dictionary or (data.corpus / DICTIONARY).is_file():
@@ -77,8 +77,8 @@ class Hmm(Method[HmmSettings]):
             return self._voice.is_familiar(frames, levels)
 
     @cached_property
-    def _voice(self) -> Voice:
-        return Voice(self._triphones.listed, self.settings.delta_reach)
+    def _voice(self) -> VoiceMatcher:
+        return VoiceMatcher(self._triphones.listed, self.settings.delta_reach)
 
     def generate(self, speech: Speech, reporter: Reporter) -> Generated:
         with one_blas_thread():

@@ -35,8 +35,8 @@ class Triphones:
         models = self.covering(names)
         rows = Ragged.from_rows([[models.logical[name] for name in names]], np.int32)
         visits = Visits(rows, Ragged.from_matrix([range(self.states)] * len(names), np.int32))
-        stays = DurationPdfs.of_self_loops(visits.self_loops(models))
-        script = Script(visits.states(models), fitted_durations(visits, stays, ends.ravel()))
+        pdfs = DurationPdfs.of_self_loops(visits.self_loops(models))
+        script = Script(visits.states(models), fitted_durations(visits, pdfs, ends.ravel()))
         generator = self._listed_generator if models is self.listed else _generator(models)
         return generator.run([script])[0].trajectories[0].astype(float)
 

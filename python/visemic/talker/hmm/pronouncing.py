@@ -29,7 +29,7 @@ class Pronouncer:
 
     def words(self, text: str, reporter: Reporter) -> list[Word]:
         spellings = [self._spelling(token) for token in text.split() if token.strip(_PUNCTUATION)]
-        self._dictionary.require(spellings, 0)
+        self._dictionary.require(spellings)
         return [[self._spoken(one, reporter) for one in self._dictionary[s]] for s in spellings]
 
     def _spelling(self, token: str) -> str:

@@ -35,16 +35,16 @@ class Gaussians(NamedTuple):
             np.array([models.variances[row] for row in models.gaussian_variances[rows]]),
         )
 
-    def fit(self, frames: Floats) -> Fit:
+    def fit(self, frames: Floats) -> GaussianFit:
         precisions = 1 / self.variances
         costs = frames**2 @ precisions.T - frames @ (2 * self.means * precisions).T
         costs += (self.means**2 * precisions + np.log(self.variances)).sum(axis=1)
         best = costs.argmin(axis=1)
         cost = float(costs.min(axis=1).mean()) / frames.shape[1]
-        return Fit(frames - self.means[best], precisions[best], cost)
+        return GaussianFit(frames - self.means[best], precisions[best], cost)
 
 
-class Fit(NamedTuple):
+class GaussianFit(NamedTuple):
     """Each frame against its likeliest Gaussian."""
 
     residuals: Floats
@@ -53,7 +53,7 @@ class Fit(NamedTuple):
     """Twice the negative log density of one value, but for a constant."""
 
 
-class Voice:
+class VoiceMatcher:
     """Its methods take the static cepstra of a recording, and the level of each frame."""
 
     def __init__(self, models: ModelSet, delta_reach: int) -> None:

@@ -10,7 +10,15 @@ from pathlib import Path
 from visemic.formats.files import make_folder, read_text, write_file
 from visemic.report import Reporter
 from visemic.talker.htk.hed_scripts import lines
-from visemic.talker.htk.steps import CONFIG, Edit, FlatStart, Inputs, Models, Reestimation, Step
+from visemic.talker.htk.steps import (
+    CONFIG,
+    FlatStart,
+    Inputs,
+    ModelEdit,
+    Models,
+    Reestimation,
+    Step,
+)
 from visemic.talker.work import Work
 
 QUESTIONS, RECIPE = "questions.hed", "recipe.sh"
@@ -31,7 +39,7 @@ if [ ! -d features ]; then  # borrow them from the folder in which this talker w
 fi"""
 
 
-class _Notices(Reporter):
+class _NoticeFilter(Reporter):
     """Passes on only what a user who never met HTK can act on, and says it once."""
 
     def __init__(self, reporter: Reporter) -> None:
@@ -60,7 +68,7 @@ class Recipe:
     ) -> None:
         """`config` is the text of every tool's configuration file."""
         self._stages, self._done, self._work, self._binary = stages, 0, work, binary
-        self._reporter, self._notices = reporter, _Notices(reporter)
+        self._reporter, self._notices = reporter, _NoticeFilter(reporter)
         self._commands = [_HEADER, f"mkdir -p {' '.join(stages)}"]
         # Stream weights matter in alignment, but would only rescale the trees' thresholds.
         self._config = f"{config}APPLYVFLOOR = T\nIGNORESTRW = T\n"
@@ -89,7 +97,7 @@ class Recipe:
     def edit(
         self, name: str, units: str, script: Callable[[str], str], mdl_factor: float | None = None
     ) -> None:
-        self._run([Edit(self._models(units), name, script, mdl_factor)], script(""))
+        self._run([ModelEdit(self._models(units), name, script, mdl_factor)], script(""))
 
     def finish(self) -> None:
         self.write(RECIPE, lines(self._commands))

@@ -137,7 +137,7 @@ class Reestimation(NamedTuple):
         training.finish(self.models.destination(inputs, hts=self.confined))
 
 
-class Edit(NamedTuple):
+class ModelEdit(NamedTuple):
     """One run of HHEd."""
 
     models: Models
@@ -160,7 +160,7 @@ class Edit(NamedTuple):
         write_file(path, self.script(""))  # the talker is a copy, so it needs relative paths
 
 
-Step = FlatStart | Reestimation | Edit
+Step = FlatStart | Reestimation | ModelEdit
 
 
 def _decimal(value: float) -> str:

@@ -18,7 +18,7 @@ from visemic.talker.work import Work
 _AFFORDABLE = 0.05
 
 
-class Store(NamedTuple):
+class FrameStore(NamedTuple):
     """Keeps frames as a stage of the work, and out of the talker."""
 
     folder: Path

@@ -21,8 +21,13 @@ from pydantic import Field
 from visemic._kernels import curves
 from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError
-from visemic.mouth import head
 from visemic.mouth.contours import LipLayout
+from visemic.mouth.head_movement import (
+    in_head_frame,
+    rigid_columns,
+    summed_landmarks,
+    without_leading_shifts,
+)
 from visemic.mouth.motion import Motion, frame_times
 from visemic.mouth.shapes import ShapeModel
 from visemic.parallel.passes import each
@@ -143,17 +148,17 @@ def _without_head(clips: Clips, settings: Preparing) -> Sequence[Motion]:
 def _by_pca(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles]:
     lips = layout.columns
     leading = covariance_of(Lazy(lambda clip: clip.points.select(lips).values, clips)).principal(2)
-    return lambda points: head.without_leading_shifts(points.select(lips).values, layout, leading)
+    return lambda points: without_leading_shifts(points.select(lips).values, layout, leading)
 
 
 def _by_landmarks(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles]:
     shared = reduce(set.intersection, (set(clip.points.columns) for clip in clips))
-    lips, rigid = layout.columns, head.rigid_columns(sorted(shared))
+    lips, rigid = layout.columns, rigid_columns(sorted(shared))
     if len(rigid) < 4:
         cause = "head_movement = landmarks needs two points named eye... or nose... in every clip"
         raise VisemicError(cause, remedy="Use corners or pca.")
-    sums = reduce(np.add, (head.summed_landmarks(c.points.select(rigid).values) for c in clips))
-    return lambda points: head.in_head_frame(
+    sums = reduce(np.add, (summed_landmarks(c.points.select(rigid).values) for c in clips))
+    return lambda points: in_head_frame(
         points.select(lips).values, points.select(rigid).values, sums
     )
 

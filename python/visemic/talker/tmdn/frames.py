@@ -13,8 +13,8 @@ from visemic.arrays import Doubles, Floats
 from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
 from visemic.talker.corpus.covariance import covariance_of
-from visemic.talker.method import TrainingData
-from visemic.talker.neural.examples import Store, divided, training_shares
+from visemic.talker.method import TrainingCorpus
+from visemic.talker.neural.examples import FrameStore, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
 from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.shapes.preparation import Preparation, prepare
@@ -29,7 +29,7 @@ class Split(NamedTuple):
 
 
 def utterances_of(
-    data: TrainingData, settings: TmdnSettings, folder: Path, reporter: Reporter
+    data: TrainingCorpus, settings: TmdnSettings, folder: Path, reporter: Reporter
 ) -> tuple[Preparation, Split]:
     """Store the `cepstra` and shape `weights` of each clip's frames."""
     clips = data.clips
@@ -40,7 +40,7 @@ def utterances_of(
     dtype = np.dtype(
         [("weights", "f8", preparation.scale.shape), ("cepstra", "f4", (CEPSTRA,))], align=True
     )
-    store = Store(
+    store = FrameStore(
         folder, data.work, reporter, settings.rate, settings_but(settings, AFTER_FEATURES)
     )
     every = store.kept("sound", clips, dtype, zip(weights, cepstra, strict=True))
@@ -54,9 +54,9 @@ def scaling_of(utterances: Records) -> Scaling:
     def values(rows: Rows) -> Doubles:
         return np.hstack([rows["cepstra"], with_dynamics(rows["weights"])])
 
-    spread = covariance_of(Lazy(values, utterances))
-    of_cepstra, of_targets = np.split(spread.deviations, [CEPSTRA])
-    parts = spread.mean[:CEPSTRA], of_cepstra + 1e-3, of_targets + 1e-9
+    covariance = covariance_of(Lazy(values, utterances))
+    of_cepstra, of_targets = np.split(covariance.deviations, [CEPSTRA])
+    parts = covariance.mean[:CEPSTRA], of_cepstra + 1e-3, of_targets + 1e-9
     return Scaling(*(part.astype(np.float32) for part in parts))
 
 
@@ -66,9 +66,9 @@ def frames_of(utterances: Records, scaling: Scaling, settings: TmdnSettings, pat
     def fields(rows: Rows) -> tuple[Floats, Doubles]:
         chosen = np.arange(0, len(rows), settings.thinning)
         inputs = scaling.inputs(rows["cepstra"], chosen, settings.context, settings.spacing)
-        return inputs[0], with_dynamics(rows["weights"])[chosen] / scaling.target_spread
+        return inputs[0], with_dynamics(rows["weights"])[chosen] / scaling.target_deviations
 
-    shapes = {"inputs": (settings.context * CEPSTRA,), "targets": scaling.target_spread.shape}
+    shapes = {"inputs": (settings.context * CEPSTRA,), "targets": scaling.target_deviations.shape}
     dtype = np.dtype([(name, "f4", shape) for name, shape in shapes.items()])
     frames = Records.consecutive(path, dtype, -(-utterances.lengths // settings.thinning))
     frames.write(map(fields, utterances))

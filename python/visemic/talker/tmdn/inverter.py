@@ -23,6 +23,7 @@ from visemic.talker.speech import Speech
 from visemic.talker.tmdn.settings import TmdnSettings
 
 CEPSTRA = 25
+_SCALING_KEYS = ("centre", "spread", "target_spread")
 
 _SOUND_RATE = 16000
 _BLOCK, _MARGIN = 6000, 300
@@ -50,15 +51,15 @@ class Scaling(NamedTuple):
     """The network's inputs and targets have mean 0 and deviation 1."""
 
     centre: Floats
-    spread: Floats
-    target_spread: Floats
+    deviations: Floats
+    target_deviations: Floats
     """Of the static, delta and delta-delta weights, whose means are 0 already."""
 
     def inputs(self, cepstra: Floats, frames: Offsets, context: int, spacing: int) -> Floats:
         """Return the window of cepstra about each of `frames`, as a sequence of length 1."""
         steps = np.arange(context) * spacing - (context - 1) * spacing // 2
         windows = cepstra.take(frames[:, None] + steps, axis=0, mode="clip")
-        return ((windows - self.centre) / self.spread).reshape(1, len(frames), -1)
+        return ((windows - self.centre) / self.deviations).reshape(1, len(frames), -1)
 
 
 class Inverter(NamedTuple):
@@ -73,7 +74,7 @@ class Inverter(NamedTuple):
 
     @property
     def density(self) -> MixtureDensity:
-        one = MixtureDensity(1, len(self.scaling.target_spread))
+        one = MixtureDensity(1, len(self.scaling.target_deviations))
         return one._replace(components=self.network.architecture.outputs // one.size)
 
     def trajectory(self, cepstra: Floats) -> Doubles:
@@ -86,21 +87,18 @@ class Inverter(NamedTuple):
         rows = np.arange(start - lead, min(start + _BLOCK + _MARGIN, len(cepstra)))
         inputs = self.scaling.inputs(cepstra, rows, self.context, self.settings.spacing)
         log_weights, means, variances = self.density.mixtures(self.network.outputs(inputs))
-        spread = self.scaling.target_spread
-        variances *= spread**2 / np.repeat(
-            window_weights(self.settings), len(spread) // len(WINDOWS)
-        )
-        fit = mixture_mlpg(np.exp(log_weights), means * spread, variances, WINDOWS)
+        deviations = self.scaling.target_deviations
+        weights = np.repeat(window_weights(self.settings), len(deviations) // len(WINDOWS))
+        variances *= deviations**2 / weights
+        fit = mixture_mlpg(np.exp(log_weights), means * deviations, variances, WINDOWS)
         return fit.trajectory[lead : lead + _BLOCK]
 
     def save(self, path: Path) -> None:
-        save_network(path, self.network, **self.scaling._asdict())
+        save_network(path, self.network, **dict(zip(_SCALING_KEYS, self.scaling, strict=True)))
 
     @staticmethod
     def load(path: Path, settings: TmdnSettings, components: int) -> Inverter:
-        scaling = Scaling(
-            *(part.astype(np.float32) for part in read_arrays(path, *Scaling._fields))
-        )
+        scaling = Scaling._make(a.astype(np.float32) for a in read_arrays(path, *_SCALING_KEYS))
         if [part.shape for part in scaling] == [(CEPSTRA,)] * 2 + [(len(WINDOWS) * components,)]:
             found = Inverter(load_network(path), scaling, settings)
             shape = found.network.architecture

@@ -9,7 +9,7 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
 from visemic.signal.silence import BLOCK_RATE
 from visemic.talker.folder import Manifest
-from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.method import Generated, Method, TrainingCorpus
 from visemic.talker.neural.voice import sounds_familiar
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
@@ -26,7 +26,7 @@ class Tmdn(Method[TmdnSettings]):
 
     @classmethod
     def train(
-        cls, data: TrainingData, settings: TmdnSettings, folder: Path, reporter: Reporter
+        cls, data: TrainingCorpus, settings: TmdnSettings, folder: Path, reporter: Reporter
     ) -> None:
         from visemic.talker.tmdn.frames import scaling_of, utterances_of
         from visemic.talker.tmdn.training import HEADER, Fitter

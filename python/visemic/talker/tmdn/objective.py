@@ -34,7 +34,7 @@ class Objective(NamedTuple):
 
     architecture: Architecture
     density: MixtureDensity
-    emphasis: Floats
+    loss_weights: Floats
     decay: float
     pool: Executor
 
@@ -71,4 +71,4 @@ class Objective(NamedTuple):
 
     def _share(self, shard: Rows, total: int, outputs: Floats) -> tuple[float, Floats]:
         shares = np.full(len(shard), 1 / total, outputs.dtype)
-        return self.density.loss(outputs, shard["targets"], shares, self.emphasis)
+        return self.density.loss(outputs, shard["targets"], shares, self.loss_weights)

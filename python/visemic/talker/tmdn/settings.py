@@ -47,7 +47,7 @@ class TmdnSettings(preparation.Preparing):
     patience: int = Field(default=20, ge=1)
     """They stop after this many with no gain on the validation clips."""
     held_out: float = Field(default=0.05, ge=0, le=0.5)
-    """Without --valid, this share of the clips is set aside to validate on."""
+    """Without a list of validation clips, this share of the clips is set aside to validate on."""
     weight_decay: float = Field(default=120.0, ge=0)
     """The precision of a Gaussian prior on every weight, beside the summed loss of the frames."""
     dynamics: float = Field(default=0.3, ge=0.001, le=1)

@@ -137,9 +137,9 @@ class Fitter(NamedTuple):
 
     def _objective(self, settings: TmdnSettings, frames: int, pool: Executor) -> Objective:
         sizes = self.scale if settings.by_size else np.ones_like(self.scale)
-        emphasis = np.outer(window_weights(settings), sizes).ravel().astype(np.float32)
+        weights = np.outer(window_weights(settings), sizes).ravel().astype(np.float32)
         decay = settings.weight_decay / frames
-        return Objective(*self._shape(settings), emphasis / emphasis.mean(), decay, pool)
+        return Objective(*self._shape(settings), weights / weights.mean(), decay, pool)
 
     def _error(self, inverter: Inverter) -> float:
         validation = self.utterances.validation

@@ -22,7 +22,7 @@ from visemic.talker.talker import Talker
 from visemic.talker.triseme.method import Triseme
 
 _ANCHORS = 25
-_MEMORY_SECONDS, _MEMORY_SHAPE, _LASTING, _NOISE = 0.07, 1.5, 0.3, 0.01
+_KERNEL_SECONDS, _KERNEL_POWER, _CONSTANT, _NOISE = 0.07, 1.5, 0.3, 0.01
 
 
 class Gap(NamedTuple):
@@ -176,7 +176,7 @@ def _predicted(errors: Motion, wanted: Doubles) -> Doubles:
 
     def covariance(times: Doubles) -> Doubles:
         apart = np.abs(times[:, None] - errors.times)
-        return np.asarray(np.exp(-((apart / _MEMORY_SECONDS) ** _MEMORY_SHAPE)) + _LASTING)
+        return np.asarray(np.exp(-((apart / _KERNEL_SECONDS) ** _KERNEL_POWER)) + _CONSTANT)
 
     among = covariance(errors.times) + _NOISE * np.eye(len(errors.times))
     return np.asarray(covariance(wanted) @ np.linalg.solve(among, errors.values))

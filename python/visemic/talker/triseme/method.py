@@ -17,7 +17,7 @@ from visemic.report import Reporter
 from visemic.talker.folder import damaged
 from visemic.talker.htk.trained import load_tied_models, read_names
 from visemic.talker.htk.units import frame_ends, with_silence_edges
-from visemic.talker.method import Generated, Method, TrainingData
+from visemic.talker.method import Generated, Method, TrainingCorpus
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.speech import Speech
 from visemic.talker.stand_ins import StandIns
@@ -36,7 +36,7 @@ class Triseme(Method[TrisemeSettings]):
 
     @classmethod
     def train(
-        cls, data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter
+        cls, data: TrainingCorpus, settings: TrisemeSettings, folder: Path, reporter: Reporter
     ) -> None:
         from visemic.talker.triseme.stages import train
 

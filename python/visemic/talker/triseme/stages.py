@@ -15,7 +15,7 @@ from visemic.talker.htk.questions import question_file
 from visemic.talker.htk.recipe import QUESTIONS, Recipe
 from visemic.talker.htk.trained import FULL_LIST
 from visemic.talker.htk.units import timed_units
-from visemic.talker.method import TrainingData
+from visemic.talker.method import TrainingCorpus
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.stand_ins import StandIns
 from visemic.talker.triseme.scripts import every_triseme, tying
@@ -25,7 +25,9 @@ from visemic.talker.work import settings_but
 _CONFIG = "DELTAWINDOW = 1\nACCWINDOW = 1\nPREFERHTK = T\n"
 
 
-def train(data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter) -> None:
+def train(
+    data: TrainingCorpus, settings: TrisemeSettings, folder: Path, reporter: Reporter
+) -> None:
     questions = settings.questions and read_question_file(settings.questions)
     inputs = settings_but(settings, AFTER_FEATURES)
     data.work.stage("features", inputs, partial(_write_data, data, settings, folder), reporter)
@@ -50,7 +52,7 @@ def train(data: TrainingData, settings: TrisemeSettings, folder: Path, reporter:
 
 
 def _write_data(
-    data: TrainingData, settings: TrisemeSettings, folder: Path, reporter: Reporter
+    data: TrainingCorpus, settings: TrisemeSettings, folder: Path, reporter: Reporter
 ) -> None:
     """Write the static features, and the labels and lists."""
     table = read_visemes(settings.visemes or ARB_TABLE)
