@@ -8,22 +8,22 @@ class Reporter:
     """Whether traces are wanted; loops over many files can skip making them."""
 
     def trace(self, text: str) -> None:
-        """A line of the progress that HTK prints under -T."""
+        """Report a line of the progress that HTK prints under -T."""
 
     def set_tracing(self, tracing: bool) -> None:
         """Turn traces on or off from here on, as a script's own command asks."""
 
     def show(self, text: str) -> None:
-        """Something that the user asked to see."""
+        """Report something that the user asked to see."""
 
     def warn(self, number: int, text: str) -> None:
-        """One of HTK's numbered warnings."""
+        """Report one of HTK's numbered warnings."""
 
     def notice(self, text: str) -> None:
-        """Something the user must see, such as a list of the files left out."""
+        """Report something the user must see, such as a list of the files left out."""
 
     def progress(self, step: str, done: int, total: int) -> None:
-        """How far a long step has come."""
+        """Report how far a long step has come."""
 
 
 class Recorder(Reporter):

@@ -51,7 +51,7 @@ class Labels(NamedTuple):
 
 
 def read_labels(places: Sequence[Path], videos: Mapping[str, Path]) -> list[Labels]:
-    """Each place is `NAME.csv`, or a folder in which only the videos' names are looked for."""
+    """Read each place: `NAME.csv`, or a folder in which only the videos' names are looked for."""
     found = []
     for place in places:
         files = sorted(place.glob("*.[cC][sS][vV]")) if place.is_dir() else [place]

@@ -105,7 +105,7 @@ def _from_timecodes(table: Table, name: str, fps: float | None) -> Doubles:
 
 
 def _timecode_rate(seconds: Doubles, highest: float, fps: float | None) -> float:
-    """Live Link Face counts 60 frames a second even where it records 30."""
+    """Find the timecode's rate. Live Link Face counts 60 a second even where it records 30."""
     possible = [rate for rate in ([fps] if fps else _TIMECODE_RATES) if rate > highest]
     if not possible or not (fps or np.ptp(seconds)):
         cause = f"the timecode counts up to frame {highest:g}, which leaves its rate in doubt"

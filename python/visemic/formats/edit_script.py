@@ -180,7 +180,7 @@ _HTS_ONLY = {"CM", "CT", "DM", "DR", "DV", "IT", "JM"}
 
 
 def read_edit_script(path: StrPath, *, skip_continuous: bool = False) -> EditScript:
-    """With `skip_continuous`, a CQS line is an edit without arguments rather than an error."""
+    """Read HHEd's commands. With `skip_continuous`, a CQS line is an edit with no arguments."""
     scanner, edits = Scanner(path), []
     while scanner.more():
         line = scanner.line

@@ -125,7 +125,7 @@ class _Existing:
         return names - {CONTENTS} | {str(path.relative_to(self._folder)) for path in found}
 
     def _write_record(self, draft: Path, names: set[str], theirs: Collection[str]) -> None:
-        """A person's file stays theirs even if the draft has a copy, so it gets no checksum."""
+        """Record the draft's checksums. A person's file gets none, so that it stays theirs."""
         files = sorted(name for name in names if (draft / name).is_file())
         record = Record(draft, self._kind.command)
         lines = [record.line(n, "edited" if n in theirs else checksum(draft / n)) for n in files]
@@ -133,7 +133,7 @@ class _Existing:
 
 
 def _link_all_but(folder: Path, draft: Path, names: Iterable[str]) -> None:
-    """The files stay in `folder` too, in case of a crash."""
+    """Link the other files into the draft. They stay in `folder` too, in case of a crash."""
     replaced = {folder / name for name in names}
 
     def goes(path: Path) -> bool:

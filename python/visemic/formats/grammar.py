@@ -155,7 +155,10 @@ class _Parser:
         return [name] if name else []
 
     def _context_loop(self, expression: Expression) -> _Parsed:
-        """In `a-b+c`, each part is a word or a variable. A variable `b` gives bare words."""
+        """Build a loop of `a-b+c`, whose parts are words or variables.
+
+        A variable `b` gives bare words.
+        """
         items = []
         for name in self._listed(expression):
             left, centre, right = Context.of(name)

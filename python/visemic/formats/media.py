@@ -85,7 +85,7 @@ def sound_blocks(file: BinaryIO) -> Iterator[Block]:
 
 
 def _sound_tracks(container: InputContainer) -> list[av.AudioStream]:
-    """Newer phones put a spatial track, for which there is no decoder, before the ordinary one."""
+    """Return the tracks that have a decoder. Newer phones put a spatial one without it first."""
     tracks = container.streams.audio
     return [track for track in tracks if track.codec_context is not None and track.rate]
 

@@ -73,7 +73,7 @@ class MlfIndex:
         self._next = 0
 
     def find(self, name: str) -> LabelText | None:
-        """As in HTK, the entry after the last one found is tried first, then all from the top."""
+        """Find an entry. As in HTK, try the one after the last found, then all from the top."""
         if self._next < len(self.entries) and (found := self._try(self._next, name)):
             return found
         prefixes, suffixes = self._by_fixed_text

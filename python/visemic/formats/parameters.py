@@ -59,7 +59,7 @@ class Header(NamedTuple):
         return HEADER_BYTES + self.rows * self.frame_bytes + 2 * self.kind.has("K")
 
     def counting_values(self) -> Header:
-        """Merlin's writer counts values instead of frames, and HTK reads to the end of the file."""
+        """Take the count as one of values, as Merlin writes it. HTK reads to the file's end."""
         rows, rest = divmod(self.rows, self.width)
         return self if rest or self.holds_codes else self._replace(rows=rows)
 

@@ -24,7 +24,7 @@ _OWN_COLUMN = re.compile(r"time|(outer\d\d|inner\d\d|teeth_upper|teeth_lower)_[x
 
 
 def read_points(path: StrPath) -> Motion:
-    """Cells are separated by commas, semicolons or tabs. An empty cell or `nan` is a lost value."""
+    """Read cells separated by commas, semicolons or tabs. An empty cell or `nan` is lost."""
     with in_file(path):
         return _motion(Table.read(path))
 
@@ -80,7 +80,7 @@ def check_times(times: Doubles, rows: list[Row]) -> None:
 
 
 def as_text_cell(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
+    """Mark a name that starts like a formula as text, so that a spreadsheet does not run it."""
     return f"'{name}" if name.startswith(_FORMULA_STARTS) else name
 
 

@@ -61,13 +61,13 @@ def read_model(folder: Path) -> SphinxModel:
 
 
 def _floats(path: Path, integers: int) -> Floats:
-    """After a text header come some integers, of which the last counts the values."""
+    """Read the values after a text header and some integers, of which the last counts them."""
     body = read_bytes(path).partition(b"endhdr\n")[2]
     return np.frombuffer(body, "<f4", np.frombuffer(body, "<i4", integers)[-1], 4 * integers)
 
 
 def _definitions(data: bytes) -> tuple[list[str], NDArray[Any], NDArray[np.uint16]]:
-    """The file opens with a description of its own layout."""
+    """Read the model definitions, which open with a description of their own layout."""
     place = 12 + struct.unpack_from("<i", data, 8)[0]
     phones, models, *_, sequences, _, tree_nodes, _ = struct.unpack_from("<10i", data, place)
     names = data[place + 40 :].split(b"\0", phones)[:phones]

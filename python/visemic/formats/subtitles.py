@@ -31,7 +31,7 @@ def parse_cues(text: str) -> list[dict[str, str]]:
 
 
 def _drop_repeats(cues: list[list[str]]) -> None:
-    """Automatic captions scroll, so each cue starts with the last line of the one before."""
+    """Drop the line that each cue repeats from the one before, as scrolling captions do."""
     last = list[str]()
     for lines in cues:
         if lines[:1] == last:

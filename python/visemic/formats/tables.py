@@ -142,7 +142,7 @@ class Table(NamedTuple):
             yield between.join([cell or "nan" for cell in cells] if "" in cells else cells)
 
     def _cell_by_cell(self, is_required: Callable[[str], object]) -> dict[str, Doubles]:
-        """This is slow, but takes more forms and can say what is wrong."""
+        """Convert each cell alone, which is slow but takes more forms and names a fault."""
         columns = {}
         every_row = list(map(self._data_cells, self.rows))
         mark = _decimal_mark(self.rows, every_row)
@@ -166,7 +166,7 @@ class Table(NamedTuple):
 
 
 def _decimal_mark(rows: list[Row], cells: list[list[str]]) -> str:
-    """A file that has both 1,5 and 1.250 may mean either mark to group thousands."""
+    """Find the decimal mark. With both 1,5 and 1.250, either might group thousands."""
     first: dict[str, tuple[int, str]] = {}
     for row, own in zip(rows, cells, strict=True):
         if any(mark not in first and mark in "".join(own) for mark in ".,"):

@@ -83,7 +83,7 @@ def _named(table: Table, time_column: str | None) -> Table:
 
 
 def _padded(table: Table) -> Table:
-    """A Live Link row that counts no shapes, because the face was lost, may end at the count."""
+    """Fill out the Live Link rows that end at a count of 0 shapes, where the face was lost."""
     if table.names[1] != "blendshapecount":
         return table
     padding = table.separator * (len(table.names) - 2)
@@ -108,7 +108,7 @@ def _one_face(table: Table, face: int | None) -> Table:
 
 
 def _without_empty(numbers: Columns, reporter: Reporter) -> Columns:
-    """A channel that was never recorded would make every frame count as lost."""
+    """Drop channels that were never recorded, which would make every frame count as lost."""
     if empty := [name for name, values in numbers.items() if not np.isfinite(values).any()]:
         reporter.notice(f"left out the empty columns {listing(empty, 10)}")
     return {name: values for name, values in numbers.items() if name not in empty}
@@ -122,7 +122,7 @@ def _lost(numbers: Columns, count: int) -> Mask:
 
 
 def _channels(numbers: Columns, patterns: Sequence[str]) -> Columns:
-    """OpenFace's x_0 to y_67 are pixels; X_0 and the like, in capitals, are millimetres."""
+    """Choose the channels. OpenFace's x_0 to y_67 are pixels, and X_0 and so on millimetres."""
     found = {n: v for n, v in numbers.items() if not is_clock(n) and n not in _BOOKKEEPING}
     sources = [f"{axis}_{point}" for point in landmarks.KEPT for axis in "xy"]
     if not patterns and "x_68" not in found and found.keys() >= set(sources):

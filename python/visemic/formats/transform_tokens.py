@@ -133,7 +133,7 @@ class Tokens:
         return self.integer(0, 32767, 2)
 
     def _binary(self, size: int) -> int:
-        """NATURALWRITEORDER makes files little-endian, which shows in the first small count."""
+        """Read an integer. The first small count shows whether the file is little-endian."""
         data = self._bytes(size)
         big, little = int.from_bytes(data, "big"), int.from_bytes(data, "little")
         if not self._order and big != little:

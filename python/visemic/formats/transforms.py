@@ -206,7 +206,7 @@ class Parser:
         return BaseClasses(name, members, mask, widths)
 
     def _members(self) -> Components | ItemList:
-        """Lists that name every component are long, and are read in bulk."""
+        """Read an item list, in bulk if it is a long one that names every component."""
         text = decode(self.tokens.take(_ITEM_LIST, "an item list in braces")[0]).strip()
         found = _COMPONENT.findall(text)
         if _COMPONENT.sub("", text) == "{" + "," * (len(found) - 1) + "}":

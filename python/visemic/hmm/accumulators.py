@@ -75,7 +75,7 @@ class Accumulators:
         return sum(map(len, self.arrays()))
 
     def __sizeof__(self) -> int:
-        """Dask asks, to decide what to move and what to put on disk."""
+        """Tell Dask the size, by which it decides what to move and what to put on disk."""
         return sum(array.nbytes for array in self.arrays())
 
     def __add__(self, other: Accumulators) -> Accumulators:

@@ -64,7 +64,7 @@ def word_indices(table: LabelTable, words: list[str]) -> Indices:
 
 
 def count_occurrences(table: LabelTable, ids: Indices, size: int) -> Offsets:
-    """Every sequence that is not empty counts as having its start and end word."""
+    """Count each word. Every sequence that is not empty counts as having a start and an end."""
     rows = table.alternative_rows
     filled = np.diff(rows) > 0
     counts = np.bincount(ids, minlength=size + 1)[:size]
@@ -74,7 +74,7 @@ def count_occurrences(table: LabelTable, ids: Indices, size: int) -> Offsets:
 
 
 def count_bigrams(table: LabelTable, known: Iterable[str], ends: tuple[str, str]) -> BigramCounts:
-    """As in HTK, pairs look past a start or end word in the middle of a sequence."""
+    """Count pairs of words. As in HTK, they look past a start or end word in the middle."""
     words = vocabulary(known, ends)
     size, end = len(words), len(words) - 1
     ids, rows = word_indices(table, words), table.alternative_rows

@@ -124,7 +124,7 @@ class _Builder:
         return whole
 
     def network(self) -> Network:
-        """Nodes with the same followers reach them through a null node, if that saves arcs."""
+        """Finish the network. Nodes with the same followers share a null node to save arcs."""
         numbers: dict[tuple[int, ...], int] = {}
         sources = sorted(self.next_groups)
         keys = map(tuple, map(self.next_groups.__getitem__, sources))
@@ -173,7 +173,7 @@ def _ragged(rows: Sequence[Sequence[int]]) -> Ragged[np.int32]:
 def grammar_network(
     expression: Expression, first: str | None = None, last: str | None = None
 ) -> Network:
-    """All the words that can follow a word are equally likely."""
+    """Build the network, in which all the words that can follow a word are equally likely."""
     builder = _Builder()
     start = builder.node(first)
     edges = builder.add(expression)

@@ -108,7 +108,7 @@ def _hint(question: Question, index: NameIndex) -> str:
 
 
 def _idle_patterns(questions: Sequence[Question], index: NameIndex) -> Iterator[Finding]:
-    """A pattern that matches nothing is harmless in itself, but is often a misspelt phone."""
+    """Find the patterns that match nothing. They are harmless, but often misspell a phone."""
     lines: dict[str, int | None] = {}
     for question in questions:
         lines |= {pattern: question.line for pattern in question.patterns if pattern not in lines}

@@ -128,7 +128,7 @@ class TransformPass(Pass):
         return total / frames
 
     def _by_speaker(self, files: Sequence[DataFile]) -> list[list[DataFile]]:
-        """A speaker's files need not be next to each other."""
+        """Group the files by speaker, even if a speaker's files are not next to each other."""
         paths = [
             new.path(new.one_file or new.naming.transform_for(files[0].name))
             for new in self._wanted.values()

@@ -62,7 +62,7 @@ class TargetFormat(NamedTuple):
 
     @staticmethod
     def configured(config: Config, name: str | None = None) -> TargetFormat:
-        """`name` is HTK's -O, which overrides TARGETFORMAT."""
+        """Read the target's settings. `name` is HTK's -O, which overrides TARGETFORMAT."""
         name = (name or config.text("TARGETFORMAT", "HTK")).upper()
         if name not in ("HTK", "NOHEAD"):
             cause = f"writing the format {name} is not supported"

@@ -143,7 +143,7 @@ class DictionaryEditor:
         return phones
 
     def _with_contexts(self, phones: LabelTable, command: LineCommand) -> LabelTable:
-        """The outer boundaries stand in for the given contexts while they are added."""
+        """Add contexts. The outer boundaries stand in for the given ones meanwhile."""
         outer = outer_boundaries(phones, self.boundary)
         for rows, name in zip(outer, command.arguments[:1] + command.arguments[-1:], strict=False):
             phones = edits.assigned(phones, rows, name)
@@ -191,7 +191,7 @@ def _renaming(command: LineCommand) -> Callable[[str], str]:
 
 
 def _with_case(entries: Entries, change: Callable[[bytes], bytes]) -> Entries:
-    """Only the stretch that holds these words is copied, or each use would double the texts."""
+    """Change the words' case. Only their stretch is copied, or each use would double `texts`."""
     texts, words = entries.texts, entries.words
     if not len(words):
         return entries
@@ -202,7 +202,7 @@ def _with_case(entries: Entries, change: Callable[[bytes], bytes]) -> Entries:
 
 
 def _with_word(entries: Entries, word: str, rows: Offsets) -> Entries:
-    """An output symbol that was the old word changes with it."""
+    """Replace the word in some rows, and any output symbol that was the old word."""
     words, outputs = entries.words.copy(), entries.outputs.copy()
     spelt = rows[outputs[rows] >= 0]
     old_words, symbols = ranks(entries.texts, np.hstack([words[spelt], outputs[spelt]])).reshape(
@@ -213,7 +213,7 @@ def _with_word(entries: Entries, word: str, rows: Offsets) -> Entries:
 
 
 def _with_silences(entries: Entries, silences: list[str], boundary: str) -> Entries:
-    """As in HTK, the copies with the later silences follow a word's originals in reverse."""
+    """Append silences. As in HTK, copies with the later ones follow the originals in reverse."""
     count, extra = len(entries.words), len(silences) - 1
     chosen = np.zeros(count, int)
     if extra:

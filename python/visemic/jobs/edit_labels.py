@@ -170,7 +170,7 @@ class LabelEditor:
                 self.table = self.table.absorbing(keep) if absorb else self.table.where(keep)
 
     def _change(self, block: list[LineCommand]) -> None:
-        """Every command of a block sees the labels as they were before it."""
+        """Run a block of CH and FI commands, each on the labels as they were before it."""
 
         def edit(before: LabelTable) -> tuple[LabelTable, None]:
             after = before
@@ -262,7 +262,7 @@ def _level_in(command: LineCommand) -> int:
 
 
 def _wrapped(table: LabelTable, first: str, last: str) -> LabelTable:
-    """An empty sequence stays empty."""
+    """Put a label at each end of every sequence that is not empty."""
     filled = np.flatnonzero(np.diff(table.alternative_rows))
     for name, at_end in ((first, 0), (last, 1)):
         before = table.alternative_rows[filled + at_end]

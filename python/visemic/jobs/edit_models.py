@@ -77,7 +77,7 @@ def edit_models(
     settings: EditSettings = _DEFAULTS,
     reporter: Reporter = SILENT,
 ) -> ModelSet:
-    """Nothing is written, by the script's commands either, unless everything succeeds.
+    """Run a script on the models and save them. Nothing is written unless all of it succeeds.
 
     A script with CM or CT saves the models only if `destination` names a place for them, and one
     with RC only if it names a file.

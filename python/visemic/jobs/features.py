@@ -115,7 +115,7 @@ class FeatureLoader:
         return read_ahead(self._batches(files, lambda _, size: size >= batch_bytes))
 
     def batches_for_threads(self, files: Iterable[DataFile]) -> Iterator[Batch]:
-        """The same, in lists that keep every thread busy when each takes whole files."""
+        """Yield the files in lists that keep every thread busy when each takes whole files."""
         threads = thread_count()
 
         def is_full(count: int, size: int) -> bool:

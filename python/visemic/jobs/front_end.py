@@ -48,7 +48,7 @@ class FrontEnd:
         return self.target_kind.base not in ("ANON", "WAVEFORM")
 
     def convert(self, source: Features, name: str = "", more: Iterable[Samples] = ()) -> Features:
-        """`name` is the data file's, from which the masks take the speaker.
+        """Convert to the target kind. The masks take the speaker from the file's `name`.
 
         `more` is the rest of a waveform that is to be analysed.
         """

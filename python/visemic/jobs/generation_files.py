@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     has_durations: bool
 
     def encoded(self, frames: Floats, extension: str) -> memoryview | Iterable[memoryview]:
-        """A long utterance is converted as it is written, so that it is not held twice."""
+        """Encode frames. A long utterance comes in pieces, so that it is not held twice."""
         if not all_finite(frames):
             raise ValueError("a generated value is too large for a float")
         if frames.size <= _VALUES_AT_ONCE:
@@ -64,7 +64,7 @@ class GeneratedFiles:
     def write(
         self, generator: Generator, scripts: list[Script], processes: int, reporter: Reporter
     ) -> None:
-        """With more than one process, the names must differ and no utterance may fail to align."""
+        """Generate and write. With several processes, names must differ and all must align."""
         numbers = self._firsts[:-1] // (FRAMES_IN_BATCH * generator.threads)
         batches = list(pairwise(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)).tolist()))
         extensions = [*self._layout.lines, *["dur"] * self._layout.has_durations]

@@ -117,7 +117,7 @@ class Pass:
         return theirs
 
     def _shard(self, data: TrainingData) -> _Shard:
-        """A worker runs this on its own copy of the pass."""
+        """Add up one shard, on a worker's own copy of the pass."""
         self._reporter = recorder = Recorder(self._reporter.tracing)
         failures = self._add_up(data)
         return _Shard(self.sums, failures, recorder.messages)
@@ -188,7 +188,7 @@ class Pass:
             )
 
     def _count_durations(self, transcripts: Transcripts, models: ModelSet) -> None:
-        """Durations are measured with no posterior dropped, which takes a pass of its own."""
+        """Measure durations with no posterior dropped, which takes a pass of its own."""
         options = self._settings.trellis._replace(posterior_limit=NO_LIMIT, count_durations=True)
         for aligned in transcripts.attempt(Trellis(models, options), [], SILENT):
             rows = transcripts.models[aligned.rows.values]
@@ -287,7 +287,7 @@ class Pass:
 
 
 def _gaps_in_numbering(paths: Sequence[str]) -> list[str]:
-    """A shard that was killed leaves no file, so only its number can give it away."""
+    """Return the missing shards' numbers, since a shard that was killed leaves no file."""
     found = (re.fullmatch(r"HER(\d{1,6})(\.hmm)?\.acc", os.path.basename(path)) for path in paths)
     given = {int(match[1]) for match in found if match}
     return [str(shard) for shard in range(1, max(given, default=0)) if shard not in given]

@@ -75,7 +75,7 @@ class LabelStatistics:
             yield f"{name:>12} {count:8}"
 
     def duration_report(self) -> Iterator[str]:
-        """Durations are in milliseconds, over the labels that have both times."""
+        """Yield the table of durations in milliseconds, over the labels with both times."""
         table, size = self.table, len(self.words) + 1
         timed = np.flatnonzero((table.starts >= 0) & (table.ends >= 0))
         ids = bigram.word_indices(table, self.words)[timed]

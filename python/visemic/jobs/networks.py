@@ -29,7 +29,7 @@ class BuildSettings(NamedTuple):
 def build_network(
     word_list: StrPath, settings: BuildSettings, reporter: Reporter = SILENT
 ) -> Network:
-    """The word list may be a dictionary. It must hold every word of the model."""
+    """Build a network. The word list, or a dictionary, must hold every word of the model."""
     words = list(read_dictionary(word_list, reporter))
     if settings.model is None:
         if not words:

@@ -101,7 +101,7 @@ def view_trees(
 
 
 def _check_context(context: str, forest: Forest, path: StrPath, reporter: Reporter) -> None:
-    """A name that the trees know nothing of would answer no to everything, and reach a leaf."""
+    """Check the name: one that the trees know nothing of would reach a leaf by answering no."""
     patterns = [pattern for question in forest.questions.values() for pattern in question.patterns]
     bases = {tree.base for tree in forest.trees}
     if base_phone(context) not in bases and not any(matches(p, context) for p in patterns):

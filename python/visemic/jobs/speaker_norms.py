@@ -63,7 +63,7 @@ class SpeakerNorms:
     def _vector(
         self, path: str, keyword: str, kind: Kind, size: int, leading: bool = False
     ) -> Floats:
-        """With `leading`, the vector may go on to cover differences."""
+        """Read and check a vector. With `leading`, it may go on to cover differences."""
         vector, stated = self._read(path, keyword)
         ignored = "DATNZ" if leading else "N"
         fits = len(vector) >= size if leading else len(vector) == size

@@ -66,7 +66,7 @@ def in_context(table: LabelTable, left: Test, centre: Test, right: Test) -> Offs
 
 
 def _edges(table: LabelTable) -> Mask:
-    """For each row and one more, whether a sequence starts or ends just before it."""
+    """Tell, for each row and one more, whether a sequence starts or ends just before it."""
     edges = np.zeros(len(table.ids[0]) + 1, bool)
     edges[table.alternative_rows] = True
     return edges

@@ -64,7 +64,7 @@ def align_labels(
     nist: bool = False,
     keep_steps: bool = False,
 ) -> Alignments:
-    """A substitution costs 10 and a gap 7; or 4 and 3 with `nist`."""
+    """Align each pair. A substitution costs 10 and a gap 7; or 4 and 3 with `nist`."""
     if (references.lengths * recognised.lengths).max(initial=0) > MAX_CELLS:
         cause = f"a pair of transcriptions needs over {MAX_CELLS} comparisons"
         raise HtkError(3332, cause, remedy="Split it into shorter ones.")

@@ -98,7 +98,7 @@ def _normaliser(x: Floats) -> Floats:
 
 
 def rectifier(x: Floats, dropout: float, random: np.random.Generator | None) -> Step:
-    """`rectify`, and drop units if `random`."""
+    """Apply `rectify`, and drop units if `random` is given."""
     channels, scale = x.shape[2], _normaliser(x)
     passed, gain = x > 0, scale
     if random and dropout:

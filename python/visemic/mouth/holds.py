@@ -26,7 +26,7 @@ def held_shapes(scores: Doubles, hold: int, last: int) -> list[tuple[int, int]]:
 
 
 def _entries(totals: Doubles, hold: int) -> Doubles:
-    """For each frame and shape: of the runs begun by then, the best score less the shape's total.
+    """Return, by frame and shape, the best score of the runs begun, less the shape's total.
 
     No run can begin and end within `hold` frames, so that many are worked at once.
     """

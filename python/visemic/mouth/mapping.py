@@ -97,7 +97,7 @@ class ShapeMapping(NamedTuple):
         return curves | {name: unclaimed * pose for name, pose in lips.poses.items()}
 
     def _check_listed(self, phones: Sequence[Phone]) -> None:
-        """Shapes that ignore the motion must account for every phone."""
+        """Refuse shapes that ignore the motion and do not account for every phone."""
         spoken = self._spellings({phone.name for phone in phones if not phone.silent}).values()
         if missing := sorted(set(spoken) - self.sources):
             cause = f"no shape has the phones {listing(missing)}"

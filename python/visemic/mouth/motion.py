@@ -78,7 +78,7 @@ def frame_times(duration: float, rate: float) -> Doubles:
 
 
 def interpolate(wanted: Doubles, times: Doubles, values: Doubles) -> Doubles:
-    """`np.interp` for all the columns of `values` at once."""
+    """Apply `np.interp` to all the columns of `values` at once."""
     place = np.interp(wanted, times, np.arange(len(times)))
     before = place.astype(int)
     after = np.minimum(before + 1, len(times) - 1)

@@ -25,7 +25,7 @@ _SETTLING = 0.2
 
 
 def retouched(animation: Animation) -> Animation:
-    """Channels that are not lips stay as they are."""
+    """Complete the lips' contacts and rounding. Channels that are not lips stay as they are."""
     layout = LipLayout.of(animation.motion.columns)
     if layout is None:
         return animation
@@ -77,7 +77,7 @@ def shut(lips: Doubles, layout: LipLayout) -> Doubles:
 def _closed_spans(
     phones: Sequence[Phone], times: Doubles, gap: Doubles
 ) -> Iterator[tuple[float, float]]:
-    """A p, b or m shuts the frame on which the lips already come closest."""
+    """Yield when the lips are shut: in pauses, and where they come closest in a p, b or m."""
     for number, (name, start, end) in enumerate(phones):
         if plain_name(name) in PRESSED:
             first = min(int(np.searchsorted(times, start - _PARTING / 3)), len(times) - 1)

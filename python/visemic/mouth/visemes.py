@@ -20,7 +20,7 @@ class VisemeTable(NamedTuple):
         return self.by_phone[SILENCE]
 
     def viseme(self, phone: str) -> str | None:
-        """An exact entry wins; otherwise letter case and a stress digit are ignored."""
+        """Return a phone's viseme, ignoring case and stress unless it has an exact entry."""
         return self.by_phone.get(phone) or self.by_phone.get(plain_name(phone))
 
     def visemes(self, phones: Iterable[str]) -> list[str]:

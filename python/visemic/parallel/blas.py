@@ -18,7 +18,7 @@ _controller = cache(ThreadpoolController)
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """The matrices are too small to share among threads, and sharing could change the rounding."""
+    """Keep BLAS on one thread: the matrices are small, and sharing could change the rounding."""
     libraries = _controller().select(user_api="blas")
     # After a fork, any setting makes OpenBLAS start its threads again, and they spin for a while.
     if all(library["num_threads"] == 1 for library in libraries.info()):

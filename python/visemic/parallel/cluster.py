@@ -59,7 +59,7 @@ class Cluster:
             yield pending.popleft().result()
 
     def map_small(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """The same for items that are too quick to be worth sending one at a time."""
+        """Give `map(task, items)`, for items too quick to be worth sending one at a time."""
         return chain.from_iterable(self.map(partial(_each, task), self.shards(items)))
 
     def merged(
@@ -88,14 +88,14 @@ class Cluster:
         return result
 
     def _make_room(self, unmerged: deque[Any], for_each_worker: int) -> None:
-        """Workers may come and go, so they are counted again whenever the number matters."""
+        """Wait until few enough results are unmerged. Workers come and go, so count them."""
         while len(unmerged) > for_each_worker and len(unmerged) > for_each_worker * len(
             self._client.nthreads()
         ):
             unmerged.popleft().result()
 
     def _submitter(self, task: Callable[[Item], Any]) -> Callable[[Item], Any]:
-        """The task holds the models, and goes once. Scattered, it would die with its worker.
+        """Send the task with its models once. Scattered, it would die with its worker.
 
         Arguments go as bytes, since Dask would search tuples and lists for tasks of its own.
         """
@@ -130,7 +130,7 @@ def connected(address: str, reporter: Reporter) -> Iterator[Cluster]:
 
 
 def _run(item: bytes, task: bytes, folder: str, version: str) -> Any:
-    """Paths are relative to the caller's folder. A process has one, so its tasks take turns."""
+    """Run a task in the caller's folder. A process has one folder, so its tasks take turns."""
     if version != __version__:
         cause, remedy = f"a worker has visemic {__version__}", f"Install {version} there."
         raise HtkError(5, cause, remedy=remedy)

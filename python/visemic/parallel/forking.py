@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 
 def can_fork() -> bool:
-    """A fork would inherit the locks of other threads, and macOS's BLAS does not survive one."""
+    """Tell whether forking is safe: it copies other threads' locks, and breaks macOS's BLAS."""
     return sys.platform == "linux" and threading.active_count() == 1
 
 

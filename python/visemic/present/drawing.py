@@ -138,7 +138,7 @@ def _interior(canvas: Canvas, top: Doubles, bottom: Doubles, edges: Doubles) -> 
 
 
 def _row(canvas: Canvas, edge: float, direction: int, widths: list[int], light: int) -> None:
-    """Teeth are boxes with rounded corners, which grow from their biting edge in `direction`."""
+    """Draw teeth as rounded boxes, which grow from their biting edge in `direction`."""
     ends, grown = np.cumsum(widths), edge + 220 * direction
     part = canvas.within(-ends[-1], min(edge, grown) - 25, ends[-1], max(edge, grown))
     tooth = ends.searchsorted(np.abs(part.x))

@@ -142,7 +142,7 @@ def _complexion(u: Doubles, v: Doubles, ring: Doubles) -> Doubles:
 
 
 def _teeth(pose: Pose) -> list[Sheet]:
-    """Rounded lips cover the teeth, so pucker draws them out of sight."""
+    """Make the teeth. Rounded lips cover them, so pucker draws them out of sight."""
     level, front = _on_head(np.zeros(1), np.zeros(1), 0)[0, 1:]
     hidden = 0.095 * pose.pucker
     rows = [
@@ -163,7 +163,7 @@ def _brows() -> list[Sheet]:
 
 
 def _hair() -> Sheet:
-    """Rings run from the crown to a hairline that is high at the parting and low at the nape."""
+    """Make rings from the crown to a hairline that is high at the parting and low at the nape."""
     cos, sin = _circle(128)
     turn = np.arctan2(sin, cos)
     turns = [-2, -1.6, -1.25, -0.9, -0.3, 0.25, 0.42, 0.6, 0.95, 1.25, 1.6, 2]
@@ -178,7 +178,7 @@ def _hair() -> Sheet:
 
 
 def _skull(directions: Doubles) -> Doubles:
-    """An egg, narrower at the jaw, with the chin brought forward."""
+    """Make an egg, narrower at the jaw, with the chin brought forward."""
     x, y, z = np.moveaxis(directions, -1, 0)
     low = ease(-y)
     return np.stack(
@@ -205,7 +205,7 @@ def _dome(
     rise: float = 0.014,
     bend: float = 0,
 ) -> Sheet:
-    """An oval that lies on the skin, kept level by undoing the slant of places off the midline."""
+    """Make an oval on the skin, kept level by undoing the slant of places off the midline."""
     cos, sin = _circle(32)
     reach = np.array([0.01, 0.35, 0.65, 0.88, 1, 1.001])[:, None]
     across = radii[0] * reach * cos
@@ -218,7 +218,7 @@ def _dome(
 def _ball(
     centre: tuple[float, ...], radii: tuple[float, ...], colour: str, roundness: float = 1
 ) -> Sheet:
-    """An ellipsoid, or with less `roundness` a box with soft edges."""
+    """Make an ellipsoid, or with less `roundness` a box with soft edges."""
     cos, sin = _circle(16)
     down = np.linspace(0.001, np.pi - 0.001, 9)[:, None]
     unit = np.stack([np.sin(down) * sin, np.cos(down) + 0 * cos, np.sin(down) * cos], axis=-1)
@@ -226,7 +226,7 @@ def _ball(
 
 
 def _turned(heights: list[float], radii: list[float], depth: float, colour: str) -> Sheet:
-    """A shape turned about the neck; beyond the neck's own radius it is flattened to `depth`."""
+    """Turn a shape about the neck. Beyond the neck's own radius it is flattened to `depth`."""
     cos, sin = _circle(40)
     y, radius = np.array(heights)[:, None], np.array(radii)[:, None]
     thick = radius - (1 - depth) * 1.5 * (radius - 0.42).clip(0)

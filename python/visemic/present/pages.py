@@ -27,7 +27,7 @@ class ReportFiles(NamedTuple):
 
 
 def number(value: float | None, sign: str = "") -> str:
-    """Three decimals, or two digits for a value that would all but vanish in them."""
+    """Print three decimals, or two digits for a value that would all but vanish in them."""
     if value is None:
         return "-"
     return format(value, f"{sign}#.2g" if 1e-12 < abs(value) < 0.01 else f"{sign}z.3f")

@@ -94,6 +94,6 @@ def speech_data(animation: Animation) -> dict[str, Any]:
 
 
 def sound_uri(sound: Sound) -> str:
-    """Every browser plays and seeks WAV, whatever the file was."""
+    """Embed the sound as WAV, which every browser plays and seeks."""
     samples = waveform_of(sound).samples(SOUND_RATE)
     return f"data:audio/wav;base64,{base64.b64encode(wav_bytes(samples, SOUND_RATE)).decode()}"

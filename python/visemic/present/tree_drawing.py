@@ -179,7 +179,7 @@ def _middle(box: _Box) -> float:
 
 
 def _edge(layout: _Layout, parent: _Box, box: _Box) -> str:
-    """The line is thicker for more frames."""
+    """Draw the line to a node, thicker for more frames."""
     totals, taken, y = layout.view.totals, box.branch in layout.taken, _middle(parent)
     share = 0.1 if totals is None else totals[box.branch, 0] / (totals[_ROOT, 0] or 1)
     if box.row == parent.row:

@@ -30,7 +30,7 @@ def lifter_weights(settings: CepstrumSettings, size: int) -> Doubles:
 
 
 def mfcc(log_channels: Floats, settings: CepstrumSettings, with_c0: bool) -> Floats:
-    """c[i] = sqrt(2 / N) * sum over channels j of log_channels[j] cos(pi i (j + 1/2) / N)."""
+    """Return c[i] = sqrt(2 / N) * sum over j of log_channels[j] cos(pi i (j + 1/2) / N)."""
     cepstra = log_channels @ _cosine_transform(log_channels.shape[1], settings)
     return cepstra if with_c0 else cepstra[:, :-1]
 
@@ -60,7 +60,7 @@ def plp(channels: Floats, centres: Doubles, settings: CepstrumSettings, with_c0:
 
 @lru_cache(maxsize=8)
 def _loudness_to_lags(channels: int, order: int) -> Doubles:
-    """The inverse DFT of a symmetric spectrum that repeats the end channels at 0 and pi."""
+    """Return the inverse DFT of a symmetric spectrum that repeats its end channels at 0 and pi."""
     cosines = np.cos(np.outer(np.linspace(0, np.pi, channels + 2), np.arange(order + 1)))
     weights = 2 * cosines[1:-1]
     weights[0] += cosines[0]

@@ -126,7 +126,7 @@ class _Analyser:
         self.bands = indices(used.argmax(1)), indices(used.shape[1] - used[:, ::-1].argmax(1))
 
     def statics(self, blocks: Iterator[Samples]) -> Floats:
-        """Frames that straddle two blocks are made with the second."""
+        """Code the blocks. Frames that straddle two of them are made with the second."""
         samples = next(blocks)
         parts, used = [self._analysed(samples)], 0
         for block in blocks:
@@ -140,7 +140,7 @@ class _Analyser:
         return frames
 
     def _analysed(self, samples: Samples) -> Floats:
-        """The energy is not yet a logarithm."""
+        """Return each frame's coefficients, and any energy before its logarithm is taken."""
         is_raw = self.settings.energy.raw
         sums, energies = kernels.filter_spectra(
             self.framer, samples, self.weights, *self.bands, self.power, is_raw, thread_count()

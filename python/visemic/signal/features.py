@@ -35,7 +35,7 @@ def empty_frames(count: int, width: int) -> Floats:
 
 
 def all_finite(frames: Floats) -> bool:
-    """Unlike `np.isfinite`, this needs no array of flags."""
+    """Tell whether every value is finite, without the array of flags that `np.isfinite` makes."""
     return kernels.all_finite(frames)
 
 

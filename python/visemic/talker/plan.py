@@ -21,7 +21,7 @@ class Plan(NamedTuple):
 
     @staticmethod
     def of(document: Mapping[str, Any], changes: Mapping[str, Any] | None = None) -> Plan:
-        """`document` is a settings file's content; `changes` have bare names, and override it."""
+        """Combine a settings file's content with `changes`, whose bare names override it."""
         changes = changes or {}
         tables = {name: value for name, value in document.items() if isinstance(value, dict)}
         top = {name: value for name, value in document.items() if name not in tables}

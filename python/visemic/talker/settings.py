@@ -80,7 +80,7 @@ def format_settings(general: General, sections: Mapping[str, Section]) -> str:
 
 
 def is_cut_short(path: StrPath) -> bool:
-    """Settings that were cut off would take their defaults without a word."""
+    """Tell whether the file lost its end, whose settings would silently take their defaults."""
     text = read_text(path)
     return _FIRST_LINE in text and _LAST_LINE not in text
 

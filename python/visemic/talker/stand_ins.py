@@ -82,7 +82,7 @@ def _shared_classes(first: str, second: str) -> int:
 
 
 def read_stand_ins(folder: Path) -> dict[str, list[str]]:
-    """Each line has a phone, then the phones that share its time; `>` is the phone after it."""
+    """Read lines of a phone, then the phones that share its time; `>` is the phone after it."""
     path, table = folder / STAND_INS, dict[str, list[str]]()
 
     def add(line: str) -> None:

@@ -176,7 +176,7 @@ def working_in(place: Path, cluster: Cluster | None, fresh: bool) -> Iterator[Wo
 
 
 def _acquired(lock: IO[str]) -> bool:
-    """The forks of a training that was killed keep its lock until they next report to it."""
+    """Try for the lock a while, since a killed training's forks keep it until they report."""
     for _ in range(_LOCK_TRIES):
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -203,7 +203,7 @@ def _on_one_thread(task: Callable[[Item], Result], item: Item) -> Result:
 
 
 def _program() -> object:
-    """The package's own files stand for its version, so that an edited checkout counts as new."""
+    """Describe the program by its own files, so that an edited checkout counts as new."""
     folders = os.walk(Path(__file__).parents[1])
     files = (f"{folder}/{name}" for folder, _, names in folders for name in names)
     own = versions(sorted(file for file in files if "__pycache__" not in file))

@@ -41,7 +41,7 @@ class TransformOptions(ModelOptions):
     def transform_files(
         self, is_used: bool, places: list[str] | None, parent: list[str] | None, prefix: str = ""
     ) -> TransformFiles:
-        """The lists hold a folder and an extension, which may be empty, for each use of a flag."""
+        """Gather the flags. Each list has a folder and an extension (or "") for each use."""
         places, text = places or [], self.config.text
         extension = next(filter(None, places[1::2]), None)
         input_mask = text(f"{prefix}INXFORMMASK", self.mask)

@@ -107,7 +107,7 @@ def _take_files(connection: socket.socket) -> int:
 
 
 def _reopen_streams() -> None:
-    """Python chooses each stream's buffering by what kind of file it is."""
+    """Open the standard streams again, since Python buffers each by its kind of file."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         old = getattr(sys, name)
         by_line = old.line_buffering or old.write_through

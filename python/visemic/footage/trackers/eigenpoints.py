@@ -26,7 +26,7 @@ def _supports(usual: Points, random: np.random.Generator) -> list[Support]:
 
 
 def _regression(pixels: Floats, points: Floats) -> Floats:
-    """With components [F; P] of variances V, and pixel noise s: p = P (F'F + s / V)^-1 F' f."""
+    """Fit p = P (F'F + s / V)^-1 F' f, for components [F; P] of variances V and pixel noise s."""
     from scipy.linalg import eigh  # slow to import, and only training needs it
 
     gain = np.sqrt(_POINT_SHARE * ((pixels**2).sum() + 1e-6) / ((points**2).sum() + 1e-6))

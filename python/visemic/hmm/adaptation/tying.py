@@ -108,7 +108,7 @@ class Tying:
     def _from_tree(
         self, tree: RegressionTree, totals: Doubles
     ) -> Iterator[tuple[list[int], list[int]]]:
-        """A node's transform serves the classes below it that no deeper node serves."""
+        """Give each node's transform the classes below it that no deeper node serves."""
         order, pending = [], [1]
         while pending:
             order.append(pending.pop())

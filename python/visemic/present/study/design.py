@@ -76,7 +76,7 @@ def _drawn(
 
 
 def _stimulus(sentence: Sentence, contenders: Sequence[Contender], reporter: Reporter) -> Stimulus:
-    """Every version has the original's frame times, so that they differ only in their shapes."""
+    """Make every version at the original's frame times, so that only their shapes differ."""
     motions = {contender.label: contender.motion(sentence, reporter) for contender in contenders}
     motions[ORIGINAL] = sentence.tracked
     sound, seconds = sentence.recording.sound, sentence.recording.sound_duration

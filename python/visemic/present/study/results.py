@@ -74,7 +74,7 @@ class Results(NamedTuple):
 
 
 def two_tailed(successes: int, count: int) -> float:
-    """The exact binomial test against an even chance."""
+    """Return the p-value of the exact binomial test against an even chance."""
     return min(1.0, 2 * float(bdtr(min(successes, count - successes), count, 0.5)))
 
 

@@ -185,7 +185,7 @@ class _Checks:
         return Motion(mouth.columns, mouth.times[tracked], mouth.values[tracked])
 
     def _openings(self, inspections: list[Inspection]) -> Sequence[Opening]:
-        """Channels that are not contours open the mouth mainly along their first component."""
+        """Measure the opening or, for channels that are not contours, the first component."""
         mouths, layout = Lazy(self._tracked_mouth, inspections), LipLayout.of(self._columns)
         measure = layout.opening if layout else _first_component(mouths)
         return Lazy(lambda m: Opening(m.times - self._shared_offset, measure(m.values)), mouths)
@@ -203,7 +203,7 @@ def _lateness(offset: float) -> str:
 def _check_lost_frames(
     clip: Inspection, points: Motion, every_time: Doubles, longest_gap: float
 ) -> None:
-    """A frame is lost if it holds NaN, or if its row is missing."""
+    """Note the frames that are lost: those that hold NaN, or whose row is missing."""
     period, times = points.period, every_time[points.tracked]
     if len(times) < 3:
         clip.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)

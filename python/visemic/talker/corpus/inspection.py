@@ -116,7 +116,7 @@ def _inspect(recording: Recording, spill: Spill) -> Inspection:
 
 
 def _usable_points(points: Motion, mouth: Motion) -> Motion:
-    """Other landmarks are a bonus: one that is never tracked must not lose every frame."""
+    """Drop any other landmark that is never tracked, which would lose every frame."""
     seen = np.asarray(np.isfinite(points.values).any(axis=0))
     others = [name for name, ok in zip(points.columns, seen, strict=True) if ok]
     points = points.select(list(dict.fromkeys([*mouth.columns, *others])))

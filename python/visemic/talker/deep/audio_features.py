@@ -93,7 +93,7 @@ class AudioFeatures(NamedTuple):
 
 
 def _band_powers(samples: Floats, frames: int) -> Floats:
-    """Frame t is centred on time t / RATE."""
+    """Return the power in each mel band. Frame t is centred on time t / RATE."""
     padded = np.zeros((frames - 1) * _SOUND_RATE // RATE + _WINDOW, np.float32)
     kept = samples[: len(padded) - _WINDOW // 2]
     padded[_WINDOW // 2 :][: len(kept)] = kept

@@ -27,7 +27,7 @@ _PAUSE_SHARE = 0.3
 
 
 def frame_type(width: int, features: int) -> np.dtype[Any]:
-    """A frame of an example.
+    """Return the type of one frame of an example.
 
     `inputs` are an input encoder's row; `targets` the shape weights and their deltas, with a
     deviation of 1; `shares` how much it counts; and `phones` the phone to name, or -1.
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 
 
 def frame_shares(speech: Speech) -> Floats:
-    """Pauses count for less, since breaths open the mouth unannounced."""
+    """Weight the frames. Pauses count for less, since breaths open the mouth unannounced."""
     times = frame_times(speech.duration, RATE)
     shares = np.full(len(times), _PAUSE_SHARE if speech.phones else 1, np.float32)
     for phone in speech.phones:
@@ -58,7 +58,7 @@ def frame_shares(speech: Speech) -> Floats:
 
 
 def _spoken(examples: Records) -> Records:
-    """Joined, these spans have no pauses, lest a network learn that speech comes in bursts."""
+    """Return the spans without pauses, so that no network learns that speech comes in bursts."""
     pairs = zip(examples.spans[:, 0].tolist(), examples, strict=True)
     spans = (run + start for start, rows in pairs for run in true_runs(rows["shares"] == 1))
     return examples.over(np.fromiter(spans, (np.int64, 2)))

@@ -44,7 +44,7 @@ class PhoneFeatures(NamedTuple):
         return len(self.names) + len(self.visemes) + 3
 
     def spelling(self, phone: str) -> str:
-        """Case and stress are dropped only where the table drops them: in SAMPA, S is not s."""
+        """Drop case and stress, but only where the table does: in SAMPA, S is not s."""
         exact = phone in self.table.by_phone or plain_name(phone) not in self.table.by_phone
         return phone if exact else plain_name(phone)
 

@@ -94,7 +94,7 @@ class NetworkTrainer:
 def train_together(
     trainers: Sequence[NetworkTrainer], inputs: object, work: Work, reporter: Reporter
 ) -> list[Network]:
-    """Networks that an earlier run finished, with the same `inputs`, are not trained again."""
+    """Train the networks, except those that an earlier run finished with the same `inputs`."""
     named = {f"network-{number}": each for number, each in enumerate(trainers, 1)}
 
     def make(names: list[str]) -> Finished:

@@ -53,7 +53,7 @@ TRAINING = [
 
 
 def _write_corpus(corpus: Path) -> None:
-    """The tutorials use it too, so it has sound, and sentences to test on."""
+    """Write the corpus, with the sound and the test sentences that the tutorials need."""
     make_corpus(corpus, sound=True)
     names = sorted(path.stem for path in (corpus / "points").iterdir())
     make_folder(corpus / "lists")

@@ -124,7 +124,7 @@ def _cmu_entry(prefix: str) -> str:
 
 @cache
 def _cmu_lines() -> list[str]:
-    """Sorting them takes a quarter of the time that a table of the words would."""
+    """Return the sorted lines, which takes a quarter of the time that a table would."""
     return sorted(read_text(model_folder() / "cmudict-en-us.dict").splitlines())
 
 

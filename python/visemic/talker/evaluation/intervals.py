@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
     @staticmethod
     def of(draws: Doubles) -> Estimate:
-        """`draws` has an entry for each row of `resamplings`."""
+        """Find the value and its interval, given an entry for each row of `resamplings`."""
         if np.isnan(draws[0]):
             return Estimate(None)
         resampled = draws[1:][~np.isnan(draws[1:])]

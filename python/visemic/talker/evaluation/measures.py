@@ -68,7 +68,7 @@ def feature_tally(tracked: Motion, made: Motion, frames: Mask) -> Tally:
 
 
 def tally(sentence: Sentence, made: Motion, closed: float = CLOSED_PX) -> Tally:
-    """`made` has the sentence's frames. Pairs hold the tracked sums first, then the generated."""
+    """Sum over the sentence's frames. Pairs hold the tracked sums first, then those of `made`."""
     frames, motions = sentence.scored, (sentence.tracked, made)
     both = np.array([np.column_stack(list(signals(motion).values())) for motion in motions])
     scored = both[:, frames]

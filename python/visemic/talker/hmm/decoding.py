@@ -61,7 +61,7 @@ class PhoneDecoder:
         return self._align(Network.of([None, "all", None], [(0, 1, 0), (1, 2, 0)]), lexicon, frames)
 
     def align_words(self, words: Sequence[Word], frames: Floats) -> list[DecodedPhone] | None:
-        """A pause may come before, between and after the words, if the talker has heard one."""
+        """Align words, with optional pauses around each if the talker has heard one."""
         lexicon = {str(number): word for number, word in enumerate(words)}
         pause = SILENCE if SILENCE in self._phones else None
         nodes = [None, pause, *(node for number in lexicon for node in (number, pause))]

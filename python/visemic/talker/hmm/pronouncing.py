@@ -40,7 +40,7 @@ class Pronouncer:
         return next((form for form in forms if form in self._dictionary), bare)
 
     def _spoken(self, entry: Pronunciation, reporter: Reporter) -> Pronunciation:
-        """Pauses are optional between all words, so a pronunciation's own `sp` is dropped."""
+        """Name the models, without any `sp`, since pauses are optional between all words."""
         phones = [phone for phone in entry.phones if model_name(phone) != SILENCE]
         return entry._replace(phones=tuple(self.models(phones or [SILENCE], reporter)))
 

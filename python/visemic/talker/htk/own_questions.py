@@ -17,7 +17,7 @@ def read_question_file(path: str) -> str:
 
 
 def announce_idle_questions(path: str, models: Sequence[str], reporter: Reporter) -> None:
-    """HHEd drops such questions, so a set about other names would give trees of one leaf."""
+    """Name the questions that match no model. HHEd drops them, and trees may keep one leaf."""
     questions = _questions(path)
     answers = NameIndex(models).answers([question.patterns for question in questions])
     if idle := [q.name for q, bits in zip(questions, answers, strict=True) if not bits.any()]:
@@ -28,7 +28,7 @@ def announce_idle_questions(path: str, models: Sequence[str], reporter: Reporter
 
 
 def announce_unasked_centre(path: str, phones: Sequence[str], reporter: Reporter) -> None:
-    """For trees that span all phones."""
+    """Give notice if no question asks about the centre, for trees that span all phones."""
     index = NameIndex(f"{phones[0]}-{phone}+{phones[0]}" for phone in phones)
     answers = index.answers_by_name([question.patterns for question in _questions(path)])
     if (answers == answers[0]).all():

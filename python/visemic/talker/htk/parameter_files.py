@@ -80,7 +80,7 @@ class ParameterFiles(NamedTuple):
         return table
 
     def _stems(self) -> list[str]:
-        """HTK reads `a=b` in a script file as the file b under the name a."""
+        """Escape `=` in names, since a script file's `a=b` is the file b under the name a."""
         stems = [speech.name.replace("=", "%3D") for speech in self.speeches]
         if shared := [stem for stem, count in Counter(stems).items() if count > 1]:
             cause = f"= is written %3D in features/, so two clips need the name {listing(shared)}"

@@ -164,5 +164,5 @@ Step = FlatStart | Reestimation | ModelEdit
 
 
 def _decimal(value: float) -> str:
-    """HTK takes an argument for a real number only if it has a point."""
+    """Print a number with a point, without which HTK does not take it for a real number."""
     return np.format_float_positional(float(value), trim="0")

@@ -102,7 +102,7 @@ def phone_probabilities(outputs: Floats) -> Floats:
 
 
 def _articulation(phones: Floats, drop: Doubles, width: Doubles) -> Doubles:
-    """A tracker sees little of rounding and nothing of the teeth, so the phones add those."""
+    """Add rounding and the jaw from the phones, since a tracker sees little of either."""
     visemes = phones @ _TO_VISEMES
     jaw = (drop / _WIDEST_DROP).clip(0, 1) * (visemes @ _JAW_SHARES)
     rounding = np.maximum(phones @ _TO_ROUNDING, ease(-width / 1.5 - 0.2))

@@ -34,7 +34,7 @@ class Coding(NamedTuple):
 
     @staticmethod
     def learn(clips: Clips, rate: float, components: int = 0) -> Coding:
-        """With 0 components, use distances for lip contours and every component for channels."""
+        """Fit a coding. With 0 components, lips get distances and channels every component."""
         columns, shapes = clips.mouths[0].columns, Lazy(lambda mouth: mouth.values, clips.mouths)
         if (layout := LipLayout.of(columns)) and not components:
             joint = covariance_of(

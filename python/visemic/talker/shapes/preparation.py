@@ -164,7 +164,7 @@ def _by_landmarks(clips: Clips, layout: LipLayout) -> Callable[[Motion], Doubles
 
 
 def _without_drift(clips: Clips, shapes: Sequence[Motion], reach: int) -> Sequence[Motion]:
-    """Adaptive mean normalisation: move each clip by its neighbourhood's offset from the whole."""
+    """Move each clip by its neighbours' offset from the whole (adaptive mean normalisation)."""
     if not reach or not clips:
         return shapes
     order, means = np.argsort([speech.name for speech in clips.speeches]), _means(shapes)

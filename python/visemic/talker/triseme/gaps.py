@@ -144,7 +144,7 @@ class _Sentence:
         return runs
 
     def _searched(self, known: Motion, run: list[int], frames: range) -> Doubles | None:
-        """Arb's equations 3 to 11, on the upsampled frames between the two recorded neighbours."""
+        """Solve Arb's equations 3 to 11 on the upsampled frames between the recorded ones."""
         method, wanted = self._method, self.recorded.times[frames]
         first, last = wanted[0] - self._period, wanted[-1] + self._period
         times = first + np.arange(1, round((last - first) * method.rate)) / method.rate

@@ -70,7 +70,7 @@ def _present(path: Path) -> Path | None:
 
 
 def _unlabelled(corpus: Path, output: Path, reporter: Reporter) -> list[Path]:
-    """Labels that exist may have been corrected by hand, so they stay."""
+    """Find the clips without labels. Existing ones may have been corrected by hand, and stay."""
     if not (sounds := audio_files(corpus)):
         remedy = "A corpus has audio/NAME.wav; for loose files, name them."
         raise VisemicError("there are no audio files", file=corpus / "audio", remedy=remedy)
@@ -118,7 +118,7 @@ def _words(speech: Speech, lexicon: Lexicon, reporter: Reporter) -> list[Word]:
 
 
 def _labels(speech: Speech, words: list[Word]) -> Alignment:
-    """Labels want the likeliest phones, so closures are not favoured as they are in animating."""
+    """Find the likeliest phones, without favouring closures as animating does."""
     if not words:
         heard = recognised(analysed(speech).streams, speech.duration)
         return Alignment(heard.phones(), [])

@@ -139,7 +139,7 @@ def _phone_language(phones: list[str]) -> tuple[Floats, Floats]:
     model = NGramModel.readfile(str(model_folder() / "en-us-phone.lm.bin"))
 
     def probabilities(order: int) -> Floats:
-        """The last phone of an n-gram is on the first axis."""
+        """Return the n-grams' probabilities, with the last phone on the first axis."""
         logs = np.fromiter(map(model.prob, product(phones, repeat=order)), np.float32)
         return np.asarray(np.exp(LOG_STEP * logs).clip(_RAREST).reshape([len(phones)] * order))
 
