@@ -57,6 +57,30 @@ def test_the_recipe_generates_held_out_sentences_and_resumes(corpus, installed, 
     assert np.corrcoef(LAYOUT.opening(made.values), LAYOUT.opening(recorded.values))[0, 1] > 0.8
 
 
+def test_models_adapt_to_a_larger_face_from_two_sentences(corpus, installed, tmp_path):
+    lists = {"TRAIN": range(20), "ADAPT": [20, 21], "TEST": [22]}
+    for name, numbers in lists.items():
+        (tmp_path / name).write_text("".join(f"s{number:03d}\n" for number in numbers))
+    environment = os.environ | {name: str(tmp_path / name) for name in lists}
+    subprocess.run([RECIPE, corpus, tmp_path / "old"], env=environment, check=True)
+    for number in range(20, 23):
+        header, *rows = (path := corpus / f"points/s{number:03d}.csv").read_text().splitlines()
+        table = np.loadtxt(rows, delimiter=",")
+        table[:, 1:] *= 2
+        np.savetxt(path, table, "%.4f", ",", header=header, comments="")
+    command = [RECIPE.with_name("new_face.sh"), tmp_path / "old", corpus, tmp_path / "new face"]
+    subprocess.run(command, env=environment, check=True)
+    recorded = mouth_of(read_points(corpus / "points/s022.csv"))
+    old, new = (
+        np.std(
+            read_points(tmp_path / name / "points/s022.csv").at(recorded.times).values
+            - recorded.values
+        )
+        for name in ("old", "new face")
+    )
+    assert new < old / 4
+
+
 def test_the_htk_tools_read_a_clip_with_an_equals_sign_in_its_name(corpus, cli):
     for path in list(corpus.glob("*/s000.*")):
         path.rename(path.with_stem("take=1"))
