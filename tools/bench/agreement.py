@@ -6,12 +6,14 @@ import numpy as np
 
 from visemic.formats.mlf import read_mlf
 from visemic.formats.mmf import read_mmf
+from visemic.formats.transforms import Library
 from visemic.hmm.model_set import NONE, ModelSet
 
 # The peers keep their sums in single precision, which on this much data costs them digits.
 MEAN_SIGMAS = 0.01
 VARIANCE_RELATIVE = 0.02
 PROBABILITY = 2e-3
+MATRIX_RELATIVE = 0.01
 OUTLIERS = 1e-3
 """The share of values that may differ by more."""
 SAME_FILES = 0.99
@@ -35,6 +37,22 @@ def same_label_files(theirs: Path, ours: Path) -> bool:
         for path in theirs.iterdir()
     ]
     return sum(want == got for want, got in texts) >= SAME_FILES * len(texts) > 0
+
+
+def same_transforms(theirs: Path, ours: Path) -> bool:
+    """Compare the files named *.x, whose classes are in the workload's classes/."""
+    library, names = (
+        Library({}, [str(theirs.parents[1] / "classes")]),
+        [p.name for p in theirs.glob("*.x")],
+    )
+    for name in names:
+        want, got = (library.find("a", name, [str(folder)]) for folder in (theirs, ours))
+        if want.choices.tolist() != got.choices.tolist():
+            return False
+        for a, b in zip(want.affines, got.affines, strict=True):
+            if np.linalg.norm(a.matrix - b.matrix) > MATRIX_RELATIVE * np.linalg.norm(a.matrix):
+                return False
+    return bool(names)
 
 
 def same_models(theirs: Path, ours: Path) -> bool:
