@@ -210,6 +210,15 @@ def test_too_few_gaussians_for_a_matrix_still_fit_their_data():
     np.testing.assert_allclose(moments_of(found)[0], means, atol=1e-4)
 
 
+@pytest.mark.parametrize("kind", ["CMLLR", "MLLRCOV"])
+def test_too_few_frames_for_a_block_leave_it_alone(kind):
+    rng = np.random.default_rng(8)
+    models, options = separate_models(rng, 2, 7), EstimationOptions(kind, kind == "CMLLR")
+    found = estimate(models, draw(models, rng, 2), options, TyingOptions([0], [[1, 6]]))
+    small, large = found.affines[0].blocks
+    assert small != 1 and (large == np.eye(6)).all()
+
+
 def semi_tied(models, utterances, **options):
     tying = Tying(GLOBAL, Classifier(models), TyingOptions([0]))
     sums = Accumulators(models, tying.gaussian_blocks())

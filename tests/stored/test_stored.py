@@ -101,3 +101,12 @@ def test_training_again_leaves_the_users_files_and_none_of_the_old_talkers(
     for old in (release / talker).rglob("*.*"):
         kept = f"{talker}.earlier" / old.relative_to(release / talker)
         assert kept.read_bytes() == old.read_bytes()
+
+
+def test_the_sums_of_a_semi_tied_pass(cli):
+    """They have blocks of outer products, which the archives' sums lack."""
+    shutil.copytree(Path(__file__).with_name("semi-tied"), ".", dirs_exist_ok=True)
+    result = cli(*"HERest -C config -u stw -p 0 -H hmm -K . list HER1.acc".split())
+    assert result.status == 0, result.err
+    found, recorded = (NUMBER.findall(Path(name).read_text()) for name in ("SEMITIED", "recorded"))
+    np.testing.assert_allclose(np.array(found, float), np.array(recorded, float), atol=1e-5)

@@ -58,6 +58,7 @@ class Fixed(NamedTuple):
 
 
 FIXED = {
+    "DURMINVAR": Fixed("0.0", "a fixed floor for duration variances", "HERest"),
     "USESMAP": Fixed("F", "HTS 2.3 ignores it too", "HERest", False),
     "EXTENDFILENAMES": Fixed("T", "file names that hold = or [ ] literally"),
     "MAXCLUSTITER": Fixed("10", "another number of k-means passes", "HInit"),

@@ -54,10 +54,10 @@ def semi_tying(config: Config, naming: Naming, destination: Destination) -> Semi
         config.within("NUMNUISANCEDIM", 0, 0, MAX_ITERATIONS),
         config.flag("INITNUISANCEFR", True),
     )
+    new = _common(config, naming, destination, "")
+    tying = new.tying._replace(thresholds=[0])  # as in HTK, any data will do
     return SemiTying(
-        _common(config, naming, destination, "")._replace(
-            classes=config.text("BASECLASS", "global")
-        ),
+        new._replace(classes=config.text("BASECLASS", "global"), tying=tying),
         options,
         config.text("SEMITIEDMACRO", "SEMITIED"),
         config.flag("SEMITIED2INPUTXFORM", False),

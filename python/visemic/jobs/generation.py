@@ -94,7 +94,9 @@ def generate_for_speakers(
     reporter: Reporter = SILENT,
 ) -> None:
     """Like `generate_files`, with the HMMs and any duration models adapted to each speaker."""
-    for run in speaker_runs(label_files, sets):
+    if len(runs := speaker_runs(label_files, sets)) > 1:
+        _output_names(list(map(source.label_name, label_files)), job.folder, reporter)  # may clash
+    for run in runs:
         models, *durations = (each.aligning(label_files[run.start]) for each in sets)
         if len(models.feature_maps):
             from visemic.hmm.adaptation.applying import in_model_space

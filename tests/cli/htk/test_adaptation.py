@@ -15,7 +15,7 @@ from visemic.formats.transforms import Library
 MODELS = "-H recorded/herest/hmmdefs"
 DATA = "-I data/phones.mlf -J recorded/hhed-classes -h */u%?.fea"
 ALL = "-S data/train.scp data/phones"
-SEMI_TIED = "TRANSKIND = SEMIT\nSPLITTHRESH = 0\n"
+SEMI_TIED = "TRANSKIND = SEMIT\nSPLITTHRESH = 1e6\n"
 HLDA = f"{SEMI_TIED}NUMNUISANCEDIM = 1\n"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Indices, Ragged, indices
 from visemic.errors import HtkError
-from visemic.hmm.adaptation.classes import Classifier, grouped
+from visemic.hmm.adaptation.classes import Classifier, chunks, grouped
 from visemic.hmm.adaptation.transforms import FEATURE_KINDS, Affine, Transform
 from visemic.hmm.editing.variances import make_full
 from visemic.hmm.model_set import NONE, ModelSet
@@ -96,11 +96,11 @@ def _feature_map(models: ModelSet, row: int) -> tuple[Doubles, Doubles]:
     return values[width:].reshape(width, width).T, values[:width]
 
 
-def feature_maps(models: ModelSet) -> Iterator[tuple[Doubles, Doubles, Indices]]:
-    """Yield the matrix, the bias and the Gaussians of each feature map that is in use."""
+def _maps_in_use(models: ModelSet) -> Iterator[tuple[Doubles, Doubles, Indices]]:
+    """Yield each feature map's matrix and bias with its Gaussians, a few at a time."""
     for row, group in enumerate(grouped(models.gaussian_maps, len(models.feature_maps))):
-        if len(group):
-            yield *_feature_map(models, row), group
+        for chunk in chunks(group) if len(group) else []:
+            yield *_feature_map(models, row), chunk
 
 
 def for_saving(models: ModelSet, *, full: bool) -> ModelSet:
@@ -123,7 +123,7 @@ def in_model_space(models: ModelSet, *, full: bool) -> ModelSet:
     require_diagonal(models, "moving a transform from the features into the models")
     moved = with_own_variances(with_own_means(models))
     moved.inverses, moved.gaussian_inverses = _unshared(moved.inverses, moved.gaussian_inverses)
-    for matrix, bias, group in feature_maps(models):
+    for matrix, bias, group in _maps_in_use(models):
         inverse = np.linalg.inv(matrix)
         means, variances = moved.gaussian_means[group], moved.gaussian_variances[group]
         moved.means.assign(means, (moved.means.matrix(means) - bias) @ inverse.T)

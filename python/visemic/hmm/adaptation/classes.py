@@ -15,6 +15,7 @@ from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.update import gaussian_streams
 
 BAD_CLASSES = 7431
+GAUSSIANS_AT_ONCE = 512
 
 
 class Classes(NamedTuple):
@@ -29,6 +30,11 @@ def grouped(labels: Indices, count: int) -> list[Indices]:
     """Return the places of each label from 0 to `count`. Those of NONE are left out."""
     order = indices(np.argsort(labels, kind="stable"))
     return np.split(order, np.searchsorted(labels[order], np.arange(count)))[1:]
+
+
+def chunks(gaussians: Indices) -> list[Indices]:
+    """Divide Gaussians into lots for which a matrix each takes little memory."""
+    return np.split(gaussians, range(GAUSSIANS_AT_ONCE, len(gaussians), GAUSSIANS_AT_ONCE))
 
 
 class Classifier:

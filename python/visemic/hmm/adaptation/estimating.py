@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles, Indices
+from visemic.arrays import Doubles
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.adaptation.applying import require_diagonal
+from visemic.hmm.adaptation.classes import chunks
 from visemic.hmm.adaptation.moments import Moments, block_moments, occupancies
-from visemic.hmm.adaptation.solving import banded_inverses, maximise_rows
+from visemic.hmm.adaptation.solving import banded_inverses, maximise_rows, solve_rows
 from visemic.hmm.adaptation.transforms import FEATURE_KINDS, Affine, Transform, TransformKind
 from visemic.hmm.adaptation.tying import Group, Tying
 from visemic.hmm.model_set import ModelSet
 from visemic.parallel.blas import on_threads, one_blas_thread
 
-GAUSSIANS_AT_ONCE = 512
 LEAST_SCALE = 1e-6
 """Keeps MLLRVAR from making a variance zero, when the new means fit the data exactly."""
 
@@ -69,11 +69,11 @@ class Estimator:
         for (quadratic, linear), band in zip(terms, group.shape.bands, strict=True):
             size = len(linear)
             columns = size + has_bias
-            inverses = banded_inverses(quadratic[:, :columns, :columns], band)
+            quadratic, linear = quadratic[:, :columns, :columns], linear[:, :columns]
             if kind == "MLLRMEAN":
-                rows = np.einsum("ijk,ik->ij", inverses, linear[:, :columns])
+                rows = solve_rows(quadratic, linear, band)
             else:
-                rows = maximise_rows(inverses, linear[:, :columns], occupancy, sweeps)
+                rows = maximise_rows(banded_inverses(quadratic, band), linear, occupancy, sweeps)
             blocks.append(rows[:, :size])
             biases.append(rows[:, size:].ravel())
         affine = Affine(blocks, np.concatenate(biases) if has_bias else None)
@@ -85,7 +85,7 @@ class Estimator:
         """Return each block's G (rows, columns, columns) and k (rows, columns), bias last."""
         sizes, terms_of = group.shape.sizes, _TERMS[self._options.kind]
         totals = [(np.zeros((n, n + 1, n + 1)), np.zeros((n, n + 1))) for n in sizes]
-        for chunk in _chunks(group.gaussians):
+        for chunk in chunks(group.gaussians):
             blocks = block_moments(models, sums, chunk, sizes)
             for (quadratic, linear), moments in zip(totals, blocks, strict=True):
                 products, targets, sources = terms_of(moments)
@@ -93,10 +93,6 @@ class Estimator:
                 quadratic += np.tensordot(precisions, products, (0, 0))
                 linear += (precisions * targets).T @ sources
         return totals
-
-
-def _chunks(gaussians: Indices) -> list[Indices]:
-    return np.split(gaussians, range(GAUSSIANS_AT_ONCE, len(gaussians), GAUSSIANS_AT_ONCE))
 
 
 def _extended(rows: Doubles, last: Doubles | float) -> Doubles:

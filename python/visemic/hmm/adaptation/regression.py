@@ -139,28 +139,32 @@ def _halves(tree: _Builder, members: Indices) -> Mask | None:
     variances = models.variances.matrix(models.gaussian_variances[tree.gaussians[members]])
     centre = np.average(means, 0, weights)
     step = PERTURBATION * np.average(variances + (means - centre) ** 2, 0, weights)
-    centres, earlier = [centre + step, centre - step], np.inf
+    centres, distances = [centre + step, centre - step], [np.inf]
     while True:
         first, second = (_distances(means, centre) for centre in centres)
-        is_first, distance = first < second, np.average(np.minimum(first, second), weights=weights)
+        is_first = first < second
         if not (weights[is_first].any() and weights[~is_first].any()):
             return None
-        if earlier - distance <= LEAST_GAIN:
+        if len(distances) > 1 and distances[-2] - distances[-1] <= LEAST_GAIN:
             return is_first
-        centres, earlier = (
-            [np.average(means, 0, weights * h) for h in (is_first, ~is_first)],
-            distance,
-        )
+        distances.append(np.average(np.minimum(first, second), weights=weights))
+        centres = [np.average(means, 0, weights * half) for half in (is_first, ~is_first)]
 
 
 def convert_decision_trees(
-    models: ModelSet, occupancies: Doubles, trees: Sequence[Tree], least: Sequence[float], name: str
+    models: ModelSet,
+    occupancies: Doubles,
+    summed: Doubles,
+    trees: Sequence[Tree],
+    least: Sequence[float],
+    name: str,
 ) -> RegressionTree:
     """Hang the trees, for each stream and space, under one root.
 
-    A node becomes a leaf if it has fewer frames than its stream's `least`.
+    A node becomes a leaf if it has fewer frames than its stream's `least`. As in HTS, trees of
+    states count by `occupancies`, and trees of streams by those `summed` over each state's models.
     """
-    builder = _Builder(models, occupancies)
+    builder = _Builder(models, summed)
     (everything,) = builder.leaves.values()
     by_stream = [everything[builder.streams == stream] for stream in range(models.streams)]
     spaces = []
@@ -172,32 +176,39 @@ def convert_decision_trees(
         members, builder.children[node] = builder.leaves.pop(node), []
         for tree in trees:
             if stream + 1 in (tree.streams or [stream + 1]):
-                builder.children[node].append(
-                    _graft(builder, tree, stream, members, least[min(tree.streams, default=1) - 1])
-                )
+                pdfs, frames = _leaves(builder, tree, stream, occupancies)
+                fewest = least[min(tree.streams, default=1) - 1]
+                builder.children[node].append(_graft(builder, tree, members, pdfs, frames, fewest))
     if missing := len(everything) - sum(map(len, builder.leaves.values())):
         cause = f"the trees' leaves do not hold each Gaussian once ({abs(missing)} differ)"
         raise HtkError(2661, cause, remedy="Load the trees of every state and stream, once each.")
     return builder.finish(name)
 
 
-def _graft(builder: _Builder, tree: Tree, stream: int, members: Indices, least: float) -> int:
-    """Add a pruned copy of a decision tree, and return its root."""
+def _leaves(
+    builder: _Builder, tree: Tree, stream: int, occupancies: Doubles
+) -> tuple[Indices, Doubles]:
+    """Return each leaf's pdf in one stream, and its frames."""
     if tree.state is None:
         raise HtkError(2661, "DR needs trees of states or streams", remedy="Use RC.")
     rows = leaf_rows(builder.models, tree)
-    pdfs = (
-        rows[:, tree.streams.index(stream + 1)]
-        if tree.streams
-        else builder.models.state_pdfs[rows[:, 0], stream]
-    )
+    if not tree.streams:
+        return builder.models.state_pdfs[rows[:, 0], stream], occupancies[rows[:, 0]]
+    pdfs = rows[:, tree.streams.index(stream + 1)]
+    return pdfs, builder.pdf_occupancies[pdfs].astype(float)
+
+
+def _graft(
+    builder: _Builder, tree: Tree, members: Indices, pdfs: Indices, frames: Doubles, least: float
+) -> int:
+    """Add a pruned copy of a decision tree, and return its root."""
     branches, order = tree.branches.tolist(), tree.top_down()
-    below = {leaf: [pdf] for leaf, pdf in enumerate(pdfs.tolist(), 1)}
+    below = {leaf + 1: [leaf] for leaf in range(len(pdfs))}
     for node in reversed(order):
-        below[-node] = [pdf for branch in branches[node] for pdf in below[branch]]
+        below[-node] = [leaf for branch in branches[node] for leaf in below[branch]]
     inner, pending = [], [0] if order else []
     while pending:
-        if (place := pending.pop()) <= 0 and builder.pdf_occupancies[below[place]].sum() >= least:
+        if (place := pending.pop()) <= 0 and frames[below[place]].sum() >= least:
             inner.append(place)
             pending += branches[-place]
     if not least:  # HTS renumbers the nodes only when it prunes
@@ -210,5 +221,5 @@ def _graft(builder: _Builder, tree: Tree, stream: int, members: Indices, least: 
     for place in inner:
         builder.children[numbers[place]] = [numbers[branch] for branch in branches[-place]]
     for place in numbers.keys() - inner:
-        builder.leaves[numbers[place]] = members[np.isin(builder.pdfs[members], below[place])]
+        builder.leaves[numbers[place]] = members[np.isin(builder.pdfs[members], pdfs[below[place]])]
     return first

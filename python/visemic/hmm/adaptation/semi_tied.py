@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles, Ragged, indices
+from visemic.arrays import Doubles, Indices, Ragged, indices
 from visemic.errors import HtkError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.adaptation.applying import with_own_means, with_own_variances
@@ -23,7 +23,7 @@ from visemic.hmm.model_set import NO_VARIANCE, NONE, ModelSet
 from visemic.parallel.blas import on_threads, one_blas_thread
 
 FLOOR_SCALE = 0.1
-"""In the new space, variances are floored at this share of their average, as in HTK."""
+"""In the new space, variances are floored at this share of a state's average, as in HTK."""
 
 
 class SemiTiedOptions(NamedTuple):
@@ -86,7 +86,11 @@ def _fit(
 ) -> _Fit:
     sizes, bands = group.shape
     blocks = block_moments(models, sums, group.gaussians, sizes)
-    fits = list(map(partial(_fit_block, options), blocks, bands))
+    pdfs = np.zeros(len(models.gaussian_means) + 1, np.int32)
+    pdfs[models.pdf_gaussians.values] = np.arange(len(models.pdf_weights)).repeat(
+        models.pdf_weights.lengths
+    )
+    fits = list(map(partial(_fit_block, options, pdfs[group.gaussians]), blocks, bands))
     affine = Affine(
         [fit.affine.blocks[0] for fit in fits],
         floor=np.hstack([fit.affine.floor for fit in fits if fit.affine.floor is not None]),
@@ -95,7 +99,15 @@ def _fit(
     return _Fit(affine.measured(), means, variances)
 
 
-def _fit_block(options: SemiTiedOptions, moments: Moments, band: int | None) -> _Fit:
+def _scatter(means: Doubles, counts: Doubles, labels: Indices) -> Doubles:
+    """Return the covariance of means about the centre of those that have the same label."""
+    sums = np.zeros((labels.max() + 1, means.shape[1]))
+    np.add.at(sums, labels, counts * means)
+    offsets = means - sums[labels] / np.bincount(labels, counts[:, 0])[labels, None]
+    return np.asarray((counts * offsets).T @ offsets / counts.sum())
+
+
+def _fit_block(options: SemiTiedOptions, pdfs: Indices, moments: Moments, band: int | None) -> _Fit:
     size, seen = moments.means.shape[1], moments.counts[:, 0] > 0
     counts, kept = moments.counts[seen], size - options.nuisance_size
     shifts = moments.sums[seen] / counts
@@ -103,8 +115,9 @@ def _fit_block(options: SemiTiedOptions, moments: Moments, band: int | None) -> 
     means[seen] += shifts
     within = moments.squares[seen] / counts[:, :, None] - shifts[:, :, None] * shifts[:, None]
     centre = (counts * means[seen]).sum(axis=0) / counts.sum()
-    between = (counts * (means[seen] - centre)).T @ (means[seen] - centre) / counts.sum()
-    total = np.tensordot(counts[:, 0], within, 1) / counts.sum() + between
+    pooled = np.tensordot(counts[:, 0], within, 1) / counts.sum()
+    total = pooled + (between := _scatter(means[seen], counts, np.zeros_like(pdfs[seen])))
+    in_states = pooled + _scatter(means[seen], counts, pdfs[seen])
     matrix = np.eye(size)
     if options.nuisance_size and options.sorts_dimensions:
         matrix = matrix[np.argsort(-between.diagonal() / total.diagonal(), kind="stable")]
@@ -112,7 +125,7 @@ def _fit_block(options: SemiTiedOptions, moments: Moments, band: int | None) -> 
     def variances_under(matrix: Doubles) -> tuple[Doubles, Doubles]:
         products = matrix[:, :, None] * matrix[:, None]
         variances = np.tensordot(within, products, ((1, 2), (1, 2)))
-        floor = np.maximum(FLOOR_SCALE * np.average(variances, 0, counts[:, 0]), NO_VARIANCE)
+        floor = np.maximum(FLOOR_SCALE * np.tensordot(products, in_states), NO_VARIANCE)
         variances[:, kept:] = np.tensordot(products[kept:], total)
         return np.maximum(variances, floor), floor
 

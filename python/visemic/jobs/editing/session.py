@@ -94,6 +94,7 @@ class Session:
         """JO's size and weight floor."""
         self._outputs = outputs
         self._occupancies: Doubles | None = None
+        self._summed: Doubles = np.zeros(0)
         self._indexed: tuple[dict[str, int], ListIndex] | None = None
         if settings.hts_style or script.needs_hts or models.hts_dialect:
             self.follow_hts()
@@ -170,6 +171,16 @@ class Session:
             self._occupancies = np.pad(self._occupancies, (0, missing))
         return self._occupancies
 
+    @property
+    def class_occupancies(self) -> Doubles:
+        """Those for regression trees. HTS adds up the lines of the models that share a state."""
+        own = self.occupancies
+        return (
+            np.pad(self._summed, (0, len(own) - len(self._summed)))
+            if self.models.hts_dialect
+            else own
+        )
+
     def load_statistics(self, path: str) -> None:
         models, (names, _, counts) = self.models, read_statistics(self.readable(path))
         known = {name: macro.row for name, macro in models.macros["h"].items()} | models.logical
@@ -183,3 +194,4 @@ class Session:
             raise HtkError(7250, cause, file=path, remedy=remedy)
         self._occupancies = np.zeros(len(models.state_weights))
         self._occupancies[states.values] = counts.values
+        self._summed = np.bincount(states.values, counts.values).astype(float)

@@ -25,7 +25,7 @@ def grow_classes(session: Session, leaves: int, name: str, silence: ItemList | N
         )
     ):
         gaussians = items.rows(models)
-    _save(session, grow_regression_tree(models, session.occupancies, leaves, name, gaussians))
+    _save(session, grow_regression_tree(models, session.class_occupancies, leaves, name, gaussians))
 
 
 def convert_trees(session: Session, name: str) -> None:
@@ -34,7 +34,12 @@ def convert_trees(session: Session, name: str) -> None:
         cause = f"SHRINKOCCTHRESH has {len(least)} values, and there are {models.streams} streams"
         raise HtkError(2661, cause, remedy="Give one for each stream.")
     trees, least = session.forest.trees, least or [0.0] * models.streams
-    _save(session, convert_decision_trees(models, session.occupancies, trees, least, name))
+    _save(
+        session,
+        convert_decision_trees(
+            models, session.occupancies, session.class_occupancies, trees, least, name
+        ),
+    )
 
 
 def _save(session: Session, tree: RegressionTree) -> None:
