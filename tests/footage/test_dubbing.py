@@ -10,9 +10,9 @@ import soundfile
 
 import visemic
 from synthetic_video import write_video
-from utterances import channel_utterance, utterance
+from utterances import channel_utterance, lazy_utterance, utterance
 from visemic.errors import VisemicError
-from visemic.footage.dubbing import dubber, selection, takes, vertices
+from visemic.footage.dubbing import dubber, selection, tracked_takes, vertices
 from visemic.footage.dubbing.compositing import Layer, composite
 from visemic.footage.faces import mesh
 from visemic.footage.faces.finder import FaceFinder
@@ -36,7 +36,7 @@ def face_points(opening, shift=0j):
         angles = np.radians(np.linspace(first, last, len(group)))
         points[list(group)] = centre + across * np.cos(angles) + 1j * down * np.sin(angles)
 
-    points, kept = np.zeros(mesh.VERTEX_COUNT, complex), np.array(vertices.KEPT)
+    points, kept = np.full(mesh.VERTEX_COUNT, -30j), np.array(vertices.KEPT)
     place(mesh.RIGID, -50j, 40, 15, 0, 340)
     place(kept[vertices.MOVING], 0.5j * opening, 26, 14 + opening / 2, 0, 3590)
     place(kept[vertices.CHEEKS], -15j, 50, 12, 0, -180)
@@ -45,6 +45,8 @@ def face_points(opening, shift=0j):
     place(mesh.OUTER, 0.5j * opening, 20, 6 + opening / 2, 180, 522)
     place(mesh.INNER, 0.5j * opening, 17, opening / 2, 180, 522)
     points[list(mesh.EYES)] = np.array([-33, -12, 12, 33]) - 55j
+    points[[168, 195]] = -55j, -42j
+    points[[127, 356, 151, 9]] = -50 - 45j, 50 - 45j, -75j, -65j
     return points + 80 + 90j + shift
 
 
@@ -53,6 +55,9 @@ def drawn(points, light=1.0):
     head = np.hstack([points[list(mesh.JAW)], points[[454, 234]] - 65j])
     for ring, colour in ((head, SKIN), (points[[*mesh.OUTER]], LIP), (points[[*mesh.INNER]], DARK)):
         cv2.fillPoly(fine, [as_values(4 * ring).reshape(-1, 2).astype(np.int32)], colour)
+    for eye in 4 * points[list(mesh.EYES)]:
+        for drop in (0, 40, 80):  # marks by which the face is known again after a cut
+            cv2.circle(fine, (int(eye.real), int(eye.imag) + drop), 14, DARK, -1)
     return (cv2.resize(fine, (SIZE, SIZE), interpolation=cv2.INTER_AREA) * light).astype(np.uint8)
 
 
@@ -80,14 +85,16 @@ def film(tmp_path, monkeypatch):
             number = int("".join(map(str, picture[4, 4:100:8, 1] // 128)), 2)
             yield Sighting(frame.time, picture, meshes[number])
 
-    def make(name, openings, **options):
+    def make(name, openings, covered=(), cut=np.inf, **options):
         pictures = []
         for number, opening in enumerate(openings):
-            points = face_points(opening or 0, 3 * np.sin(number / 8))
+            points = face_points(opening or 0, 3 * np.sin(number / 8) + 14 * (number >= cut))
             picture = drawn(points)
+            if number in covered:
+                picture[70:130, 40:120] = 250
             picture[:8, :96] = np.repeat([*map(int, f"{len(meshes):012b}")], 8)[:, None] * 255
             face = mesh.Face(
-                np.column_stack([points.real, points.imag, abs(points - 80 - 60j) / 4])
+                np.column_stack([points.real, points.imag, abs(points - points[168]) / 9])
             )
             meshes.append({} if opening is None else {0: face})
             pictures.append(picture)
@@ -95,7 +102,7 @@ def film(tmp_path, monkeypatch):
         write_video(tmp_path / name, np.rot90(pictures, options.pop("turns", 0), (1, 2)), **options)
         return tmp_path / name
 
-    monkeypatch.setattr(takes, "follow_faces", following)
+    monkeypatch.setattr(tracked_takes, "follow_faces", following)
     monkeypatch.setattr(dubber, "load_face_models", lambda reporter: None)
     monkeypatch.setattr(dubber, "FaceFinder", lambda models: None)
     return make
@@ -137,7 +144,7 @@ def test_a_further_take_gives_a_silent_one_its_mouths(film):
 
 def test_a_long_take_is_tracked_only_as_far_as_it_is_needed(film, monkeypatch):
     monkeypatch.setattr(dubber, "STORED_SECONDS", 0.5)
-    monkeypatch.setattr(takes, "STORED_SECONDS", 0.5)
+    monkeypatch.setattr(tracked_takes, "STORED_SECONDS", 0.5)
     take = film("take.mp4", talking(50))
     footage = visemic.Dubber(take)
     assert len(footage._shown.times) == 14
@@ -147,7 +154,7 @@ def test_a_long_take_is_tracked_only_as_far_as_it_is_needed(film, monkeypatch):
 
 
 def test_only_the_end_of_a_take_runs_back_and_forth():
-    take = takes.Take(None, np.arange(31.0), None, None, [], True)
+    take = tracked_takes.TrackedTake(None, np.arange(31.0), None, None, None, [], None, True)
     frames = take.frames_at(np.arange(0.0, 65, 5))
     assert frames.tolist() == [0, 5, 10, 15, 20, 25, 30, 25, 20, 25, 30, 25, 20]
     assert take._replace(times=np.zeros(1)).frames_at(np.arange(3.0)).tolist() == [0, 0, 0]
@@ -159,10 +166,31 @@ def test_frames_without_a_face_are_left_and_named(film):
     filmed = [frame.exact_picture() for frame in read_frames(take)]
     assert np.array_equal(pictures[20:30], filmed[20:30])
     assert [text[-14:] for _, text in heard.messages] == ["0.80 to 1.20 s"]
-    with pytest.raises(VisemicError, match="no face"):
+    with pytest.raises(VisemicError, match="no face with"):
         visemic.Dubber(film("empty.mp4", [None] * 3))
     with pytest.raises(VisemicError, match=r"not seen in the first 1\.4 s"):
         visemic.Dubber(film("late.mp4", [None] * 36 + talking(9))).pictures(utterance())
+
+
+def test_a_covered_mouth_is_neither_stored_nor_painted_over(film):
+    take = film("take.mp4", [0] * 35 + talking(30), covered=range(17, 21))
+    footage, line = visemic.Dubber(take), lazy_utterance()
+    assert not {mouth.frame for mouth in footage._shown.mouths} & {*range(17, 21)}
+    pictures, filmed = [*footage.pictures(line)], [f.exact_picture() for f in read_frames(take)]
+    assert np.array_equal(pictures[17:21], filmed[17:21])
+    fading = [darkness(picture) for picture in pictures[11:16]]
+    assert fading[0] > 3 and fading[-1] < 1 and (np.diff(fading) < -0.1).all()
+
+
+def test_the_mouth_keeps_its_place_on_both_sides_of_a_cut(film):
+    def middle(picture):
+        red, green, blue = picture[75:110].T
+        return np.nonzero((green < 110) & (red > blue))[0].mean()
+
+    take = film("take.mp4", talking(40), cut=16)
+    dubbed = [middle(picture) for picture in visemic.Dubber(take).pictures(utterance())]
+    filmed = [middle(frame.exact_picture()) for frame in read_frames(take)]
+    assert filmed[16] - filmed[15] > 12 and dubbed == pytest.approx(filmed[:35], abs=1.5)
 
 
 def test_lips_with_any_number_of_points_will_do_but_other_channels_not(film):
@@ -220,7 +248,8 @@ def test_the_command_writes_an_upright_video_with_sound_that_says_it_is_syntheti
         assert [stream.type for stream in file.streams] == ["video", "audio"]
     made, filmed = list(read_frames("line.mp4")), next(read_frames(take)).exact_picture()
     assert np.diff([frame.time for frame in made]) == pytest.approx([0.1] * 9)
-    assert np.abs(made[0].exact_picture()[:50] - filmed[:50].astype(float)).mean() < 2.5
+    error = made[0].exact_picture()[:50] - filmed[:50].astype(float)
+    assert np.abs(error).mean() < 4 and abs(error.mean()) < 1
 
 
 @pytest.mark.parametrize(

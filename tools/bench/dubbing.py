@@ -24,7 +24,7 @@ import visemic
 from visemic.footage.dubbing.compositing import composite
 from visemic.footage.dubbing.planning import Edit, lip_layout
 from visemic.footage.dubbing.store import MouthStore
-from visemic.footage.dubbing.takes import STORED_SECONDS, read_take
+from visemic.footage.dubbing.tracked_takes import STORED_SECONDS, read_take
 from visemic.footage.dubbing.vertices import CORNERS, EYES, JAW, LAYOUT, LIPS, MOVING
 from visemic.footage.faces import mesh
 from visemic.footage.faces.finder import FaceFinder

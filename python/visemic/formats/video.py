@@ -20,7 +20,7 @@ from visemic.formats.audio import open_sound, waveform_of
 from visemic.formats.wav import wav_bytes
 from visemic.mouth.pictures import Pixels
 
-_EXACTLY = Interpolation.AREA | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_EXACTLY = Interpolation.POINT | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _BT601, _BT709, _UNSPECIFIED, _BT2020 = 6, 1, 2, 9
 
 

@@ -12,11 +12,12 @@ from visemic.arrays import Floats, Mask
 from visemic.footage.dubbing.vertices import CHEEKS, CORNERS, JAW, LAYOUT, LIPS, MOVING, PATCH
 from visemic.mouth.pictures import Pixels, Points
 
-_NODES_IN_A_MOUTH = 20
+_JAW_SPACING, _MOUTH_SPACING = 0.1, 0.04
+"""Between the nodes of the two grids, in widths of the mouth."""
 _NECK, _FEATHER, _EASING, _LIGHT_BLUR = 0.55, 0.2, 0.35, 0.3
 """In widths of the mouth: how far beyond the chin the neck is stretched, how soft the edges of the
 new skin and of the warp are, and the deviation of the filter that compares the lighting."""
-_ROUNDING, _SMOOTHING = 0.03, 0.01
+_ROUNDING, _SMOOTHING = 0.03, 0.03
 """Of the multiquadric spline, also in widths: its shape parameter and its ridge."""
 
 
@@ -28,41 +29,64 @@ class Layer(NamedTuple):
     share: float
 
 
-def composite(picture: Pixels, filmed: Points, wanted: Points, layers: Sequence[Layer]) -> Pixels:
-    """Change a picture in place, so that its `filmed` vertices move to `wanted`, and return it."""
-    outline = changed_region(wanted)
-    grid = _Grid(outline, abs(wanted[CORNERS[1]] - wanted[CORNERS[0]]))
-    sources = np.column_stack([filmed, *(layer.points for layer in layers)])
-    places = grid.interpolated(wanted[MOVING], sources[MOVING])
-    moves = (places[0] - grid.nodes) * grid.inside(outline, _EASING)
-    face = grid.warped(picture, grid.enlarged(_planes(moves)) + grid.pixel_indices())
+def composite(
+    picture: Pixels, filmed: Points, wanted: Points, layers: Sequence[Layer], strength: float = 1
+) -> Pixels:
+    """Change a picture in place, so that its `filmed` vertices move to `wanted`, and return it.
+
+    With a `strength` under 1, the change is made only in part.
+    """
+    wanted = filmed + strength * (wanted - filmed)
+    _move_jaw(picture, filmed, wanted)
+    _blend_mouths(picture, wanted, layers, strength)
+    return picture
+
+
+def _move_jaw(picture: Pixels, filmed: Points, wanted: Points) -> None:
+    """Warp the cheeks and the jaw, and stretch a band beyond the jaw to make room."""
+    outwards = wanted[JAW] - wanted[CORNERS].mean()
+    reach = _NECK * _width(wanted) * (0.4 + 0.6 * np.sin(np.linspace(0, np.pi, len(JAW))))
+    outline = np.concatenate([wanted[JAW] + reach * outwards / np.abs(outwards), wanted[CHEEKS]])
+    grid = _Grid(outline, _width(wanted), _JAW_SPACING)
+    (moves,) = grid.interpolated(wanted[MOVING], (filmed - wanted)[MOVING, None])
+    places = grid.enlarged(_planes(moves * grid.inside(outline, _EASING))) + grid.pixel_indices()
+    grid.paste(_warped(picture, places), picture)
+
+
+def _blend_mouths(
+    picture: Pixels, wanted: Points, layers: Sequence[Layer], strength: float
+) -> None:
+    """Warp and mix the stored mouths, give them the picture's lighting, and feather them in."""
+    grid = _Grid(wanted[PATCH], _width(wanted), _MOUTH_SPACING)
+    sources = np.column_stack([layer.points[MOVING] - (0.5 + 0.5j) for layer in layers])
+    face = grid.cut(picture)
     mouth = np.zeros(face.shape, np.float32)
-    for layer, place in zip(layers, places[1:], strict=True):
-        indices = grid.enlarged(_planes(place - (0.5 + 0.5j)))
-        mouth += np.float32(layer.share) * grid.warped(layer.pixels, indices)
+    for layer, places in zip(layers, grid.interpolated(wanted[MOVING], sources), strict=True):
+        mouth += np.float32(layer.share) * _warped(layer.pixels, grid.enlarged(_planes(places)))
     opacity = grid.inside(wanted[PATCH], _FEATHER)
     is_skin = (opacity > 0) & (grid.inside(wanted[LIPS[: LAYOUT.outer]], 1) == 0)
     skin = (is_skin & grid.within(picture)) * (1.05 - opacity)  # the rim counts most
     mouth *= grid.enlarged(grid.blurred(face, skin) / grid.blurred(mouth, skin))
     mouth -= face
-    mouth *= grid.enlarged(opacity)[..., None]
+    mouth *= grid.enlarged(np.float32(strength) * opacity)[..., None]
     grid.paste(np.rint(face + mouth).clip(0, 255).astype(np.uint8), picture)
-    return picture
 
 
-def changed_region(points: Points) -> Points:
-    """Return the outline outside which no pixel changes: the cheeks, and a band beyond the jaw."""
-    left, right = points[CORNERS]
-    outwards = points[JAW] - (left + right) / 2
-    reach = _NECK * abs(right - left) * (0.4 + 0.6 * np.sin(np.linspace(0, np.pi, len(JAW))))
-    return np.concatenate([points[JAW] + reach * outwards / np.abs(outwards), points[CHEEKS]])
+def _width(points: Points) -> float:
+    return float(abs(points[CORNERS[1]] - points[CORNERS[0]]))
+
+
+def _warped(pixels: Pixels, indices: Floats) -> Pixels:
+    x, y = cv2.split(indices)
+    warped = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(warped, np.uint8)
 
 
 class _Grid:
-    """Nodes every few pixels over the lower face. Warps and masks are computed only at these."""
+    """Nodes every few pixels over an outline. Warps and masks are computed only at these."""
 
-    def __init__(self, outline: Points, mouth_width: float) -> None:
-        self._unit, self._step = mouth_width, max(1, round(mouth_width / _NODES_IN_A_MOUTH))
+    def __init__(self, outline: Points, mouth_width: float, spacing: float) -> None:
+        self._unit, self._step = mouth_width, max(1, round(mouth_width * spacing))
         # The nodes keep their places in the picture as the head moves, or edges would shimmer.
         x, y = (
             np.arange(int(axis.min() // self._step) - 2, int(axis.max() // self._step) + 3)
@@ -86,7 +110,8 @@ class _Grid:
         """Return a mask that rises from 0 at an outline to 1 at `softness` widths within it."""
         corners = _planes((outline - self.nodes[0, 0]) / self._step * 16).round().astype(np.int32)
         mask = cv2.fillPoly(np.zeros(self.nodes.shape, np.uint8), [corners], 1, shift=4)
-        depth = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) - 1
+        steps = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        depth = cv2.GaussianBlur(steps, (3, 3), 0) - 0.8  # the outline's own nodes are 1 deep
         rise = (depth * self._step / (softness * self._unit)).clip(0, 1).astype(np.float32)
         return np.asarray(rise * rise * (3 - 2 * rise), np.float32)
 
@@ -108,11 +133,10 @@ class _Grid:
         rows, columns = np.indices(self._size[::-1], np.float32)
         return np.asarray(cv2.merge([columns + self._left, rows + self._top]), np.float32)
 
-    @staticmethod
-    def warped(pixels: Pixels, indices: Floats) -> Pixels:
-        x, y = cv2.split(indices)
-        warped = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(warped, np.uint8)
+    def cut(self, picture: Pixels) -> Pixels:
+        """Return the grid's pixels. The picture's edges are repeated."""
+        rows = picture.take(self._top + np.arange(self._size[1]), axis=0, mode="clip")
+        return rows.take(self._left + np.arange(self._size[0]), axis=1, mode="clip")
 
     def paste(self, pixels: Pixels, picture: Pixels) -> None:
         """Write the part of the grid's pixels that lies within a picture."""

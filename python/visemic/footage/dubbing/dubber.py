@@ -8,10 +8,11 @@ from pathlib import Path
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.footage.dubbing.planning import Edit
 from visemic.footage.dubbing.store import MouthStore
-from visemic.footage.dubbing.takes import STORED_SECONDS, read_take
+from visemic.footage.dubbing.tracked_takes import STORED_SECONDS, TrackedTake, read_take
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.models import load_face_models
 from visemic.footage.naming import as_paths
+from visemic.footage.takes.people import SAME_PERSON
 from visemic.formats.files import refuse_overwriting
 from visemic.formats.ownership import animation_outputs
 from visemic.formats.video import display_of, read_frames
@@ -41,8 +42,9 @@ class Dubber:
         # A bad file is refused before any is tracked.
         self._size, *_ = [next(read_frames(path)).size for path in self._paths]
         self._finder = FaceFinder(load_face_models(reporter))
-        read = [read_take(path, self._finder, STORED_SECONDS, reporter) for path in self._paths]
-        self._shown, self._store = read[0], MouthStore(read)
+        self._shown = read_take(self._paths[0], self._finder, STORED_SECONDS, reporter)
+        further = [self._read_alike(path, STORED_SECONDS) for path in self._paths[1:]]
+        self._store = MouthStore([self._shown, *further])
 
     @property
     def rate(self) -> float:
@@ -67,14 +69,22 @@ class Dubber:
         """Return the video's frames, one at a time, as RGB arrays of shape (rows, columns, 3)."""
         return self._planned(animation, fps).pictures()
 
+    def _read_alike(self, path: Path, seconds: float) -> TrackedTake:
+        """Track the person of the first take in a video."""
+        take = read_take(path, self._finder, seconds, self._reporter, self._shown.portrait)
+        if take.portrait @ self._shown.portrait < SAME_PERSON:
+            doubt = f"the face in {path} looks unlike that in {self._shown.path}"
+            self._reporter.notice(f"{doubt}. If it is someone else's, leave it out of `takes`.")
+        return take
+
     def _planned(self, animation: Animation, fps: float | None) -> Edit:
         check_fps(fps)
         rate = fps or self.rate
         times = frame_times(duration_of(animation), rate)
         if times[-1] > self._shown.times[-1] and not self._shown.is_whole:
-            self._shown = read_take(self._shown.path, self._finder, times[-1], self._reporter)
+            self._shown = self._read_alike(self._shown.path, times[-1])
         edit = Edit.planned(self._shown, self._store, animation.motion.at(times), rate)
         if gaps := [f"{start:.2f} to {end:.2f} s" for start, end in edit.gaps() / rate]:
-            where = f"where the face is not seen: {listing(gaps)}"
+            where = f"where the person's mouth is not seen: {listing(gaps)}"
             self._reporter.notice(f"{animation.name} is left as it was filmed {where}")
         return edit

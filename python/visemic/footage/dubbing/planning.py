@@ -12,8 +12,8 @@ from visemic.errors import VisemicError
 from visemic.footage.dubbing.compositing import composite
 from visemic.footage.dubbing.face_model import FaceModel, lips_of
 from visemic.footage.dubbing.poses import flattened, smoothed
-from visemic.footage.dubbing.store import MouthStore, Tracked
-from visemic.footage.dubbing.takes import NO_FACE, Take
+from visemic.footage.dubbing.store import MouthStore, SteadyFaces
+from visemic.footage.dubbing.tracked_takes import NO_FACE, TrackedTake
 from visemic.footage.dubbing.vertices import LIPS
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
@@ -26,7 +26,7 @@ _EXPRESSION_SECONDS = 0.2
 class Edit(NamedTuple):
     """The changes that make a take say one line."""
 
-    take: Take
+    take: TrackedTake
     store: MouthStore
     frames: Offsets
     """The take's frame for each of the video's."""
@@ -37,15 +37,15 @@ class Edit(NamedTuple):
     mixtures: list[dict[int, float]]
 
     @classmethod
-    def planned(cls, take: Take, store: MouthStore, motion: Motion, rate: float) -> Edit:
+    def planned(cls, take: TrackedTake, store: MouthStore, motion: Motion, rate: float) -> Edit:
         """Plan a frame for each row of `motion`, which has `rate` rows a second."""
         frames = take.frames_at(motion.times)
-        has_face = take.tracks[frames] != NO_FACE
+        has_face = take.shots[frames] != NO_FACE
         if not has_face.any():
-            cause = f"the face is not seen in the first {len(frames) / rate:.1f} s"
+            cause = f"the mouth is not seen in the first {len(frames) / rate:.1f} s"
             remedy = "Cut the take so that it starts with the face."
             raise VisemicError(cause, file=take.path, remedy=remedy)
-        shown = Tracked.of(take, store.head).select(frames[has_face])
+        shown = SteadyFaces.of(take, store.head).select(frames[has_face])
         layout = lip_layout(motion.columns)
         shapes = store.model.imitation(mouth_of(motion).values, layout)[has_face]
         wanted = shown.poses.projected(shapes + _expression(shown, store.model, rate))
@@ -53,7 +53,9 @@ class Edit(NamedTuple):
         return cls(take, store, frames, has_face, flattened(shown.meshes), wanted, mixtures)
 
     def pictures(self) -> Iterator[Pixels]:
-        changes = zip(self.filmed, self.wanted, map(self.store.layers, self.mixtures), strict=True)
+        layers = map(self.store.layers, self.mixtures)
+        strengths = self.take.strengths[self.frames[self.has_face]]
+        changes = zip(self.filmed, self.wanted, layers, strengths, strict=True)
         for picture, has_face in zip(self.take.pictures(self.frames), self.has_face, strict=True):
             yield composite(picture, *next(changes)) if has_face else picture
 
@@ -70,9 +72,9 @@ def lip_layout(columns: Sequence[str]) -> LipLayout:
     return layout
 
 
-def _expression(shown: Tracked, model: FaceModel, rate: float) -> Doubles:
+def _expression(shown: SteadyFaces, model: FaceModel, rate: float) -> Doubles:
     """Return the slow part of what the filmed lips do not explain, such as a turned cheek."""
     shapes = shown.shapes
     unexplained = shapes - model.shapes(lips_of(shapes))
     unexplained[:, LIPS] = unexplained[:, LIPS].mean(axis=1, keepdims=True)
-    return smoothed(unexplained, shown.tracks, _EXPRESSION_SECONDS * rate)
+    return smoothed(unexplained, shown.shots, _EXPRESSION_SECONDS * rate)

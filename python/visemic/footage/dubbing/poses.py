@@ -56,13 +56,13 @@ def usual_head(meshes: Doubles) -> Doubles:
     return np.asarray(np.dstack([level.real, level.imag, centred[..., 2] / abs(eyes)]).mean(axis=0))
 
 
-def smoothed(values: Doubles, tracks: Offsets, deviation: float) -> Doubles:
-    """Apply a Gaussian filter of `deviation` frames within each run of one track number."""
-    runs = np.split(values, np.flatnonzero(np.diff(tracks)) + 1)
+def smoothed(values: Doubles, shots: Offsets, deviation: float) -> Doubles:
+    """Apply a Gaussian filter of `deviation` frames within each run of one shot number."""
+    runs = np.split(values, np.flatnonzero(np.diff(shots)) + 1)
     return np.concatenate([gaussian_filter1d(run, deviation, 0, mode="nearest") for run in runs])
 
 
-def steadied(values: Doubles, tracks: Offsets, deviation: float) -> Doubles:
+def steadied(values: Doubles, shots: Offsets, deviation: float) -> Doubles:
     """Smooth, and add back the smoothed remainder, so that real movement is hardly lessened."""
-    smooth = smoothed(values, tracks, deviation)
-    return smooth + smoothed(values - smooth, tracks, deviation)
+    smooth = smoothed(values, shots, deviation)
+    return smooth + smoothed(values - smooth, shots, deviation)

@@ -10,9 +10,9 @@ from visemic.arrays import Doubles, Floats, Mask, Offsets
 from visemic.footage.dubbing.vertices import LAYOUT
 
 _BEAM = 40
-_POINT_ERROR, _ROOT_OPENING_ERROR, _SPEED_ERROR, _FACING_ERROR = 0.02, 0.05, 1.5, 0.1
+_POINT_ERROR, _ROOT_OPENING_ERROR, _SPEED_ERROR, _FACING_ERROR = 0.014, 0.05, 1.5, 0.1
 """Each of these costs 1. The first three are in widths of the mouth, and the last in radians."""
-_JUMP_COST, _CHANGE_COST = 0.3, 0.4
+_JUMP_COST, _CHANGE_COST = 0.3, 0.8
 """For leaving the filmed order, and for each usual frame's worth of change in the picture."""
 _FADE_SECONDS = 0.035
 

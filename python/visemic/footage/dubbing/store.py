@@ -13,7 +13,7 @@ from visemic.footage.dubbing.compositing import Layer
 from visemic.footage.dubbing.face_model import FaceModel, lips_of
 from visemic.footage.dubbing.poses import Poses, flattened, steadied, usual_head
 from visemic.footage.dubbing.selection import Units, selection_features
-from visemic.footage.dubbing.takes import NO_FACE, Take
+from visemic.footage.dubbing.tracked_takes import NO_FACE, TrackedTake
 from visemic.footage.dubbing.vertices import LIPS
 
 _POSE_SECONDS, _SKIN_SECONDS = 0.06, 0.04
@@ -22,22 +22,22 @@ _LEAST_OPENING = 0.06
 """In widths of the mouth. Footage that never opens this far shows no teeth."""
 
 
-class Tracked(NamedTuple):
+class SteadyFaces(NamedTuple):
     """The frames of a take in which there is a face, with the tracker's jitter taken out."""
 
     frames: Offsets
-    tracks: Offsets
+    shots: Offsets
     meshes: Doubles
     poses: Poses
 
     @classmethod
-    def of(cls, take: Take, head: Doubles) -> Tracked:
-        frames = np.flatnonzero(take.tracks != NO_FACE)
-        tracks, raw = take.tracks[frames], take.meshes[frames].astype(float)
-        poses = (steadied(p, tracks, _POSE_SECONDS * take.rate) for p in Poses.fitted(raw, head))
-        meshes = steadied(raw, tracks, _SKIN_SECONDS * take.rate)
+    def of(cls, take: TrackedTake, head: Doubles) -> SteadyFaces:
+        frames = np.flatnonzero(take.shots != NO_FACE)
+        shots, raw = take.shots[frames], take.meshes.astype(float)
+        poses = (steadied(p, shots, _POSE_SECONDS * take.rate) for p in Poses.fitted(raw, head))
+        meshes = steadied(raw, shots, _SKIN_SECONDS * take.rate)
         meshes[:, LIPS] = raw[:, LIPS]  # they move too fast to be smoothed
-        return cls(frames, tracks, meshes, Poses(*poses))
+        return cls(frames, shots, meshes, Poses(*poses))
 
     @property
     def shapes(self) -> Doubles:
@@ -47,19 +47,19 @@ class Tracked(NamedTuple):
     def continues(self) -> Mask:
         """Whether each frame was filmed straight after the one before."""
         is_next = np.diff(self.frames, prepend=-2) == 1
-        return np.asarray(is_next & (np.diff(self.tracks, prepend=NO_FACE) == 0))
+        return np.asarray(is_next & (np.diff(self.shots, prepend=NO_FACE) == 0))
 
-    def select(self, frames: Offsets | Sequence[int]) -> Tracked:
+    def select(self, frames: Offsets | Sequence[int]) -> SteadyFaces:
         """Return some of the take's frames, each of which has a face."""
         rows = np.searchsorted(self.frames, frames)
-        parts = self.frames[rows], self.tracks[rows], self.meshes[rows]
-        return Tracked(*parts, self.poses.select(rows))
+        parts = self.frames[rows], self.shots[rows], self.meshes[rows]
+        return SteadyFaces(*parts, self.poses.select(rows))
 
 
 class MouthStore:
-    def __init__(self, takes: Sequence[Take]) -> None:
-        self.head = usual_head(takes[0].meshes[takes[0].tracks != NO_FACE].astype(float))
-        parts = [Tracked.of(t, self.head).select([m.frame for m in t.mouths]) for t in takes]
+    def __init__(self, takes: Sequence[TrackedTake]) -> None:
+        self.head = usual_head(takes[0].meshes.astype(float))
+        parts = [SteadyFaces.of(t, self.head).select([m.frame for m in t.mouths]) for t in takes]
         self.model = FaceModel.fitted(np.concatenate([part.shapes for part in parts]))
         if self.model.widest < _LEAST_OPENING * self.model.width:
             cause = "the mouth never opens, so there are no teeth to show"

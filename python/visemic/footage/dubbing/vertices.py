@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from visemic.footage.faces import mesh
-from visemic.mouth.contours import LipLayout
 
-LAYOUT = LipLayout(len(mesh.OUTER), len(mesh.INNER))
+LAYOUT = mesh.LAYOUT
 
 _JAW = mesh.JAW[2:-2]
 _PATCH: tuple[int, ...] = (2, 326, 327, 423, 425, 411, 416, 364, 394, 395, 369, 396, 175)

@@ -129,15 +129,16 @@ def _verdicts(observed: Observed, shot: Offsets, period: float) -> Offsets:
     at_a_cut[-1] |= frames[-1] < len(observed.times) - 1
     faults = {
         Verdict.TURNED_HEAD: turned,
-        Verdict.COVERED_MOUTH: _is_covered(observed, shot) | ~observed.is_in_view[shot],
+        Verdict.COVERED_MOUTH: (cover(observed, shot) > 1) | ~observed.is_in_view[shot],
         Verdict.CUT: at_a_cut,
     }
     return np.select([widened(f, _MARGIN, period) for f in faults.values()], list(faults))
 
 
-def _is_covered(observed: Observed, shot: Offsets) -> Mask:
-    """The mesh invents lips behind a hand, but they then have other colours than usual.
+def cover(observed: Observed, shot: Offsets) -> Doubles:
+    """Return how odd the mouth looks in each frame. Over 1, it may be covered.
 
+    The mesh invents lips behind a hand, but they then have other colours than usual.
     What is usual depends on the head's pose and the mouth's size, by a ridge regression.
     """
     logs = np.log(observed.colours[shot] + 20.0)
@@ -150,4 +151,4 @@ def _is_covered(observed: Observed, shot: Offsets) -> Mask:
     scatter = causes[usual].T @ causes[usual] + _RIDGE * np.eye(causes.shape[1])
     expected = causes @ np.linalg.solve(scatter, causes[usual].T @ colours[usual])
     distances = np.abs(colours - expected).mean(axis=1)
-    return np.asarray(distances > max(_LEAST_COVER, _COVER * np.quantile(distances, _USUAL_SHARE)))
+    return np.asarray(distances / max(_LEAST_COVER, _COVER * np.quantile(distances, _USUAL_SHARE)))
