@@ -11,9 +11,9 @@ from visemic.errors import VisemicError
 from visemic.formats import audio
 from visemic.mouth.phones import Phone
 from visemic.talker.animation.batch import animate_each
-from visemic.talker.animation.inputs import speech_from, speech_of
+from visemic.talker.animation.inputs import speech_from
 from visemic.talker.animation.lines import Line
-from visemic.talker.speech import Speech
+from visemic.talker.speech import Speech, speech_of
 
 
 def test_processes_change_neither_the_motion_nor_its_order_and_repeat_no_notice(monkeypatch):

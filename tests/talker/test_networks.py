@@ -17,7 +17,6 @@ from visemic.mdn.network import Architecture, Network
 from visemic.mouth.contours import mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
-from visemic.talker.animation.inputs import speech_of
 from visemic.talker.corpus.clips import Clip, Clips
 from visemic.talker.deep import training as deep_training
 from visemic.talker.deep.phone_features import PhoneFeatures
@@ -25,7 +24,7 @@ from visemic.talker.deep.windows import STRIDE, SUBSAMPLING, WINDOW, OutputLayou
 from visemic.talker.demo.synthetic import LAYOUT, make_corpus
 from visemic.talker.neural.examples import divided, training_shares
 from visemic.talker.neural.records import Records
-from visemic.talker.speech import Speech
+from visemic.talker.speech import Speech, speech_of
 from visemic.talker.tmdn import training as tmdn_training
 
 SMALL = {

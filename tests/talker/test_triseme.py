@@ -17,10 +17,10 @@ from visemic.mouth.motion import Motion, without_ripple
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT
-from visemic.talker.animation.inputs import speech_of
 from visemic.talker.demo.synthetic import CONSONANTS, LAYOUT, VOWELS, speak, timed
 from visemic.talker.htk.parameter_files import period_of
 from visemic.talker.htk.units import frame_ends, with_silence_edges
+from visemic.talker.speech import speech_of
 from visemic.talker.triseme.settings import STAGES
 
 PHONES = timed("m ay f aa dh er m uw v d p iy".split(), np.random.default_rng(1))

@@ -11,6 +11,7 @@ from visemic._kernels.mlpg import expect, solve
 from visemic.arrays import Doubles, Mask
 from visemic.hmm.mlpg import Windows, mlpg
 from visemic.parallel.threads import thread_count
+from visemic.signal.dynamics import with_dynamics
 
 
 class MixtureFit(NamedTuple):
@@ -70,7 +71,7 @@ def mixture_mlpg(
         )
     scores: list[float] = []
     while len(scores) < iterations:
-        features = _features(trajectory, windows)
+        features = with_dynamics(trajectory, windows)
         weighted, summed, total = expect(features, mean, precision, constants, thread_count())
         trajectory = solve(weighted, summed, windows, None, None, True, thread_count)
         scores.append(total / frames)
@@ -94,14 +95,3 @@ def _fits_inside(frames: int, windows: Windows) -> Mask:
     """Return (frames, windows)."""
     room = np.minimum(np.arange(frames), np.arange(frames)[::-1])
     return np.asarray(room[:, None] >= [np.size(taps) // 2 for taps in windows])
-
-
-def _features(trajectory: Doubles, windows: Windows) -> Doubles:
-    """Apply the windows, with zeros beyond the ends."""
-    frames, parts = len(trajectory), []
-    for window in windows:
-        taps = np.asarray(window, float)
-        margin = np.zeros((len(taps) // 2, trajectory.shape[1]))
-        padded = np.concatenate([margin, trajectory, margin])
-        parts.append(sum(tap * padded[i : i + frames] for i, tap in enumerate(taps)))
-    return np.hstack(parts)

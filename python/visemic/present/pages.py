@@ -12,7 +12,6 @@ from visemic.formats.files import make_folder, read_bytes
 from visemic.formats.ownership import OwnOutputs
 
 ASSETS = Path(__file__).with_name("assets")
-_COMMANDS = {"evaluation": "evaluate", "study": "study report"}
 _MARKS = {
     "evaluation": ('<table id="measures">', '"results": ['),
     "study": ('<table id="pairs">', '"pairs": ['),

@@ -10,7 +10,7 @@ import numpy as np
 
 from visemic.arrays import Floats
 from visemic.formats.audio import waveform_of
-from visemic.mouth.phones import Phone
+from visemic.mouth.phones import Phone, without_gaps
 from visemic.signal.silence import Levels
 from visemic.signal.waveform import Sound, Waveform
 
@@ -45,6 +45,14 @@ class Speech(NamedTuple):
         """Replace the sound by one channel in memory, whose full scale is 32768."""
         sound = Waveform([samples.astype(np.float32)], rate, str(self.sound or self.name))
         return self._replace(sound=sound, start=0.0, duration=sound.duration)
+
+
+def speech_of(
+    name: str, phones: Sequence[Phone], sound: Sound | None = None, duration: float = 0
+) -> Speech:
+    """Return speech whose phones, if it has any, are made to cover at least `duration`."""
+    phones = without_gaps(phones, duration) if phones else ()
+    return Speech(name, phones[-1].end if phones else duration, phones, sound)
 
 
 @lru_cache(1)

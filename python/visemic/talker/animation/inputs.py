@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from numbers import Real
 from os import PathLike
@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.audio import decode, from_samples, open_sound, sound_delay, waveform_of
 from visemic.formats.phones import PHONE_EXTENSIONS, check_order, read_phones
-from visemic.formats.prompts import read_prompts
 from visemic.formats.timings import TIMING_EXTENSIONS
-from visemic.mouth.phones import Phone, without_gaps
+from visemic.mouth.phones import Phone
 from visemic.report import SILENT, Reporter
 from visemic.signal.waveform import Sound
 from visemic.talker.corpus import PhoneFiles
-from visemic.talker.speech import Speech, sound_duration
+from visemic.talker.speech import Speech, sound_duration, speech_of
 
 LABEL_EXTENSIONS = (*PHONE_EXTENSIONS, *TIMING_EXTENSIONS)
 UNNAMED = "speech"
@@ -174,29 +173,3 @@ def check_distinct(names: Iterable[str]) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         remedy = "Give each once; to pair audio with its phones, use `labels`."
         raise VisemicError(f"several inputs are named {listing(repeated)}", remedy=remedy)
-
-
-def speech_of(
-    name: str, phones: Sequence[Phone], sound: Sound | None = None, duration: float = 0
-) -> Speech:
-    phones = without_gaps(phones, duration) if phones else ()
-    return Speech(name, phones[-1].end if phones else duration, phones, sound)
-
-
-def with_prompts(speeches: Sequence[Speech], prompts: Mapping[str, str]) -> list[Speech]:
-    if missing := [speech.name for speech in speeches if speech.name not in prompts]:
-        remedy = "Give each a line: its name, then its words."
-        raise VisemicError(f"there is no prompt for {listing(missing)}", remedy=remedy)
-    return [speech._replace(text=prompts[speech.name]) for speech in speeches]
-
-
-def with_text(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
-    """Add the words of `text` or `prompts`. Without inputs, they are the utterances."""
-    if text is not None and (len(speeches) > 1 or prompts):
-        raise VisemicError("`text` goes with one input", remedy="Use `prompts` for more.")
-    if text is not None:
-        return [(speeches[0] if speeches else Speech("speech", 0))._replace(text=text)]
-    if not prompts:
-        return speeches
-    words = read_prompts(prompts)
-    return with_prompts(speeches or [Speech(name, 0) for name in words], words)

@@ -13,13 +13,12 @@ from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
-from visemic.mouth.phones import without_gaps
 from visemic.parallel.passes import mapping, reported
 from visemic.parallel.spill import Spill
 from visemic.report import Recorder, Reporter, replay
 from visemic.talker.corpus import Corpus, Recording
 from visemic.talker.corpus.clips import Clip, Places, is_whole, put_clip
-from visemic.talker.speech import Speech
+from visemic.talker.speech import Speech, speech_of
 
 LEFT_OUT, CUT, FILLED, SHIFTED, KEPT = "left out", "cut", "filled in", "shifted", "kept"
 
@@ -98,8 +97,7 @@ def _read(
 def _inspect(recording: Recording, spill: Spill) -> Inspection:
     name, points, phones, sound, sound_duration = recording
     duration = sound_duration or (phones[-1].end if phones else points.duration)
-    phones = without_gaps(phones, duration) if phones else []
-    speech = Speech(name, phones[-1].end if phones else duration, phones, sound)
+    speech = speech_of(name, phones, sound, duration)
     mouth = mouth_of(points)
     points = _usable_points(points, mouth)
     jerks = jerk_sizes(mouth, points)

@@ -14,6 +14,7 @@ from visemic.arrays import Doubles, Floats
 from visemic.mdn.network import Network
 from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
+from visemic.signal.dynamics import with_dynamics
 from visemic.talker.corpus.clips import Clips
 from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.deep.audio_features import BANDS, AudioFeatures
@@ -27,7 +28,6 @@ from visemic.talker.neural.examples import FrameStore, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
 from visemic.talker.pretrained.face import Face
 from visemic.talker.pretrained.outputs import Prediction
-from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.shapes.preparation import Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7

@@ -14,7 +14,7 @@ from visemic.arrays import Doubles, Floats, Offsets
 from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
 from visemic.parallel.blas import on_threads
-from visemic.talker.shapes.dynamics import WINDOWS
+from visemic.signal.dynamics import WINDOWS
 from visemic.talker.speech import Speech
 
 RATE = 100

@@ -13,7 +13,6 @@ from visemic.mouth.phones import Phone
 from visemic.talker.demo.synthetic import make_corpus, timed
 from visemic.talker.htk import hed_scripts
 from visemic.talker.htk.packing import pack
-from visemic.talker.htk.questions import question_file
 from visemic.talker.triseme import scripts
 from visemic.talker.triseme.settings import WINDOWS
 
@@ -80,7 +79,7 @@ def prepare(folder: Path) -> list[Phone]:
 def prepare_training(folder: Path) -> None:
     """Write what `TRAINING` needs, from the results of `LABELLING`."""
     visemes = sorted(read_text(folder / "visemes.list").split())
-    questions = question_file(read_visemes(), visemes)
+    questions = scripts.question_file(read_visemes(), visemes)
     write_file(folder / "hmm0/models.mmf", hed_scripts.flat_models(folder / "hmm0", visemes))
     write_file(folder / "all.list", hed_scripts.lines(scripts.every_triseme(visemes)))
     write_file(folder / "clone.hed", hed_scripts.cloning(visemes, "trisemes.list"))

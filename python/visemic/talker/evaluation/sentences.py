@@ -14,8 +14,8 @@ from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import speech_span
 from visemic.report import Reporter
-from visemic.talker.animation.inputs import speech_of
 from visemic.talker.corpus import Corpus, Recording
+from visemic.talker.speech import speech_of
 from visemic.talker.talker import SHIPPED, Talker, load
 
 INPUTS = {"audio": ("audio",), "phones": ("phones",), "both": ("audio", "phones")}

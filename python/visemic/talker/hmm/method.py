@@ -14,6 +14,7 @@ from visemic.mouth.phones import SILENCE, SILENCES, Phone, without_gaps
 from visemic.mouth.visemes import trisemes as triphones
 from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
+from visemic.signal.dynamics import WINDOWS
 from visemic.signal.silence import Levels
 from visemic.talker.hmm.data import write_data
 from visemic.talker.hmm.decoding import DecodedPhone, PhoneDecoder, worst_deficit
@@ -28,7 +29,6 @@ from visemic.talker.hmm.voice import VoiceMatcher
 from visemic.talker.htk.own_questions import read_question_file
 from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingCorpus
-from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.shapes.preparation import Preparation
 from visemic.talker.speech import Speech
 from visemic.talker.work import settings_but

@@ -14,10 +14,10 @@ from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Output,
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.timing import DurationPdfs, Visits, fitted_durations
 from visemic.hmm.trees import Forest
+from visemic.signal.dynamics import WINDOWS
 from visemic.talker.hmm.layout import TREES
 from visemic.talker.hmm.streams import LIPS
 from visemic.talker.htk.trained import load_tied_models, read_state_trees
-from visemic.talker.shapes.dynamics import WINDOWS
 
 
 class Triphones:

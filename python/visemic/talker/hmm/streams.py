@@ -5,6 +5,7 @@ import numpy as np
 from visemic.arrays import Doubles, Floats
 from visemic.mouth.motion import frame_times
 from visemic.signal.coding import CodingSettings, FrameSettings, code
+from visemic.signal.dynamics import with_dynamics
 from visemic.signal.features import TICKS_PER_SECOND, Features
 from visemic.signal.filterbank import FilterbankSettings
 from visemic.signal.kinds import Kind
@@ -12,7 +13,6 @@ from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
 from visemic.signal.qualifiers import differences
 from visemic.signal.silence import BLOCK_RATE
 from visemic.talker.hmm.settings import HmmSettings
-from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.speech import Speech
 
 AUDIO, LIPS = 0, 1

@@ -12,11 +12,11 @@ import numpy as np
 from visemic.arrays import Doubles, Floats
 from visemic.parallel.spill import Lazy
 from visemic.report import Reporter
+from visemic.signal.dynamics import with_dynamics
 from visemic.talker.corpus.covariance import covariance_of
 from visemic.talker.method import TrainingCorpus
 from visemic.talker.neural.examples import FrameStore, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
-from visemic.talker.shapes.dynamics import with_dynamics
 from visemic.talker.shapes.preparation import Preparation, prepare
 from visemic.talker.tmdn.inverter import CEPSTRA, Scaling, cepstra_of
 from visemic.talker.tmdn.settings import AFTER_FEATURES, TmdnSettings

@@ -14,11 +14,11 @@ from visemic.mdn.density import MixtureDensity
 from visemic.mdn.network import Network
 from visemic.mouth.motion import frame_times
 from visemic.parallel.blas import on_threads
+from visemic.signal.dynamics import WINDOWS
 from visemic.signal.loudness import at_usual_loudness
 from visemic.signal.mel_cepstrum import MelCepstrumSettings, mel_cepstra
 from visemic.talker.folder import damaged, read_arrays
 from visemic.talker.neural.networks import load_network, save_network
-from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.speech import Speech
 from visemic.talker.tmdn.settings import TmdnSettings
 

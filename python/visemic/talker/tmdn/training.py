@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import islice, product
@@ -21,8 +21,8 @@ from visemic.mdn.scg import scaled_conjugate_gradients
 from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
+from visemic.signal.dynamics import WINDOWS
 from visemic.talker.neural.records import Records
-from visemic.talker.shapes.dynamics import WINDOWS
 from visemic.talker.tmdn.frames import Split, frames_of
 from visemic.talker.tmdn.inverter import CEPSTRA, Inverter, Scaling, window_weights
 from visemic.talker.tmdn.objective import Objective
@@ -101,29 +101,20 @@ class Fitter(NamedTuple):
         reporter: Reporter = SILENT,
     ) -> Arrays:
         """Return the best weights, the iteration that gave them, and their loss."""
+        training, validation = frames[settings.context]
+        random = np.random.default_rng(self.seed)
         with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-            progress = partial(reporter.progress, title)
-            return self._descend(frames[settings.context], settings, pool, progress)
-
-    def _descend(
-        self,
-        frames: Split,
-        settings: TmdnSettings,
-        pool: Executor,
-        progress: Callable[[int, int], None],
-    ) -> Arrays:
-        training, validation = frames
-        objective = self._objective(settings, training.total, pool)
-        best = _warmed_up(objective, training, settings.warm_up, np.random.default_rng(self.seed))
-        least, kept = objective.loss(validation, best), 0
-        path = scaled_conjugate_gradients(partial(objective.gradient, training), best)
-        for done, weights in enumerate(islice(path, settings.iterations), 1):
-            if (loss := objective.loss(validation, weights)) < least:
-                least, kept, best = loss, done, weights
-            if done - kept >= settings.patience:
-                break
-            progress(done, settings.iterations)
-        progress(1, 1)
+            objective = self._objective(settings, training.total, pool)
+            best = _warmed_up(objective, training, settings.warm_up, random)
+            least, kept = objective.loss(validation, best), 0
+            path = scaled_conjugate_gradients(partial(objective.gradient, training), best)
+            for done, weights in enumerate(islice(path, settings.iterations), 1):
+                if (loss := objective.loss(validation, weights)) < least:
+                    least, kept, best = loss, done, weights
+                if done - kept >= settings.patience:
+                    break
+                reporter.progress(title, done, settings.iterations)
+        reporter.progress(title, 1, 1)
         return best, np.array(kept), np.array(least)
 
     def _trial(self, settings: TmdnSettings, fit: Arrays) -> Trial:

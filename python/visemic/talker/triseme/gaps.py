@@ -15,9 +15,9 @@ from visemic.mouth.motion import Motion, interpolate
 from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import SILENT, Reporter
-from visemic.talker.animation.inputs import speech_of
 from visemic.talker.corpus import Recording
 from visemic.talker.htk.units import frame_ends
+from visemic.talker.speech import speech_of
 from visemic.talker.talker import Talker
 from visemic.talker.triseme.method import Triseme
 

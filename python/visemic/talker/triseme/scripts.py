@@ -1,7 +1,11 @@
-"""The lists and scripts that are particular to trisemes."""
+"""The lists, questions and scripts that are particular to trisemes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from visemic.formats.questions import format_questions
+from visemic.hmm.questions import starter_questions
+from visemic.mouth.phone_features import VISIBLE_CLASSES
+from visemic.mouth.visemes import VisemeTable
 from visemic.talker.htk.hed_scripts import family, lines, located
 
 
@@ -27,3 +31,13 @@ def tying(
     )
     occupancy = f"RO {least_occupancy:g} {located(folder, 'statistics')}"
     return lines([questions.rstrip(), occupancy, *trees, f"ST {located(folder, 'trees')}"])
+
+
+def question_file(table: VisemeTable, known: Collection[str]) -> str:
+    """Return QS commands about each class of phones, then each viseme, on either side."""
+    classes = {
+        name: sorted({table.viseme(phone) or "" for phone in phones} & {*known})
+        for name, phones in VISIBLE_CLASSES.items()
+    }
+    classes |= {viseme: [viseme] for viseme in sorted(known)}
+    return format_questions(starter_questions(classes))

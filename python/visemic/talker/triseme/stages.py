@@ -11,14 +11,13 @@ from visemic.report import Reporter
 from visemic.talker.htk.hed_scripts import cloning, completing, lines, prototype
 from visemic.talker.htk.own_questions import announce_idle_questions, read_question_file
 from visemic.talker.htk.parameter_files import ParameterFiles
-from visemic.talker.htk.questions import question_file
 from visemic.talker.htk.recipe import QUESTIONS, Recipe
 from visemic.talker.htk.trained import FULL_LIST
 from visemic.talker.htk.units import timed_units
 from visemic.talker.method import TrainingCorpus
 from visemic.talker.shapes.coding import CODING, Coding
 from visemic.talker.stand_ins import StandIns
-from visemic.talker.triseme.scripts import every_triseme, tying
+from visemic.talker.triseme.scripts import every_triseme, question_file, tying
 from visemic.talker.triseme.settings import AFTER_FEATURES, SEEN, STAGES, TABLE, TrisemeSettings
 from visemic.talker.work import settings_but
 

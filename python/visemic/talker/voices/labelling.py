@@ -9,10 +9,11 @@ from visemic.formats.files import make_folder, read_text
 from visemic.formats.labels import format_labels
 from visemic.formats.ownership import OwnOutputs, Record
 from visemic.formats.phones import to_labels
+from visemic.formats.prompts import read_prompts
 from visemic.labels.table import LabelTable
 from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
-from visemic.talker.animation.inputs import read_inputs, with_prompts, with_text
+from visemic.talker.animation.inputs import read_inputs
 from visemic.talker.corpus import audio_files, phone_files
 from visemic.talker.english.lexicon import Lexicon, Word
 from visemic.talker.hmm.layout import DICTIONARY
@@ -84,13 +85,23 @@ def _unlabelled(corpus: Path, output: Path, reporter: Reporter) -> list[Path]:
 
 
 def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
-    if text is not None or prompts:
-        return with_text(speeches, text, prompts)
+    if text is not None:
+        if len(speeches) > 1 or prompts:
+            raise VisemicError("`text` goes with one input", remedy="Use `prompts` for more.")
+        return [speeches[0]._replace(text=text)]
+    words = read_prompts(prompts) if prompts else _transcripts(speeches)
+    if missing := [speech.name for speech in speeches if speech.name not in words]:
+        remedy = "Give each a line: its name, then its words."
+        raise VisemicError(f"there is no prompt for {listing(missing)}", remedy=remedy)
+    return [speech._replace(text=words[speech.name]) for speech in speeches]
+
+
+def _transcripts(speeches: list[Speech]) -> dict[str, str]:
     beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if isinstance(s.sound, Path)}
     if missing := [name for name, path in beside.items() if not path.is_file()]:
         remedy = "Put each one's words in NAME.txt beside it, or give `prompts` or `recognise`."
         raise VisemicError(f"there is no transcript for {listing(missing)}", remedy=remedy)
-    return with_prompts(speeches, {name: read_text(path) for name, path in beside.items()})
+    return {name: read_text(path) for name, path in beside.items()}
 
 
 def label(

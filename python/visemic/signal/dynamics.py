@@ -1,8 +1,9 @@
-"""Shape weights with their deltas."""
+"""Static features with their deltas, under the windows of parameter generation."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visemic.arrays import Doubles
 
@@ -10,9 +11,9 @@ WINDOWS: list[list[float]] = [[1], [-0.5, 0, 0.5], [1, -2, 1]]
 """The static, delta and delta-delta windows."""
 
 
-def with_dynamics(statics: Doubles, windows: Sequence[Sequence[float]] = WINDOWS) -> Doubles:
+def with_dynamics(statics: Doubles, windows: Sequence[ArrayLike] = WINDOWS) -> Doubles:
     """Apply each window, repeating the first and last frames: the features that `mlpg` takes."""
-    return np.hstack([_filtered(statics, taps) for taps in windows])
+    return np.hstack([_filtered(statics, np.ravel(taps).tolist()) for taps in windows])
 
 
 def _filtered(statics: Doubles, taps: Sequence[float]) -> Doubles:
