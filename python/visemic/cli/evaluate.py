@@ -54,8 +54,8 @@ class Evaluate(TalkerOptions):
         )
         rows = [["talker", "input", *evaluation.results[0].draws]]
         for result in evaluation.results:
-            label, contender, _ = result.version
+            label, system, _ = result.version
             values = [number(estimate.value) for estimate in result.scores.values()]
-            rows.append([label, contender.input if contender else "", *values])
+            rows.append([label, system.input if system else "", *values])
         print(*verdict(evaluation), "", table(rows), sep="\n")
         print(f"Wrote {report_files(self.output, 'evaluation').page}.")

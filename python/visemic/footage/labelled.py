@@ -23,7 +23,7 @@ FEWEST_FRAMES, MOST_FRAMES = 10, 1000
 _NARROWEST_MOUTH = 12
 
 
-class Labels(NamedTuple):
+class LipLabels(NamedTuple):
     """The lips in some frames of one video, in its own pixels."""
 
     name: str
@@ -31,13 +31,13 @@ class Labels(NamedTuple):
     source: Path
 
     @staticmethod
-    def of(name: str, points: Motion, source: Path) -> Labels:
+    def of(name: str, points: Motion, source: Path) -> LipLabels:
         if not (layout := LipLayout.of(points.columns)):
             remedy = "Labels need the columns outer00_x, outer00_y, ... and inner00_x, ..."
             raise VisemicError("there are no lip contours", file=source, remedy=remedy)
-        return Labels(name, points.select(layout.columns), source)
+        return LipLabels(name, points.select(layout.columns), source)
 
-    def rows(self, chosen: Mask) -> Labels:
+    def rows(self, chosen: Mask) -> LipLabels:
         columns, times, values = self.lips
         return self._replace(lips=Motion(columns, times[chosen], values[chosen]))
 
@@ -50,7 +50,7 @@ class Labels(NamedTuple):
             raise VisemicError(cause, file=self.source, remedy=remedy)
 
 
-def read_labels(places: Sequence[Path], videos: Mapping[str, Path]) -> list[Labels]:
+def read_labels(places: Sequence[Path], videos: Mapping[str, Path]) -> list[LipLabels]:
     """Read each place: `NAME.csv`, or a folder in which only the videos' names are looked for."""
     found = []
     for place in places:
@@ -58,11 +58,11 @@ def read_labels(places: Sequence[Path], videos: Mapping[str, Path]) -> list[Labe
         if not (named := [path for path in files if path.stem in videos]):
             remedy = f"Name labels after their video, like {min(videos)}.csv, and give that video."
             raise VisemicError("no labels match a video", file=place, remedy=remedy)
-        found += [Labels.of(path.stem, read_points(path), path) for path in named]
+        found += [LipLabels.of(path.stem, read_points(path), path) for path in named]
     return found
 
 
-def read_corrected(paths: Sequence[Path], videos: Mapping[str, Path]) -> list[Labels]:
+def read_corrected(paths: Sequence[Path], videos: Mapping[str, Path]) -> list[LipLabels]:
     names = {as_text_cell(name): name for name in videos} | {name: name for name in videos}
     found = []
     for path in paths:
@@ -70,11 +70,13 @@ def read_corrected(paths: Sequence[Path], videos: Mapping[str, Path]) -> list[La
         if unknown := [name for name in corrections if name not in names]:
             cause = f"no video is called {listing(with_near_matches(unknown, list(videos)))}"
             raise VisemicError(cause, file=path, remedy="Give those videos too.")
-        found += [Labels.of(names[name], points, path) for name, points in corrections.items()]
+        found += [LipLabels.of(names[name], points, path) for name, points in corrections.items()]
     return found
 
 
-def training_frames(labels: Sequence[Labels], corrections: Sequence[Labels]) -> list[Labels]:
+def training_frames(
+    labels: Sequence[LipLabels], corrections: Sequence[LipLabels]
+) -> list[LipLabels]:
     """Return the whole corrections, and an even sample of the other labelled frames."""
     parts = [*labels, *corrections]
     for place, part in enumerate(parts):
@@ -85,7 +87,7 @@ def training_frames(labels: Sequence[Labels], corrections: Sequence[Labels]) -> 
     return [part for part in kept if len(part.lips.times)]
 
 
-def subsampled(labels: Sequence[Labels], count: int) -> list[Labels]:
+def subsampled(labels: Sequence[LipLabels], count: int) -> list[LipLabels]:
     """Keep at most `count` frames, evenly spread."""
     ends = np.cumsum([len(part.lips.times) for part in labels], dtype=int)
     kept = evenly_chosen(np.ones(ends.max(initial=0), bool), count)
@@ -101,7 +103,7 @@ def evenly_chosen(among: Mask, count: int) -> Mask:
 
 
 def learn_tracker(
-    videos: Mapping[str, Path], labels: Sequence[Labels], method: str, reporter: Reporter
+    videos: Mapping[str, Path], labels: Sequence[LipLabels], method: str, reporter: Reporter
 ) -> Tracker:
     if (count := sum(len(part.lips.times) for part in labels)) < FEWEST_FRAMES:
         remedy = f"Label at least {FEWEST_FRAMES}, and about 200 for the best results."
@@ -120,7 +122,9 @@ def learn_tracker(
     return Tracker.learn(examples, layout, height, method)
 
 
-def _working_height(videos: Mapping[str, Path], labels: Sequence[Labels], layout: LipLayout) -> int:
+def _working_height(
+    videos: Mapping[str, Path], labels: Sequence[LipLabels], layout: LipLayout
+) -> int:
     """Return the height at which the mouth is usually `MOUTH_WIDTH` wide."""
     heights = []
     for name, lips, source in labels:

@@ -21,8 +21,8 @@ _STEP = "anchors offsets level weights bias".split()
 
 
 def tracker_bytes(tracker: Tracker) -> bytes:
-    layout, height, template, (usual, rigid, steps), appearance, strangeness = tracker
-    whole = [layout, height, template, usual, rigid, len(steps), *appearance, strangeness]
+    layout, height, template, (usual, rigid, steps), appearance, residual = tracker
+    whole = [layout, height, template, usual, rigid, len(steps), *appearance, residual]
     arrays: dict[str, Any] = {"format": FORMAT, **dict(zip(_WHOLE, whole, strict=True))}
     for number, (support, weights, bias) in enumerate(steps):
         arrays |= zip(_step_names(number), [*support, weights, bias], strict=True)
@@ -48,7 +48,7 @@ def read_tracker(path: Path) -> Tracker:
 
 
 def _tracker(path: Path) -> Tracker:
-    layout, height, template, usual, rigid, count, mean, basis, strangeness = _arrays(path, _WHOLE)
+    layout, height, template, usual, rigid, count, mean, basis, residual = _arrays(path, _WHOLE)
     steps = []
     for number in range(count):
         anchors, offsets, level, weights, bias = _arrays(path, _step_names(number))
@@ -59,7 +59,7 @@ def _tracker(path: Path) -> Tracker:
         template,
         Cascade(usual, bool(rigid), steps),
         Appearance(mean, basis),
-        float(strangeness),
+        float(residual),
     )
 
 

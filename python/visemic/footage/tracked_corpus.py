@@ -103,7 +103,7 @@ def _by_tracker(
 
 
 def _corrected(
-    clips: dict[str, Tracked], fixes: list[labelled.Labels], reporter: Reporter
+    clips: dict[str, Tracked], fixes: list[labelled.LipLabels], reporter: Reporter
 ) -> dict[str, Tracked]:
     for part in fixes:
         clips[part.name].correct(part)

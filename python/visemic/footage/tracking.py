@@ -10,7 +10,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError
-from visemic.footage.labelled import Labels
+from visemic.footage.labelled import LipLabels
 from visemic.footage.trackers.tracker import Tracker
 from visemic.formats.video import read_frames
 from visemic.mouth.motion import Motion
@@ -31,7 +31,7 @@ class Tracked(NamedTuple):
     def doubtful(self) -> Mask:
         return self.doubt > 1
 
-    def correct(self, labels: Labels) -> None:
+    def correct(self, labels: LipLabels) -> None:
         times = self.lips.times
         nearest = np.interp(labels.lips.times, times, np.arange(len(times))).round().astype(int)
         away = np.abs(times[nearest] - labels.lips.times)

@@ -55,19 +55,19 @@ def starter_questions(
     ]
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     line: int | None
     """None for what concerns the set as a whole."""
     text: str
 
 
-def review(questions: Sequence[Question], names: Sequence[str]) -> list[Finding]:
+def review(questions: Sequence[Question], names: Sequence[str]) -> list[Problem]:
     """Try a question set on a list of context-dependent models."""
     index = NameIndex(names)
     useful, findings = [], []
     for question, fault in zip(questions, _faults(questions, index), strict=True):
         if fault:
-            findings.append(Finding(question.line, f"{question.name} {fault}"))
+            findings.append(Problem(question.line, f"{question.name} {fault}"))
         else:
             useful.append(question)
     return [*findings, *_idle_patterns(useful, index), *_unseparated(questions, names)]
@@ -107,17 +107,17 @@ def _hint(question: Question, index: NameIndex) -> str:
     return ""
 
 
-def _idle_patterns(questions: Sequence[Question], index: NameIndex) -> Iterator[Finding]:
+def _idle_patterns(questions: Sequence[Question], index: NameIndex) -> Iterator[Problem]:
     """Find the patterns that match nothing. They are harmless, but often misspell a phone."""
     lines: dict[str, int | None] = {}
     for question in questions:
         lines |= {pattern: question.line for pattern in question.patterns if pattern not in lines}
     pairs = zip(lines.items(), index.bits(lines), strict=True)
     if idle := [f"{pattern} (line {line})" for (pattern, line), bits in pairs if not bits.any()]:
-        yield Finding(None, f"patterns that match no model: {listing(idle, 30)}")
+        yield Problem(None, f"patterns that match no model: {listing(idle, 30)}")
 
 
-def _unseparated(questions: Sequence[Question], names: Sequence[str]) -> Iterator[Finding]:
+def _unseparated(questions: Sequence[Question], names: Sequence[str]) -> Iterator[Problem]:
     parsed = [m for name in names if (m := _QUINPHONE.fullmatch(name) or _TRIPHONE.fullmatch(name))]
     for position, where in _POSITIONS.items():
         found = [m for m in parsed if position in m.re.groupindex and m[position]]
@@ -125,10 +125,10 @@ def _unseparated(questions: Sequence[Question], names: Sequence[str]) -> Iterato
         if len(groups) > 1:
             for group in groups:
                 if len(group) > 1:
-                    yield Finding(None, f"no question separates {listing(group)} {where}")
+                    yield Problem(None, f"no question separates {listing(group)} {where}")
         # A tree for each phone has no need to ask about the centre.
         elif groups and len(groups[0]) > 1 and position != "C":
-            yield Finding(None, f"no question asks about the phone {where}")
+            yield Problem(None, f"no question asks about the phone {where}")
 
 
 def _alike(

@@ -19,7 +19,7 @@ from visemic.formats.trees import heading, read_trees
 from visemic.formats.visemes import read_visemes
 from visemic.hmm.matching import NameIndex
 from visemic.hmm.names import Context, base_phone
-from visemic.hmm.questions import Finding, review, starter_questions
+from visemic.hmm.questions import Problem, review, starter_questions
 from visemic.hmm.trees import Asker, Forest, Question, Tree, TreeView
 from visemic.report import SILENT, Reporter
 
@@ -27,7 +27,7 @@ from visemic.report import SILENT, Reporter
 class Review(NamedTuple):
     questions: int
     models: int
-    findings: list[Finding]
+    findings: list[Problem]
 
 
 def review_questions(path: StrPath, model_list: StrPath, reporter: Reporter = SILENT) -> Review:
@@ -42,7 +42,7 @@ def review_questions(path: StrPath, model_list: StrPath, reporter: Reporter = SI
     findings = review(questions, names)
     if lines := [edit.line for edit in edits if edit.command == "CQS"]:
         text = f"HHEd refuses CQS, which is for neural networks (lines with it: {len(lines)})"
-        findings.append(Finding(lines[0], text))
+        findings.append(Problem(lines[0], text))
     findings.sort(key=lambda finding: finding.line or np.inf)
     return Review(len(questions), len(names), findings)
 

@@ -70,12 +70,12 @@ def _plain(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float | Non
 
 
 def _described(result: Result) -> dict[str, Any]:
-    label, contender, _ = result.version
+    label, system, _ = result.version
     return {
         "label": label,
-        "method": contender and contender.talker.manifest.method,
-        "input": contender and contender.input,
-        "training_seconds": contender and contender.talker.manifest.seconds,
+        "method": system and system.talker.manifest.method,
+        "input": system and system.input,
+        "training_seconds": system and system.talker.manifest.seconds,
     }
 
 

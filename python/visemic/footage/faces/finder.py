@@ -11,7 +11,7 @@ from visemic.arrays import Doubles, Floats
 from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.mesh import EYES, Face
 from visemic.footage.faces.models import FaceModels
-from visemic.footage.faces.networks import Network, custom_options
+from visemic.footage.faces.networks import TfliteModel, custom_options
 from visemic.mouth.pictures import Pixels, as_points, as_values
 
 _DETECTOR_SIZE, _MESH_SIZE, _REGION_SIZE = 128, 192, 16
@@ -37,8 +37,8 @@ class FaceFinder:
     """Takes RGB pictures of any size. One finder serves one thread."""
 
     def __init__(self, models: FaceModels) -> None:
-        self._detector = Network(models.detector, _PICTURE, [_BOXES, _SCORES])
-        self._mesh = Network(models.mesh, _PICTURE, [_FEATURES, _MESH, _PRESENCE])
+        self._detector = TfliteModel(models.detector, _PICTURE, [_BOXES, _SCORES])
+        self._mesh = TfliteModel(models.mesh, _PICTURE, [_FEATURES, _MESH, _PRESENCE])
         self._regions = [_Region(models.mesh, *numbers) for numbers in _REGIONS]
 
     def detect(self, picture: Pixels, known: list[Face], *, small: bool = False) -> list[Face]:
@@ -101,7 +101,7 @@ class _Region:
         options = custom_options(model, operator)
         self._vertices = options["subset_idxs"]
         self._corners = [options["left_rotation_idx"], options["right_rotation_idx"]]
-        self._network = Network(model, source, [result])
+        self._network = TfliteModel(model, source, [result])
 
     def refine(self, shares: Doubles, features: Floats) -> None:
         cells = features.shape[-1]

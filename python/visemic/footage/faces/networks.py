@@ -18,7 +18,7 @@ _INPUTS, _OUTPUTS, _OPERATORS = 6, 8, 10
 """Where the schema puts these vectors in a subgraph's table."""
 
 
-class Network:
+class TfliteModel:
     """The operators of a model that lead from one of its tensors to some others.
 
     OpenCV refuses a whole model if it has operators of its own, but runs the parts between them.

@@ -20,7 +20,7 @@ _FAINTEST = 3.0
 """Grey levels. Without this, a plain background's noise would be amplified into a face."""
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     centre: complex
     match: float
     """The correlation, from -1 to 1."""
@@ -46,7 +46,7 @@ class Locator:
         self._template, self._size = template, template.shape[-1]
         self._spectra: dict[tuple[int, ...], NDArray[Any]] = {}
 
-    def __call__(self, picture: Pixels) -> Sighting:
+    def __call__(self, picture: Pixels) -> Detection:
         size, planes = self._size, self._padded(_coarse(picture))
         planes -= planes.mean(axis=(1, 2), keepdims=True)
         means = _box_means(np.concatenate([planes, (planes**2).sum(axis=0)[None]]), size)
@@ -55,7 +55,7 @@ class Locator:
         matches = products / (size * np.sqrt(np.abs(variance) + _FAINTEST**2))
         row, column = np.unravel_index(matches.argmax(), matches.shape)
         centre = _SHRINK * (complex(column, row) + (size / 2 - _PADDING) * (1 + 1j))
-        return Sighting(centre, float(matches[row, column]))
+        return Detection(centre, float(matches[row, column]))
 
     def _padded(self, planes: Floats) -> Floats:
         for axis in (1, 2):

@@ -34,8 +34,8 @@ _LOOKS = 20
 _POOREST_MATCH = 0.55
 _NOT_A_MOUTH = 0.7
 """Strangeness at which half the variance of the pixels is unexplained."""
-_STRANGEST = 2.0
-"""Times the usual strangeness."""
+_MOST_RESIDUAL = 2.0
+"""Times the usual residual."""
 _WIDEST_SPREAD = 0.4
 """Pixels between the answers from different starts."""
 
@@ -63,7 +63,7 @@ class Appearance(NamedTuple):
         mean = patches.mean(axis=0)
         return Appearance(mean, np.linalg.svd(patches - mean, full_matrices=False)[2][:_LOOKS])
 
-    def strangeness(self, patches: Floats) -> Doubles:
+    def residual(self, patches: Floats) -> Doubles:
         """Return the root mean square of what the components leave unexplained."""
         centred = patches - self.mean
         return np.asarray((centred - centred @ self.basis.T @ self.basis).std(axis=1), float)
@@ -76,7 +76,7 @@ class Tracker(NamedTuple):
     template: Floats
     cascade: Cascade
     appearance: Appearance
-    usual_strangeness: float
+    usual_residual: float
 
     @staticmethod
     def learn(examples: Sequence[Example], layout: LipLayout, height: int, method: str) -> Tracker:
@@ -85,7 +85,7 @@ class Tracker(NamedTuple):
         cascade = Cascade.learn(DESIGNS[method], windows, labels)
         patches = _patches(windows, labels, cascade.usual)
         early, late = np.array_split(patches, 2)  # a model always finds its own frames familiar
-        unseen = [Appearance.of(a).strangeness(b) for a, b in ((early, late), (late, early))]
+        unseen = [Appearance.of(a).residual(b) for a, b in ((early, late), (late, early))]
         usual = float(np.median(np.concatenate(unseen))) + 0.01
         return Tracker(layout, height, template_of(pixels), cascade, Appearance.of(patches), usual)
 
@@ -103,12 +103,12 @@ class Tracker(NamedTuple):
         starts = (_STARTS + self.cascade.usual).repeat(len(pixels), axis=1)
         tries = self.cascade.refine(windows, starts)
         points = tries.mean(axis=0)
-        strangeness = self.appearance.strangeness(_patches(windows, points, self.cascade.usual))
+        residual = self.appearance.residual(_patches(windows, points, self.cascade.usual))
         doubt = np.maximum(
-            strangeness / (_STRANGEST * self.usual_strangeness),
+            residual / (_MOST_RESIDUAL * self.usual_residual),
             tries.std(axis=0).mean(axis=1) / _WIDEST_SPREAD,
         )
-        lost = (matches < _POOREST_MATCH) | (strangeness > _NOT_A_MOUTH)
+        lost = (matches < _POOREST_MATCH) | (residual > _NOT_A_MOUTH)
         points[lost], doubt[lost] = complex(np.nan, np.nan), np.inf
         return points + corners[:, None], doubt
 

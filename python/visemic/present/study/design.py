@@ -13,10 +13,10 @@ from visemic.present.study.store import Stimulus, study_file
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus
 from visemic.talker.evaluation.sentences import (
-    Contender,
     Sentence,
-    contenders_of,
+    System,
     read_sentences,
+    systems_of,
     trained_on,
 )
 from visemic.talker.talker import Talker
@@ -48,22 +48,22 @@ def create(
     if design.sentences < 1:
         raise VisemicError("a study needs at least one sentence", token=str(design.sentences))
     corpus = Corpus(design.corpus, reporter)
-    contenders = contenders_of(talkers, design.inputs, corpus)
-    sentences = _drawn(corpus, design, contenders, reporter)
-    for warning in trained_on(contenders, sentences):
+    systems = systems_of(talkers, design.inputs, corpus)
+    sentences = _drawn(corpus, design, systems, reporter)
+    for warning in trained_on(systems, sentences):
         reporter.notice(warning)
-    stimuli = [_stimulus(sentence, contenders, reporter) for sentence in sentences]
+    stimuli = [_stimulus(sentence, systems, reporter) for sentence in sentences]
     make_folder(Path(path).parent)
     write_file(path, study_file(stimuli))
     return stimuli
 
 
 def _drawn(
-    corpus: Corpus, design: Design, contenders: Sequence[Contender], reporter: Reporter
+    corpus: Corpus, design: Design, systems: Sequence[System], reporter: Reporter
 ) -> list[Sentence]:
     """Pass over clips with lost frames, in which the original would give itself away."""
     names = corpus.names(design.list_file)
-    listed = read_sentences(corpus, names, contenders, reporter, also_needed=["audio"])
+    listed = read_sentences(corpus, names, systems, reporter, also_needed=["audio"])
     if LipLayout.of(listed[0].tracked.columns) is None:
         cause, remedy = "the corpus has no lip contours to draw", "Use visemic evaluate."
         raise VisemicError(cause, file=corpus.folder, remedy=remedy)
@@ -75,9 +75,9 @@ def _drawn(
     return random.Random(design.seed).sample(whole, design.sentences)
 
 
-def _stimulus(sentence: Sentence, contenders: Sequence[Contender], reporter: Reporter) -> Stimulus:
+def _stimulus(sentence: Sentence, systems: Sequence[System], reporter: Reporter) -> Stimulus:
     """Make every version at the original's frame times, so that only their shapes differ."""
-    motions = {contender.label: contender.motion(sentence, reporter) for contender in contenders}
+    motions = {system.label: system.motion(sentence, reporter) for system in systems}
     motions[ORIGINAL] = sentence.tracked
     sound, seconds = sentence.recording.sound, sentence.recording.sound_duration
     assert sound and seconds

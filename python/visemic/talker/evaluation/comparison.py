@@ -19,10 +19,10 @@ from visemic.talker.evaluation.intervals import Estimate, resamplings
 from visemic.talker.evaluation.segments import Segment, spoken_segments
 from visemic.talker.evaluation.sentences import (
     FEWEST_FRAMES,
-    Contender,
     Sentence,
-    contenders_of,
+    System,
     read_sentences,
+    systems_of,
     trained_on,
 )
 from visemic.talker.talker import Talker
@@ -35,7 +35,7 @@ class Version(NamedTuple):
     """One source's motion for each sentence, at the tracked frames."""
 
     label: str
-    contender: Contender | None
+    system: System | None
     """None for a baseline."""
     motions: list[Motion]
 
@@ -119,9 +119,9 @@ def compare(
 ) -> Evaluation:
     conditions.check()
     corpus = Corpus(conditions.corpus, reporter)
-    contenders = contenders_of(talkers, conditions.inputs, corpus)
+    systems = systems_of(talkers, conditions.inputs, corpus)
     names = corpus.names(conditions.list_file)
-    read = read_sentences(corpus, names, contenders, reporter, other_faces=conditions.other_faces)
+    read = read_sentences(corpus, names, systems, reporter, other_faces=conditions.other_faces)
     is_default = conditions == Conditions(*conditions[:3])
     is_mixed = is_default and sizes.has_several_faces([sentence.tracked for sentence in read])
     if by_size := conditions.other_faces or is_mixed:
@@ -130,13 +130,13 @@ def compare(
     if not sentences:
         cause, remedy = "no clip has tracked frames during its speech", "visemic check says why."
         raise VisemicError(cause, file=corpus.folder, remedy=remedy)
-    notes = [_MIXED] * is_mixed + _lost_frames(read) + trained_on(contenders, sentences)
+    notes = [_MIXED] * is_mixed + _lost_frames(read) + trained_on(systems, sentences)
     for note in notes:
         reporter.notice(note)
     if conditions.fill_unseen:
-        return _of_gaps(contenders, sentences, reporter)._replace(notes=notes)
+        return _of_gaps(systems, sentences, reporter)._replace(notes=notes)
     tally = sizes.tally if by_size else partial(measures.tally, closed=conditions.closed)
-    versions = [_generated(contender, sentences, reporter) for contender in contenders]
+    versions = [_generated(system, sentences, reporter) for system in systems]
     results = [
         _result(version, list(map(tally, sentences, version.motions)), by_size)
         for version in [*versions, _still(sentences)]
@@ -155,16 +155,16 @@ def _lost_frames(sentences: Sequence[Sentence]) -> list[str]:
     return [f"{kind}: {listing(names, 20)}" for kind, names in kinds.items() if names]
 
 
-def _generated(contender: Contender, sentences: Sequence[Sentence], reporter: Reporter) -> Version:
+def _generated(system: System, sentences: Sequence[Sentence], reporter: Reporter) -> Version:
     motions = []
     for done, sentence in enumerate(sentences, 1):
         if sentence.by_size:
-            made = sizes.size_of(contender.generated(sentence, reporter))
+            made = sizes.size_of(system.generated(sentence, reporter))
             motions.append(made.at(sentence.tracked.times))
         else:
-            motions.append(contender.motion(sentence, reporter))
-        reporter.progress(f"Animating with {contender.label}", done, len(sentences))
-    return Version(contender.label, contender, motions)
+            motions.append(system.motion(sentence, reporter))
+        reporter.progress(f"Animating with {system.label}", done, len(sentences))
+    return Version(system.label, system, motions)
 
 
 def _still(sentences: Sequence[Sentence]) -> Version:
@@ -174,14 +174,14 @@ def _still(sentences: Sequence[Sentence]) -> Version:
 
 
 def _of_gaps(
-    contenders: Sequence[Contender], sentences: Sequence[Sentence], reporter: Reporter
+    systems: Sequence[System], sentences: Sequence[Sentence], reporter: Reporter
 ) -> Evaluation:
     from visemic.talker.evaluation.unseen import filled_sentences
 
-    filled = filled_sentences(contenders, sentences, reporter)
+    filled = filled_sentences(systems, sentences, reporter)
     versions = [
-        Version(contender.label, contender, [one.generated[i] for one in filled])
-        for i, contender in enumerate(contenders)
+        Version(system.label, system, [one.generated[i] for one in filled])
+        for i, system in enumerate(systems)
     ]
     versions.append(Version(STRAIGHT, None, [one.straight for one in filled]))
     results = []

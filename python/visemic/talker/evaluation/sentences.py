@@ -48,7 +48,7 @@ class Sentence(NamedTuple):
         return near & self.tracked.tracked
 
 
-class Contender(NamedTuple):
+class System(NamedTuple):
     """A talker with one kind of input."""
 
     label: str
@@ -74,9 +74,9 @@ class Contender(NamedTuple):
         return made
 
 
-def contenders_of(
+def systems_of(
     talkers: Sequence[StrPath | Talker], inputs: Sequence[str], corpus: Corpus
-) -> list[Contender]:
+) -> list[System]:
     """Give each talker those of `inputs` that it takes, or else the first input that it does."""
     if unknown := [name for name in inputs if name not in INPUTS]:
         remedy = f"Choose from {', '.join(INPUTS)}."
@@ -84,7 +84,7 @@ def contenders_of(
     loaded = list(map(_loaded, talkers))
     folders = [Path(BUILT_IN) if t.folder == SHIPPED else t.folder for t in loaded]
     present = {part for part, paths in corpus.paths.items() if paths}
-    contenders = []
+    systems = []
     for label, talker in zip(_labels(folders), loaded, strict=True):
         taken = [name for name, parts in INPUTS.items() if talker.method.takes >= set(parts)]
         if "phones" not in present and "audio" in present and "audio" not in taken:
@@ -92,8 +92,8 @@ def contenders_of(
         chosen = [name for name in taken if name in inputs]
         chosen = chosen or [max(taken, key=lambda name: present >= set(INPUTS[name]))]
         for name in chosen:
-            contenders.append(Contender(f"{label} ({name})" if chosen[1:] else label, talker, name))
-    return contenders
+            systems.append(System(f"{label} ({name})" if chosen[1:] else label, talker, name))
+    return systems
 
 
 def _loaded(talker: StrPath | Talker) -> Talker:
@@ -119,24 +119,24 @@ def _labels(folders: list[Path]) -> list[str]:
 def read_sentences(
     corpus: Corpus,
     names: Sequence[str],
-    contenders: Sequence[Contender],
+    systems: Sequence[System],
     reporter: Reporter,
     also_needed: Collection[str] = (),
     other_faces: bool = False,
 ) -> list[Sentence]:
     """Read the clips as they are: nothing is mended, since mending could favour a talker."""
-    needs = {"points", *also_needed, *(part for c in contenders for part in INPUTS[c.input])}
+    needs = {"points", *also_needed, *(part for c in systems for part in INPUTS[c.input])}
     lacks = {name: sorted(needs.intersection(corpus.lacking(name))) for name in names}
     if missing := [f"{part}/{name}" for name, parts in lacks.items() for part in parts]:
         remedy = "Add the files, or take those clips off the list."
         raise VisemicError(f"there is no {listing(missing)}", file=corpus.folder, remedy=remedy)
-    columns = contenders[0].talker.manifest.columns
+    columns = systems[0].talker.manifest.columns
     sentences = []
     for done, name in enumerate(names, 1):
         recording = corpus.read(name)
         mouth = mouth_of(recording.points)
-        for contender in contenders:
-            _check_columns(contender.talker, mouth, corpus.paths["points"][name], other_faces)
+        for system in systems:
+            _check_columns(system.talker, mouth, corpus.paths["points"][name], other_faces)
         sentences.append(Sentence(recording, mouth if other_faces else mouth.select(columns)))
         reporter.progress("Reading clips", done, len(names))
     return sentences
@@ -154,10 +154,10 @@ def _check_columns(talker: Talker, mouth: Motion, path: Path, other_faces: bool)
         )
 
 
-def trained_on(contenders: Sequence[Contender], sentences: Sequence[Sentence]) -> list[str]:
+def trained_on(systems: Sequence[System], sentences: Sequence[Sentence]) -> list[str]:
     """Return a warning for each talker whose training clips are among the sentences."""
     warnings = []
-    for label, talker, _ in {c.talker.folder: c for c in contenders}.values():
+    for label, talker, _ in {c.talker.folder: c for c in systems}.values():
         clips = {clip.partition("~")[0] for clip in talker.manifest.clips}
         if seen := [sentence.name for sentence in sentences if sentence.name in clips]:
             warnings.append(

@@ -10,7 +10,7 @@ from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion, interpolate
 from visemic.report import Reporter
 from visemic.talker.evaluation.segments import Segment
-from visemic.talker.evaluation.sentences import Contender, Sentence
+from visemic.talker.evaluation.sentences import Sentence, System
 from visemic.talker.triseme.gaps import fill_unseen
 
 
@@ -25,12 +25,12 @@ class FilledSentence(NamedTuple):
 
 
 def filled_sentences(
-    contenders: Sequence[Contender], sentences: Sequence[Sentence], reporter: Reporter
+    systems: Sequence[System], sentences: Sequence[Sentence], reporter: Reporter
 ) -> list[FilledSentence]:
     """Return the sentences that have a triseme which none of the talkers saw."""
     filled = []
     for done, sentence in enumerate(sentences, 1):
-        filled.append(_filled(contenders, sentence, reporter))
+        filled.append(_filled(systems, sentence, reporter))
         reporter.progress("Filling unseen trisemes", done, len(sentences))
     if not any(one.gaps for one in filled):
         cause = "every triseme of these sentences was seen in training, so there is nothing to fill"
@@ -38,12 +38,10 @@ def filled_sentences(
     return [one for one in filled if one.gaps]
 
 
-def _filled(
-    contenders: Sequence[Contender], sentence: Sentence, reporter: Reporter
-) -> FilledSentence:
+def _filled(systems: Sequence[System], sentence: Sentence, reporter: Reporter) -> FilledSentence:
     fills = [
-        fill_unseen(contender.talker, sentence.recording, alone=True, reporter=reporter)
-        for contender in contenders
+        fill_unseen(system.talker, sentence.recording, alone=True, reporter=reporter)
+        for system in systems
     ]
     shared = set.intersection(*({gap.frames for gap in fill.gaps} for fill in fills))
     recorded, tracked = sentence.tracked, sentence.tracked.tracked

@@ -49,7 +49,7 @@ def _clear_wins(first: Result, second: Result) -> list[str]:
 
 
 def _named(result: Result) -> str:
-    label, contender, _ = result.version
-    if contender is None:
+    label, system, _ = result.version
+    if system is None:
         return f"the baseline ({label})"
-    return label if label.endswith(f"({contender.input})") else f"{label} (from {contender.input})"
+    return label if label.endswith(f"({system.input})") else f"{label} (from {system.input})"
