@@ -114,6 +114,7 @@ def test_the_jaw_stays_shut_on_s_however_far_the_lips_part(table):
     s, iy, _, aa = found["JawOpen"][[9, 27, 45, 63]]
     assert s < 0.03 and 0.05 < iy < 0.25 and aa > 0.5
     assert found["MouthLowerDownLeft"][9] > 0.2
+    assert np.abs(np.diff(found["JawOpen"])).max() < 0.11
 
 
 def test_predicted_visemes_drive_the_curves_without_phones(table):

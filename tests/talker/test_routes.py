@@ -77,6 +77,11 @@ def test_silence_leaves_the_line_as_it_was_and_the_mouth_shut(talker, line, kind
         assert padded.phones[0].silent and padded.phones[0].end == pytest.approx(20.3, abs=0.16)
 
 
+def test_the_mouth_rests_in_a_short_digital_silence(talker, line):
+    made = talker.animate(speech(np.pad(line[4800:-4800], 4800)), fps=100)
+    assert opening(made)[np.r_[:10, -10:0]].max() < 1e-6
+
+
 def test_room_tone_alone_does_not_move_the_mouth(talker, line):
     made = talker.animate(speech(room_tone(line, 3)))
     assert opening(made).max() < 1e-6 and np.ptp(made.motion.values, axis=0).max() < 1e-6

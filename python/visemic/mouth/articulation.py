@@ -33,6 +33,8 @@ _PREDICTED_WEIGHT = 1 / 3
 """How much the predicted visemes count beside the phones, and the jaw beside the lips."""
 _SHUTTING_RANGES = {"sil": (0.02, 0.25), "PP": (0.15, 0.5), "FF": (0.35, 0.7)}
 """Between these openings of lips that follow the audio, a viseme loses its power to shut them."""
+_JAW_SPEED = 9
+"""Its whole range a second. A faster jaw is seen to snap."""
 _JAW_RANGES = {
     "sil": (0, 0),
     "PP": (0, 0),
@@ -94,6 +96,7 @@ def articulate(animation: Animation, times: Doubles) -> Articulation:
     phones = phones_of(animation) or _closures(measures[:, 0], times)
     shares = _all_shares(phones, predicted, _effort(measures, animation.strength), times)
     lips = _articulation(measures, shares, predicted, animation.strength)
+    lips = lips._replace(jaw=_slowed(lips.jaw, times, _JAW_SPEED * animation.strength))
     poses = Motion(POSES, times, np.column_stack([*lips.poses.values()]))
     # Smoothing keeps a quick movement from flashing each pose that it passes through.
     return lips._replace(poses=dict(zip(POSES, _smoothed(poses, times, 0.05).T, strict=True)))
@@ -142,6 +145,14 @@ def _articulation(
         shares=shares,
         poses=_poses(opening, np.maximum(rounding, narrowing)),
     )
+
+
+def _slowed(curve: Doubles, times: Doubles, speed: float) -> Doubles:
+    """Lower a curve until it nowhere changes faster than `speed`, so that its dips stay whole."""
+    travel = speed * times
+    rising = np.minimum.accumulate(curve - travel) + travel
+    falling = np.minimum.accumulate((curve + travel)[::-1])[::-1] - travel
+    return np.asarray(np.minimum(rising, falling).clip(0))
 
 
 def _effort(measures: Doubles, strength: float) -> Doubles:

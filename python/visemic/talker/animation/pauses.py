@@ -18,15 +18,27 @@ from visemic.signal.silence import BLOCK_RATE, true_runs
 from visemic.talker.speech import Speech
 
 _SOUND_RATE = 16_000
-_SHORTEST_PAUSE, _SHORTEST_AT_AN_END = 1.0, 0.4
-"""People seldom close their mouth in a shorter pause between words."""
-_MOVING, _SETTLING = 0.15, 0.15
-"""The seconds on each side of speech in which the lips are left alone, and then come to rest."""
+_SETTLING = 0.15
+"""The seconds in which the lips come to rest."""
+
+
+class _RestRule(NamedTuple):
+    """In seconds. People seldom close their mouth in a short pause between words."""
+
+    shortest: float
+    shortest_at_an_end: float
+    margin: float
+    """The lips are left alone for so long on each side of speech."""
+
+
+_IN_ROOM_TONE = _RestRule(1.0, 0.4, 0.15)
+_IN_BLANKS = _RestRule(0.4, 0.1, 0.04)
+"""Nobody is drawing breath in digital silence."""
 
 
 class Pauses(NamedTuple):
-    silent: Mask
-    """For each block of the sound."""
+    resting: Mask
+    """For each block of the sound, whether the mouth rests or is coming to rest."""
     kept: Mask
 
     @staticmethod
@@ -36,7 +48,8 @@ class Pauses(NamedTuple):
         silent = levels.silent.copy()
         for phone in speech.phones:
             silent[int(phone.start * BLOCK_RATE) : int(phone.end * BLOCK_RATE) + 1] &= phone.silent
-        return Pauses(silent, levels._replace(silent=silent).near_sound)
+        resting = _resting(silent, _IN_ROOM_TONE) | _resting(silent & levels.blank, _IN_BLANKS)
+        return Pauses(resting, levels._replace(silent=silent).near_sound)
 
     @staticmethod
     def none() -> Pauses:
@@ -97,9 +110,15 @@ class Pauses(NamedTuple):
         return weights
 
     def _rests(self) -> Doubles:
-        runs = true_runs(self.silent)
-        at_ends = runs == [0, len(self.silent)]
-        shortest = np.where(at_ends.any(axis=1), _SHORTEST_AT_AN_END, _SHORTEST_PAUSE)
-        long = (runs[:, 1] - runs[:, 0] >= shortest * BLOCK_RATE) | self.silent.all()
-        rests = runs / BLOCK_RATE + [_MOVING, -_MOVING]
-        return np.where(at_ends, [-np.inf, np.inf], rests)[long]
+        runs = true_runs(self.resting)
+        return np.where(runs == [0, len(self.resting)], [-np.inf, np.inf], runs / BLOCK_RATE)
+
+
+def _resting(silent: Mask, rule: _RestRule) -> Mask:
+    resting, margin = np.zeros_like(silent), round(rule.margin * BLOCK_RATE)
+    for first, last in true_runs(silent).tolist():
+        is_first, is_last = first == 0, last == len(silent)
+        shortest = rule.shortest_at_an_end if is_first or is_last else rule.shortest
+        if last - first >= shortest * BLOCK_RATE or (is_first and is_last):
+            resting[first + margin * (not is_first) : last - margin * (not is_last)] = True
+    return resting

@@ -15,7 +15,7 @@ from visemic.talker.hmm.streams import AUDIO, CHANNELS, with_deltas
 
 _MOST_GAUSSIANS, _MOST_FRAMES, _FRAME_STEP = 1500, 600, 3
 _OFFSET_PASSES, _LEAST_GAIN = 3, 0.15
-_LIMIT, _DOUBT_FRAMES = 1.32, 3
+_LIMIT, _DOUBT_FRAMES = 1.35, 3
 """One voice's misfit seldom passes the limit, and other voices' seldom stays under it."""
 _TOP_CHANNELS, _LEAST_TREBLE = 4, 0.77
 
