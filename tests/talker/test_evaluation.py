@@ -54,6 +54,9 @@ class Mimic:
     def __init__(self, corpus, change):
         self.corpus, self.change, self.given = corpus, change, set()
 
+    def knows(self, speech):
+        return True
+
     def generate(self, speech, reporter):
         self.given.add((bool(speech.sound), bool(speech.phones)))
         tracked = mouth_of(Corpus(self.corpus).read(speech.name).points)
