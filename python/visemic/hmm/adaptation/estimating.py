@@ -49,11 +49,9 @@ class Estimator:
         counts = occupancies(sums)
         groups = self._tying.groups(counts)
         seen = [g._replace(gaussians=g.gaussians[counts[g.gaussians] > 0]) for g in groups]
-        base, choices, from_tree = (
-            self._tying.base,
-            self._tying.choices(groups),
-            bool(self._tying.tree),
-        )
+        base = self._tying.base
+        choices = self._tying.choices(groups)
+        from_tree = bool(self._tying.tree)
         kind = self._options.kind
         with one_blas_thread():
             affines = list(on_threads(partial(self._affine, models, sums), seen))

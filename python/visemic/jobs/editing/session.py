@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import HtkError, VisemicError, listing, with_near_matches
+from visemic.errors import HtkError, in_file, listing, with_near_matches
 from visemic.formats.config import Config
 from visemic.formats.config_vectors import number_vector
 from visemic.formats.edit_script import EditScript
@@ -116,10 +116,8 @@ class Session:
     def running(self, line: int | None) -> Iterator[None]:
         """Give warnings and errors the line of a command."""
         self._line = line
-        try:
+        with in_file(self._script, line):
             yield
-        except VisemicError as error:
-            raise error.located(self._script, line) from None
 
     def warn(self, number: int, text: str) -> None:
         self.reporter.warn(number, f"{self._script}, line {self._line}: {text}")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import StrPath, VisemicError, in_file, listing
 from visemic.formats.gltf import Channel, Document, reading
 from visemic.mouth.motion import Animation
 from visemic.present.characters.matching import matched
@@ -40,10 +40,8 @@ class Model:
             remedy = "Export it with its shape keys. A mouth that bones move is not supported."
             remedy = "Save the line as vrma." if shapes and not expressions_only else remedy
             raise VisemicError(cause, file=path, remedy=remedy)
-        try:
+        with in_file(path):
             self._matches = matched(usable, mapping)
-        except VisemicError as error:
-            raise error.located(path) from None
         self.shapes: list[Shape] = [shape for match in self._matches for shape in match.driven]
 
     @property

@@ -100,10 +100,8 @@ def _unavailable(reason: str) -> EncoderUnavailableError:
 def _encoder(data: bytes) -> Encoder:
     values, weights = np.frombuffer(data, "<f4"), {}
     for name, shape in sorted(_shapes()):
-        weights[name], values = (
-            values[: math.prod(shape)].reshape(shape),
-            values[math.prod(shape) :],
-        )
+        weights[name] = values[: math.prod(shape)].reshape(shape)
+        values = values[math.prod(shape) :]
     return Encoder(weights, _LAYERS)
 
 
