@@ -106,7 +106,10 @@ def generate_for_speakers(
 
 
 def _processes(job: GenerationJob, timed: Timed, names: list[str]) -> int:
-    """Threads suit EM and a few long utterances better. Files of one name are written in order."""
+    """Choose how many processes write the files.
+
+    Threads suit EM and a few long utterances better. Files of one name are written in order.
+    """
     if job.options.hidden is not Hidden.NOTHING or len(set(names)) < len(names):
         return 1
     batches = min(len(names), int(timed.frames[-1]) // FRAMES_IN_BATCH)

@@ -147,7 +147,7 @@ class Session:
         return listed
 
     def _note_remarks(self, listed: dict[str, str], path: str) -> None:
-        """A second column of remarks or counts would tie different phones to one model."""
+        """Notice a second column of remarks, which would tie different phones to one model."""
         firsts: dict[str, str] = {}
         for name, model in listed.items():
             if name is model or model in listed or model in self.models.logical:

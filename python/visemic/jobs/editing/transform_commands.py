@@ -49,7 +49,7 @@ def _save(session: Session, tree: RegressionTree) -> None:
 
 
 def _speakers(session: Session, path: str = "") -> Speakers:
-    """HHEd has no -J, so macros are also looked for beside the file and the models."""
+    """Look for macros beside the file and the models too, since HHEd has no -J."""
     folders = map(os.path.dirname, [path, *session.models.sources])
     return Speakers(session.models, TransformFiles(list(folders)))
 
