@@ -74,7 +74,7 @@ def train_with_summary(
 
 
 def _is_corpus(path: Path) -> bool:
-    """A folder with no videos counts as a corpus, so that its error says what a corpus needs."""
+    """Tell a corpus from videos. A folder with none counts, so its error says what is needed."""
     if path.is_dir():
         return (path / "points").is_dir() or not _videos_in(path)
     return not path.exists() and path.suffix.lower() not in VIDEO_EXTENSIONS

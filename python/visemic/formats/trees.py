@@ -90,7 +90,7 @@ def _is_tree(rows: dict[int, tuple[str, list[int]]]) -> bool:
 
 
 def format_trees(forest: Forest, *, hts: bool, only: Iterable[Tree] | None = None) -> str:
-    """HTK lists every question; HTS lists those in use, last first, and leaves names bare.
+    """Print trees. HTK lists every question; HTS those in use, last first, with bare names.
 
     With `only`, those trees are written in place of the forest's, under the same questions.
     """

@@ -46,7 +46,7 @@ def _motion(animation: Animation, options: Options) -> Motion:
 
 
 def _steady(animation: Animation, options: Options) -> Options:
-    """For formats that store a rate but no times: tracked motion may be uneven, or start late."""
+    """Fix the rate for formats without times: tracked motion may be uneven, or start late."""
     return options._replace(fps=options.fps or rate_of(animation.motion))
 
 

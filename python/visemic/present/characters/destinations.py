@@ -122,7 +122,7 @@ class DrawingsDestination(Destination):
         self._remove_old_frames(list(takewhile(Path.is_file, paths)))
 
     def _remove_old_frames(self, later: list[Path]) -> None:
-        """Frames of a longer take would play after this one. Only unchanged ones are removed."""
+        """Remove a longer take's frames, which would play after this one, if they are unchanged."""
         if not later:
             return
         own = set(map(self._png, self._drawings.shapes))

@@ -83,7 +83,7 @@ class Model:
         return document
 
     def _channels(self, clip: Clip) -> Iterator[Channel]:
-        """A channel sets all of a node's weights, so the others are held where they were saved."""
+        """Make a channel for each node. It sets all the weights, so others stay as saved."""
         moved = dict[int, Doubles]()
         for shape, values in zip(self.shapes, clip.weights.T, strict=True):
             for node, target, weight in shape.binds:
