@@ -1,6 +1,7 @@
 """Timed phones."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 SILENCE = "sil"
@@ -19,6 +20,7 @@ class Phone(NamedTuple):
         return self.name.lower() in SILENCES
 
 
+@lru_cache(4096)
 def plain_name(phone: str) -> str:
     """Return a phone's name in lower case and without its stress digit; silences are `sil`."""
     name = phone.lower()

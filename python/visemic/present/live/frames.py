@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from visemic.arrays import Doubles
 from visemic.mouth.articulation import Articulation, articulate_frames
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.mapping import ShapeMapping
@@ -14,12 +15,16 @@ from visemic.talker.talker import Talker, check_strength
 PERIOD = 0.02
 """The seconds between frames."""
 
+_SMOOTHING = 0.5, 0.3, 0.2
+"""How much a frame and the two before it count. This calms a rig, and delays it by 14 ms."""
+
 
 class Frames:
     """One or more frames of a stream."""
 
-    def __init__(self, animation: Animation, rest: Motion) -> None:
-        self._animation, self._rest, self.motion = animation, rest, animation.motion
+    def __init__(self, motion: Motion, smoothed: Animation, rest: Motion) -> None:
+        """`motion` is as the talker made it, and the weights of shapes follow `smoothed`."""
+        self.motion, self._animation, self._rest = motion, smoothed, rest
 
     def weights(self, mapping: ShapeMapping) -> Motion:
         return mapping.weights_from(self._animation, self.motion.times, lambda: self._lips)
@@ -42,20 +47,18 @@ class Performer:
         stream = talker.stream(16_000)
         stream.feed(np.zeros(1))
         silence = stream.finish()
-        self._rest = silence.motion
-        self.resting = self.frames(silence)
+        self.resting = Frames(silence.motion, silence, silence.motion)
         """One frame of silence."""
 
-    def frames(self, animation: Animation) -> Frames:
-        motion, rest = animation.motion, self._rest.values
+    def scaled(self, animation: Animation) -> Animation:
+        motion, rest = animation.motion, self.resting.motion.values
         values = motion.values + (self._strength - 1) * (motion.values - rest)
         if self._layout:
             values = self._layout.kept_apart(values)
         else:
             limits = [self.talker.manifest.limits.get(c, (-np.inf, np.inf)) for c in motion.columns]
             values = values.clip(*np.transpose(limits))
-        scaled = animation._replace(motion=motion._replace(values=values), strength=self._strength)
-        return Frames(scaled, self._rest)
+        return animation._replace(motion=motion._replace(values=values), strength=self._strength)
 
 
 class Session:
@@ -64,6 +67,7 @@ class Session:
     def __init__(self, performer: Performer, rate: int, outputs: Sequence[Output]) -> None:
         self._performer, self._outputs = performer, outputs
         self._stream, self._odd_byte = performer.talker.stream(rate), b""
+        self._recent: Doubles | None = None
 
     def feed(self, data: bytes) -> Frames | None:
         """Take any number of bytes, and return the frames that they completed, if any."""
@@ -77,7 +81,20 @@ class Session:
     def _sent(self, animation: Animation) -> Frames | None:
         if not len(animation.motion.times):
             return None
-        frames = self._performer.frames(animation)
+        scaled = self._performer.scaled(animation)
+        frames = Frames(scaled.motion, self._smoothed(scaled), self._performer.resting.motion)
         for output in self._outputs:
             output(frames)
         return frames
+
+    def _smoothed(self, animation: Animation) -> Animation:
+        lips, heard = animation.motion, animation.articulation
+        assert heard
+        new = np.hstack([lips.values, heard.values])
+        rows = np.vstack([new[[0, 0]] if self._recent is None else self._recent, new])
+        self._recent, (now, last, earlier) = rows[-2:], _SMOOTHING
+        values, split = now * new + last * rows[1:-1] + earlier * rows[:-2], len(lips.columns)
+        return animation._replace(
+            motion=lips._replace(values=values[:, :split]),
+            articulation=heard._replace(values=values[:, split:]),
+        )
