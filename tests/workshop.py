@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from synthetic_characters import model, write_model, write_mouths
 from synthetic_media import beep, write_media
 from synthetic_models import random_models, sample
 from visemic.cli.main import run
@@ -141,6 +142,8 @@ COMMANDS = {
     "import export.csv -o out": "export.csv",
     "import take --fps 25 -o out/a.csv": "take/1.pts",
     "animate say.tsv --talker deep --mapping shapes -o out/a.tsv": "say.tsv shapes",
+    "animate say.lab --talker deep --character hero.glb -o out": "hero.glb",
+    "animate say.lab --talker deep --character mouths --fps 4 -o out/a.png": "mouths/A.png",
     "animate say.json --talker deep -o out": "say.json",
     "animate say.srt --talker deep -o out": "say.srt",
     "animate say.ctm --talker deep -o out": "say.ctm",
@@ -207,6 +210,8 @@ def build(folder):
     with chdir(folder):
         _unpack_stored()
         os.mkdir("take")
+        write_model(Path("hero.glb"), model(face="jawOpen"))
+        write_mouths(Path("mouths"))
         for name, text in (TEXTS | {"none": ""}).items():
             write_file(name, text)
         models = random_models(rng, shapes, (4,), mixtures=2)

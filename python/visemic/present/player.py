@@ -57,9 +57,8 @@ def player_page(
             for label, animation in animations.items()
         ],
         "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
-        "phones": [[name, round(start, 4), round(end, 4)] for name, start, end in first.phones],
         "video": f"data:video/mp4;base64,{base64.b64encode(video).decode()}" if video else None,
-        "sound": first.sound and sound_uri(first.sound),
+        **speech_data(first),
     }
     texts = {"title": title, "words": first.text or "", "caption": caption, "credit": credit}
     return scripted_page("player.html", ["mouth.js", "player.js"], data, **texts)

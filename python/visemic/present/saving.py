@@ -15,6 +15,9 @@ from visemic.report import SILENT, Reporter
 def destination_for(character: StrPath | None) -> type[Destination]:
     if character is None:
         return Destination
+    if not Path(character).exists():
+        remedy = "Give a model, or a folder of drawings."
+        raise VisemicError("there is no such `character`", file=character, remedy=remedy)
     from visemic.present.characters import destinations  # Pillow is slow to import
 
     if Path(character).is_dir():

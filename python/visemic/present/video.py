@@ -75,7 +75,8 @@ def encoded(film: Film, reporter: Reporter, kind: str = "mp4") -> Iterator[bytes
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"video.{kind}")
         try:
-            with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+            options = {} if kind == "webm" else {"movflags": "faststart"}
+            with av.open(str(path), "w", options=options) as container:
                 _encode(container, film, CODECS[kind], reporter)
         except av.FFmpegError as error:
             remedy = f"Check that {tempfile.gettempdir()} has room."

@@ -18,7 +18,7 @@ import visemic
 from visemic.formats.audio import waveform_of
 from visemic.present.live import pipe, sources
 from visemic.present.live.frames import Performer, Session
-from visemic.present.live.server import application
+from visemic.present.live.server import Streams, application
 from visemic.present.live.tables import FORMATS, Table
 from visemic.present.options import Options
 
@@ -196,7 +196,7 @@ def test_a_file_played_as_a_microphone(installed, performer, speech, tmp_path):
 
 
 def test_only_its_own_page_may_use_the_server(performer):
-    client, own = application(performer, []).test_client(), {"Origin": "http://localhost"}
+    client, own = application(Streams(performer, [])).test_client(), {"Origin": "http://localhost"}
     for origin in ({}, {"Origin": "null"}, {"Origin": "http://localhost:81"}):
         assert client.post("/rates/16000", headers=origin).status_code == 403
     assert client.get("/mouth", headers={"Host": "example.invalid"}).status_code == 400
@@ -212,7 +212,8 @@ def test_the_pages_mouth_follows_the_browsers_microphone(browser, performer, spe
     flags += [f"--use-file-for-fake-audio-capture={tmp_path}/a.wav", "--disable-gpu"]
     flags += ["--disable-background-networking"]
     heard = []
-    server = create_server(application(performer, [heard.append]), host="127.0.0.1", port=0)
+    app = application(Streams(performer, [heard.append]))
+    server = create_server(app, host="127.0.0.1", port=0)
     threading.Thread(target=server.run, daemon=True).start()
     dark = """document.querySelector("canvas").getContext("2d").getImageData(600, 0, 1, 800).data
         .filter((value, i) => i % 4 == 0 && value < 60).length"""
@@ -221,8 +222,9 @@ def test_the_pages_mouth_follows_the_browsers_microphone(browser, performer, spe
         page.goto(f"http://127.0.0.1:{server.effective_port}/")
         page.get_by_role("button", name="Start").click()
         page.wait_for_function(f"() => {dark} > 15")
-        page.get_by_role("button", name="Stop").click()
+        with page.expect_response("**/end"):
+            page.get_by_role("button", name="Stop").click()
         page.wait_for_function(f"() => {dark} == 0")
     server.task_dispatcher.shutdown()
     server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
-    assert heard
+    assert heard[-1].weights(Options().mapping_or("vrm")).values[-1].max() < 0.01

@@ -53,15 +53,16 @@
       throw new Error(`The browser gave no microphone: ${error.message}.`);
     });
     const context = new AudioContext();
-    let node = null;
+    let [node, address] = [null, null];
     stop = () => {
       if (node) node.port.onmessage = null;
+      if (address) navigator.sendBeacon(`${address}/end`); // it is sent even as the page closes
       microphone.getTracks().forEach((track) => track.stop());
       context.close();
     };
     microphone.getTracks()[0].onended = () => end("The microphone was disconnected.");
     await context.audioWorklet.addModule("/microphone.js");
-    const { address } = await post(`/rates/${Math.round(context.sampleRate)}`);
+    ({ address } = await post(`/rates/${Math.round(context.sampleRate)}`));
     node = new AudioWorkletNode(context, "microphone", { channelCount: 1, channelCountMode: "explicit" });
     node.port.onmessage = sender(address, node.port);
     context.createMediaStreamSource(microphone).connect(node).connect(context.destination);
@@ -81,6 +82,7 @@
     else await listen().catch((error) => end(error.message));
     button.disabled = false;
   };
+  addEventListener("pagehide", () => stop && end("Stopped."));
   button.disabled = false;
   show(resting.frames[0]);
 })();

@@ -65,7 +65,7 @@ class Session:
     """One stream of little-endian 16-bit samples, whose frames go to some outputs."""
 
     def __init__(self, performer: Performer, rate: int, outputs: Sequence[Output]) -> None:
-        self._performer, self._outputs = performer, outputs
+        self._performer, self._rate, self._outputs = performer, rate, outputs
         self._stream, self._odd_byte = performer.talker.stream(rate), b""
         self._recent: Doubles | None = None
 
@@ -77,6 +77,10 @@ class Session:
 
     def finish(self) -> None:
         self._sent(self._stream.finish())
+
+    def come_to_rest(self) -> None:
+        """Go on for a second of silence, in which the mouth closes."""
+        self.feed(bytes(2 * self._rate))
 
     def _sent(self, animation: Animation) -> Frames | None:
         if not len(animation.motion.times):

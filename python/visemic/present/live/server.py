@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Sequence
+from contextlib import closing
 
 from flask import Flask, abort, request, send_from_directory
 from flask.typing import ResponseReturnValue
@@ -17,7 +18,7 @@ from visemic.report import Reporter
 _LARGEST_REQUEST = 1 << 20
 
 
-class _Streams:
+class Streams:
     """There is one stream at a time, since the outputs are one. A new page takes over."""
 
     def __init__(self, performer: Performer, outputs: Sequence[Output]) -> None:
@@ -48,6 +49,16 @@ class _Streams:
         lips = self._scale * self._layout.without_pose(frames.motion.values)
         return {"times": frames.motion.times.tolist(), "frames": lips.round().astype(int).tolist()}
 
+    def end(self, token: str) -> ResponseReturnValue:
+        with self._lock:
+            if session := self._sessions.pop(token, None):
+                session.come_to_rest()
+        return {}
+
+    def close(self) -> None:
+        with self._lock:
+            self._sessions = {}
+
 
 def _refuse_other_sites() -> None:
     """A browser names the page that sends a POST, and that page cannot disguise itself."""
@@ -59,23 +70,25 @@ def _asset(name: str = "live.html") -> ResponseReturnValue:
     return send_from_directory(ASSETS, name)
 
 
-def application(performer: Performer, outputs: Sequence[Output]) -> Flask:
-    streams, app = _Streams(performer, outputs), guarded_application(local=True)
+def application(streams: Streams) -> Flask:
+    app = guarded_application(local=True)
     app.before_request(_refuse_other_sites)
     app.get("/")(_asset)
     app.get("/<any('live.js', 'live.css', 'microphone.js', 'mouth.js'):name>")(_asset)
     app.get("/mouth")(streams.mouth)
     app.post("/rates/<int:rate>")(streams.begin)
     app.post("/streams/<token>")(streams.feed)
+    app.post("/streams/<token>/end")(streams.end)
     app.register_error_handler(VisemicError, lambda error: ({"error": str(error)}, 400))
     return app
 
 
 def serve(performer: Performer, outputs: Sequence[Output], port: int, reporter: Reporter) -> None:
     """Serve until interrupted. Port 0 takes any that is free."""
-    serve_until_interrupted(
-        application(performer, outputs),
-        (LOOPBACK, port),
-        _LARGEST_REQUEST,
-        lambda address: reporter.notice(f"open {address} (Ctrl-C stops)"),
-    )
+    with closing(Streams(performer, outputs)) as streams:
+        serve_until_interrupted(
+            application(streams),
+            (LOOPBACK, port),
+            _LARGEST_REQUEST,
+            lambda address: reporter.notice(f"open {address} (Ctrl-C stops)"),
+        )
