@@ -27,7 +27,8 @@ from visemic.mouth.phones import Phone
 from visemic.talker.corpus import Corpus
 
 RATE, TINY_FILES, LONG_SECONDS = 16000, 200, 600
-OWN_VOICE, ANY_VOICE = 100, 15
+ANIMATING, ALIGNING, ONE_LINE, LIVE = 100, 15, 3 / 0.43, 1 / 0.15
+"""The speeds to reach, in times real time."""
 METHODS: dict[str, dict[str, Any]] = {"deep": {"steps": 4}, "tmdn": {}, "hmm": {}, "triseme": {}}
 
 
@@ -53,22 +54,26 @@ def results(bench: Bench) -> Iterator[Result]:
     sentence, tiny, long = _inputs(bench.corpus, home)
     talker = cache(partial(_trained, bench.corpus, home))
     for inputs in sentence, tiny, long:
-        is_batch = inputs is not sentence  # otherwise start-up decides, and there is no target
+        is_batch = inputs is not sentence  # otherwise start-up decides
         run = partial(_long if inputs is long else _short, bench, inputs)
         sounds, prompts = inputs.files("wav"), ["--prompts", inputs.folder / "prompts.txt"]
-        rows = {"animate, any voice, to a page": ["animate", *sounds, "--format", "html"]}
+        cues = ["animate", *sounds, "--format", "rhubarb-tsv"]
+        rows = {
+            "animate, built-in, to cues": (cues, ANIMATING if is_batch else ONE_LINE),
+            "animate, built-in, to a page": (["animate", *sounds, "--format", "html"], 0),
+        }
         if inputs is sentence:
-            rows["animate, any voice, with the words"] = ["animate", *sounds, *prompts]
+            rows["animate, built-in, with the words"] = ["animate", *sounds, *prompts], 0
         if inputs is not tiny:  # those are cut in the middle of words
-            rows["align"] = ["align", *sounds, *prompts]
-        for job, words in rows.items():
+            rows["align"] = ["align", *sounds, *prompts], ALIGNING * is_batch
+        for job, (words, reach) in rows.items():
             if bench.only in (title := f"visemic {job}, {inputs.title}"):
-                yield run(title, words, ANY_VOICE * is_batch)
+                yield run(title, words, reach)
         for method in METHODS:
             if bench.only in (title := f"visemic animate, {method}, {inputs.title}"):
                 files = inputs.files("lab") if method == "triseme" else sounds
                 words = ["animate", *files, "--talker", talker(method)]
-                yield run(title, words, OWN_VOICE * is_batch)
+                yield run(title, words, ANIMATING * is_batch)
     yield from _from_python(bench, sentence, talker)
 
 
@@ -83,14 +88,21 @@ def _from_python(bench: Bench, inputs: Inputs, talker: Callable[[str], Path]) ->
         ours = bench.best_of(partial(_seconds, call))
         return Result(title, "real time", inputs.seconds, ours, alone, reach, None, is_made)
 
-    for method in ("any voice", *METHODS):
+    for method in ("built-in", *METHODS):
         if bench.only in (title := f"Talker.animate, {method}, {inputs.title}"):
             loaded = visemic.load(talker(method) if method in METHODS else None)
             call = partial(loaded.animate, labels if method == "triseme" else sound)
-            yield row(title, call, OWN_VOICE if method in METHODS else ANY_VOICE)
+            yield row(title, call, ANIMATING)
+    if bench.only in (title := f"Talker.stream, pieces of 20 ms, {inputs.title}"):
+        yield row(title, partial(_streamed, visemic.load(), read_audio(sound, RATE) / 32768), LIVE)
     if bench.only in (title := f"visemic.align, {inputs.title}"):
         call = partial(visemic.align, sound, prompts=inputs.folder / "prompts.txt")
-        yield row(title, call, ANY_VOICE)
+        yield row(title, call, ALIGNING)
+
+
+def _streamed(talker: visemic.Talker, samples: np.ndarray) -> list[object]:
+    stream = talker.stream(RATE)
+    return [stream.feed(piece) for piece in np.array_split(samples, len(samples) * 50 // RATE)]
 
 
 def _short(bench: Bench, inputs: Inputs, title: str, words: list[Any], reach: float) -> Result:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Score a talker on voices that it never heard, on shouts and on music.
 
-    tools/bench/voices.py CORPUS LIST [--talker TALKER] [--game-data FOLDER]
+    tools/bench/voices.py CORPUS LIST [--talker TALKER] [--live] [--game-data FOLDER]
 
 CORPUS has audio/ and points/ of many people. FOLDER is the Data folder of the game Hedgewars, whose
 voice packs are shouted lines. Set VISEMIC_ENCODER=none to score the offline network. The exit
@@ -20,6 +20,8 @@ from lips import print_cells
 from visemic.arrays import Doubles, Floats
 from visemic.formats.audio import read_audio
 from visemic.mouth.contours import LipLayout
+from visemic.mouth.motion import Animation, Motion
+from visemic.talker.speech import Speech
 from visemic.talker.talker import Talker
 
 TARGETS = {
@@ -31,6 +33,8 @@ TARGETS = {
     "shut in loud frames of shouts": (0, 0.06),
     "open under music": (0, 0.07),
 }
+LEAST_LIVE, LEAST_TRAINED = 0.62, 0.65
+"""A live stream and a user's talker have a target only for open_r."""
 RATE, FPS = 16000, 50
 SHUT = 0.026
 """Of the mouth's width."""
@@ -38,8 +42,18 @@ LOUD = 0.5
 """Of a line's greatest amplitude."""
 
 
+class Live(Talker):
+    """Animates through `Talker.stream`."""
+
+    def animate(self, source: Speech, **_: object) -> Animation:
+        stream = self.stream(RATE)
+        first, last = stream.feed(source.samples(RATE) / 32768).motion, stream.finish().motion
+        times, values = map(np.concatenate, zip(first[1:], last[1:], strict=True))
+        return Animation(source.name, Motion(first.columns, times, values))
+
+
 def openings(talker: Talker, samples: Floats) -> Doubles:
-    lips = talker.animate(samples / 32768, rate=RATE, fps=FPS).motion
+    lips = talker.animate(Speech("", 0).with_samples(samples, RATE), fps=FPS).motion
     layout = LipLayout.of(lips.columns)
     assert layout
     return layout.opening(lips.values) / np.median(layout.width(lips.values))
@@ -65,20 +79,25 @@ def main(
     corpus: Annotated[Path, typer.Argument(help="The speakers to test on.")],
     clips: Annotated[Path, typer.Argument(metavar="LIST", help="The clips to score.")],
     talker: Annotated[Path | None, typer.Option(help="By default the built-in one.")] = None,
+    live: Annotated[bool, typer.Option(help="Score the live stream.")] = False,
     game_data: Annotated[Path | None, typer.Option(exists=True, help="Hedgewars' Data.")] = None,
 ) -> None:
     loaded = visemic.load(talker)
+    loaded = Live(loaded.folder, loaded.manifest, loaded.method) if live else loaded
     report = visemic.evaluate(loaded, corpus, list_file=clips, other_faces=True)
     figures = {name: found.value for name, found in next(iter(report.scores.values())).items()}
     figures |= game_figures(loaded, game_data) if game_data else {}
     print_cells("measure", "found", "target", "")
     print_cells(*["---"] * 4)
     passed = True
-    for name, (low, high) in TARGETS.items():
-        if name in figures:
-            passed &= (reached := low <= figures[name] <= high)
-            verdict = "reached" if reached else "**missed**"
-            print_cells(name, f"{figures[name]:.3f}", f"{low:g} to {high:g}", verdict)
+    targets = {"open_r": (LEAST_LIVE if live else LEAST_TRAINED, 1)} if live or talker else TARGETS
+    for name, value in figures.items():
+        cells = ["", ""]
+        if name in targets:
+            low, high = targets[name]
+            passed &= (reached := low <= value <= high)
+            cells = [f"{low:g} to {high:g}", "reached" if reached else "**missed**"]
+        print_cells(name, f"{value:.3f}", *cells)
     raise typer.Exit(not passed)
 
 

@@ -36,8 +36,9 @@ _WIDEST_DROP = 4
 _TO_VISEMES = np.array([[(viseme_of(p) or "kk") == v for v in VISEMES] for p in PHONES], float)
 _TO_ROUNDING = np.array([ROUNDING.get(phone, 0) for phone in PHONES])
 _BILABIAL = _TO_VISEMES[:, VISEMES.index("PP")]
-_JAW_SHARES = np.array([{"SS": 0, "CH": 0.1, "I": 0.55, "U": 0.6}.get(v, 1) for v in VISEMES])
-"""The chin's skin also falls when only the lower lip does, as it does for these."""
+_JAW_LIMITS = {"SS": 0, "CH": 0.1, "PP": 0.3, "sil": 0.3, "I": 0.55, "U": 0.6}
+"""These visemes move the lower lip and the chin's skin more than the jaw."""
+_JAW_SHARES = np.array([_JAW_LIMITS.get(viseme, 1) for viseme in VISEMES])
 
 
 class Prediction(NamedTuple):

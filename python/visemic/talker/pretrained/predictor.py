@@ -16,7 +16,7 @@ from visemic.report import Reporter
 from visemic.talker.folder import damaged
 from visemic.talker.neural.networks import load_network
 from visemic.talker.pretrained import causal, hub
-from visemic.talker.pretrained.outputs import OUTPUTS, VOICE, Prediction
+from visemic.talker.pretrained.outputs import NAMES, OUTPUTS, VOICE, Prediction
 from visemic.talker.pretrained.spectrogram import (
     QUIETEST,
     RATE,
@@ -33,10 +33,15 @@ CAUSAL, HEADS = "pretrained.npz", [f"encoder-head-{number}.npz" for number in (1
 _WINDOW, _OVERLAP = 8 * RATE, RATE // 2
 """The encoder hears windows of at most so many steps, which fade into each other."""
 _FEATURE_GAIN, _MEAN_REMOVED, _SOUNDING = 4, 0.8, 0.003
-_CAUSAL_WEIGHT = 0.15
+_CAUSAL_WEIGHTS = np.where(np.arange(OUTPUTS) == VOICE, 0.5, 0.15).astype(np.float32)
+"""The causal network is the better at telling a high sung note from an instrument."""
 _SMOOTHING = (2, 5, 2, 2)
 """The half-width in steps of the window that smooths each measure."""
-_HINDSIGHT_REACH, _HINDSIGHT_WEIGHT = 2 * RATE, 0.7
+_HINDSIGHT_REACH, _HINDSIGHT_WEIGHT, _LOUD = 2 * RATE, 0.7, 0.01
+_VOICE_PRIOR = (0.4, 0.8), (0.7, -0.7)
+"""Shares of loud steps nearby, and what they add to the logit of a voice. Music seldom stops."""
+_NOT_A_PAUSE = (_LOUD, 0.1), (0, 6)
+"""Powers over the recording's level, and what they take from the logit of silence."""
 _EFFORT_REACH, _EFFORT_POWER, _EFFORTS = RATE, 0.06, (0.6, 1.25)
 """Speech that is 30 dB under the rest of its recording opens the mouth two thirds as far."""
 
@@ -63,12 +68,12 @@ class Predictor:
         with one_blas_thread():
             ahead = band_powers(speech.samples(SAMPLE_RATE), steps + causal.LOOK_AHEAD)
             powers = ahead[: 2 * steps]
-            outputs = with_hindsight(causal.causal_outputs(self.causal, ahead), powers)
+            outputs = causal.causal_outputs(self.causal, ahead)
             self._find_encoder(reporter)
             if self._encoder:
-                outputs *= _CAUSAL_WEIGHT
-                outputs += (1 - _CAUSAL_WEIGHT) * head_outputs(self._encoder, self._heads, powers)
-        return Prediction.of(smoothed(outputs), effort(powers))
+                encoded = head_outputs(self._encoder, self._heads, powers)
+                outputs = _CAUSAL_WEIGHTS * outputs + (1 - _CAUSAL_WEIGHTS) * encoded
+        return Prediction.of(smoothed(with_hindsight(outputs, powers)), effort(powers))
 
     def _find_encoder(self, reporter: Reporter) -> None:
         try:
@@ -124,9 +129,12 @@ def effort(powers: Floats) -> Doubles:
 
 
 def with_hindsight(outputs: Floats, powers: Floats) -> Floats:
-    """Let the sound on both sides tell the causal network whether a note is a voice or music."""
-    nearby = _nearby_mean(outputs[:, VOICE].clip(-5, 5).astype(float), powers, _HINDSIGHT_REACH)
-    outputs[:, VOICE] += _HINDSIGHT_WEIGHT * (nearby - outputs[:, VOICE])
+    """Let the sound on both sides tell a voice from music, and a laugh or a cry from a pause."""
+    loudness, voice = _totals(powers) / level(powers), outputs[:, VOICE]
+    nearby = _nearby_mean(voice.clip(-5, 5).astype(float), powers, _HINDSIGHT_REACH)
+    sounding = _nearby_sum((loudness > _LOUD).astype(float), _HINDSIGHT_REACH) / _HINDSIGHT_REACH
+    voice += _HINDSIGHT_WEIGHT * (nearby - voice) + np.interp(sounding, *_VOICE_PRIOR)
+    outputs[:, NAMES.start] -= np.interp(loudness, *_NOT_A_PAUSE)
     return outputs
 
 
@@ -136,6 +144,10 @@ def _totals(powers: Floats) -> Doubles:
 
 def _nearby_mean(values: Doubles, powers: Floats, reach: int) -> Doubles:
     """Average over `reach` steps on each side, weighting each by its amplitude."""
-    amplitudes, taper = np.sqrt(_totals(powers)), np.hanning(2 * reach + 1)
-    sums, weights = (np.convolve(x, taper)[reach:-reach] for x in (amplitudes * values, amplitudes))
-    return np.asarray(sums / weights)
+    amplitudes = np.sqrt(_totals(powers))
+    return np.asarray(_nearby_sum(amplitudes * values, reach) / _nearby_sum(amplitudes, reach))
+
+
+def _nearby_sum(values: Doubles, reach: int) -> Doubles:
+    """Sum under a Hann window, whose area is `reach`."""
+    return np.convolve(values, np.hanning(2 * reach + 1))[reach:-reach]
