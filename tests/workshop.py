@@ -128,6 +128,8 @@ COMMANDS = {
     "HDMan -g edit.ded -w words -n out/phones out/dict dict": "edit.ded dict words",
     "HLStats -o -b out/bigram words words.mlf": "words words.mlf",
     "HBuild -n bigram edged out/net": "bigram edged",
+    "HVite -H hmm -w net -n 2 -m -z lat -l out dict list 0.fea": "net dict",
+    "HLRescore -t 50 -f -w -c -d -l out dict 0.lat": "0.lat dict",
     "HParse grammar out/net": "grammar",
     "HResults -p -t -I phones.mlf list heard.mlf": "heard.mlf phones.mlf list",
     "questions questions --models triphones": "questions",
@@ -231,6 +233,7 @@ def build(folder):
             "HHEd -H single -w cloned clone.hed list",
             "HHEd -H cloned -w tied.mmf tie.hed triphones",
             "HParse grammar net",
+            "HVite -H hmm -w net -n 2 -m -z lat -i first.mlf dict list 0.fea",
             "HLStats -o -b bigram words words.mlf",
             "train corpus --method triseme -o talker",
         ]:

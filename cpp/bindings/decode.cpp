@@ -2,11 +2,12 @@
 #include <pybind11/stl.h>
 
 #include <cmath>
-#include <deque>
+#include <memory>
 #include <mutex>
 
 #include "bindings/arrays.hpp"
 #include "decode/expansion.hpp"
+#include "decode/lattice_search.hpp"
 #include "decode/paths.hpp"
 #include "decode/search.hpp"
 #include "support/parallel.hpp"
@@ -21,6 +22,7 @@ class Decoder;
 struct Graph {
   const Decoder* owner;
   SearchGraph graph;
+  int64_t entries;  // how many pronunciations the decoder had then
 };
 
 py::tuple columns(Spans&& spans) {
@@ -29,17 +31,52 @@ py::tuple columns(Spans&& spans) {
                         to_array(std::move(spans.bounds)));
 }
 
-py::tuple described(const std::vector<SearchResult>& results) {
+py::tuple columns(Paths&& paths) {
+  return py::make_tuple(to_array(std::move(paths.link_scores)), columns(std::move(paths.words)),
+                        columns(std::move(paths.models)), columns(std::move(paths.states)));
+}
+
+py::tuple columns(WordLattice&& lattice) {
+  Paths arcs;
+  for (const auto& visits : lattice.visits) arcs.add(visits);
+  return py::make_tuple(to_array(std::move(lattice.entries)), to_array(std::move(lattice.frames)),
+                        to_array(std::move(lattice.sources)), to_array(std::move(lattice.targets)),
+                        to_array(std::move(lattice.acoustic_scores)),
+                        to_array(std::move(lattice.link_scores)), columns(std::move(arcs)));
+}
+
+// An utterance that has no path is given an empty one.
+py::tuple described(std::vector<SearchResult>&& results) {
   py::list outcomes;
+  py::dict lattices;
   Paths paths;
-  for (const SearchResult& result : results) {
-    paths.add(std::span(result.visits).first(result.found ? result.visits.size() : 0));
+  for (SearchResult& result : results) {
+    if (!result.found) result.paths.assign(1, {});
+    for (const auto& visits : result.paths) paths.add(visits);
+    if (result.found && !result.lattice.entries.empty())
+      lattices[py::int_(outcomes.size())] = columns(std::move(result.lattice));
     outcomes.append(py::make_tuple(result.found, result.finished, result.score, result.beam,
-                                   result.active_models, result.fewest_frames));
+                                   result.active_models, result.fewest_frames,
+                                   result.paths.size()));
   }
-  return py::make_tuple(outcomes, to_array(std::move(paths.link_scores)),
-                        columns(std::move(paths.words)), columns(std::move(paths.models)),
-                        columns(std::move(paths.states)));
+  return py::make_tuple(outcomes, columns(std::move(paths)), lattices);
+}
+
+SearchOptions search_options(py::handle settings, bool models, bool states) {
+  const py::object beams = settings.attr("beams"), more = settings.attr("alternatives");
+  const auto number = [&](const char* name) { return beams.attr(name).cast<double>(); };
+  const Alternatives alternatives{more.attr("tokens").cast<int>(),
+                                  more.attr("hypotheses").cast<int>(),
+                                  more.attr("lattice").cast<bool>(),
+                                  {}};
+  require(alternatives.tokens >= 0 && alternatives.hypotheses > 0, "too few alternatives");
+  return {{number("width"), number("word_width"), beams.attr("most_models").cast<int32_t>()},
+          number("step"),
+          number("limit"),
+          settings.attr("partial").cast<bool>(),
+          models || states,
+          states,
+          alternatives};
 }
 
 // For each node, the first of its entries and the end of them.
@@ -112,15 +149,15 @@ class Decoder {
   }
 
   py::tuple decode(const std::vector<const Graph*>& graphs, const std::vector<Array<float>>& arrays,
-                   py::handle beams, bool states, bool partial) {
+                   py::handle settings, bool models, bool states, const Array<int32_t>& words) {
     require(graphs.size() == arrays.size(), "each utterance needs a graph");
-    const auto number = [&](const char* name) { return beams.attr(name).cast<double>(); };
-    const Pruning pruning{number("width"), number("word_width"),
-                          beams.attr("most_models").cast<int32_t>()};
-    const SearchOptions options{pruning, number("step"), number("limit"), states, partial};
+    SearchOptions options = search_options(settings, models, states);
+    const bool alternatives = options.alternatives.tokens > 0;
+    options.alternatives.words = {words.data(), static_cast<size_t>(words.size())};
     std::vector<Frames> frames;
     for (size_t i = 0; i < arrays.size(); ++i) {
       require(graphs[i] && graphs[i]->owner == this, "the graph was made for another decoder");
+      require(!alternatives || graphs[i]->entries <= words.size(), "each entry needs a word");
       require(arrays[i].ndim() == 2, "frames must have shape (frames, width)");
       frames.push_back(
           {arrays[i].data(), arrays[i].shape(0), static_cast<int>(arrays[i].shape(1))});
@@ -129,20 +166,26 @@ class Decoder {
     {
       const Unlocked unlocked;
       const std::lock_guard lock(busy_);
+      if (std::exchange(keeps_alternatives_, alternatives) != alternatives) searches_.clear();
       while (searches_.size() < std::min<size_t>(threads_, frames.size()))
-        searches_.emplace_back(mixtures_);
+        searches_.push_back(new_search());
       parallel_for(std::ssize(frames), threads_, [&](int64_t i, int worker) {
-        results[i] = searches_[worker].run(graphs[i]->graph, frames[i], options);
+        results[i] = searches_[worker]->run(graphs[i]->graph, frames[i], options);
       });
     }
-    return described(results);
+    return described(std::move(results));
   }
 
  private:
+  std::unique_ptr<TokenPassing> new_search() const {
+    if (keeps_alternatives_) return std::make_unique<LatticeSearch>(mixtures_);
+    return std::make_unique<Search>(mixtures_);
+  }
+
   // Keeps the GIL, so that no other thread adds entries meanwhile.
   Graph graph(const WordGraph& words) const {
     const Watch watch(run_signal_handlers);
-    return {this, {expand(words, vocabulary_), set_, topologies_}};
+    return {this, {expand(words, vocabulary_), set_, topologies_}, std::ssize(vocabulary_.entries)};
   }
 
   Vocabulary vocabulary_;
@@ -151,7 +194,8 @@ class Decoder {
   Mixtures mixtures_;
   int threads_;
   std::vector<Topology> topologies_;
-  std::deque<Search> searches_;
+  std::vector<std::unique_ptr<TokenPassing>> searches_;
+  bool keeps_alternatives_ = false;
   std::mutex busy_;
 };
 

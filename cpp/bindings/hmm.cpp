@@ -74,6 +74,7 @@ class BatchTrellis {
   py::list run(const py::list& batch) {
     std::vector<Utterance> utterances;
     for (const py::handle utterance : batch) utterances.push_back(view_utterance(utterance));
+    const std::vector<Utterance> summed = with_trained_frames(utterances, batch);
     posteriors_.resize(utterances.size());
     {
       const Unlocked unlocked;
@@ -84,7 +85,7 @@ class BatchTrellis {
               std::make_unique<Workspace>(mixtures_, second_ ? &*second_ : nullptr);
         forward_backward(utterances[u], options_, *workspaces_[worker], posteriors_[u]);
       });
-      if (statistics_) accumulate(trained_, maps_, utterances, posteriors_, *statistics_, threads);
+      if (statistics_) accumulate(trained_, maps_, summed, posteriors_, *statistics_, threads);
     }
     py::list outcomes;
     for (const Posteriors& result : posteriors_) outcomes.append(outcome(result));
@@ -92,6 +93,19 @@ class BatchTrellis {
   }
 
  private:
+  static std::vector<Utterance> with_trained_frames(std::vector<Utterance> utterances,
+                                                    const py::list& batch) {
+    for (size_t u = 0; u < utterances.size(); ++u) {
+      const py::object given = batch[u].attr("trained_frames");
+      if (given.is_none()) continue;
+      const Frames frames = view_frames(given);
+      const Frames aligned = std::exchange(utterances[u].frames, frames);
+      require(frames.count == aligned.count && frames.width == aligned.width,
+              "the frames that are trained on differ in shape from those that are aligned");
+    }
+    return utterances;
+  }
+
   static py::tuple outcome(const Posteriors& result) {
     py::object duration_moments = py::none();
     if (!result.duration_moments.empty()) {

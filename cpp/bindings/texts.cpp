@@ -2,9 +2,9 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/names.hpp"
-#include "labels/arcs.hpp"
 #include "labels/columns.hpp"
 #include "labels/dictionary.hpp"
+#include "labels/slf_lines.hpp"
 #include "text/pattern.hpp"
 
 namespace visemic::bindings {
@@ -88,10 +88,14 @@ py::tuple read_entries(std::string_view text, bool raw, int64_t header_lines,
                         py::make_tuple(taken(entries.phones), taken(entries.phone_starts)), faults);
 }
 
-py::tuple read_usual_arcs(std::string_view text, size_t start, int32_t nodes) {
-  auto arcs = unlocked([&] { return labels::read_usual_arcs(text.substr(start), nodes); });
-  return py::make_tuple(to_array(std::move(arcs.sources)), to_array(std::move(arcs.targets)),
-                        to_array(std::move(arcs.scores)));
+py::object read_usual_lines(std::string_view text, size_t start, size_t end,
+                            std::string_view letters, size_t count) {
+  auto lines = unlocked(
+      [&] { return labels::read_usual_lines(text.substr(start, end - start), letters, count); });
+  if (!lines) return py::none();
+  py::list columns;
+  for (auto& column : lines->columns) columns.append(to_array(std::move(column)));
+  return py::make_tuple(columns, decoded_all(lines->spellings));
 }
 
 bool matches_name(const py::str& pattern, const py::str& name) {
@@ -114,7 +118,7 @@ PYBIND11_MODULE(texts, module) {
   module.def("escape", escape);
   module.def("print_rows", print_rows);
   module.def("read_entries", read_entries);
-  module.def("read_usual_arcs", read_usual_arcs);
+  module.def("read_usual_lines", read_usual_lines);
 }
 
 }  // namespace visemic::bindings

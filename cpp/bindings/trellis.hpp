@@ -34,7 +34,9 @@ inline TrellisOptions trellis_options(py::handle object) {
       .best_only = object.attr("best_only").cast<bool>(),
       .count_durations = object.attr("count_durations").cast<bool>(),
       .choice_budget = object.attr("choice_budget").cast<int64_t>(),
+      .end_tolerance = object.attr("end_tolerance").cast<int32_t>(),
   };
+  require(options.end_tolerance >= 0, "a tolerance cannot be negative");
   options.sharing = options.best_only ? Sharing::likeliest : Sharing::posterior;
   for (const py::handle beam : object.attr("beams")) {
     options.beams.push_back({beam.attr("width").cast<double>(), beam.attr("nodes").cast<int>()});

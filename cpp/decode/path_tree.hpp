@@ -5,14 +5,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "decode/search.simd.hpp"
 #include "hmm/model_set.hpp"
 #include "support/buffer.hpp"
 
 namespace visemic {
 
 // The histories of a search's tokens, each a chain of marks. Marks that no token leads to any more
-// are collected, so memory does not grow with frames times states.
+// are collected, so memory does not grow with frames times states. A kind of mark that has
+// `follows_rival` can also keep alive the mark just before it.
+template <class Mark>
 class PathTree {
  public:
   void clear() { count_ = 0; }
@@ -60,6 +61,9 @@ class PathTree {
         const int32_t mark = word * 64 + 63 - std::countl_zero(left);
         const int32_t previous = marks_[mark].previous;
         if (previous != kNone) live_[previous / 64] |= bit(previous);
+        if constexpr (requires { Mark::follows_rival; }) {
+          if (marks_[mark].follows_rival) live_[(mark - 1) / 64] |= bit(mark - 1);
+        }
         left = live_[word] & (bit(mark) - 1);
       }
     }

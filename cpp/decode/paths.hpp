@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "decode/search.hpp"
+#include "decode/token_passing.hpp"
 
 namespace visemic {
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "decode/path_tree.hpp"
+#include "decode/search.simd.hpp"
 
 namespace visemic {
 
@@ -61,7 +62,7 @@ class TextSearch {
 
   const TextGraph graph_;
   std::vector<Token> tokens_, gaps_, arrivals_;  // by state; by place; by place
-  PathTree paths_;
+  PathTree<Mark> paths_;
   int64_t low_ = 0, high_ = 0;  // the places being searched
   int32_t frame_ = 0;
 };

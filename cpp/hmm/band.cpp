@@ -6,7 +6,7 @@
 
 namespace visemic {
 
-Band::Band(const Chain& chain, int64_t frames, std::span<const int32_t> ends)
+Band::Band(const Chain& chain, int64_t frames, std::span<const int32_t> ends, int64_t tolerance)
     : chain_(chain), is_confined_(!ends.empty()), possible_(frames) {
   const int models = chain.models();
   require(ends.empty() || std::ssize(ends) == models, "each model needs an end frame");
@@ -17,8 +17,13 @@ Band::Band(const Chain& chain, int64_t frames, std::span<const int32_t> ends)
   // A label too short for its model pushes the later boundaries back.
   for (int q = 1; q < models && is_confined_; ++q) {
     const int64_t soonest = earliest[q - 1] + chain.shortest(q - 1);
-    earliest[q] = latest[q] = std::min(std::max<int64_t>(ends[q - 1], soonest), latest[q]);
+    earliest[q] = soonest;
+    if (ends[q - 1] < 0) continue;
+    earliest[q] = std::min(std::max(ends[q - 1] - tolerance, soonest), latest[q]);
+    latest[q] = std::min(std::max(ends[q - 1] + tolerance, earliest[q]), latest[q]);
   }
+  for (int q = models - 1; q > 0; --q)
+    latest[q] = std::min(latest[q], latest[q + 1] - chain.shortest(q));
   Range range;
   for (int64_t frame = 0; frame < frames; ++frame) {
     while (range.end < models && earliest[range.end] <= frame) ++range.end;

@@ -21,8 +21,8 @@ struct Beam {
 class Band {
  public:
   // `ends`, unless empty, confines each model to the frames before its end and from the previous
-  // model's end on.
-  Band(const Chain& chain, int64_t frames, std::span<const int32_t> ends);
+  // model's end on, give or take `tolerance` frames. A negative end is free.
+  Band(const Chain& chain, int64_t frames, std::span<const int32_t> ends, int64_t tolerance);
 
   // The models to evaluate at `frame`, given those kept at the frame after it.
   Range candidates(int64_t frame, Range kept_after, Beam beam) const;

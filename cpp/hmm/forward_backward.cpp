@@ -31,7 +31,7 @@ void forward_backward(const Utterance& utterance, const TrellisOptions& options,
   result.duration_moments.clear();
   if (utterance.frames.count < result.frames_needed) return;
 
-  const Band band(chain, utterance.frames.count, utterance.ends);
+  const Band band(chain, utterance.frames.count, utterance.ends, options.end_tolerance);
   const auto run = utterance.durations.empty() ? run_markov : run_semi_markov;
   for (const Beam beam : options.beams) {
     result.is_aligned = run({utterance, options, chain, trained, band, beam, workspace}, result);

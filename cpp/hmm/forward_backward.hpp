@@ -22,7 +22,7 @@ namespace visemic {
 struct Utterance {
   Frames frames;
   std::span<const int32_t> models;
-  // Empty, or the frame at which each model must end.
+  // Empty, or the frame at which each model must end, negative for any.
   std::span<const int32_t> ends = {};
   // Empty for an HMM. For an HSMM, whose transitions have no self-loops, one for each node.
   std::span<const DurationScore> durations = {};
@@ -44,6 +44,8 @@ struct TrellisOptions {
   int64_t choice_budget = 8 << 20;
   // An HSMM trellis that outgrows its limit is tried again with narrower beams.
   bool prune_to_fit = false;
+  // How many frames a model may end before or after the one that the utterance gives.
+  int32_t end_tolerance = 0;
 };
 
 // Memory that a thread keeps from one utterance to the next.

@@ -76,7 +76,9 @@ void check_transitions(std::span<const float> matrix, int size, const char* plac
 // HTS's recipes train without floors before clustering, so a state seen for one frame has a
 // variance of zero, give or take rounding.
 void lift_zeros(std::span<float> variances) {
-  for (float& value : variances) value = value > -kRounding && value <= 0 ? kNoVariance : value;
+  for (float& value : variances) {
+    if (value > -kRounding && value < FLT_MIN) value = value <= 0 ? kNoVariance : FLT_MIN;
+  }
 }
 
 void check_range(const Run& run, std::span<const float> values) {

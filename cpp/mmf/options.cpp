@@ -1,6 +1,7 @@
 // The reader's handling of the global options, which stand in ~o or inside a model.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "mmf/reader.hpp"
 
@@ -42,6 +43,10 @@ void Reader::options() {
   if (widths.empty()) {
     widths = tables.stream_widths;
     if (size && size != total()) widths.assign(1, static_cast<int32_t>(size));
+    if (flags.size() > widths.size() && tables.state_weights.empty())
+      early_flags_ = std::exchange(flags, {});
+  } else if (auto early = std::exchange(early_flags_, {}); flags.empty()) {
+    flags = std::move(early);
   }
   if (total() > kMaxSize || (size && size != total())) {
     throw Fault(kBadOptions, "the stream widths do not add up to <VECSIZE>", place);

@@ -286,6 +286,7 @@ int32_t Reader::model() {
 
 int Reader::streams() const {
   if (tables.stream_widths.empty()) in_.fail(kBadOptions, "no <VECSIZE> comes before this state");
+  if (!early_flags_.empty()) in_.fail(kBadOptions, "<MSDINFO> needs one flag for each stream");
   return static_cast<int>(tables.stream_widths.size());
 }
 

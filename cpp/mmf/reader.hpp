@@ -95,6 +95,7 @@ class Reader {
   void require_token(Token token) const;
 
   Scanner in_;
+  std::vector<int32_t> early_flags_;  // an <MSDINFO> that waits for its <STREAMINFO>
   const TransformReader* read_transform_ = nullptr;
   std::array<std::unordered_map<std::string, int32_t>, kModel> macros_;
   std::vector<int> mixture_counts_;

@@ -20,6 +20,7 @@ constexpr double kNoGain = 1e-9;
 
 struct Candidate {
   int question;
+  int last_alike;        // the last question that divides the node as this one does
   int row;               // in Table::sums
   uint64_t fingerprint;  // the sum of a random number for each item that answers yes
 };
@@ -50,9 +51,9 @@ class Grower {
     tree_.nodes.push_back({0, count});
     std::vector<Candidate> all(answers_.questions);
     for (int question = 0; question < answers_.questions; ++question) {
-      all[question].question = question;
+      all[question].question = all[question].last_alike = question;
     }
-    grow_from(0, tabulate(tree_.nodes[0], all));
+    grow_from(0, tabulate(tree_.nodes[0], all), false);
     return std::move(tree_);
   }
 
@@ -65,14 +66,15 @@ class Grower {
   }
 
   // Recurses into the smaller child only, so the depth is at most log2(items).
-  void grow_from(int node, Table table) {
-    while (split(node, table)) {
+  void grow_from(int node, Table table, bool reversed) {
+    while (split(node, table, reversed)) {
+      reversed ^= answers_.alternate;
       int smaller = tree_.nodes[node].yes, larger = tree_.nodes[node].no;
       const auto size = [&](int of) { return tree_.nodes[of].end - tree_.nodes[of].begin; };
       if (size(smaller) > size(larger)) std::swap(smaller, larger);
       Table part = tabulate(tree_.nodes[smaller], table.candidates);
       subtract(table, part);
-      grow_from(smaller, std::move(part));
+      grow_from(smaller, std::move(part), reversed);
       node = larger;
     }
   }
@@ -83,7 +85,8 @@ class Grower {
     std::fill_n(table.sums.data(), size, 0.0);
     table.candidates.reserve(candidates.size());
     for (const Candidate& candidate : candidates) {
-      table.candidates.push_back({candidate.question, int(table.candidates.size()) + 1, 0});
+      table.candidates.push_back(
+          {candidate.question, candidate.last_alike, int(table.candidates.size()) + 1, 0});
     }
     for (int first = node.begin; first < node.end; first += kWordBits) {
       add_block(table,
@@ -143,21 +146,28 @@ class Grower {
   // Drops questions that leave a side too small, or divide the node as an earlier one does.
   void prune(Table& table) {
     const double occupancy = row(table, 0)[0], least = least_ * (1 - 1e-9);
-    seen_.assign(std::bit_ceil(2 * table.candidates.size() + 1), 0);
-    std::erase_if(table.candidates, [&](const Candidate& candidate) {
-      const uint64_t key =
-          std::min(candidate.fingerprint, table.fingerprint - candidate.fingerprint);
-      if (key == 0) return true;
+    const auto key_of = [&](const Candidate& candidate) {
+      return std::min(candidate.fingerprint, table.fingerprint - candidate.fingerprint);
+    };
+    auto& candidates = table.candidates;
+    seen_.assign(std::bit_ceil(2 * candidates.size() + 1), -1);
+    const size_t wrap = seen_.size() - 1;
+    int kept = 0;
+    for (const Candidate candidate : candidates) {
+      const uint64_t key = key_of(candidate);
+      if (key == 0) continue;
       const double yes = row(table, candidate.row)[0];
-      if (yes < least || occupancy - yes < least) return true;
-      const size_t wrap = seen_.size() - 1;
+      if (yes < least || occupancy - yes < least) continue;
       size_t slot = key & wrap;
-      while (seen_[slot] != 0 && seen_[slot] != key) slot = (slot + 1) & wrap;
-      return std::exchange(seen_[slot], key) == key;
-    });
+      while (seen_[slot] >= 0 && key_of(candidates[seen_[slot]]) != key) slot = (slot + 1) & wrap;
+      if (seen_[slot] < 0) candidates[seen_[slot] = kept++] = candidate;
+      int& last = candidates[seen_[slot]].last_alike;
+      last = std::max(last, candidate.last_alike);
+    }
+    candidates.resize(kept);
   }
 
-  bool split(int index, Table& table) {
+  bool split(int index, Table& table, bool reversed) {
     prune(table);
     const double* total = row(table, 0);
     const double whole = moments_.likelihood(total), rounding = kNoGain * total[0];
@@ -166,7 +176,8 @@ class Grower {
     for (const Candidate& candidate : table.candidates) {
       const double* yes = row(table, candidate.row);
       const double gain = moments_.likelihood(yes) + moments_.likelihood(total, yes, -1) - whole;
-      if (gain > node.gain + rounding) node.gain = gain, node.question = candidate.question;
+      if (gain > node.gain + rounding)
+        node.gain = gain, node.question = reversed ? candidate.last_alike : candidate.question;
     }
     if (node.question < 0) return false;
     const auto items = tree_.order.begin();
@@ -186,7 +197,8 @@ class Grower {
   const int64_t words_;
   const double threshold_, least_;
   GrownTree tree_;
-  std::vector<uint64_t> marks_, masks_, seen_;
+  std::vector<uint64_t> marks_, masks_;
+  std::vector<int> seen_;
   std::vector<double> block_;
 };
 

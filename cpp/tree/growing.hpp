@@ -12,6 +12,7 @@ struct Answers {
   std::span<const uint64_t> bits;   // (models, words_for(questions))
   std::span<const int32_t> models;  // of each item
   int questions;
+  bool alternate = false;  // whether the questions are tried in reverse at every second level
 };
 
 struct TreeNode {

@@ -130,7 +130,8 @@ def test_data_may_lack_a_stream_of_no_weight(cli):
     [
         ("", "A C D", "no pronunciation for C, D"),
         ("", "", "[+3233]"),
-        ("-n 4", "A", "N-best"),
+        ("-n 4 -z lat -q B", "A", "binary lattices"),
+        ("-n 4 -z lat -l *", "A", "a real folder"),
         ("-o Q", "A", "unknown letter"),
         ("-t -5", "A", "out of range"),
         ("-w net", "A", "exclude each other"),

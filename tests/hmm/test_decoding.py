@@ -223,7 +223,7 @@ def test_everything_missing_is_named():
     decoder = Decoder(models, Dictionary("GOOD a\nBAD A zz"))
     with pytest.raises(VisemicError, match=r"GOD \(nearest: GOOD\), Q"):
         decoder.sentence(["GOD", "Q"])
-    with pytest.raises(VisemicError, match=r"A \(nearest: a\), zz"):
+    with pytest.raises(VisemicError, match=r"A \(nearest: a\) in the word BAD .*line 2\), zz in"):
         decoder.sentence(["GOOD", "BAD"])
 
 

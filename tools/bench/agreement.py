@@ -24,7 +24,10 @@ _MODELS_AT_ONCE = 100
 
 def same_labels(theirs: Path, ours: Path) -> bool:
     """Compare the names and times in two files named out.mlf."""
-    want, got = read_mlf(theirs / "out.mlf"), read_mlf(ours / "out.mlf")
+    want, got = (
+        {Path(name).name: labels for name, labels in read_mlf(folder / "out.mlf").items()}
+        for folder in (theirs, ours)
+    )
     if want.keys() != got.keys():
         return False
     same = sum([a[:3] for a in want[name]] == [b[:3] for b in got[name]] for name in want)

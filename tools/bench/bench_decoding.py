@@ -34,6 +34,15 @@ JOBS = [
         None,
         "words",
     ),
+    _hvite("10-best lists from a phone loop", "-n 4 10 -w loop.net -S loop.scp", 10, 25),
+    _hvite("lattices from a phone loop", "-n 4 -z lat -l {out} -w loop.net -S loop.scp", 10, 25),
+    _hvite(
+        f"lattices from the {BIGRAM_WORDS}-word bigram",
+        "-n 4 -z lat -l {out} -t 250 -s 10 -w words.net -S words.scp",
+        10,
+        25,
+        "words",
+    ),
 ]
 
 

@@ -2,9 +2,11 @@ from collections.abc import Callable, Sequence
 
 from visemic.arrays import Doubles, Floats, Indices, Offsets
 
-# found, finished, score, beam, active models, fewest frames
-_Outcome = tuple[bool, bool, float, float, float, int]
+# found, finished, score, beam, active models, fewest frames, hypotheses
+_Outcome = tuple[bool, bool, float, float, float, int, int]
 _Spans = tuple[Indices, Indices, Indices, Doubles, Offsets]
+_Paths = tuple[Doubles, _Spans, _Spans, _Spans]
+_Lattice = tuple[Indices, Indices, Indices, Indices, Doubles, Doubles, _Paths]
 _Pronunciations = list[tuple[int, int]]
 
 class EmptyLoopError(Exception):
@@ -42,7 +44,8 @@ class Decoder:
         self,
         graphs: Sequence[Graph],
         frames: Sequence[Floats],
-        beams: object,
+        settings: object,
+        models: bool,
         states: bool,
-        partial: bool,
-    ) -> tuple[list[_Outcome], Doubles, _Spans, _Spans, _Spans]: ...
+        words: Indices,
+    ) -> tuple[list[_Outcome], _Paths, dict[int, _Lattice]]: ...

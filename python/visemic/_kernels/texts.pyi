@@ -33,5 +33,7 @@ def read_entries(
 ]:
     """Return the fields of a `DictionaryRows`."""
 
-def read_usual_arcs(text: bytes, start: int, nodes: int) -> tuple[Indices, Indices, Doubles]:
-    """Return the sources, targets and scores from `start` on; none if any line is unusual."""
+def read_usual_lines(
+    text: bytes, start: int, end: int, letters: str, count: int
+) -> tuple[list[Doubles], list[str]] | None:
+    """Return the columns and spellings of cpp/labels/slf_lines.hpp; None if a line is unusual."""

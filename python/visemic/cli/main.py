@@ -22,10 +22,12 @@ HTK_TOOLS = (
     "HLEd",
     "HLStats",
     "HList",
+    "HLRescore",
     "HMGenS",
     "HParse",
     "HRest",
     "HResults",
+    "HSGen",
     "HSMMAlign",
     "HVite",
 )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import ClassVar
 
@@ -18,6 +19,10 @@ class Program:
     def check(self) -> None:
         """Refuse options and configuration that cannot be honoured."""
         raise NotImplementedError
+
+    def running(self) -> AbstractContextManager[None]:
+        """Return what must hold while it runs."""
+        return nullcontext()
 
     def run(self) -> None:
         raise NotImplementedError
@@ -39,7 +44,8 @@ class Program:
             if command := parse():
                 command.check()
                 try:
-                    command.run()
+                    with command.running():
+                        command.run()
                 finally:
                     command.console.clear()
             sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""Bigram files: back-off models in the ARPA format, and HTK's run-length coded matrices."""
+"""Language model files: back-off models in the ARPA format, and HTK's run-length coded matrices."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,7 @@ from visemic.formats.files import encode, read_text_bytes
 from visemic.formats.strings import unescape, unquote
 from visemic.hmm.bigram import LOG10_ZERO, Bigram
 from visemic.hmm.network import MAX_NETWORK_SIZE
+from visemic.hmm.ngram import Grams, Ngram
 
 _RUN = re.compile(r"([^*]+)(?:\*(\d{1,9}))?")
 _REMEDY = "Correct the file, or make it again with HLStats."
@@ -38,7 +39,7 @@ class _ArpaReader:
     def __init__(self, path: StrPath) -> None:
         self.path = path
         self.spellings, self.ids, self.starts = kernel.split_fields(
-            read_text_bytes(path, 8110), True
+            read_text_bytes(path, 8110, "HLANGMOD"), True
         )
         self.lengths = np.diff(self.starts)
         lone = np.flatnonzero(self.lengths == 1).tolist()
@@ -80,7 +81,33 @@ class _ArpaReader:
         for line in self.section("\\data\\", 1, 4).tolist():
             text = "".join(self.spelt(self.ids[slice(*self.starts[line : line + 2])]))
             if text not in [f"ngram{order}={size}" for order, size in enumerate(sizes, 1)]:
-                raise self.error(f"the file has {sizes[0]} words and {sizes[1]} pairs", line, text)
+                found = ", ".join(f"{size} {order}-grams" for order, size in enumerate(sizes, 1))
+                raise self.error(f"the file has {found}", line, text)
+
+    def grams(self, orders: int) -> tuple[list[str], list[Grams]]:
+        sections = [self.section("\\1-grams:", 2, 3)]
+        for order in range(2, orders + 1):
+            mark = f"\\{order}-grams:"
+            has_any = mark in self.marks
+            sections.append(
+                self.section(mark, order + 1, order + 2) if has_any else sections[0][:0]
+            )
+        self.check_sizes(*map(len, sections))
+        spelt = self.field(sections[0], 1)
+        word_of = np.full(len(self.spellings), -1, np.int32)
+        word_of[spelt] = np.arange(len(spelt))
+        if (twice := word_of[spelt] != np.arange(len(spelt))).any():
+            raise self.error("the word is listed twice", sections[0][twice.argmax()])
+        grams = [self._order(lines, order, word_of) for order, lines in enumerate(sections, 1)]
+        return [unescape(spelling) for spelling in self.spelt(spelt)], grams
+
+    def _order(self, lines: Offsets, order: int, word_of: Indices) -> Grams:
+        words = np.column_stack([word_of[self.field(lines, n + 1)] for n in range(order)])
+        if (unknown := (words < 0).any(axis=1)).any():
+            raise self.error("a word of the line has no unigram", lines[unknown.argmax()])
+        backoffs, has_one = np.zeros(len(lines)), self.lengths[lines] == order + 2
+        backoffs[has_one] = self.numbers(lines[has_one], order + 1)
+        return Grams(words, self.numbers(lines, 0), backoffs)
 
 
 def _number(text: str) -> float:
@@ -95,22 +122,16 @@ def read_arpa(path: StrPath) -> Bigram:
     if "\\3-grams:" in reader.marks:
         remedy = "Use a bigram."
         raise UnsupportedError(8150, "trigrams are not supported", file=path, remedy=remedy)
-    singles = reader.section("\\1-grams:", 2, 3)
-    doubles = reader.section("\\2-grams:", 3, 4) if "\\2-grams:" in reader.marks else singles[:0]
-    reader.check_sizes(len(singles), len(doubles))
-    spelt = reader.field(singles, 1)
-    word_of = np.full(len(reader.spellings), -1)
-    word_of[spelt] = np.arange(len(singles))
-    if (twice := word_of[spelt] != np.arange(len(singles))).any():
-        raise reader.error("the word is listed twice", singles[twice.argmax()])
-    firsts, seconds = (indices(word_of[reader.field(doubles, place)]) for place in (1, 2))
-    if (unknown := (firsts < 0) | (seconds < 0)).any():
-        raise reader.error("a word of the pair has no unigram", doubles[unknown.argmax()])
-    backoffs, has_one = np.zeros(len(singles)), reader.lengths[singles] == 3
-    backoffs[has_one] = reader.numbers(singles[has_one], 2)
-    words = [unescape(spelling) for spelling in reader.spelt(spelt)]
-    unigrams, pairs = reader.numbers(singles, 0), reader.numbers(doubles, 0)
-    return Bigram(words, unigrams, backoffs, firsts, seconds, pairs)
+    words, (singles, doubles) = reader.grams(2)
+    firsts, seconds = map(indices, doubles.words.T)
+    unigrams, pairs = singles.log_probabilities, doubles.log_probabilities
+    return Bigram(words, unigrams, singles.backoffs, firsts, seconds, pairs)
+
+
+def read_ngram(path: StrPath) -> Ngram:
+    """Read an ARPA file of any order."""
+    reader = _ArpaReader(path)
+    return Ngram(*reader.grams(max(len(reader.section("\\data\\", 1, 4)), 1)))
 
 
 def format_matrix(words: list[str], blocks: Iterable[Doubles]) -> Iterator[bytes]:
@@ -130,7 +151,7 @@ def format_matrix(words: list[str], blocks: Iterable[Doubles]) -> Iterator[bytes
 
 def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     """Return the words, and the probability that each (a row) is followed by each (a column)."""
-    spellings, ids, starts = kernel.split_fields(read_text_bytes(path, 8110), False)
+    spellings, ids, starts = kernel.split_fields(read_text_bytes(path, 8110, "HLANGMOD"), False)
     lines = np.flatnonzero(np.diff(starts))
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from visemic.formats.filters import SORTS
+
 TOOL_MODULES = frozenset(
     """
     HBUILD HCOMPV HCOPY HDECODE HDMAN HEREST HHED HINIT HLED HLIST HLRESCORE HLSTATS HMGENS
@@ -14,7 +16,7 @@ TOOL_MODULES = frozenset(
 KNOWN = frozenset(
     """
     DAEMITER DAEMTEMPSCHEDULE GVINITWEIGHT GVMODELDIR GVMODELEXT LOGGV RNDFLAGS RNDPARMEAN RNDPARVAR
-    USEDAEM
+    USEDAEM ENDLMWORD ENDWORD FIXBADLATS RAWMITFORMAT STARTLMWORD STARTWORD
     ADAPTKIND ALIGNDURDIR ALIGNDUREXT ALIGNDURLIST ALIGNDURMMF ALIGNDURXFORMDIR ALIGNDURXFORMEXT
     ALIGNHMMLIST ALIGNMODELDIR ALIGNMODELEXT ALIGNMODELMMF ALIGNXFORMDIR ALIGNXFORMEXT BANDWIDTH
     BASECLASS BLOCKSIZE DURADAPTKIND DURBANDWIDTH DURBASECLASS DURBLOCKSIZE DURINXFORMMASK DURMAPTAU
@@ -72,17 +74,13 @@ FIXED = {
     "NSAMPLES": Fixed("", "audio is read to its end", changes_results=False),
 }
 
-# These pipe a file through a shell command, and nothing read from a file is ever executed.
-FILTERS = tuple(
-    f"{stem}{direction}FILTER"
-    for stem in ("HWAVE", "HPARM", "HLANGMOD", "HMMLIST", "HMMDEF", "HLABEL", "HNET", "HDICT")
-    for direction in ("", "O")
-)
+INPUT_FILTERS = {f"{sort}FILTER": sort for sort in SORTS}
+OUTPUT_FILTERS = [f"{sort}OFILTER" for sort in SORTS]
 
 
 def likely_meaning(name: str) -> str | None:
     """Return the known name that an unknown one is probably a misspelling of."""
-    if name in KNOWN or name in FIXED or name in FILTERS:
+    if name in KNOWN or name in FIXED or name in INPUT_FILTERS or name in OUTPUT_FILTERS:
         return None
     from difflib import get_close_matches
 

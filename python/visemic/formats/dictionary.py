@@ -116,6 +116,11 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
     def phone_names(self) -> list[str]:
         return self.rows.phone_names
 
+    def place(self, word: str, variant: int) -> str:
+        """Name the file and line of a word's pronunciation, counting those from 0."""
+        first = self._first[word]
+        return f"{self.path}, line {self.rows.lines[[first, *self._later.get(first, ())][variant]]}"
+
     def first_rows(self, words: Iterable[str]) -> list[int]:
         """Return where each word's first pronunciation is in `rows`."""
         rows = list(map(self._first.__getitem__, words))
@@ -149,7 +154,7 @@ def read_dictionary(path: StrPath, reporter: Reporter = SILENT) -> Dictionary:
     >>> [list(entry.phones) for entry in read_dictionary("dict")["bin"]]
     [['b', 'c']]
     """
-    data = read_text_bytes(path, 8010)
+    data = read_text_bytes(path, 8010, "HDICT")
     note_signs(data, path, DICTIONARY_SIGNS, reporter)
     note_title(data, path, reporter)
     return Dictionary(data, path)

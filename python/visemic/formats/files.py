@@ -12,6 +12,7 @@ from types import TracebackType
 from typing import Self
 
 from visemic.errors import HtkError, StrPath, VisemicError
+from visemic.formats.filters import Sort, filtered
 
 Content = str | bytes | bytearray | memoryview
 
@@ -21,11 +22,14 @@ def _check_name(path: str, number: int) -> None:
         raise HtkError(number, "a file's name holds a zero byte", token=ascii(path)[1:-1])
 
 
-def read_bytes(path: StrPath, number: int = 0) -> bytes:
-    """Read a whole file; `number` is HTK's error for a file of this sort that will not open."""
+def read_bytes(path: StrPath, number: int = 0, sort: Sort | None = None) -> bytes:
+    """Read a whole file; `number` is HTK's error for a file of this sort that will not open.
+
+    `sort` names the input filter that applies to it.
+    """
     _check_name(os.fspath(path), number)
     try:
-        with open(path, "rb", buffering=0) as file:
+        with filtered(path, sort, number) as source, open(source, "rb", buffering=0) as file:
             return file.read()
     except OSError as error:
         cause = f"cannot read the file: {error.strerror}"
@@ -41,9 +45,9 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def read_text_bytes(path: StrPath, number: int = 0) -> bytes:
+def read_text_bytes(path: StrPath, number: int = 0, sort: Sort | None = None) -> bytes:
     """Read a text file without decoding it, with every kind of line ending made a newline."""
-    data = read_bytes(path, number).removeprefix(BOM_UTF8)
+    data = read_bytes(path, number, sort).removeprefix(BOM_UTF8)
     if not data.isascii():
         data = data.replace(b"\n" + BOM_UTF8, b"\n")  # left by joining files with cat
     if b"\0" in data:

@@ -173,7 +173,7 @@ def _from_esps(source: LabelText) -> bytes:
 
 
 def read_label_text(path: StrPath) -> LabelText:
-    text = read_text_bytes(path, 6510)
+    text = read_text_bytes(path, 6510, "HLABEL")
     if is_mlf(text):
         remedy = "Load it with -I."
         raise HtkError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)

@@ -13,6 +13,7 @@ from visemic._kernels import mmf as kernels
 from visemic.arrays import Ragged
 from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
 from visemic.formats.files import decode, read_bytes
+from visemic.formats.filters import active_filters
 from visemic.hmm.model_set import MACRO_TYPES, NO_VARIANCE, Macro, ModelSet, macros_of
 from visemic.parallel.threads import thread_count
 from visemic.report import SILENT, Reporter
@@ -35,10 +36,10 @@ _REMEDIES = {
 def _contents(path: StrPath) -> bytes | mmap.mmap:
     """Map a large file, which saves copying it."""
     with suppress(OSError):
-        if os.path.getsize(path) >= MAP_FROM_BYTES:
+        if os.path.getsize(path) >= MAP_FROM_BYTES and "HMMDEF" not in active_filters():
             with open(path, "rb") as file:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return read_bytes(path, 7010)
+    return read_bytes(path, 7010, "HMMDEF")
 
 
 class MmfReader:
@@ -97,7 +98,8 @@ class MmfReader:
         models = ModelSet(kind, **fields, **self._transforms, macros=self.macros, logical=logical)
         models.state_pdfs = models.state_pdfs.reshape(-1, max(models.streams, 1))
         models.sources = self._sources
-        _check_floors(models)
+        if len(models.state_pdfs):  # a file of floors alone need not say what the streams are
+            _check_floors(models)
         self._note_zero_variances(models)
         return models
 

@@ -12,7 +12,7 @@ from visemic.report import SILENT, Reporter
 
 def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str]:
     """Return the physical name for each logical one, in the order of the file."""
-    data = read_text_bytes(path, 7010)
+    data = read_text_bytes(path, 7010, "HMMLIST")
     note_signs(data, path, LIST_SIGNS, reporter)
     note_title(data, path, reporter)
     text = decode(data)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from visemic.arrays import Floats
+from visemic.arrays import Doubles, Floats
 from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.files import read_text
 from visemic.signal.kinds import Kind
@@ -27,3 +27,16 @@ def read_normaliser(path: StrPath, keyword: str) -> tuple[Floats, Kind | None]:
         raise HtkError(6376, cause, file=path, remedy="Check the file.") from None
     except VisemicError as error:
         raise error.located(path) from None
+
+
+def format_normaliser(
+    kind: Kind, frames: int, mean: Doubles, variance: Doubles, letters: str
+) -> str:
+    """`letters` chooses among n, the number of frames, m, the mean, and v, the variance."""
+
+    def vector(keyword: str, values: Doubles) -> str:
+        return f"<{keyword}> {len(values)}\n{''.join(f' {value:e}' for value in values)}\n"
+
+    parts = f"<NFRAMES> {frames}\n", vector("MEAN", mean), vector("VARIANCE", variance)
+    chosen = (part for letter, part in zip("nmv", parts, strict=True) if letter in letters)
+    return f"<CEPSNORM> <{kind}>\n{''.join(chosen)}"

@@ -21,6 +21,8 @@ class DataFile(NamedTuple):
     path: str
     frames: tuple[int, int] | None = None
     """The first and last frame to use, inclusive."""
+    partner: "DataFile | None" = None
+    """In single-pass retraining, the file that is trained on where this one is aligned."""
 
     @staticmethod
     def parse(argument: str) -> "DataFile":

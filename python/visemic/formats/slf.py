@@ -1,30 +1,39 @@
-"""Word networks in HTK's standard lattice format, as text. Sub-networks are expanded on reading."""
+"""Word networks and lattices in HTK's text format. Sub-networks are expanded on reading."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from visemic._kernels import texts as kernel
-from visemic.arrays import indices
+from visemic.arrays import Doubles, indices
 from visemic.errors import HtkError, StrPath, VisemicError
 from visemic.formats.columns import Chosen, escaped, packed, printed
 from visemic.formats.files import decode, read_text_bytes, write_file
+from visemic.formats.slf_writer import Heading
 from visemic.formats.strings import QUOTED, unescape, unquote
+from visemic.hmm.lattice import Lattice, numbered_words
 from visemic.hmm.network import MAX_NETWORK_SIZE, NULL_WORD, Network
 
 Fields = dict[str, str]
+_Arc = tuple[int, int, float]
 
 # A quote that is never closed is part of the word, as in HTK's own W='em.
 _FIELD = re.compile(rf"(\w+)=((?:{QUOTED})(?!\S)|(?:\\.|\S)+)|(\S+)", re.ASCII)
-_USUAL_HEADING = re.compile(
-    rb"(?:#.*\n|(?:VERSION|UTTERANCE|lm\w+|wdpenalty)=\S*+|\s)*+"
-    rb"N=(\d{1,9})\s+L=([1-9]\d{0,8}) *\n"
-)
-_USUAL_NODE = re.compile(r"^I=(\d{1,9})[ \t]+W=(\S+)(?<!\\)[ \t]*\n", re.ASCII | re.MULTILINE)
+_UNUSUAL = {"S", "base", "tscale"}
+_LARGEST = 3e38
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E"}
-_SHORT_NAMES |= {"SUBLAT": "S", "language": "l", "var": "v"}
+_SHORT_NAMES |= {
+    "SUBLAT": "S",
+    "language": "l",
+    "var": "v",
+    "time": "t",
+    "acoustic": "a",
+    "div": "d",
+}
+_SHORT_NAMES |= {"UTTERANCE": "U"}
 
 
 def _bad(cause: str, token: str | None = None, number: int = 8250) -> VisemicError:
@@ -46,7 +55,7 @@ def _index(text: str | None, count: int, field: str) -> int:
 
 def _number(text: str) -> float:
     try:
-        if math.isfinite(value := float(text)):
+        if abs(value := float(text)) < _LARGEST:
             return value
     except ValueError:
         pass
@@ -69,9 +78,12 @@ class _Reader:
         self.variants: list[int] = []
         self.node_count = self.arc_count = 0
         self.nodes_seen: set[int] = set()
-        self.arcs: dict[int, tuple[int, int, float]] = {}
-        self.added_arcs: list[tuple[int, int, float]] = []
+        self.arcs: dict[int, _Arc] = {}
         self.uses: dict[int, Network] = {}
+        self.arc_words: dict[int, tuple[str, int]] = {}
+        self.times: dict[int, float] = {}
+        self.scores: dict[str, dict[int, float]] = {"a": {}, "r": {}}
+        self.alignments: dict[int, str] = {}
 
     def read(self, line: str) -> None:
         fields = _fields(line)
@@ -94,6 +106,8 @@ class _Reader:
         self.nodes_seen.add(node)
         self.words[node] = _word(fields.get("W", NULL_WORD))
         self.variants[node] = _index(fields.get("v", "0"), 1 << 16, "v")
+        if "t" in fields:
+            self.times[node] = _number(fields["t"]) * _number(self.header.get("tscale", "1"))
         if "L" in fields:
             if fields["L"] not in self.parts:
                 raise _bad("no sub-network of this name comes earlier", fields["L"], 8253)
@@ -105,10 +119,11 @@ class _Reader:
             raise _bad("the arc is defined twice", fields["J"], 8251)
         source, target = (_index(fields.get(end), self.node_count, end) for end in "SE")
         if word := _word(fields.get("W", NULL_WORD)):
-            self.added_arcs.append((len(self.words), target, 0.0))
-            target = len(self.words)
-            self.words.append(word)
-            self.variants.append(_index(fields.get("v", "0"), 1 << 16, "v"))
+            self.arc_words[arc] = word, _index(fields.get("v", "0"), 1 << 16, "v")
+        for name in self.scores.keys() & fields.keys():
+            self.scores[name][arc] = self._log_probability(fields[name])
+        if "d" in fields:
+            self.alignments[arc] = fields["d"]
         self.arcs[arc] = source, target, self._log_probability(fields["l"]) if "l" in fields else 0
 
     def _log_probability(self, text: str) -> float:
@@ -126,10 +141,48 @@ class _Reader:
         if len(self.arcs) < self.arc_count or 0 < len(self.nodes_seen) < self.node_count:
             found = f"{len(self.nodes_seen)} nodes and {len(self.arcs)} arcs"
             raise _bad(f"N={self.node_count} L={self.arc_count}, but there are {found}")
-        listed = [self.arcs[arc] for arc in range(len(self.arcs))] + self.added_arcs
+        listed = self._with_words_on_nodes([self.arcs[arc] for arc in range(len(self.arcs))])
         network = Network.of(self.words, listed)._replace(variants=self.variants)
         _ = network.start, network.end
         return _expanded(network, self.uses) if self.uses else network
+
+    def _with_words_on_nodes(self, arcs: list[_Arc]) -> list[_Arc]:
+        """Move each arc's word to its target, or to a new node if other words arrive there."""
+        arriving = {(arcs[arc][1], self.arc_words.get(arc)) for arc in range(len(arcs))}
+        kinds = Counter(target for target, _ in arriving)
+        taken = {node for node, word in enumerate(self.words) if word} | self.uses.keys()
+        for arc, (word, variant) in self.arc_words.items():
+            source, target, score = arcs[arc]
+            if kinds[target] == 1 and target not in taken:
+                self.words[target], self.variants[target] = word, variant
+                continue
+            self.times[len(self.words)] = self.times.get(target, 0)
+            arcs[arc] = source, len(self.words), score
+            arcs.append((len(self.words), target, 0.0))
+            self.words.append(word)
+            self.variants.append(variant)
+        return arcs
+
+    def lattice(self) -> Lattice:
+        network = self.finish()
+        nodes, arcs = range(len(network.words)), range(len(network.sources))
+        return Lattice(
+            *numbered_words(network.words),
+            indices(network.variants or ()),
+            _column(self.times, nodes),
+            network.sources,
+            network.targets,
+            _column(self.scores["a"], arcs),
+            network.log_probabilities,
+            _column(self.scores["r"], arcs),
+            packed([self.alignments.get(arc, "") for arc in arcs]) if self.alignments else None,
+        )
+
+
+def _column(values: dict[int, float], rows: range) -> Doubles:
+    column = np.zeros(len(rows))
+    column[list(values)] = list(values.values())
+    return column
 
 
 def _expanded(network: Network, uses: dict[int, Network]) -> Network:
@@ -152,43 +205,86 @@ def _expanded(network: Network, uses: dict[int, Network]) -> Network:
     return Network(words, all_sources, all_targets, np.concatenate(scores), variants)
 
 
-def _usual_network(data: bytes) -> Network | None:
-    """Read, all at once, a network that is laid out as HBuild and HParse write theirs."""
-    if not (size := _USUAL_HEADING.match(data)) or not (start := data.find(b"\nJ=") + 1):
+def _usual_columns(
+    data: bytes, span: tuple[int, int], letters: str, count: int
+) -> tuple[list[Doubles], list[str]] | None:
+    if not (found := kernel.read_usual_lines(data, *span, letters, count)):
         return None
-    text, count = decode(data[size.end() : start]), int(size[1])
-    nodes = _USUAL_NODE.findall(text)
-    if not len(nodes) == text.count("\n") == count:
-        return None
-    arcs = kernel.read_usual_arcs(data, start, count)
-    if len(arcs[0]) != int(size[2]) or [int(number) for number, _ in nodes] != list(range(count)):
-        return None
-    words = [word if word.isalnum() else _word(word) for _, word in nodes]
-    network = Network(words, *arcs, [0] * count)
-    _ = network.start, network.end
-    return network
+    columns = [column if len(column) else np.zeros(count) for column in found[0]]
+    return (columns, found[1]) if max(abs(c).max(initial=0) for c in columns) < _LARGEST else None
 
 
-def _any_network(text: str) -> Network:
+def _are_indices(values: Doubles, count: int) -> bool:
+    return bool(((values >= 0) & (values < count) & (values == values.round())).all())
+
+
+def _usual_lattice(data: bytes) -> tuple[Lattice, Fields] | None:
+    """Read, all at once, a file that is laid out as HTK's tools write theirs."""
+    first_node, first_arc = data.find(b"\nI=") + 1, data.find(b"\nJ=") + 1
+    if not 0 < first_node < first_arc:
+        return None
+    reader = _read_lines(decode(data[:first_node]), len(data) // 4)
+    if reader.parts or reader.nodes_seen or reader.arcs or reader.header.keys() & _UNUSUAL:
+        return None
+    count = reader.node_count
+    nodes = _usual_columns(data, (first_node, first_arc), "ItWv", count)
+    arcs = _usual_columns(data, (first_arc, len(data)), "JSEalrd", reader.arc_count)
+    if not (nodes and arcs):
+        return None
+    (times, spelt, variants), (sources, targets, acoustic, language, spoken, aligned) = (
+        nodes[0],
+        arcs[0],
+    )
+    if not all(map(_are_indices, (sources, targets, variants), (count, count, 1 << 16))):
+        return None
+    names, words = numbered_words([None, *(w if w.isalnum() else _word(w) for w in nodes[1])])
+    alignments = packed(["", *arcs[1]]).take(aligned) if arcs[1] else None
+    on_nodes = words[indices(spelt)], indices(variants), times
+    ends = indices(sources), indices(targets)
+    lattice = Lattice(names, *on_nodes, *ends, acoustic, language, spoken, alignments)
+    return lattice, reader.header
+
+
+def _read_lines(text: str, most_lines: int) -> _Reader:
+    """Return the reader of the main network, having read any sub-networks before it."""
     parts: dict[str, Network] = {}
-    reader = _Reader(parts, text.count("\n") + 1)
+    reader = _Reader(parts, most_lines)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
             if line == "." and "S" in reader.header:
                 parts[reader.header["S"]] = reader.finish()
-                reader = _Reader(parts, reader.most_lines)
+                reader = _Reader(parts, most_lines)
             elif line and line != "." and line[0] != "#":
                 reader.read(line)
         except VisemicError as error:
             error.line = number
             raise
-    return reader.finish()
+    return reader
+
+
+def _read(path: StrPath) -> tuple[Lattice, Network, Fields]:
+    data = read_text_bytes(path, 8210, "HNET")
+    try:
+        if not (found := _usual_lattice(data)):
+            reader = _read_lines(decode(data), data.count(b"\n") + 1)
+            found = reader.lattice(), reader.header
+        network = found[0].network()
+        _ = network.start, network.end
+    except VisemicError as error:
+        raise error.located(path) from None
+    return found[0], network, found[1]
 
 
 def read_network(path: StrPath) -> Network:
-    data = read_text_bytes(path, 8210)
+    return _read(path)[1]
+
+
+def read_lattice(path: StrPath) -> tuple[Lattice, Heading]:
+    """The heading has the file's names, but not its scales."""
+    lattice, _, header = _read(path)
+    heading = Heading(header.get("U", ""), header.get("lmname", ""), header.get("vocab", ""))
     try:
-        return _usual_network(data) or _any_network(decode(data))
+        return lattice.ordered(), heading
     except VisemicError as error:
         raise error.located(path) from None
 

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visemic._kernels import decode as kernels
-from visemic.arrays import Floats, Indices, Ragged, indices
+from visemic.arrays import Doubles, Floats, Indices, Ragged, indices
 from visemic.errors import HtkError
+from visemic.hmm.lattice import NULL, Lattice, numbered_words
+from visemic.hmm.lattice import Scales as Scales
 from visemic.hmm.lexicon import ContextRules, Lexicon, Spoken
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.network import Network
@@ -20,20 +22,11 @@ from visemic.parallel.threads import thread_count
 
 NO_PATH = 2**31 - 1
 NULL_NODE = (NONE, NONE)
+LEAST_SCALE = 1e-20
+"""Stands for a grammar scale of 0, so that a lattice can give the unscaled scores."""
 
 Graph = kernels.Graph
 """A network or a sentence, ready for the decoder that made it."""
-
-
-class Scales(NamedTuple):
-    """What is added to a path for each word, beside its models' log likelihood."""
-
-    grammar: float = 1.0
-    """-s: times the network's log probability."""
-    pronunciation: float = 1.0
-    """-r: times the pronunciation's log probability."""
-    penalty: float = 0.0
-    """-p"""
 
 
 class Beams(NamedTuple):
@@ -50,6 +43,16 @@ class Beams(NamedTuple):
     """-u"""
 
 
+class Alternatives(NamedTuple):
+    """What is wanted beside the best path."""
+
+    tokens: int = 0
+    """-n: how many paths, each from another word, a state keeps. 0 finds only the best."""
+    hypotheses: int = 1
+    """The length of the N-best list."""
+    lattice: bool = False
+
+
 class DecoderSettings(NamedTuple):
     scales: Scales = Scales()
     beams: Beams = Beams()
@@ -58,6 +61,13 @@ class DecoderSettings(NamedTuple):
     """FORCEOUT: rather than widen the beams past their limit, give the best unfinished path."""
     undefined: float = -1e10
     """IGNOREVALUE: what fills the undefined part of a multi-space stream."""
+    alternatives: Alternatives = Alternatives()
+
+
+class Recognised(NamedTuple):
+    lattice: Lattice
+    arcs: Paths
+    """A hypothesis for each arc, if models or states were asked for."""
 
 
 class StateSpan(NamedTuple):
@@ -193,7 +203,7 @@ class Decoder:
         arcs = (
             network.sources,
             network.targets,
-            network.log_probabilities * self.settings.scales.grammar,
+            network.log_probabilities * (self.settings.scales.grammar or LEAST_SCALE),
         )
         return self._graph(self._kernel.network, pronunciations, *arcs, network.start, network.end)
 
@@ -204,17 +214,55 @@ class Decoder:
 
         An utterance has shape (frames, width), with all the streams or just those in use.
         """
-        paths = self.paths(graphs, utterances, states=states)
-        return list(map(_hypothesis, paths.outcomes, _words(paths), map(len, utterances)))
+        paths, _ = self.paths(graphs, utterances, states=states)
+        words = paths.best_of(word_spans(paths))
+        return list(map(_hypothesis, paths.outcomes, words, map(len, utterances)))
 
     def paths(
-        self, graphs: Sequence[Graph], utterances: Sequence[Floats], *, states: bool = False
-    ) -> Paths:
-        """Like `decode`, without an object for each word."""
-        settings, frames = self.settings, list(map(self._in_place, utterances))
-        found = self._kernel.decode(graphs, frames, settings.beams, states, settings.partial)
-        outcomes, grammar = list(map(Outcome._make, found[0])), found[1] + settings.scales.penalty
-        return Paths(outcomes, self.lexicon.entries, grammar, *map(Spans._make, found[2:]))
+        self,
+        graphs: Sequence[Graph],
+        utterances: Sequence[Floats],
+        *,
+        models: bool = True,
+        states: bool = False,
+    ) -> tuple[Paths, dict[int, Recognised]]:
+        """Like `decode`, with N-best lists and no object for each word.
+
+        Also returns any lattices, by utterance. Their times are in frames.
+        """
+        frames, words = list(map(self._in_place, utterances)), indices(self.lexicon.first_entries)
+        outcomes, columns, lattices = self._kernel.decode(
+            graphs, frames, self.settings, models, states, words
+        )
+        paths = self._paths(list(map(Outcome._make, outcomes)), *columns)
+        recognised = {}
+        for number, found in lattices.items():
+            outcome = paths.outcomes[number]._replace(hypotheses=len(found[2]))
+            arcs = self._paths([outcome], *found[-1])
+            recognised[number] = Recognised(self._lattice(words, *found[:-1]), arcs)
+        return paths, recognised
+
+    def _paths(self, outcomes: list[Outcome], links: Doubles, *levels: Any) -> Paths:
+        grammar = links * bool(self.settings.scales.grammar) + self.settings.scales.penalty
+        return Paths(outcomes, self.lexicon.entries, grammar, *map(Spans._make, levels))
+
+    def _lattice(self, first_entries: Indices, *columns: Any) -> Lattice:
+        entries, frames, sources, targets, acoustic, links = columns
+        used, places = np.unique(entries[1:-1], return_inverse=True)
+        known = [self.lexicon.entries[entry] for entry in used.tolist()]
+        names, words = numbered_words([entry.word for entry in known])
+        probabilities = np.log([entry.spoken.probability for entry in known])
+        return Lattice(
+            names,
+            indices(np.concatenate([[NULL], words[places], [NULL]])),
+            indices(np.concatenate([[0], (used - first_entries[used] + 1)[places], [0]])),
+            frames.astype(float),
+            sources,
+            targets,
+            acoustic,
+            links / (self.settings.scales.grammar or LEAST_SCALE) + 0.0,
+            np.concatenate([[0], probabilities[places], [0]])[targets],
+        )
 
     def _pronunciations(self, word: str | None, variant: int) -> tuple[int, int]:
         first, end = NULL_NODE if word is None else self.lexicon.pronunciations(word)
@@ -255,7 +303,8 @@ class Decoder:
         return padded
 
 
-def _words(paths: Paths) -> list[list[WordSpan]]:
+def word_spans(paths: Paths) -> list[list[WordSpan]]:
+    """Return the words of every hypothesis."""
     states = paths.states.grouped(map(StateSpan, *paths.states.columns()))
     models = paths.models.grouped(map(ModelSpan, *paths.models.columns(), states))
     rows = zip(*paths.words.columns(), paths.grammar_scores.tolist(), models, strict=True)
@@ -263,7 +312,7 @@ def _words(paths: Paths) -> list[list[WordSpan]]:
 
 
 def _hypothesis(outcome: Outcome, words: list[WordSpan], frames: int) -> Hypothesis | Failure:
-    found, finished, score, beam, active, needed = outcome
+    found, finished, score, beam, active, needed, _ = outcome
     if not found:
         return Failure(frames, needed)
     grammar = sum(word.grammar_score for word in words)

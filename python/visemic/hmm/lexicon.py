@@ -72,8 +72,11 @@ class Lexicon:
         self._dictionary = dictionary
         self._rules = rules
         self.entries: list[Entry] = []
+        self.first_entries: list[int] = []
+        """For each entry, the first of its word."""
         self._pronunciations: dict[str, tuple[int, int]] = {}
-        self._missing: dict[str, None] = {}
+        self._missing: dict[str, tuple[str, int] | None] = {}
+        """With the word and pronunciation that needs each, unless it lies between words."""
         self._missing_words: dict[str, None] = {}
         names = [Context.of(name) for name in logical if "-" in name or "+" in name]
         self._dependent = {name.centre for name in names}
@@ -120,8 +123,14 @@ class Lexicon:
                 pronunciations: Sequence[Spoken] = [_Phone((word,))]
             elif not (pronunciations := self._dictionary.get(word, ())):
                 self._missing_words[word] = None
-            self.entries += [self._entry(word, spoken) for spoken in pronunciations]
-            self._pronunciations[word] = len(self.entries) - len(pronunciations), len(self.entries)
+            first = len(self.entries)
+            for variant, spoken in enumerate(pronunciations):
+                known = len(self._missing)
+                self.entries.append(self._entry(word, spoken))
+                self.first_entries.append(first)
+                if len(self._missing) > known:
+                    self._missing |= dict.fromkeys(list(self._missing)[known:], (word, variant))
+            self._pronunciations[word] = first, len(self.entries)
         return self._pronunciations[word]
 
     def model(self, left: str, phone: str, right: str) -> int:
@@ -129,7 +138,7 @@ class Lexicon:
         name = self._name(left, phone, right)
         if name not in self._logical:
             if phone not in self._logical:
-                self._missing[name] = None
+                self._missing.setdefault(name)
                 return NONE
             name = phone
         return self._logical[name]
@@ -138,18 +147,26 @@ class Lexicon:
         """Raise one error for all the words, or else all the models, that were not found."""
         if not (self._missing_words or self._missing):
             return
-        words, models = list(self._missing_words), list(self._missing)
+        words, models = list(self._missing_words), self._missing
         self._pronunciations, self._missing_words, self._missing = {}, {}, {}
         if words:
             described = listing(with_near_matches(words, list(self._dictionary or ()), 3))
             remedy = "Add the words, or correct their spelling."
             raise HtkError(8220, f"there is no pronunciation for {described}", remedy=remedy)
         if models:
-            described = listing(with_near_matches(models, list(self._logical)), 200)
+            names = with_near_matches(list(models), list(self._logical))
+            described = listing(list(map(self._with_user, names, models.values())), 200)
             remedy = "Add the models to the list, or correct the dictionary."
             if self._expands and not self._rules.cross_word:
                 remedy += " Contexts cross words only with ALLOWXWRDEXP = T."
+            remedy = f"{remedy} {getattr(self._dictionary, 'hint', '')}".strip()
             raise HtkError(8231, f"there is no model for {described}", remedy=remedy)
+
+    def _with_user(self, model: str, user: tuple[str, int] | None) -> str:
+        if user is None or self._dictionary is None:
+            return model
+        place = getattr(self._dictionary, "place", None)
+        return f"{model} in the word {user[0]}" + (f" ({place(*user)})" if place else "")
 
     def _name(self, left: str, phone: str, right: str) -> str:
         if not self._expands or phone not in self._dependent:

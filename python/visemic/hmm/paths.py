@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from visemic.arrays import Doubles, Indices, Offsets, runs_of
+from visemic.arrays import Doubles, Indices, Offsets, runs_of, starts_of
 from visemic.hmm.lexicon import Entry
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ class Spans(NamedTuple):
     ends: Indices
     scores: Doubles
     bounds: Offsets
-    """The first row of each utterance, word or model that these belong to, then the row count."""
+    """The first row of each hypothesis, word or model that these belong to, then the row count."""
 
     def owners(self) -> Offsets:
         return runs_of(np.diff(self.bounds))
@@ -45,6 +45,8 @@ class Outcome(NamedTuple):
     active_models: float
     frames_needed: int
     """Worked out only after a failure."""
+    hypotheses: int
+    """The length of its N-best list. A failure has one, with no words."""
 
 
 class Paths(NamedTuple):
@@ -55,3 +57,12 @@ class Paths(NamedTuple):
     words: Spans
     models: Spans
     states: Spans
+
+    @property
+    def first_hypotheses(self) -> Offsets:
+        """Those of each utterance, and then the number of hypotheses."""
+        return starts_of([outcome.hypotheses for outcome in self.outcomes])
+
+    def best_of(self, items: list[T]) -> list[T]:
+        """Keep, of an item for each hypothesis, each utterance's first."""
+        return [items[first] for first in self.first_hypotheses[:-1].tolist()]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles, Indices, Mask, Offsets, indices
+from visemic.arrays import Doubles, Indices, Mask, Offsets, indices, ranges, runs_of, starts_of
 from visemic.hmm.names import base_phone
 from visemic.hmm.paths import Paths, Spans
 from visemic.labels.table import LabelTable
@@ -40,26 +40,32 @@ class Transcriber:
         self, paths: Paths, periods: Sequence[float], model_names: Sequence[str], form: LabelFormat
     ) -> None:
         self._paths, self._form, self._model_names = paths, form, model_names
-        self._periods = np.array(periods, float)[paths.words.owners()]  # for each word
+        self._hypotheses = paths.first_hypotheses
+        self._utterances = runs_of(np.diff(self._hypotheses))[paths.words.owners()]  # of each word
+        self._periods = np.array(periods, float)[self._utterances]
         self._names: dict[str, int] = {}
 
     def lacks_models(self) -> Mask:
         """Return the utterances that a word with no phones leaves labelled by word, as in HTK."""
         paths, lacks = self._paths, np.zeros(len(self._paths.outcomes), bool)
-        lacks[paths.words.owners()[np.diff(paths.models.bounds) == 0]] = (
+        lacks[self._utterances[np.diff(paths.models.bounds) == 0]] = (
             self._form.models or self._form.states
         )
         return lacks
 
     def tables(self) -> Iterator[tuple[list[int], LabelTable]]:
         """Yield the numbers and labels of the utterances that have a path, in order."""
-        form, lacks = self._form, self.lacks_models().tolist()
-        asked = self._states() if form.states else self._models() if form.models else self._words()
+        asked, lacks = self.table(), self.lacks_models().tolist()
         fallback = self._words() if any(lacks) else asked
         found = [number for number, outcome in enumerate(self._paths.outcomes) if outcome.found]
         for by_word, run in groupby(found, lacks.__getitem__):
             numbers = list(run)
-            yield numbers, _only(fallback if by_word else asked, numbers)
+            yield numbers, _only(fallback if by_word else asked, numbers, self._hypotheses)
+
+    def table(self) -> LabelTable:
+        """Return the labels that were asked for, with each hypothesis as a file."""
+        form = self._form
+        return self._states() if form.states else self._models() if form.models else self._words()
 
     def _words(self) -> LabelTable:
         words, periods = self._paths.words, self._periods
@@ -175,8 +181,10 @@ def _with_scores_between(models: Spans, states: Spans) -> Spans:
     return states._replace(scores=states.scores + added)
 
 
-def _only(table: LabelTable, files: list[int]) -> LabelTable:
-    """Keep some files; those between them must be empty."""
-    bounds = table.alternative_rows[[*files, files[-1] + 1]]
+def _only(table: LabelTable, files: list[int], first_hypotheses: Offsets) -> LabelTable:
+    """Keep some files, with their hypotheses as alternatives. Those between them must be empty."""
+    counts = np.diff(first_hypotheses)[files]
+    chosen = ranges(first_hypotheses[files], counts)
+    bounds = table.alternative_rows[np.hstack([chosen, chosen[-1] + 1])]
     kept = table.gathered(lambda column: column[bounds[0] : bounds[-1]], bounds - bounds[0])
-    return kept._replace(file_alternatives=np.arange(len(bounds)))
+    return kept._replace(file_alternatives=starts_of(counts))

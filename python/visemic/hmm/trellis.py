@@ -63,6 +63,8 @@ class TrellisOptions(NamedTuple):
     undefined: float = UNDEFINED
     temperature: float = 1.0
     """For annealing, a factor on the log probability of each transition and mixture component."""
+    end_tolerance: int = 0
+    """How many frames a model may end before or after its place in `Utterance.ends`."""
 
 
 class Utterance(NamedTuple):
@@ -71,11 +73,13 @@ class Utterance(NamedTuple):
     models: Indices
     """The physical models of its transcription."""
     ends: Indices | None = None
-    """The frame at which each model must end, if it is confined."""
+    """The frame at which each model must end, if it is confined; -1 for any."""
     durations: Doubles | None = None
     """For an HSMM, a row of `duration_scores` for each state of the transcription."""
     trained_models: Indices | None = None
     """In two-model re-estimation, the transcription in the set that is being trained."""
+    trained_frames: Floats | None = None
+    """In single-pass retraining, what is summed in place of `frames`."""
 
 
 class Outcome(NamedTuple):

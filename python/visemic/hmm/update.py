@@ -8,7 +8,7 @@ import numpy as np
 
 from visemic._kernels import hmm as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged
-from visemic.errors import HtkError
+from visemic.errors import HtkError, UnsupportedError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import NO_VARIANCE, NONE, ModelSet
 from visemic.parallel.threads import thread_count
@@ -30,6 +30,8 @@ class UpdateOptions(NamedTuple):
     """Holds whether or not floors apply."""
     prior_frames: float | None = None
     """MAPTAU: for a MAP estimate, how many frames the old parameters count for."""
+    floor_percentile: float = 0.0
+    """VARFLOORPERCENTILE: afterwards, floor each dimension at this percentile of its variances."""
 
 
 def update(
@@ -70,6 +72,21 @@ def update(
     )
     if singular:
         reporter.warn(7024, f"{singular} covariances would be singular and keep their old values")
+    if options.floor_percentile and "v" in options.parts:
+        _floor_at_percentile(models, options.floor_percentile)
+
+
+def _floor_at_percentile(models: ModelSet, percentile: float) -> None:
+    streams = gaussian_streams(models, models.state_pdfs[np.unique(models.model_states.values)])
+    for stream, width in enumerate(models.stream_widths):
+        rows = np.unique(models.gaussian_variances[streams == stream])
+        if NONE in rows:
+            cause = "VARFLOORPERCENTILE with full covariances is not supported"
+            raise UnsupportedError(1, cause, remedy="Remove the setting.")
+        if len(rows := rows[models.variances.lengths[rows] == width]):
+            variances = models.variances.matrix(rows)
+            rank = min(int(len(rows) * percentile / 100), len(rows) - 1)
+            models.variances.assign(rows, np.maximum(variances, np.sort(variances, axis=0)[rank]))
 
 
 def variance_floors(models: ModelSet, options: UpdateOptions) -> Ragged[np.float32]:

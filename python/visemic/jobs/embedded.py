@@ -58,16 +58,16 @@ class Transcripts:
         confined: bool = False,
         trained: Sequence[ModelSet] = (),
     ) -> None:
-        """With `confined`, each model keeps to the times of its label.
+        """With `confined`, each model keeps to the times of its label, if that has any.
 
         In two-model re-estimation, `trained` holds the HMMs and any duration models that are
         being trained, and the others only align.
         """
         self._data = data.for_models(models, 7350)
         self._durations = durations
-        self._confined = confined
         self._ends: dict[float, Indices] = {}
         self.table = data.labels.table_of(file.name for file in data.files)
+        self._confined = confined and len(self.table.ends) > 0
         self.models = self._models_of(models, "model")
         self._check_tee_models(models)
         if durations:
@@ -84,9 +84,6 @@ class Transcripts:
             self.trained_durations = (
                 self._models_of(trained[1], "duration model") if trained else self.duration_models
             )
-        if confined and len(self.models):
-            ends = self.table.ends if len(self.table.ends) else np.full(len(self.models), -1)
-            self._refuse(ends < 0, 6550, "the label has no end time", "Add times, or remove -e.")
 
     def attempt(
         self, trellis: Trellis, failures: list[str], reporter: Reporter
@@ -96,8 +93,8 @@ class Transcripts:
         bounds = self.table.alternative_rows.tolist()
         for batch in self._data.loader.batches_for_threads(self._data.files):
             utterances = {
-                index: self._utterance(slice(bounds[index], bounds[index + 1]), features)
-                for index, (_, features) in enumerate(batch, done)
+                index: self._utterance(slice(bounds[index], bounds[index + 1]), file, features)
+                for index, (file, features) in enumerate(batch, done)
                 if bounds[index] < bounds[index + 1]
             }
             outcomes = dict(zip(utterances, trellis.run(list(utterances.values())), strict=True))
@@ -121,9 +118,9 @@ class Transcripts:
         lengths = bounds[1:][files] - bounds[files]
         return Ragged(self.table.sequences().positions(files), starts_of(lengths))
 
-    def _utterance(self, rows: slice, features: Features) -> Utterance:
+    def _utterance(self, rows: slice, file: DataFile, features: Features) -> Utterance:
         ends = durations = None
-        if self._confined:
+        if self._confined and self.table.ends[rows].max() >= 0:
             ends = self._end_frames(features.period)[rows]
         if self._durations:
             durations = self._durations.scores.take(self.duration_models[rows], axis=0)
@@ -131,11 +128,13 @@ class Transcripts:
                 durations[-1, -1, 1:3] = 0
             durations = durations.reshape(-1, 4)
         trained = None if self._trained is None else self._trained[rows]
-        return Utterance(features.frames, self.models[rows], ends, durations, trained)
+        summed = self._data.partner_frames(file, features)
+        return Utterance(features.frames, self.models[rows], ends, durations, trained, summed)
 
     def _end_frames(self, period: float) -> Indices:
         if period not in self._ends:
-            self._ends[period] = indices(np.minimum(self.table.ends / period + 0.5, 2**30))
+            frames = np.minimum(self.table.ends / period + 0.5, 2**30)
+            self._ends[period] = indices(np.where(self.table.ends < 0, -1, frames))
         return self._ends[period]
 
     def _models_of(self, models: ModelSet, what: str) -> Indices:

@@ -88,6 +88,8 @@ class Pass:
             cause = "the alignment models have other streams than the models"
             raise HtkError(7030, cause, remedy="Use models of the same features.")
         self.sums: list[Accumulators] = []
+        self.new_kind: str | None = None
+        """After single-pass retraining, the parameter kind that the models are then for."""
         logical, physical = len(self.models.logical), len(self.models.model_states)
         size = self.models.vector_size
         reporter.trace(f"{logical} Logical/{physical} Physical Models Loaded, VecSize={size}")
@@ -228,6 +230,7 @@ class Pass:
                     self.models, sums, settings.update.min_variance
                 )
                 outputs.write(settings.duration_file, MmfWriter(measured, destination.style).file())
+            self.models.kind = self.new_kind or self.models.kind
             save_models(self._updated(outputs), destination, outputs)
             if settings.durations and settings.durations.parts:
                 self._update_durations(settings.durations)

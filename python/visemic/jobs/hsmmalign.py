@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     by_state: bool = False
     confined: bool = False
     undefined: float = UNDEFINED
+    end_tolerance: int = 0
 
 
 class Aligner:
@@ -70,7 +71,12 @@ class Aligner:
         self, data: TrainingData, failures: list[str], reporter: Reporter
     ) -> Iterator[Labelled]:
         settings = self._settings
-        options = TrellisOptions(settings.beams, best_only=True, undefined=settings.undefined)
+        options = TrellisOptions(
+            settings.beams,
+            best_only=True,
+            undefined=settings.undefined,
+            end_tolerance=settings.end_tolerance,
+        )
         for run in speaker_runs([file.name for file in data.files], [self._hmms, self._durations]):
             own, sample = data._replace(files=data.files[run]), data.files[run.start].name
             transcripts = self._transcripts(own, self._durations.aligning(sample))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError, listing
 from visemic.formats.config import Config
 from visemic.formats.files import Outputs, read_text_bytes, renamed
+from visemic.formats.filters import may_exist
 from visemic.formats.labels import (
     SOURCE_FORMATS,
     LabelText,
@@ -100,7 +101,7 @@ class LabelSource:
 
     def find(self, label_name: str) -> LabelText | None:
         found = self._held.get(label_name) or self._index.find(label_name)
-        return found or (read_label_text(label_name) if os.path.exists(label_name) else None)
+        return found or (read_label_text(label_name) if may_exist(label_name, "HLABEL") else None)
 
     def find_all(self, data_names: Iterable[str]) -> list[LabelText]:
         names = [self.label_name(name) for name in data_names]
@@ -114,7 +115,8 @@ class LabelSource:
         texts, missing = [], []
         for name in arguments:
             found = self._index.find(name)
-            text = read_text_bytes(name, 6510) if os.path.exists(name) else None
+            is_file = os.path.exists(name) or (not found and may_exist(name, "HLABEL"))
+            text = read_text_bytes(name, 6510, "HLABEL") if is_file else None
             if text is not None and is_mlf(text):
                 texts += embedded_entries(text, name, bare=True)
             elif found:
@@ -216,10 +218,14 @@ class LabelWriter:
             return
         texts = format_labels(table, self.quoting)
         for name, source, text in zip(names, data_names, texts, strict=True):
-            if (earlier := self._sources.setdefault(name, source)) != source:
-                cause = f"the labels of both {earlier} and {source} would be written here"
-                raise HtkError(6511, cause, file=name, remedy="Rename one, or write an MLF.")
-            self.outputs.write(name, text)
+            self.write_for(source, name, text)
+
+    def write_for(self, data_name: str, path: str, content: bytes | Iterable[bytes]) -> None:
+        """Write a file that belongs to one data file, such as its labels or its lattice."""
+        if (earlier := self._sources.setdefault(path, data_name)) != data_name:
+            cause = f"the results of both {earlier} and {data_name} would be written here"
+            raise HtkError(6511, cause, file=path, remedy="Rename one, or write an MLF.")
+        self.outputs.write(path, content)
 
 
 @contextmanager

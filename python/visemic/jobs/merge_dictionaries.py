@@ -100,7 +100,7 @@ def _source(
     """Read a source, and edit it by its own script."""
     commands = _script(f"{path}.ded", settings, reporter)
     raw = any(command.name == "IR" for command in commands)
-    data, header_lines = read_text_bytes(path, 1410), settings.header_lines.get(number, 0)
+    data, header_lines = read_text_bytes(path, 1410, "HDICT"), settings.header_lines.get(number, 0)
     rows = DictionaryRows.parse(data, raw, header_lines, settings.comment_marks)
     if rows.faults:
         error = rows.error(min(rows.faults), path)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,19 +11,24 @@ from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.dictionary import Dictionary
 from visemic.formats.files import renamed
+from visemic.formats.filters import Sort, active_filters, filtering
 from visemic.formats.script import DataFile
 from visemic.formats.slf import read_network
+from visemic.formats.slf_writer import Heading, alignment_texts, format_lattice
 from visemic.hmm.decoding import (
+    Beams,
     Decoder,
     DecoderSettings,
     Failure,
     Graph,
+    Recognised,
     streams_in_use,
 )
+from visemic.hmm.lattice import Lattice
 from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.network import Network
-from visemic.hmm.paths import Paths
+from visemic.hmm.paths import Outcome, Paths
 from visemic.hmm.transcription import LabelFormat, Transcriber
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
@@ -31,11 +36,21 @@ from visemic.jobs.speakers import Speakers, TransformFiles, speaker_runs
 from visemic.labels.table import LabelTable
 from visemic.parallel.read_ahead import read_ahead
 from visemic.report import SILENT, Recorder, Reporter, replay
+from visemic.signal.features import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
     from visemic.parallel.cluster import Cluster
 
 WRONG_DATA = 3231
+MOST_TRACED_BEAMS = 100
+
+
+class LatticeFiles(NamedTuple):
+    """The flags -z, -l and -q."""
+
+    extension: str
+    folder: str | None = None
+    letters: str = "tvaldmn"
 
 
 class Task(NamedTuple):
@@ -43,6 +58,8 @@ class Task(NamedTuple):
     sources: Sequence[list[str] | str]
     """For each file, its words or the path of its network."""
     aligning: bool = False
+    lattices: LatticeFiles | None = None
+    """Needs a decoder that makes them."""
 
 
 class _Found(NamedTuple):
@@ -51,6 +68,7 @@ class _Found(NamedTuple):
     tables: list[tuple[list[str], LabelTable]]
     failures: list[str]
     as_words: int
+    lattices: list[tuple[str, bytes]]
 
 
 def context_rules(config: Config) -> ContextRules:
@@ -131,6 +149,9 @@ class Recogniser:
             for names, table in found.tables:
                 writer.add_table(names, table)
                 done += len(names)
+            if files := task.lattices:
+                for name, text in found.lattices:
+                    writer.write_for(name, renamed(name, files.folder, files.extension), text)
             failures += found.failures
             as_words += found.as_words
             done += len(found.failures)
@@ -147,14 +168,12 @@ class Recogniser:
             )
 
     def _found(self, task: Task, loader: FeatureLoader, form: LabelFormat) -> Iterator[_Found]:
-        models = self._decoder.models
-        by_row = {macro.row: name for name, macro in models.macros["h"].items()}
-        model_names = [by_row.get(row, "") for row in range(len(models.model_states))]
-        for batch, paths in read_ahead(self._decoded(task, loader, form.states)):
+        sources = iter(task.sources)
+        for batch, paths, recognised in read_ahead(self._decoded(task, loader, form)):
             if self._reporter.tracing:
                 self._trace(task, batch, paths)
             periods = [features.period for _, features in batch]
-            transcriber = Transcriber(paths, periods, model_names, form)
+            transcriber = Transcriber(paths, periods, self._model_names, form)
             tables = [
                 ([batch[n][0].name for n in numbers], table)
                 for numbers, table in transcriber.tables()
@@ -164,17 +183,51 @@ class Recogniser:
                 for (file, features), outcome in zip(batch, paths.outcomes, strict=True)
                 if not outcome.found
             ]
-            yield _Found(tables, failures, int(transcriber.lacks_models().sum()))
+            lattices = [
+                (file.name, self._spelt(task, file, source, self._timed(found, periods[n], form)))
+                for n, ((file, _), source) in enumerate(zip(batch, sources, strict=False))
+                if (found := recognised.get(n))
+            ]
+            yield _Found(tables, failures, int(transcriber.lacks_models().sum()), lattices)
+
+    @cached_property
+    def _model_names(self) -> list[str]:
+        models = self._decoder.models
+        by_row = {macro.row: name for name, macro in models.macros["h"].items()}
+        return [by_row.get(row, "") for row in range(len(models.model_states))]
+
+    def _timed(self, found: Recognised, period: float, form: LabelFormat) -> Lattice:
+        """Give a lattice its times in seconds, and any alignments."""
+        lattice = found.lattice._replace(times=found.lattice.times * period / TICKS_PER_SECOND)
+        if not (form.models or form.states):
+            return lattice
+        form = LabelFormat(not form.states, form.states)
+        table = Transcriber(found.arcs, [period], self._model_names, form).table()
+        return lattice._replace(alignments=alignment_texts(table))
+
+    def _spelt(
+        self, task: Task, file: DataFile, source: list[str] | str, lattice: Lattice
+    ) -> bytes:
+        network, scales = source if isinstance(source, str) else "", self._decoder.settings.scales
+        heading = Heading(file.name, network, str(self._dictionary.path), scales)
+        letters = task.lattices.letters if task.lattices else ""
+        return b"".join(format_lattice(lattice, heading, letters))
 
     def _shared_out(
         self, task: Task, loader: FeatureLoader, form: LabelFormat, cluster: Cluster
     ) -> Iterator[_Found]:
         decoding = self._decoder.models, self._dictionary, self._decoder.settings
         work = partial(
-            _decode_shard, decoding, self._speakers.files, loader, form, self._reporter.tracing
+            _decode_shard,
+            decoding,
+            self._speakers.files,
+            active_filters(),
+            loader,
+            form,
+            self._reporter.tracing,
         )
         shards = zip(cluster.shards(task.files), cluster.shards(task.sources), strict=True)
-        for found, messages in cluster.map(work, (Task(*shard, task.aligning) for shard in shards)):
+        for found, messages in cluster.map(work, (Task(*shard, *task[2:]) for shard in shards)):
             replay(messages, self._reporter)
             yield from found
 
@@ -192,12 +245,15 @@ class Recogniser:
         return self._last_network[path]
 
     def _decoded(
-        self, task: Task, loader: FeatureLoader, states: bool
-    ) -> Iterator[tuple[Batch, Paths]]:
+        self, task: Task, loader: FeatureLoader, form: LabelFormat
+    ) -> Iterator[tuple[Batch, Paths, dict[int, Recognised]]]:
         for batch, graphs in read_ahead(self._prepared(task, loader)):
             frames = [features.frames for _, features in batch]
             self._decoder.adapt(self._speakers.aligning(batch[0][0].name))
-            yield batch, self._decoder.paths(graphs, frames, states=states)
+            yield (
+                batch,
+                *self._decoder.paths(graphs, frames, models=form.models, states=form.states),
+            )
 
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
         done, loader = 0, self._fitted(loader, task.files[0])
@@ -217,11 +273,13 @@ class Recogniser:
     def _trace(self, task: Task, batch: Batch, paths: Paths) -> None:
         trace, words = self._reporter.trace, paths.words
         said = words.grouped(f"{paths.entries[entry].word} " for entry in words.ids.tolist())
-        grammars = map(sum, words.grouped(paths.grammar_scores.tolist()))
+        grammars = map(sum, paths.best_of(words.grouped(paths.grammar_scores.tolist())))
         for (file, features), best, names, grammar in zip(
-            batch, paths.outcomes, said, grammars, strict=True
+            batch, paths.outcomes, paths.best_of(said), grammars, strict=True
         ):
             trace(f"{'Aligning File' if task.aligning else 'File'}: {file.name}")
+            for width in _failed_beams(self._decoder.settings.beams, best):
+                trace(f"No tokens survived to final node of network at beam {width:.1f}")
             if not (best.found and best.finished):
                 trace("No tokens survived to final node of network")
             if not best.found:
@@ -239,9 +297,17 @@ class Recogniser:
             )
 
 
+def _failed_beams(beams: Beams, outcome: Outcome) -> list[float]:
+    """Return the widths of -t that left no path, apart from its last."""
+    steps = int((beams.limit - beams.width) / beams.step) if beams.width and beams.step else 0
+    widths = (beams.width + beams.step * step for step in range(min(steps, MOST_TRACED_BEAMS)))
+    return [w for w in widths if not (outcome.finished and 0 < outcome.beam < w + beams.step / 2)]
+
+
 def _decode_shard(
     decoding: tuple[ModelSet, Dictionary, DecoderSettings],
     transforms: TransformFiles,
+    filters: Mapping[Sort, str],
     loader: FeatureLoader,
     form: LabelFormat,
     tracing: bool,
@@ -250,4 +316,5 @@ def _decode_shard(
     """A decoder holds kernels, so each worker makes its own."""
     recorder = Recorder(tracing)
     recogniser = Recogniser(Decoder(*decoding), decoding[1], recorder, transforms)
-    return list(recogniser._found(task, loader, form)), recorder.messages
+    with filtering(filters):
+        return list(recogniser._found(task, loader, form)), recorder.messages

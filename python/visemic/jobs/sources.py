@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 from visemic.errors import HtkError, UnsupportedError, listing
 from visemic.formats import pcm
 from visemic.formats.config import Config
+from visemic.formats.filters import Sort, active_filters, filtered, may_exist
 from visemic.formats.parameters import ByteOrder, frame_range, read_with_header
 from visemic.formats.script import DataFile
 from visemic.signal.features import TICKS_PER_SECOND, Features, Samples
@@ -40,6 +40,9 @@ class SourceReader:
         is_little = config.text("BYTEORDER", "VAX").upper() == "VAX"
         self._sample_order: ByteOrder = "<" if is_little else ">"
         self._channel = _channel(config)
+        is_sound = self.format != "HTK" or config.text("SOURCEKIND", "").upper() == "WAVEFORM"
+        self._sort: Sort = "HWAVE" if is_sound else "HPARM"
+        self._filters = active_filters()
         self._period = config.within("SOURCERATE", 0.0, 0, 2**31 - 1)
         self._header_bytes = 0
         if self.format == "SCRIBE":
@@ -54,6 +57,13 @@ class SourceReader:
 
     def read(self, file: DataFile, whole: bool = True) -> Source:
         """SOURCERATE overrides the period of a waveform, but not of parameters."""
+        if self._sort not in self._filters:
+            return self._read(file, whole)
+        number = 6210 if self._sort == "HWAVE" else 6310
+        with filtered(file.path, self._sort, number, self._filters) as path:
+            return self._read(file._replace(path=str(path)), whole=True)
+
+    def _read(self, file: DataFile, whole: bool) -> Source:
         if self.format != "HTK":
             return self._read_audio(file, whole)
         header, features = read_with_header(file.path, file.frames, self._htk_order)
@@ -80,7 +90,7 @@ class SourceReader:
 
 def require_present(files: Iterable[DataFile], error_number: int) -> None:
     """Name all the missing files in one error."""
-    if missing := [file.path for file in files if not os.path.exists(file.path)]:
+    if missing := [file.path for file in files if not may_exist(file.path, "HWAVE", "HPARM")]:
         cause = f"cannot find {listing(list(dict.fromkeys(missing)))}"
         raise HtkError(error_number, cause, remedy="Check the paths.")
 

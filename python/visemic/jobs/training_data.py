@@ -7,18 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from visemic.arrays import Floats
 from visemic.errors import HtkError
 from visemic.formats.script import DataFile
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.segments import Segments
 from visemic.jobs.features import FeatureLoader
 from visemic.jobs.labels import LabelSource
+from visemic.signal.features import Features, take_columns
+from visemic.signal.streams import stream_order
 
 
 class TrainingData(NamedTuple):
     files: Sequence[DataFile]
     loader: FeatureLoader
     labels: LabelSource
+    partner_loader: FeatureLoader | None = None
+    stream_widths: Sequence[int] = ()
 
     def for_models(self, models: ModelSet, mismatch_number: int) -> TrainingData:
         """Check each file against the models as it is loaded."""
@@ -28,12 +33,24 @@ class TrainingData(NamedTuple):
         loader = self.loader.for_models(
             models.kind, models.stream_widths, mismatch_number, models.input_transform
         )
-        return self._replace(loader=loader)
+        return self._replace(loader=loader, stream_widths=models.stream_widths.tolist())
 
     def only(self, files: Sequence[DataFile]) -> TrainingData:
         """Return a shard that is small enough to send to another process."""
         labels = self.labels.only([file.name for file in files])
-        return TrainingData(files, self.loader.keeping(0), labels)
+        return self._replace(files=files, loader=self.loader.keeping(0), labels=labels)
+
+    def partner_frames(self, file: DataFile, aligned: Features) -> Floats | None:
+        """Return what single-pass retraining sums in place of a file's own frames."""
+        if not (self.partner_loader and file.partner):
+            return None
+        frames, _, kind = self.partner_loader.load(file.partner)
+        if frames.shape != aligned.frames.shape:
+            shapes = ["{} frames of {} values".format(*f.shape) for f in (frames, aligned.frames)]
+            cause = f"it has {shapes[0]}, but {file.path} has {shapes[1]}"
+            raise HtkError(2350, cause, file=file.partner.path, remedy="Give files of one shape.")
+        order = stream_order(kind, list(self.stream_widths))
+        return np.ascontiguousarray(frames) if order is None else take_columns(frames, order)
 
     def segments(self, label: str | None) -> Iterator[Segments]:
         """Yield batches of the frames under each occurrence of a label, or else of whole files.

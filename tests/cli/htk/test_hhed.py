@@ -28,7 +28,7 @@ def hhed(cli):
 def test_only_warnings_are_printed(hhed):
     result = hhed(TREE + "TI t {q.transP}", "-w", "out")
     assert result.out.splitlines() == [
-        " WARNING [-2631]  edit.hed, line 4: question None matches no model in HHEd",
+        " WARNING [-2631]  edit.hed, line 4: these questions match no model: None in HHEd",
         " WARNING [-2631]  edit.hed, line 7: the item list matches nothing in HHEd",
     ]
     assert len(read_mmf("out").macros["s"]) == 4

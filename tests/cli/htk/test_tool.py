@@ -53,8 +53,8 @@ def test_a_misspelt_setting_gets_a_hint_and_a_filter_is_refused(cli):
         "a.cfg, line 2: ENORMALIZE is ignored. Is it ENORMALISE?"
         in cli("HERest", "-C", "a.cfg", "list").err
     )
-    Path("b.cfg").write_text("HPARMFILTER = 'gunzip -c $'\n")
-    assert "HPARMFILTER (piping" in cli("HERest", "-C", "b.cfg", "list").err
+    Path("b.cfg").write_text("HPARMOFILTER = 'gzip >$'\n")
+    assert "HPARMOFILTER (writing" in cli("HERest", "-C", "b.cfg", "list").err
 
 
 @pytest.mark.parametrize("tool", HTK_TOOLS)

@@ -171,7 +171,7 @@ def test_a_late_failure_leaves_the_input_models_whole(cli, truth):
     ("flags", "number", "phrase"),
     [
         (["-u", "x"], 2320, "unknown letter"),
-        (["-r"], 2301, "single-pass"),
+        (["-r", "-u", "a"], 2301, "-r with"),
         (["-t", 1, 2], 2319, "one number or three"),
         (["-v", -1], 5022, "-v"),
         (["-R", "out"], 2319, "duration models"),

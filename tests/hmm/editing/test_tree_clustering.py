@@ -82,13 +82,16 @@ class BruteForce:
         """Return the questions in order of splitting, and each leaf's names, from leaf 1."""
         questions = list(questions.items())[:: -1 if hts else 1]
         leaves, asked = [list(self.frames)], []
+        orders = {tuple(leaves[0]): questions}
         splits = [self.best_split(leaves[0], questions, least)]
         while splits[at := int(np.argmax([split[0] for split in splits]))][0] > threshold:
             _, question, yes, no = splits.pop(at)
+            order = orders.pop(tuple(leaves[at]))[:: -1 if hts else 1]
+            orders |= dict.fromkeys(map(tuple, (yes, no)), order)
             del leaves[at]
             at, children = (0, [no, yes]) if hts else (at, [yes, no])
             leaves[at:at] = children
-            splits[at:at] = [self.best_split(child, questions, least) for child in children]
+            splits[at:at] = [self.best_split(child, order, least) for child in children]
             asked.append(question)
         for at, leaf in enumerate(leaves if merge else []):
             losses = [

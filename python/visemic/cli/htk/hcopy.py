@@ -24,9 +24,11 @@ class HCopy(DataOptions, LabelOptions, ClusterOptions):
     """
 
     error_base = 1000
-    refused = {"-t": "wrapping the lines of the trace"}  # noqa: RUF012
 
     files: Annotated[list[str], Argument(metavar="SOURCE [+ SOURCE...] TARGET ...")]
+    trace_width: Annotated[
+        int, Option("-t", metavar="N", help="No effect: the trace is not wrapped.")
+    ] = 0
     level: Annotated[
         int, Option("-a", metavar="N", help="The level of labels that -n and -x use (1).")
     ] = 1

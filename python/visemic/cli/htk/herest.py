@@ -2,20 +2,27 @@ import math
 from typing import Annotated, ClassVar
 
 from visemic.cli.htk.cluster_options import ClusterOptions
+from visemic.cli.htk.confining_options import ConfiningOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import MAX_WEIGHT_FLOOR, LabelledDataOptions, UpdateFlags
 from visemic.cli.htk.transform_options import HtsTransformOptions, folder_option
 from visemic.errors import HtkError, UnsupportedError
+from visemic.formats.config import Config
 from visemic.hmm.duration_models import DurationLimit
 from visemic.hmm.trellis import TrellisOptions, widening_beams
 from visemic.hmm.update import UpdateOptions
+from visemic.jobs.features import FeatureLoader
 from visemic.jobs.herest import DurationTraining, Pass, Settings
 from visemic.jobs.models import Destination, ModelFiles
 from visemic.jobs.speakers import Naming, TransformFiles
+from visemic.jobs.training_data import TrainingData
 from visemic.parallel.scheduling import cluster_at
+from visemic.signal.kinds import Kind
 
 
-class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptions):
+class HERest(
+    LabelledDataOptions, HtsTransformOptions, UpdateFlags, ConfiningOptions, ClusterOptions
+):
     """Re-estimate a set of models from whole utterances: one pass of Baum-Welch.
 
     With -N or -n the models are HSMMs, and the list of duration models follows hmmList. In -u, a
@@ -25,7 +32,6 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
     """
 
     error_base = 2300
-    refused: ClassVar[dict[str, str]] = {"-r": "single-pass retraining"}
     known_parts: ClassVar[str] = "tmvwaps"
 
     model_list: Annotated[str, Argument(metavar="hmmList")]
@@ -33,9 +39,6 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
     posterior_limit: Annotated[
         float | None, Option("-c", metavar="F", help="Drop posteriors under exp(-F) (10).")
     ] = None
-    confined: Annotated[bool, Option("-e", help="Keep each model within its label's times.")] = (
-        False
-    )
     new_duration_extension: Annotated[
         str | None, Option("-f", metavar="EXT", help="Like -o, for duration models.")
     ] = None
@@ -55,6 +58,9 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
         int | None,
         Option("-p", metavar="N", help="Write the sums to HERN.acc; with 0, merge such files."),
     ] = None
+    single_pass: Annotated[
+        bool, Option("-r", help="Take files in pairs: align the first, and train on the second.")
+    ] = False
     statistics_file: Annotated[
         str | None, Option("-s", metavar="FILE", help="Write state occupancies.")
     ] = None
@@ -88,6 +94,9 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
         files = list(self.files or [])
         durations = self._durations(files)
         destination = self.destination(hts=bool(durations or self.confined or self.duration_file))
+        if self.single_pass and set(self.parts) & set("asp"):
+            cause = "-r with a, s or p in -u is not supported"
+            raise UnsupportedError(1, cause, remedy="Use two passes.")
         if "a" in self.parts:
             self._estimate_transforms(files, durations, destination)
             return
@@ -98,11 +107,29 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
             training.merge(files)
         else:
             with cluster_at(self.scheduler, self.console) as cluster:
-                training.accumulate(self.training_data(files), cluster)
+                training.accumulate(self._data(files), cluster)
+        if self.single_pass and (kind := self._side(2).text("TARGETKIND", None)):
+            training.new_kind = str(Kind.parse(kind).without("CK"))
         if self.shard:
             training.save_shard(self.within("-p", self.shard, 0), self.output_folder)
             return
         training.finish(destination._replace(extension=self.new_extension))
+
+    def _side(self, number: int) -> Config:
+        """Return the configuration for the first or second file of each pair."""
+        settings = self.config.settings
+        own = [each._replace(module="") for each in settings if each.module == f"HPARM{number}"]
+        return Config(settings + own, self.program)
+
+    def _data(self, names: list[str]) -> TrainingData:
+        data = self.training_data(names)
+        if not self.single_pass:
+            return data
+        if len(names) % 2:
+            raise HtkError(19, "-r needs pairs of files", token=names[-1], remedy="Add the second.")
+        pairs = zip(data.files[::2], data.files[1::2], strict=True)
+        first, second = (FeatureLoader(self._side(n), self.source_format) for n in (1, 2))
+        return TrainingData([a._replace(partner=b) for a, b in pairs], first, data.labels, second)
 
     def _pass(self, settings: Settings, destination: Destination) -> Pass:
         files = self.model_files(self.model_list)
@@ -177,6 +204,7 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
 
     def _update(self, letters: str) -> UpdateOptions:
         options, number = self.update_options(letters), self.config.within
+        options = options._replace(floor_percentile=number("VARFLOORPERCENTILE", 0.0, 0, 100))
         if "p" not in letters:
             return options
         if "t" in letters:
@@ -199,6 +227,7 @@ class HERest(LabelledDataOptions, HtsTransformOptions, UpdateFlags, ClusterOptio
             self.within("-c", limit, 1),
             undefined=self.undefined,
             temperature=self.within("-k", self.temperature, 1e-6, 1),
+            end_tolerance=self.end_tolerance,
         )
         return Settings(
             trellis,

@@ -17,10 +17,12 @@ class HLStats(LabelFileOptions):
     """
 
     error_base: ClassVar[int] = 1300
-    refused: ClassVar[dict[str, str]] = {"-h": "sizing a hash table; tables here fit the data"}
 
     model_list: Annotated[str, Argument(metavar="LIST")]
     files: Annotated[list[str], Argument(metavar="LABELS...")]
+    table_size: Annotated[
+        int, Option("-h", metavar="N", help="No effect: tables fit the data.")
+    ] = 0
     bigram: Annotated[str | None, Option("-b", metavar="FILE", help="Write a bigram.")] = None
     most_logical: Annotated[
         int | None, Option("-c", metavar="N", help="Show labels that occur at most N times.")

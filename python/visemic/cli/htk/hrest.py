@@ -1,4 +1,4 @@
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from visemic.cli.htk.grammar import Option
 from visemic.cli.htk.isolated_options import IsolatedOptions
@@ -12,8 +12,10 @@ class HRest(IsolatedOptions):
     """
 
     error_base = 2200
-    refused: ClassVar[dict[str, str]] = {"-c": "pruning of tied mixtures"}
 
+    mixture_beam: Annotated[
+        float, Option("-c", metavar="F", help="No effect: every component is scored.")
+    ] = 0
     duration_file: Annotated[
         str | None, Option("-g", metavar="FILE", help="Write the model's duration model.")
     ] = None

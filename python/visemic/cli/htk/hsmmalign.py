@@ -1,6 +1,7 @@
 from typing import Annotated, ClassVar
 
 from visemic.cli.htk.cluster_options import ClusterOptions
+from visemic.cli.htk.confining_options import ConfiningOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.training_options import LabelledDataOptions
 from visemic.cli.htk.transform_options import HtsTransformOptions
@@ -11,7 +12,7 @@ from visemic.jobs.models import load_speakers
 from visemic.parallel.scheduling import cluster_at
 
 
-class HSMMAlign(LabelledDataOptions, HtsTransformOptions, ClusterOptions):
+class HSMMAlign(LabelledDataOptions, HtsTransformOptions, ConfiningOptions, ClusterOptions):
     """Find the times of phones or states, using duration models.
 
     Example: HSMMAlign -f -I phones.mlf -S train.scp -H hmm.mmf -N dur.mmf -m out list list
@@ -27,9 +28,6 @@ class HSMMAlign(LabelledDataOptions, HtsTransformOptions, ClusterOptions):
     model_list: Annotated[str, Argument(metavar="hmmList")]
     duration_list: Annotated[str, Argument(metavar="durList")]
     files: Annotated[list[str] | None, Argument(metavar="dataFiles")] = None
-    confined: Annotated[bool, Option("-e", help="Keep each model within its label's times.")] = (
-        False
-    )
     by_state: Annotated[bool, Option("-f", help="Write a label for each state.")] = False
     output_folder: Annotated[
         str | None, Option("-m", metavar="DIR", help="Write the label files here.")
@@ -53,6 +51,7 @@ class HSMMAlign(LabelledDataOptions, HtsTransformOptions, ClusterOptions):
             self.by_state,
             self.confined,
             self.undefined,
+            self.end_tolerance,
         )
         models = load_speakers(self.model_files(self.model_list), self.console)
         durations = load_speakers(self.duration_files(self.duration_list), self.console)

@@ -4,34 +4,33 @@ from typing import Annotated, ClassVar
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
+from visemic.cli.htk.hypothesis_options import HypothesisOptions
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.cli.htk.transform_options import TransformOptions
 from visemic.errors import HtkError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
-from visemic.hmm.decoding import Beams, Decoder, DecoderSettings, Scales
-from visemic.hmm.transcription import FORMAT_LETTERS, LabelFormat
-from visemic.jobs.labels import LabelTarget, writing_labels
+from visemic.hmm.decoding import Alternatives, Beams, Decoder, DecoderSettings
+from visemic.hmm.transcription import LabelFormat
+from visemic.jobs.labels import writing_labels
 from visemic.jobs.models import load_models
-from visemic.jobs.recognise import Recogniser, Task, context_rules
+from visemic.jobs.recognise import LatticeFiles, Recogniser, Task, context_rules
 from visemic.parallel.scheduling import cluster_at
 
 OWN_NETWORKS = ""
+MOST_TOKENS, MOST_HYPOTHESES = 1024, 100_000
 
 
-class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
+class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, ClusterOptions):
     """Align data files with their words (-a), or recognise them with a word network (-w).
 
     Example: HVite -a -m -b sil -H hmmdefs -I words.mlf -i aligned.mlf -S train.scp dict phones
     """
 
     error_base = 3200
-    refused: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(["-j", "-B", "-K"], "estimating transforms while decoding"),
-        **dict.fromkeys(["-n", "-q", "-z"], "N-best lists and lattices"),
-        **dict.fromkeys(["-e", "-g"], "live audio"),
-        "-c": "pruning tied mixtures",
-    }
+    refused: ClassVar[dict[str, str]] = dict.fromkeys(
+        ["-j", "-K"], "estimating transforms while decoding"
+    )
 
     dictionary: Annotated[str, Argument(metavar="DICTIONARY")]
     model_list: Annotated[str, Argument(metavar="MODEL_LIST")]
@@ -44,30 +43,12 @@ class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
         str | None, Option("-b", metavar="WORD", help="With -a, add this word at both ends.")
     ] = None
     states: Annotated[bool, Option("-f", help="Label each state.")] = False
-    output_mlf: Annotated[
-        str | None, Option("-i", metavar="MLF", help="Write one master label file.")
-    ] = None
     uses_transforms: Annotated[bool, Option("-k", help="Use each speaker's transform.")] = False
-    output_folder: Annotated[
-        str | None, Option("-l", metavar="DIR", help="Folder for the output labels, or '*'.")
-    ] = None
     models: Annotated[bool, Option("-m", help="Label each model.")] = False
-    letters: Annotated[
-        str,
-        Option(
-            "-o",
-            metavar="LETTERS",
-            help="N: scores per frame. C: times at frame centres. Leave out S: scores, T: times, "
-            "W: words, M: models, X: contexts.",
-        ),
-    ] = ""
-    penalty: Annotated[float, Option("-p", metavar="F", help="Add this for each word (0).")] = 0.0
-    pronunciation_scale: Annotated[
-        float, Option("-r", metavar="F", help="Scale of pronunciations' log probabilities (1).")
-    ] = 1.0
-    grammar_scale: Annotated[
-        float, Option("-s", metavar="F", help="Scale of the network's log probabilities (1).")
-    ] = 1.0
+    n_best: Annotated[
+        list[int] | None,
+        Option("-n", metavar="TOKENS [N]", help="Keep TOKENS paths a state, and write the N best."),
+    ] = None
     beam: Annotated[
         list[float] | None,
         Option("-t", metavar="f [i l]", help="Beam (none); after a failure, add i until l."),
@@ -82,18 +63,22 @@ class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
             "-w", "Word network. With no name, each file has its own.", "[FILE]", takes_words=True
         ),
     ] = None
-    output_extension: Annotated[
-        str, Option("-y", metavar="EXT", help="Extension of the output labels (rec).")
-    ] = "rec"
-    output_format: Annotated[
-        str | None, Option("-P", metavar="FORMAT", help="Format of the output labels: HTK.")
+    lattice_extension: Annotated[
+        str | None, Option("-z", metavar="EXT", help="With -n, write lattices.")
     ] = None
+    binary: Annotated[bool, Option("-B", help="No effect, since no models are saved.")] = False
+    mixture_beam: Annotated[
+        float | None, Option("-c", metavar="F", help="No effect: every component is scored.")
+    ] = None
+    keeps_live: Annotated[bool, Option("-e", help="No effect on files.")] = False
+    replays_live: Annotated[bool, Option("-g", help="No effect on files.")] = False
 
     def run(self) -> None:
         if self.align and self.network is not None:
             raise HtkError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
         self.config.refuse("LATFILEMASK", "finding networks by a mask")
-        form, settings = self.label_format_asked, self.settings
+        form = LabelFormat(self.models, self.states, self.label_letters)
+        settings, lattices = self.settings, self.lattice_files()
         files = self.model_files(self.model_list)
         models = load_models(files, self.console)
         counts = f"{len(models.macros['h'])} physical / {len(models.logical)} logical"
@@ -102,14 +87,12 @@ class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
         recogniser = Recogniser(
             Decoder(models, dictionary, settings), dictionary, self.console, files.transforms
         )
-        target = LabelTarget(
-            self.output_mlf, self.output_folder, self.output_extension, self.output_format
-        )
         with (
-            writing_labels(target, self.config) as writer,
+            writing_labels(self.label_target, self.config) as writer,
             cluster_at(self.scheduler, self.console) as cluster,
         ):
-            recogniser.run(self.task(recogniser), self.feature_loader, form, writer, cluster)
+            task = self.task(recogniser)._replace(lattices=lattices)
+            recogniser.run(task, self.feature_loader, form, writer, cluster)
 
     def task(self, recogniser: Recogniser) -> Task:
         files = [DataFile.parse(name) for name in self.data]
@@ -119,13 +102,29 @@ class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
             return recogniser.own_networks(files, self.label_folder, self.label_extension)
         return recogniser.recognition(files, self.network)
 
-    @cached_property
-    def label_format_asked(self) -> LabelFormat:
-        letters = self.letters
-        if set(letters) - set(FORMAT_LETTERS):
-            remedy = f"Use letters from {FORMAT_LETTERS}."
-            raise HtkError(19, "-o has an unknown letter", token=letters, remedy=remedy)
-        return LabelFormat(self.models, self.states, letters)
+    def alternatives(self) -> Alternatives:
+        if not self.n_best:
+            self.note_idle("without -n", {"-z": self.lattice_extension, "-q": self.fields})
+            return Alternatives()
+        if len(self.n_best) > 2:
+            raise HtkError(19, "-n is given twice", remedy="Give it once.")
+        tokens = self.within("-n", self.n_best[0], 1, MOST_TOKENS)
+        hypotheses = self.within("-n", [*self.n_best, 1][1], 1, MOST_HYPOTHESES)
+        if self.lattice_extension is None:
+            self.note_idle("without -z", {"-q": self.fields})
+            return Alternatives(tokens, hypotheses)
+        if hypotheses > 1:
+            self.console.warn(3230, "with -z, only the best path's labels are written")
+        return Alternatives(tokens, lattice=True)
+
+    def lattice_files(self) -> LatticeFiles | None:
+        if not self.n_best or self.lattice_extension is None:
+            return None
+        if self.lattice_extension == self.output_extension and not self.output_mlf:
+            cause = "the lattices and the labels would have the same names"
+            raise HtkError(19, cause, remedy="Change -z or -y.")
+        letters = self.lattice_letters("tvaldmn")
+        return LatticeFiles(self.lattice_extension, self.output_folder, letters)
 
     @cached_property
     def settings(self) -> DecoderSettings:
@@ -134,9 +133,10 @@ class HVite(TransformOptions, LabelOptions, DataOptions, ClusterOptions):
         if min(beams) < 0 or self.most_models >= 2**31:
             raise HtkError(5021, "-t, -u or -v is out of range", remedy="Use 0 for no limit.")
         return DecoderSettings(
-            Scales(self.grammar_scale, self.pronunciation_scale, self.penalty),
+            self.scales,
             beams,
             context_rules(self.config),
             self.config.flag("FORCEOUT", False),
             self.config.number("IGNOREVALUE", -1e10),
+            self.alternatives(),
         )

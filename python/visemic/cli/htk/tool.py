@@ -4,7 +4,7 @@ import math
 import os
 import re
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property
 from typing import Annotated, ClassVar, TypeVar
 
@@ -13,8 +13,9 @@ from visemic.cli.console import Console
 from visemic.cli.htk.grammar import Grammar, Option
 from visemic.cli.program import Program
 from visemic.errors import HtkError, VisemicError
-from visemic.formats.config import Config
-from visemic.formats.config_names import FILTERS, FIXED, likely_meaning
+from visemic.formats.config import Config, Setting
+from visemic.formats.config_names import FIXED, INPUT_FILTERS, OUTPUT_FILTERS, likely_meaning
+from visemic.formats.filters import filtering
 from visemic.formats.script import read_script
 
 N = TypeVar("N", int, float)
@@ -49,6 +50,19 @@ class Tool(Program):
     def config(self) -> Config:
         paths = filter(None, [os.environ.get("HCONFIG"), *(self.configs or [])])
         return Config.read(paths, self.program)
+
+    @cached_property
+    def _with_environment(self) -> Config:
+        """Filters may also be set by variables of the environment."""
+        names = filter(os.environ.get, [*INPUT_FILTERS, *OUTPUT_FILTERS])
+        inherited = [Setting("", name, os.environ[name]) for name in names]
+        return Config(inherited + self.config.settings, self.program)
+
+    def running(self) -> AbstractContextManager[None]:
+        config = self._with_environment
+        return filtering(
+            {s: c for name, s in INPUT_FILTERS.items() if (c := config.text(name, ""))}
+        )
 
     @cached_property
     def trace_flags(self) -> int:
@@ -115,8 +129,8 @@ class Tool(Program):
         return tool
 
     def _refuse_unimplemented(self) -> None:
-        for name in FILTERS:
-            self.config.refuse(name, "piping files through a command")
+        for name in OUTPUT_FILTERS:
+            self._with_environment.refuse(name, "writing files through a command")
         for name, (value, feature, tool, changes_results) in FIXED.items():
             if tool not in ("", self.program):
                 continue

@@ -75,7 +75,6 @@ class UpdateFlags(SaveOptions):
         return "".join(letter for letter in letters if letter in "tmvw")
 
     def update_options(self, letters: str, default_floor: float = 0.0) -> UpdateOptions:
-        self.config.refuse("VARFLOORPERCENTILE", "floors taken from a percentile")
         floor = default_floor if self.min_variance is None else self.min_variance
         return UpdateOptions(
             self.checked_parts(letters, self.known_parts),

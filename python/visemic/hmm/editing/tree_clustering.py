@@ -40,7 +40,8 @@ class TreeRules(NamedTuple):
     allow_mixtures: bool = False
     """Whether mixtures are clustered, component by component, rather than refused."""
     last_question_wins: bool = False
-    """Of questions that divide a node alike, take the last defined rather than the first."""
+    """Of questions that divide a node alike, take the last defined at the root and every second
+    level below it, rather than always the first."""
     leaves_by_age: bool = False
     """Number the leaves in the order they were made, rather than by their place in the tree."""
 
@@ -127,6 +128,7 @@ class Task(NamedTuple):
     least_occupancy: float
     merge: bool
     leaves_by_age: bool
+    alternate_questions: bool
 
 
 def prepare(
@@ -157,6 +159,7 @@ def prepare(
         least_occupancy=rules.least_occupancy,
         merge=rules.merge and rules.mdl_factor is None,
         leaves_by_age=rules.leaves_by_age,
+        alternate_questions=rules.last_question_wins,
     )
 
 

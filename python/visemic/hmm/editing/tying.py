@@ -25,7 +25,10 @@ from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet
 
 
 def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None:
-    """Make each group of items, all of one kind, share a new macro."""
+    """Make each group of items, all of one kind, share a new macro.
+
+    An older macro of the same name is replaced, if nothing else uses it.
+    """
     kind = groups[0].kind
     if kind == "h":
         tie_models(models, names, [group.places for group in groups])
@@ -39,6 +42,8 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
     has_name = named_rows(models, kind)[kept]
     if has_name.any():
         kept[has_name] = Copier(models).copies(kind, kept[has_name])
+    macros = models.macros[kind]
+    older = {name: macros.pop(name) for name in names if name in macros}
     add_macros(models, kind, names, kept)
     for group, rows, row in zip(groups, members, kept, strict=True):
         if kind == "u":
@@ -48,6 +53,10 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
         elif kind == "v":
             models.variances[row][:] = models.variances.matrix(rows).max(axis=0)
         references(models, kind)[group.places] = row
+    for name, macro in older.items():
+        if macro.row in used_rows(models)[kind]:
+            cause = f"there is already a ~{kind} macro of this name, which other items use"
+            raise HtkError(7036, cause, token=name, remedy="Choose another name.")
 
 
 def tie_models(models: ModelSet, names: Sequence[str], groups: Sequence[Indices]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.errors import HtkError, VisemicError
+from visemic.errors import HtkError, VisemicError, listing
 from visemic.formats.edit_script import Edit
 from visemic.formats.engine import by_first_stream, format_engine_pdfs, format_engine_trees
 from visemic.formats.trees import format_trees, heading, read_trees
@@ -24,12 +24,21 @@ def define_questions(session: Session, edits: list[Edit]) -> None:
     """QS, for a run of them. One that matches no model is left out."""
     questions: list[Question] = [edit.arguments[0] for edit in edits]
     answers = session.index.answers([question.patterns for question in questions])
+    unmatched = []
     for question, matches in zip(questions, answers, strict=True):
-        with session.running(question.line):
-            if matches.any():
+        if matches.any():
+            with session.running(question.line):
                 _add_question(session.forest, question)
-            else:
-                session.warn(2631, f"question {question.name} matches no model")
+        else:
+            unmatched.append(question)
+    if not unmatched:
+        return
+    text = f"these questions match no model: {listing([each.name for each in unmatched], 20)}"
+    if session.models.hts_dialect:  # HTS's question sets are made for any language's labels
+        session.reporter.trace(f" QS: {text}")
+        return
+    with session.running(unmatched[0].line):
+        session.warn(2631, text)
 
 
 def _add_question(forest: Forest, question: Question) -> None:
