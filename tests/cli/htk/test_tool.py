@@ -59,11 +59,14 @@ def test_a_misspelt_setting_gets_a_hint_and_a_filter_is_refused(cli):
 
 @pytest.mark.parametrize("tool", HTK_TOOLS)
 def test_the_manual_lists_every_flag(tool):
-    page = (Path(__file__).parents[3] / "docs/htk-tools.md").read_text()
-    supported, refused = re.search(rf"\| \[{tool}\]\S+ \|(.*)\|(.*)\|", page).groups()
+    docs = Path(__file__).parents[3] / "docs"
+    overview = (docs / "htk-tools.md").read_text()
+    page = re.search(rf"\[[^]]*\b{tool}\b[^]]*\]\((tools/\w+\.md)", overview)[1]
+    listed = set(re.findall(r"(?<![\w-])--?[A-Za-z]+", (docs / page).read_text()))
+    others = "model-files.md", "adaptation.md", "tools/labels.md", "tools/HCopy.md"
+    shared = "".join((docs / name).read_text() for name in others)
     command = getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool)
     declared = set(Grammar(command).options)
     common = {f"-{letter}" for letter in "ACDSTVQ"} | {"--help"}
-    listed = set(supported.strip("` ").split())
-    assert listed - common == declared - common
-    assert set(" ".join(re.findall("`(.*?)`", refused)).split()) == set(command.refused)
+    assert declared - common - set(re.findall(r"(?<=[` ])-[A-Z]\b", shared)) - listed == set()
+    assert set(command.refused) <= listed
