@@ -72,9 +72,10 @@ class Hmm(Method[HmmSettings]):
     def knows(self, speech: Speech) -> bool:
         with one_blas_thread():
             frames, levels = self._frames(speech)
-            if self.settings.cepstra == "mfcc" and not self._voice.keeps_treble(frames, levels):
-                return False
-            return self._voice.is_familiar(frames, levels)
+            return self._voice.is_familiar(frames, levels) and (
+                self.settings.cepstra != "mfcc"
+                or self._voice.keeps_treble(frames, levels, speech.samples(16_000))
+            )
 
     @cached_property
     def _voice(self) -> VoiceMatcher:

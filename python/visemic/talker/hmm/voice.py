@@ -17,7 +17,8 @@ _MOST_GAUSSIANS, _MOST_FRAMES, _FRAME_STEP = 1500, 600, 3
 _OFFSET_PASSES, _LEAST_GAIN = 3, 0.15
 _LIMIT, _DOUBT_FRAMES = 1.35, 3
 """One voice's misfit seldom passes the limit, and other voices' seldom stays under it."""
-_TOP_CHANNELS, _LEAST_TREBLE = 4, 0.77
+_TOP_CHANNELS, _LEAST_TREBLE, _LEAST_NARROWBAND_TREBLE = 4, 0.7, 0.9
+_NARROWBAND_RATIO, _SPECTRUM_SIZE = 1e-3, 256
 
 
 class Gaussians(NamedTuple):
@@ -92,13 +93,17 @@ class VoiceMatcher:
         misfit = static.mean() / np.sqrt(dynamic.mean())
         return bool(misfit <= _LIMIT + _DOUBT_FRAMES / len(speech))
 
-    def keeps_treble(self, frames: Floats, levels: Levels) -> bool:
-        """Tell whether the highest channels of MFCCs vary as they did in training."""
+    def keeps_treble(self, frames: Floats, levels: Levels, samples: Floats) -> bool:
+        """Tell whether the highest channels of MFCCs vary as they did in training.
+
+        Noise masks them and the telephone lacks them. `samples` are the sound at 16 kHz.
+        """
         speech = _sample(frames, levels)
         if len(speech) < 2:
             return True
         kept = _treble(speech) / _treble(self._gaussians.means)
-        return kept >= _LEAST_TREBLE - _DOUBT_FRAMES / len(speech)
+        least = _LEAST_NARROWBAND_TREBLE if _is_narrowband(samples) else _LEAST_TREBLE
+        return kept >= least - _DOUBT_FRAMES / len(speech)
 
     def _offset(self, speech: Floats) -> Floats:
         offset, costs = np.zeros(speech.shape[1], np.float32), []
@@ -113,6 +118,16 @@ class VoiceMatcher:
 def _sample(frames: Floats, levels: Levels) -> Floats:
     speech = frames[levels.loud]
     return speech[:: max(_FRAME_STEP, len(speech) // _MOST_FRAMES)]
+
+
+def _is_narrowband(samples: Floats) -> bool:
+    """Tell whether there is next to nothing above 4.5 kHz, beside what lies from 2 to 4 kHz."""
+    blocks = samples[: len(samples) // _SPECTRUM_SIZE * _SPECTRUM_SIZE].reshape(-1, _SPECTRUM_SIZE)
+    sampled = blocks[:: max(1, len(blocks) // _MOST_FRAMES)] * np.hanning(_SPECTRUM_SIZE)
+    powers = (np.abs(np.fft.rfft(sampled)) ** 2).sum(axis=0)
+    hertz = np.fft.rfftfreq(_SPECTRUM_SIZE, 1 / 16_000)
+    middle = powers[(hertz > 2000) & (hertz < 4000)].sum()
+    return bool(powers[hertz > 4500].sum() < _NARROWBAND_RATIO * middle)
 
 
 def _treble(frames: Floats) -> float:
