@@ -32,7 +32,7 @@ from visemic.talker.shapes.preparation import Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
 """A corpus twelve times as long gets nearly six times the steps."""
-_SHORT_FOOTAGE, _FOLLOWING = (30, 120), (0.55, 0.65)
+_SHORT_FOOTAGE, _FOLLOWING = (30, 150), (0.55, 0.65)
 """In seconds; and the multiple correlation of the pretrained opening with the shape weights."""
 _WIDE_DELTA = [-0.5, *[0] * (2 * SUBSAMPLING - 1), 0.5]
 """The delta window of the motion's frames, among the input's."""
