@@ -1,7 +1,5 @@
 """From videos to the start of a corpus, with what is needed to review it."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +17,7 @@ from visemic.footage.trackers.tracker import DESIGNS, Tracker
 from visemic.footage.tracking import Found, Tracked, track_video
 from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.ownership import OwnOutputs
-from visemic.formats.points import as_text_cell, format_points
+from visemic.formats.points import format_by_video, format_points
 from visemic.formats.video import sound_as_wav
 from visemic.parallel.passes import mapping, reported
 from visemic.report import SILENT, Reporter
@@ -116,14 +114,13 @@ def _corrected(
 
 
 def _doubtful_table(clips: Mapping[str, Tracked]) -> str:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(["video", "time", "doubt"])
-    for name, clip in clips.items():
-        for time, doubt in zip(clip.lips.times, clip.doubt, strict=True):
-            if doubt > 1:
-                table.writerow([as_text_cell(name), f"{time:.5f}", f"{doubt:.2f}"])
-    return text.getvalue()
+    rows = (
+        [name, f"{time:.5f}", f"{doubt:.2f}"]
+        for name, clip in clips.items()
+        for time, doubt in zip(clip.lips.times, clip.doubt, strict=True)
+        if doubt > 1
+    )
+    return format_by_video(["video", "time", "doubt"], rows)
 
 
 def _write_audio(

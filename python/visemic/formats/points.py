@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -95,6 +96,14 @@ def format_points(motion: Motion) -> str:
     csv.writer(header, lineterminator="\n").writerow(["time", *names])
     rows = curves.print_frames(motion.times, motion.values.round(6) + 0.0, thread_count())
     return "".join([header.getvalue(), *rows])
+
+
+def format_by_video(header: list[str], rows: Iterable[list[str]]) -> str:
+    """Return a CSV table whose rows each start with a video's name, which stays text."""
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerows([header, *([as_text_cell(name), *cells] for name, *cells in rows)])
+    return text.getvalue()
 
 
 def write_points(path: StrPath, motion: Motion) -> None:

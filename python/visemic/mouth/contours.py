@@ -134,3 +134,10 @@ def mouth_of(motion: Motion) -> Motion:
         return motion._replace(values=np.where(resting, 0.0, motion.values))
     lips = motion.select(layout.columns)
     return lips._replace(values=layout.without_pose(lips.values))
+
+
+def mouth_size(motion: Motion) -> Doubles:
+    """Return the opening and the width of lip contours, with shape (frames, 2)."""
+    layout = LipLayout.of(motion.columns)
+    assert layout is not None
+    return layout.size(mouth_of(motion).values)

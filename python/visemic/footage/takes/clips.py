@@ -9,8 +9,8 @@ import numpy as np
 
 from visemic.arrays import Floats
 from visemic.footage.takes.selection import Take
-from visemic.footage.takes.synchrony import mouth_size
 from visemic.formats.audio import waveform_of
+from visemic.mouth.contours import mouth_size
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.talker.corpus.clips import SHORTEST_PIECE

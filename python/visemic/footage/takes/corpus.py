@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +15,7 @@ from visemic.formats.files import encode, make_folder, read_bytes
 from visemic.formats.labels import format_labels
 from visemic.formats.ownership import OwnOutputs, Record
 from visemic.formats.phones import to_labels
-from visemic.formats.points import as_text_cell, format_points
+from visemic.formats.points import format_by_video, format_points
 from visemic.formats.wav import wav_bytes
 from visemic.labels.table import LabelTable
 from visemic.report import Reporter
@@ -78,9 +76,12 @@ def _files(
     for file, is_held_out in ((TRAINING_LIST, False), (HELD_OUT_LIST, True)):
         names = [excerpt.name for excerpt in excerpts if excerpt.is_held_out == is_held_out]
         yield file, "".join(f"{_listed(name)}\n" for name in names)
-    yield TAKES, _table(["video", "seconds", "kept_seconds", "lips_late_ms"], map(_totals, takes))
+    yield (
+        TAKES,
+        format_by_video(["video", "seconds", "kept_seconds", "lips_late_ms"], map(_totals, takes)),
+    )
     rows = (row for take in takes for row in _left_out(take))
-    yield LEFT_OUT, _table(["video", "start", "end", "reason"], rows)
+    yield LEFT_OUT, format_by_video(["video", "start", "end", "reason"], rows)
 
 
 def _clip_files(excerpt: Excerpt, alignment: Alignment | None) -> Files:
@@ -111,10 +112,3 @@ def _left_out(take: Take) -> Iterator[list[str]]:
             times = [time for _, time in run]
             start, end = times[0], times[-1] + take.lips.period
             yield [take.name, f"{start:z.2f}", f"{end:.2f}", Verdict(verdict).label]
-
-
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerows([header, *([as_text_cell(name), *cells] for name, *cells in rows)])
-    return text.getvalue()

@@ -13,8 +13,8 @@ from scipy.ndimage import gaussian_filter1d
 from visemic.arrays import Doubles, Floats
 from visemic.footage.faces.crops import Crop
 from visemic.footage.takes.clips import Excerpt
-from visemic.footage.takes.synchrony import mouth_size
 from visemic.formats.video import frames_at
+from visemic.mouth.contours import mouth_size
 from visemic.mouth.motion import Animation, Motion, interpolate
 from visemic.mouth.pictures import Pixels
 from visemic.present.player import player_page
@@ -96,8 +96,8 @@ def _score(trials: Sequence[_Trial], label: str) -> Score:
         sizes = np.array([mouth_size(filmed)[tracked], mouth_size(made)[tracked]])
         parts.append(sizes - sizes.mean(axis=1, keepdims=True))
     both = np.concatenate(parts, axis=1)
-    spreads = np.linalg.norm(both, axis=1).prod(axis=0)
-    return Score(*(both.prod(axis=0).sum(axis=0) / (spreads + 1e-12)).tolist())
+    norms = np.linalg.norm(both, axis=1).prod(axis=0)
+    return Score(*(both.prod(axis=0).sum(axis=0) / (norms + 1e-12)).tolist())
 
 
 def _shown_sound(trial: _Trial) -> Floats:

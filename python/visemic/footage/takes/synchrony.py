@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from visemic.arrays import Doubles, Mask
 from visemic.footage.takes.people import widened
-from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.contours import mouth_size
 from visemic.mouth.motion import Motion
 
 LAGS = np.arange(-100, 101) / 100
@@ -36,13 +36,6 @@ class Fit(NamedTuple):
     """The frames in which there is speech that they do follow."""
 
 
-def mouth_size(motion: Motion) -> Doubles:
-    """Return the opening and the width, with shape (frames, 2)."""
-    layout = LipLayout.of(motion.columns)
-    assert layout is not None
-    return layout.size(mouth_of(motion).values)
-
-
 def fit(lips: Motion, usable: Mask, predicted: Motion) -> Fit:
     """Find the lag at which the usable frames best match the prediction, and where they do not."""
     period, times = max(lips.period, 1e-3), lips.times
@@ -67,8 +60,8 @@ def _cosine(first: Doubles, second: Doubles) -> float:
 
 def _movement(values: Doubles, usable: Mask, period: float) -> Doubles:
     """Take out slow changes, such as a smile. Frames that are not usable give 0."""
-    known, spread = np.where(usable, values, 0), _DRIFT_SECONDS / period
-    total, weight = gaussian_filter1d(np.array([known, usable], float), spread)
+    known, sigma = np.where(usable, values, 0), _DRIFT_SECONDS / period
+    total, weight = gaussian_filter1d(np.array([known, usable], float), sigma)
     return np.where(usable, known - total / (weight + 1e-9), 0)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.mouth.contours import LipLayout, mouth_of
+from visemic.mouth.contours import LipLayout, mouth_of, mouth_size
 from visemic.mouth.motion import Motion
 from visemic.talker.evaluation.measures import MEASURES, Measure, Tally, feature_tally
 from visemic.talker.evaluation.sentences import Sentence
@@ -35,14 +35,14 @@ _ONE_FACE_RATIO = 1.4
 
 def has_several_faces(points: Sequence[Motion]) -> bool:
     """Tell whether the clips' mouths differ so much in size that pixels cannot be compared."""
-    lips = [mouth_of(each) for each in points if LipLayout.of(each.columns)]
-    widths = [np.nanmedian(_sizes(each)[:, 1]) for each in lips if each.tracked.any()]
+    lips = [each for each in points if LipLayout.of(each.columns) and mouth_of(each).tracked.any()]
+    widths = [np.nanmedian(mouth_size(each)[:, 1]) for each in lips]
     return bool(widths and np.percentile(widths, 90) > _ONE_FACE_RATIO * np.percentile(widths, 10))
 
 
 def size_of(points: Motion) -> Motion:
     """Return the opening and width of lip contours. Eye corners, if any, undo the head's zoom."""
-    sizes = _sizes(mouth_of(points))
+    sizes = mouth_size(points)
     if set(_EYES) <= set(points.columns):
         left, right = np.hsplit(points.select(_EYES).values, 2)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -87,12 +87,6 @@ def measures(total: Tally) -> dict[str, Doubles]:
     below = np.array([weight, weight, real_deviation, real, generated])
     ratios = above / np.where(below > 0, below, np.nan)
     return dict(zip(OTHER_FACE_MEASURES, ratios, strict=True))
-
-
-def _sizes(lips: Motion) -> Doubles:
-    layout = LipLayout.of(lips.columns)
-    assert layout is not None
-    return layout.size(lips.values)
 
 
 def _correlation(first: Doubles, second: Doubles) -> float:

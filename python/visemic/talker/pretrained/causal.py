@@ -17,7 +17,7 @@ _CURVES = np.cos(np.outer(np.arange(8), np.pi * (np.arange(BANDS) + 0.5) / BANDS
 _TO_CURVES = np.linalg.pinv(_CURVES)
 INPUTS = 2 * BANDS + len(_CURVES)
 
-_MEMORY = np.exp(-1 / (4 * 2 * RATE))
+_DECAY = np.exp(-1 / (4 * 2 * RATE))
 """The running means forget in about four seconds."""
 _FLOOR = 1e-6
 _BLOCK = 20 * RATE
@@ -31,7 +31,7 @@ class RunningMean:
 
     def after(self, rows: Doubles, weights: Doubles) -> Doubles:
         """Return the mean after each of some more rows, of which there may be a minute's worth."""
-        fades = _MEMORY ** np.arange(1, len(rows) + 1)[:, None]
+        fades = _DECAY ** np.arange(1, len(rows) + 1)[:, None]
         terms = np.hstack([rows * weights, weights])
         sums = (self._sums + np.cumsum(terms / fades, axis=0)) * fades
         self._sums = sums[-1]
