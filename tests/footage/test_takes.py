@@ -12,8 +12,8 @@ from visemic.footage.takes.clips import divided
 from visemic.footage.takes.observing import Observed, recalled, stored
 from visemic.footage.takes.people import Verdict
 from visemic.footage.takes.selection import speakers_in, takes_of
+from visemic.footage.takes.synchrony import mouth_size
 from visemic.footage.takes.transcripts import read_transcripts
-from visemic.mouth.contours import mouth_size
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import Recorder

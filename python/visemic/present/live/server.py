@@ -61,7 +61,7 @@ class Streams:
 
 
 def _refuse_other_sites() -> None:
-    """A browser names the page that sends a POST, and that page cannot disguise itself."""
+    """Refuse a POST from another site's page, which a browser names and which cannot lie."""
     if request.method == "POST" and request.origin != request.host_url.rstrip("/"):
         abort(403)
 
