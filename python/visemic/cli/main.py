@@ -82,7 +82,7 @@ def _stop(number: int, _: object) -> NoReturn:
 
 
 def die_of(number: int) -> NoReturn:
-    """A shell ends its script only if the signal killed the command: status 130 is not enough."""
+    """Die by the signal itself, since status 130 alone would not end a shell's script."""
     signal.signal(number, signal.SIG_DFL)
     with suppress(OSError):
         sys.stdout.flush()
@@ -105,7 +105,7 @@ def run_as_process(arguments: list[str]) -> int:
 
 
 def limit_blas() -> None:
-    """Commands share out their own work. BLAS's threads would take time to start, then spin."""
+    """Keep BLAS on one thread: commands share out their own work, and its threads would spin."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -135,7 +135,7 @@ def read_ngram(path: StrPath) -> Ngram:
 
 
 def format_matrix(words: list[str], blocks: Iterable[Doubles]) -> Iterator[bytes]:
-    """`blocks` holds the matrix, some rows at a time. A run of equal values is `value*count`."""
+    """Print the matrix, given in `blocks` of rows. A run of equal values is `value*count`."""
     names, done = escaped(packed(words)), 0
     counts = ["", "", *(f"*{count}" for count in range(2, len(words) + 1))]
     for block in blocks:

@@ -59,7 +59,7 @@ class DictionaryRows(NamedTuple):
     def parse(
         data: bytes, raw: bool = False, header_lines: int = 0, comment_marks: str = ""
     ) -> DictionaryRows:
-        """With `raw`, quotes and backslashes are ordinary characters."""
+        """Parse a dictionary. With `raw`, quotes and backslashes are ordinary characters."""
         marks = list(map(encode, comment_marks))
         found = kernel.read_entries(data, raw, min(header_lines, len(data)), marks)
         texts, words, outputs, probabilities, lines, spellings, phones, faults = found

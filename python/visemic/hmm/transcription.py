@@ -97,7 +97,7 @@ class Transcriber:
         return _Level(self._ids(models.ids, self._model_name), self._scores(models))
 
     def _within_words(self, rows: Spans, bounds: Offsets, levels: list[_Level]) -> LabelTable:
-        """`bounds` has the first row of each word."""
+        """Add the level of words. `bounds` has the first row of each word."""
         paths, counts = self._paths, np.diff(bounds)
         if "W" not in self._form.letters:
             ids = self._ids(paths.words.ids, lambda entry: paths.entries[entry].word)
@@ -172,8 +172,10 @@ def _at_first_rows(level: _Level, bounds: Offsets) -> _Level:
 
 
 def _with_scores_between(models: Spans, states: Spans) -> Spans:
-    """Within a word, a state takes the score of the tee models skipped after it, and of entering
-    the next model."""
+    """Add to each state the score of any tee models skipped after it, within a word.
+
+    The score of entering the next model is added too.
+    """
     outside = models.scores - np.bincount(states.owners(), states.scores, len(models.ids))
     firsts = states.bounds[:-1]
     follows_a_state = firsts > states.bounds[models.bounds[models.owners()]]

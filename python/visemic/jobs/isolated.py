@@ -104,7 +104,7 @@ def refine(
 def _update_live_components(
     model: ModelSet, sums: Accumulators, options: UpdateOptions, reporter: Reporter
 ) -> None:
-    """In HRest, a component that only the weight floor keeps alive keeps its Gaussian too."""
+    """Update as HRest does: a component that only the weight floor saves keeps its Gaussian."""
     update(model, sums, options._replace(weight_floor=0), reporter=reporter)
     if options.weight_floor and "w" in options.parts:
         update(model, sums, options._replace(parts="w"))

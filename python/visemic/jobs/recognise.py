@@ -313,7 +313,7 @@ def _decode_shard(
     tracing: bool,
     task: Task,
 ) -> tuple[list[_Found], list[tuple[str, str]]]:
-    """A decoder holds kernels, so each worker makes its own."""
+    """Decode on a worker, which makes its own decoder since a decoder holds kernels."""
     recorder = Recorder(tracing)
     recogniser = Recogniser(Decoder(*decoding), decoding[1], recorder, transforms)
     with filtering(filters):

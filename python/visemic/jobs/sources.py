@@ -56,7 +56,7 @@ class SourceReader:
             raise HtkError(6230, f"{self.format} needs SOURCERATE", remedy=remedy)
 
     def read(self, file: DataFile, whole: bool = True) -> Source:
-        """SOURCERATE overrides the period of a waveform, but not of parameters."""
+        """Read a file. SOURCERATE overrides the period of a waveform, but not of parameters."""
         if self._sort not in self._filters:
             return self._read(file, whole)
         number = 6210 if self._sort == "HWAVE" else 6310

@@ -134,7 +134,7 @@ class Task(NamedTuple):
 def prepare(
     models: ModelSet, subject: Subject, occupancies: Doubles, threshold: float, rules: TreeRules
 ) -> Task:
-    """`occupancies` has a value for each state of the set."""
+    """Gather what a tree is grown from. `occupancies` has a value for each state of the set."""
     states, count = subject.states(models), len(subject.streams)
     pdfs = indices(models.state_pdfs[states][:, :, subject.streams].reshape(len(states), -1))
     streams = np.tile(subject.streams, states.shape[1]).tolist()
@@ -248,7 +248,7 @@ def tie_leaves(
 
 
 def _keep_outside_ties(models: ModelSet, old: Indices, new: Indices, leaves: Indices) -> None:
-    """A state alone in its leaf stays tied to models outside the tree, as sil's is to sp."""
+    """Keep a state that is alone in its leaf tied outside the tree, as sil's is to sp."""
     alone = (np.bincount(leaves)[leaves] == 1) & named_rows(models, "s")[old]
     for before, after in zip(old[alone], new[alone], strict=True):
         users = references(models, "s")
@@ -296,7 +296,7 @@ def _leaf_pdfs(models: ModelSet, task: Task, clusters: Clusters, rules: TreeRule
 
 
 def _add_pdfs(models: ModelSet, gaussians: Indices, counts: Doubles, examples: Indices) -> Indices:
-    """What has no frames to be estimated from is copied from a member of the leaf."""
+    """Add the leaves' pdfs. A part with no frames is copied from a member of its leaf."""
     if (unseen := counts <= 0).any():
         members, empty = Mixtures.of(models, examples), unseen.all(axis=1)
         gaussians[unseen] = Copier(models, deep=True).parts("m", members.gaussians[unseen])

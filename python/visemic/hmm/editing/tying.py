@@ -82,7 +82,7 @@ def typical_states(models: ModelSet, groups: Sequence[Indices]) -> Indices:
 
 
 def _gconsts(models: ModelSet, gaussians: Indices) -> Doubles:
-    """The kernel checks the whole set first, which a script of many small ties cannot afford."""
+    """Return the GCONSTs, if possible without the kernel's slow check of the whole set."""
     rows = models.gaussian_variances[gaussians]
     if (rows == NONE).any() or models.multi_space[0]:
         return models.gconsts(gaussians)
