@@ -67,7 +67,7 @@ class TreeView(NamedTuple):
     """Frames and models: a row for each branch, no before yes, and a last for the root."""
 
 
-class Asker:
+class TreeWalker:
     """Takes many names through a forest's trees at once."""
 
     def __init__(self, forest: Forest, names: NameIndex, phones: list[str]) -> None:

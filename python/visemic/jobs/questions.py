@@ -20,7 +20,7 @@ from visemic.formats.visemes import read_visemes
 from visemic.hmm.matching import NameIndex
 from visemic.hmm.names import Context, base_phone
 from visemic.hmm.questions import Problem, review, starter_questions
-from visemic.hmm.trees import Asker, Forest, Question, Tree, TreeView
+from visemic.hmm.trees import Forest, Question, Tree, TreeView, TreeWalker
 from visemic.report import SILENT, Reporter
 
 
@@ -82,11 +82,11 @@ def view_trees(
         if not select or any(matches(pattern, title) for pattern in select)
     ]
     if context is not None:
-        asker = _asker(forest, [context])
+        walker = _walker(forest, [context])
         views = [
-            view._replace(path=asker.path(view.tree, 0))
+            view._replace(path=walker.path(view.tree, 0))
             for view in views
-            if len(asker.served(view.tree))
+            if len(walker.served(view.tree))
         ]
     if not views:
         cause = "there is no tree" + f" like {listing([*select])}" * bool(select)
@@ -112,21 +112,21 @@ def _check_context(context: str, forest: Forest, path: StrPath, reporter: Report
         reporter.notice(f"no question names {listing(unknown)}; check its spelling")
 
 
-def _asker(forest: Forest, names: Sequence[str]) -> Asker:
-    return Asker(forest, NameIndex(names), [base_phone(name) for name in names])
+def _walker(forest: Forest, names: Sequence[str]) -> TreeWalker:
+    return TreeWalker(forest, NameIndex(names), [base_phone(name) for name in names])
 
 
 def _with_occupancies(
     views: list[TreeView], forest: Forest, statistics: Statistics, reporter: Reporter
 ) -> list[TreeView]:
-    asker, counts = _asker(forest, statistics.names), statistics.occupancies
+    walker, counts = _walker(forest, statistics.names), statistics.occupancies
     sums = np.add.reduceat(counts.values, counts.starts[:-1]) if len(counts) else np.zeros(0)
     result, distinct, models = [], 0, 0
     for view in views:
-        tree, names = view.tree, asker.served(view.tree)
+        tree, names = view.tree, walker.served(view.tree)
         names = names[counts.lengths[names] + 2 > (tree.state or 0)]
         frames = counts.values[counts.starts[names] + tree.state - 2] if tree.state else sums[names]
-        ends = asker.leaves(_with_separate_leaves(tree), names)
+        ends = walker.leaves(_with_separate_leaves(tree), names)
         totals = [np.bincount(ends, w, max(tree.branches.size, 1)) for w in (frames, None)]
         result.append(view._replace(totals=_totals(tree, np.column_stack(totals))))
         distinct += len(set(zip(ends.tolist(), frames.tolist(), strict=True))) - len(set(ends))

@@ -12,7 +12,7 @@ from visemic.hmm.editing.parts import Copier
 from visemic.hmm.matching import NameIndex
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.names import base_phone, in_name_order
-from visemic.hmm.trees import Asker, Forest, Tree
+from visemic.hmm.trees import Forest, Tree, TreeWalker
 
 
 def leaf_rows(models: ModelSet, tree: Tree) -> Indices:
@@ -66,10 +66,10 @@ class _Choices:
         self.models = np.full(len(names), NONE, np.int32)
         self.states = np.full((len(names), size), NONE, np.int32)
         self.pdfs = np.full((len(names), size, models.streams), NONE, np.int32)
-        asker = Asker(forest, NameIndex(names), self.phones)
+        walker = TreeWalker(forest, NameIndex(names), self.phones)
         for number, tree in reversed(list(enumerate(forest.trees))):
-            if len(served := asker.served(tree)) and (tree.state or 0) - 2 < size:
-                rows = sources.leaf_rows(number)[asker.leaves(tree, served)]
+            if len(served := walker.served(tree)) and (tree.state or 0) - 2 < size:
+                rows = sources.leaf_rows(number)[walker.leaves(tree, served)]
                 self._note(models, tree, served, rows)
 
     def _note(self, models: ModelSet, tree: Tree, served: Indices, rows: Indices) -> None:

@@ -16,7 +16,7 @@ from visemic.hmm.editing.items import ItemList, split_by
 from visemic.hmm.editing.parts import first_places
 from visemic.hmm.editing.tree_clustering import Subject, Task, TreeRules
 from visemic.hmm.names import base_phone
-from visemic.hmm.trees import Asker, Forest, Question, Tree
+from visemic.hmm.trees import Forest, Question, Tree, TreeWalker
 from visemic.jobs.editing.session import Session
 
 
@@ -146,26 +146,26 @@ def add_unseen(session: Session, path: str) -> None:
 
 def impose_trees(session: Session, path: str) -> None:
     index, forest = session.index, _serving(session)
-    asker = Asker(forest, index, [base_phone(name) for name in index.names])
+    walker = TreeWalker(forest, index, [base_phone(name) for name in index.names])
     imposed = [
         tree._replace(base=original.base)
         for original, serving in zip(session.forest.trees, _required(forest).trees, strict=True)
-        for tree in _imposed(session, asker, serving)
+        for tree in _imposed(session, walker, serving)
     ]
     session.forest = Forest(forest.questions, imposed)
     save_trees(session, path)
 
 
-def _imposed(session: Session, asker: Asker, tree: Tree) -> Iterator[Tree]:
+def _imposed(session: Session, walker: TreeWalker, tree: Tree) -> Iterator[Tree]:
     """Tie by one tree and yield it pruned, unless it serves no model."""
     models, rules, physical = session.models, _rules(session), session.index.physical
-    names = asker.served(tree)
+    names = walker.served(tree)
     names = names[first_places(physical[names])]
     names = names[models.model_states.lengths[physical[names]] + 2 > (tree.state or 0)]
     if len(names):
         subject = Subject.of_tree(models, tree, physical[names])
         task = clustering.prepare(models, subject, session.occupancies, 0, rules)
-        tree, leaves = imposing.pruned(tree, asker.leaves(tree, names))
+        tree, leaves = imposing.pruned(tree, walker.leaves(tree, names))
         clusters = imposing.pooled(models, task, split_by(leaves), leaves)
         clustering.tie_leaves(models, task, clusters, tree, rules)
         yield tree
