@@ -54,7 +54,7 @@ def test_one_take_becomes_a_corpus_and_a_talker_without_pictures(studio):
     assert any("mute.mp4" in notice and "no sound" in notice for notice in notices)
     (row,) = csv.DictReader((corpus / "takes.csv").read_text().splitlines())
     assert row["video"] == f"'{NAME}" and abs(int(row["lips_late_ms"]) - 200) <= 40
-    assert float(row["kept_seconds"]) > 7.5
+    assert float(row["kept_seconds"]) > 8.3
     assert {name.partition("~")[0] for name in talker.manifest.clips} == {NAME}
     assert (corpus / "lists/held-out.txt").read_text() == f'"{NAME}-end"\n'
     summary = (corpus / "summary.txt").read_text()

@@ -85,6 +85,7 @@ def test_each_fault_is_left_out_under_its_own_name():
     seen.portrait[during(2, 4)] = portrait(1)
     seen.angles[during(6, 7), 0] = 50
     seen.colours[during(8, 9), 1:] = 60
+    seen.colours[during(5, 5.08), 1:] = 60
     seen.is_in_view[during(10, 11)] = False
     seen.frontal[during(13, 16)] = lips(np.array([0.05]))
     seen.frontal[during(19, 25)] = filmed(2).frontal[during(19, 25)]

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, maximum_filter1d, rank_filter
+from scipy.ndimage import gaussian_filter, maximum_filter1d, median_filter, rank_filter
 
 from visemic.arrays import Doubles, Mask, Offsets
 from visemic.footage.faces.mesh import COLUMNS, LAYOUT
@@ -22,7 +22,7 @@ _WIDEST_YAW, _STEEPEST_PITCH = 35, 30
 _SHORTEST_SHOT, _MARGIN = 0.5, 0.1
 _LEAST_CHANGE, _LEAST_JUMP, _SPIKE = 2.0, 0.05, 3
 """A cut changes the picture by grey levels, or moves the head by radii, far more than usual."""
-_LEAST_COVER, _COVER, _USUAL_SHARE, _RIDGE = 0.05, 3.2, 0.3, 5
+_LEAST_COVER, _COVER, _USUAL_SHARE, _RIDGE = 0.06, 3.2, 0.3, 5
 
 
 class Verdict(IntEnum):
@@ -150,5 +150,6 @@ def cover(observed: Observed, shot: Offsets) -> Doubles:
     usual = distances <= 2 * np.quantile(distances, _USUAL_SHARE)
     scatter = causes[usual].T @ causes[usual] + _RIDGE * np.eye(causes.shape[1])
     expected = causes @ np.linalg.solve(scatter, causes[usual].T @ colours[usual])
-    distances = np.abs(colours - expected).mean(axis=1)
+    # Tightly pressed lips look unusual too, but only for a frame or two.
+    distances = median_filter(np.abs(colours - expected).mean(axis=1), 5)
     return np.asarray(distances / max(_LEAST_COVER, _COVER * np.quantile(distances, _USUAL_SHARE)))
