@@ -19,6 +19,8 @@ AUDIO, LIPS = 0, 1
 CHANNELS = 26
 
 _SOUND_RATE, _WINDOW = 16_000, 400
+_ENOUGH_NEAR_SOUND = 0.75
+"""In a recording with less than this share near its sound, the rest would swamp the mean."""
 
 
 def audio_stream(speech: Speech, settings: HmmSettings) -> Floats:
@@ -33,6 +35,7 @@ def static_cepstra(speech: Speech, settings: HmmSettings) -> Floats:
     if settings.cepstra != "mfcc":
         return mel_cepstra(samples, MelCepstrumSettings(length=_WINDOW, shift=shift, floor=0.1))
     frames, near = _mfccs(samples, shift), speech.levels().near_sound
+    near |= near.mean() > _ENOUGH_NEAR_SOUND
     blocks = np.arange(len(frames)) * BLOCK_RATE // settings.rate
     return np.asarray(frames - frames[near.take(blocks, mode="clip")].mean(axis=0))
 
