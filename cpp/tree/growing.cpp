@@ -145,7 +145,8 @@ class Grower {
 
   // Drops questions that leave a side too small, or divide the node as an earlier one does.
   void prune(Table& table) {
-    const double occupancy = row(table, 0)[0], least = least_ * (1 - 1e-9);
+    // HTK sums occupancies in single precision, where 19.999999 frames are 20.
+    const double occupancy = row(table, 0)[0], least = least_ * (1 - 1e-7);
     const auto key_of = [&](const Candidate& candidate) {
       return std::min(candidate.fingerprint, table.fingerprint - candidate.fingerprint);
     };

@@ -150,3 +150,19 @@ def test_only_the_files_with_a_word_without_phones_are_labelled_by_word(cli):
     cli(*ALIGN, "-m", "-o", "STW", "dict", "list", "u.x", "short.x", "u.x", "v.x", "u.x")
     phones, words = '"u.rec" a sp b sp . ', '"v.rec" NONE bb . '
     assert Path("out").read_text().split() == f"#!MLF!# {2 * phones}{words}{phones}".split()
+
+
+def test_the_trace_names_each_beam_that_fails(cli):
+    utterance("short", [0], "A B")
+    out = cli(*ALIGN, "-T", 1, "-t", 250, 150, 700, "dict", "list", "u.x", "short.x").out
+    ends = [line.partition("network")[2] for line in out.splitlines() if "No tokens" in line]
+    assert ends == [" at beam 250.0", " at beam 400.0", " at beam 550.0", ""]
+
+
+def test_a_lattice_keeps_its_language_scores_under_a_scale_of_zero(cli):
+    write_network("net", word_loop(["A", "B"]))
+    cli("HVite", "-n", 2, "-z", "lat", "-s", 0, "-w", "net", "-H", "mmf", "dict", "list", "u.x")
+    lattice = Path("u.lat").read_text()
+    assert "l=-0.690" in lattice
+    assert "would replace" in cli("HLRescore", "-t", 1, "-w", "dict", "u.lat").err
+    assert Path("u.lat").read_text() == lattice

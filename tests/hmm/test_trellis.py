@@ -254,6 +254,20 @@ def test_ends_confine_each_model(corpus):
     np.testing.assert_allclose(frames, [12, 0, 5, 23], atol=1e-4)
 
 
+@pytest.mark.parametrize(("end", "tolerance", "allowed"), [(15, 2, (13, 18)), (-1, 0, (1, 40))])
+def test_a_tolerance_sums_over_the_ends_that_it_allows(corpus, end, tolerance, allowed):
+    models, batch = corpus
+
+    def likelihood(frame, **options):
+        utterance = Utterance(batch[9].frames[:40], indices([0, 1]), indices([frame, 40]))
+        (outcome,) = Trellis(models, TrellisOptions(**options)).run([utterance])
+        return outcome.log_likelihood if outcome.is_aligned else -np.inf
+
+    each = {likelihood(frame) for frame in range(*allowed)}  # an impossible end is moved
+    expected = np.logaddexp.reduce(list(each))
+    assert likelihood(end, end_tolerance=tolerance) == pytest.approx(expected, abs=1e-2)
+
+
 def test_kernel_refuses_inconsistent_arguments(corpus):
     models, batch = corpus
     with pytest.raises(ValueError, match="no such model"):

@@ -32,6 +32,8 @@ NAMES = {
     "dict": "main.dict extra.dict",
     "edit.led": "expand.led",
     "0.lab": "hello.lab",
+    "net": "words.net",
+    "0.lat": "bin.lat",
 }
 
 
