@@ -117,8 +117,11 @@ def test_no_documented_variable_is_ignored_in_silence(cli, setting, fails, messa
     assert message in result.err
 
 
-def test_hlstats_refuses_a_hash_size(cli):
-    assert "-h (sizing a hash table" in cli("HLStats", "-h", 1, "-d", "list", "labels").err
+def test_hlstats_needs_no_hash_size(cli):
+    Path("list").write_text("a\n")
+    Path("u.lab").write_text("0 100000 a\n")
+    usual = cli("HLStats", "-d", "list", "u.lab")
+    assert usual.out and cli("HLStats", "-h", 1, "-d", "list", "u.lab") == usual
 
 
 @pytest.mark.parametrize(
