@@ -1,3 +1,4 @@
+from fractions import Fraction
 from itertools import islice
 
 import cv2
@@ -9,8 +10,11 @@ from visemic.footage.faces import models
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import follow_faces
 from visemic.footage.faces.mesh import COLUMNS, Face
+from visemic.footage.takes.observing import observing
 from visemic.formats.points import read_points
 from visemic.formats.video import read_frames
+from visemic.present.video import Film, encoded
+from visemic.report import SILENT
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +47,19 @@ def test_small_and_tilted_faces_are_found_beside_a_large_one(finder, video):
     assert small.angles - large.angles == pytest.approx([0, 0, 20], abs=4)
     assert finder.detect(picture, [large, small], small=True) == []
     assert finder.follow(np.zeros_like(picture), large) is None
+
+
+def test_narrow_pixels_do_not_squeeze_the_mouth(video, tmp_path):
+    paths = [tmp_path / "square.mp4", tmp_path / "anamorphic.mp4"]
+    for path, width in zip(paths, (360, 270), strict=True):
+        pictures = (cv2.resize(f.picture(288), (width, 288)) for f in islice(read_frames(video), 4))
+        display = {"sample_aspect_ratio": Fraction(360, width)}
+        film = Film(pictures, 4, (width, 288), 25, None, 10, display)
+        path.write_bytes(b"".join(encoded(film, SILENT)))
+    with observing(lambda _, observe: observe(), paths, SILENT) as results:
+        square, anamorphic = results
+    assert np.abs(anamorphic.frontal - square.frontal).mean() < 0.01
+    assert np.abs(anamorphic.points - square.points * np.tile([0.75, 1], 45)).mean() < 0.5
 
 
 def test_a_named_folder_must_hold_sound_copies(finder, tmp_path, monkeypatch):

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from visemic.errors import StrPath
 from visemic.footage.faces.finder import FaceFinder, covers
 from visemic.footage.faces.mesh import Face
-from visemic.formats.video import Frame
+from visemic.formats.video import Frame, display_of
 from visemic.mouth.pictures import Pixels
 
 MAX_FACES = 4
@@ -30,11 +32,13 @@ class Sighting(NamedTuple):
         return max(self.faces.values(), key=lambda face: float(face.size), default=None)
 
 
-def follow_faces(finder: FaceFinder, frames: Iterable[Frame]) -> Iterator[Sighting]:
-    """Yield each frame with the faces in it."""
+def follow_faces(
+    finder: FaceFinder, frames: Iterable[Frame], stretch: float = 1
+) -> Iterator[Sighting]:
+    """Yield each frame with the faces in it, after making it `stretch` times as wide."""
     faces, numbers, searched, searched_closely = dict[int, Face](), count(), -np.inf, -np.inf
     for frame in frames:
-        picture, before = frame.picture(frame.size[1]), len(faces)
+        picture, before = stretched_picture(frame, stretch), len(faces)
         faces = _followed(finder, picture, faces)
         wait = _CLOSE_SEARCH_SECONDS if faces else _SEARCH_SECONDS
         small = len(faces) < before or frame.time >= searched_closely + wait
@@ -45,6 +49,18 @@ def follow_faces(finder: FaceFinder, frames: Iterable[Frame]) -> Iterator[Sighti
             largest = sorted(faces, key=lambda number: -float(faces[number].size))[:MAX_FACES]
             faces = {number: faces[number] for number in sorted(largest)}
         yield Sighting(frame.time, picture, faces)
+
+
+def pixel_aspect(video: StrPath) -> float:
+    """Return the `stretch` that makes a video's pixels square. DV and HDV need one."""
+    return float(display_of(video)["sample_aspect_ratio"])
+
+
+def stretched_picture(frame: Frame, stretch: float) -> Pixels:
+    picture = frame.picture(frame.size[1])
+    if stretch == 1:
+        return picture
+    return np.asarray(cv2.resize(picture, None, fx=stretch, fy=1), np.uint8)
 
 
 def _followed(finder: FaceFinder, picture: Pixels, before: dict[int, Face]) -> dict[int, Face]:

@@ -20,7 +20,7 @@ from visemic.arrays import Doubles, Floats, Mask, Offsets
 from visemic.errors import VisemicError
 from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.finder import FaceFinder
-from visemic.footage.faces.following import Sighting, follow_faces
+from visemic.footage.faces.following import Sighting, follow_faces, pixel_aspect
 from visemic.footage.faces.mesh import CORPUS_POINTS, EYES, INNER, NOSE, OUTER, RIGID, Face
 from visemic.footage.faces.models import load_face_models
 from visemic.footage.faces.networks import one_opencv_thread
@@ -48,10 +48,10 @@ class Observed(NamedTuple):
     frame: Offsets
     track: Offsets
     place: Doubles
-    """x and y of the head's middle, and its radius, in pixels."""
+    """x and y of the head's middle, and its radius, in square pixels."""
     angles: Doubles
     points: Floats
-    """A corpus's columns, in pixels."""
+    """A corpus's columns, in the video's own pixels."""
     frontal: Floats
     """The same as they would be seen from the front, in radii of the head."""
     is_in_view: Mask
@@ -72,9 +72,12 @@ def observing(
     models, parent = load_face_models(reporter), os.getpid()
 
     def watch(video: Path) -> Observed:
-        sightings = follow_faces(FaceFinder(models), read_frames(video))
+        stretch = pixel_aspect(video)
+        sightings = follow_faces(FaceFinder(models), read_frames(video), stretch)
         is_shown = len(videos) <= _MOST_WITH_OWN_PROGRESS and os.getpid() == parent
-        return observe(_with_progress(sightings, video, reporter) if is_shown else sightings)
+        observed = observe(_with_progress(sightings, video, reporter) if is_shown else sightings)
+        observed.points[..., ::2] /= stretch
+        return observed
 
     with (
         one_opencv_thread(),

@@ -40,7 +40,7 @@ class Take(NamedTuple):
     """On the sound's clock, with NaN in the frames that are left out."""
     verdicts: Offsets
     place: Doubles
-    """x and y of the head's middle, and its radius, in the video's pixels."""
+    """x and y of the head's middle, and its radius, in square pixels."""
     lag: float
     """How many seconds late the lips were."""
 
