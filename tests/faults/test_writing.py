@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 import visemic
 from visemic.cli.main import COMMANDS, HTK_TOOLS
-from visemic.formats.folders import CONTENTS
+from visemic.formats.folders import CONTENTS, recover
 from visemic.formats.ownership import RECORD
 from visemic.present.study import server
 from visemic.talker.demo import recipe as demo
@@ -99,8 +99,7 @@ class Writer:
 
     def assert_each_file_is_whole(self):
         if not (found := results()) and self.command.startswith(WHOLE_FOLDERS):
-            (hidden,) = Path("out").glob(".*/earlier")  # killed between its two renames
-            hidden.rename(self.command.split()[-1])
+            recover(Path(self.command.split()[-1]))  # killed between its two renames
             found = results()
         assert self.old.keys() <= found.keys() <= self.new.keys()
         assert all(found[path] in (self.new[path], self.old.get(path)) for path in found)
@@ -225,6 +224,33 @@ def test_only_models_that_replace_their_source_are_synced(tool, monkeypatch):
         assert len(synced) == syncs
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "animate say.lab --talker talker -o out/a.csv",
+        "train corpus --settings talker/settings.toml -o talker",
+    ],
+)
+def test_a_talker_that_was_killed_between_its_two_renames_comes_back(tool, command):
+    def kill(event, arguments):
+        if event == "os.rename" and Path(arguments[0]).name == "draft":
+            signal.raise_signal(signal.SIGKILL)
+
+    Path("talker/notes").write_text("mine")
+    assert forked("train corpus --method triseme -o talker", partial(sys.addaudithook, kill))[0]
+    assert not Path("talker").exists()
+    assert tool(command).status == 0 and Path("talker/notes").read_text() == "mine"
+    shutil.rmtree("talker")
+    assert tool(command).status and not Path("talker").exists()
+
+
+def test_an_error_for_a_later_speaker_publishes_nothing(tool):
+    shutil.copy("0.lab", "0.fea.lab"), shutil.copy("0.lab", "1.abc.lab")
+    command = "HMGenS -C gen.cfg -H hmm -a -h ?.%%%.lab -J . a -M out list 0.fea.lab"
+    assert "abc.a" in tool(f"{command} 1.abc.lab").err and not results()
+    assert tool(command).status == 0 and results()
+
+
 def test_a_name_too_long_publishes_nothing(tool):
     Path("long.mlf").write_text(f'#!MLF!#\n"*/a.lab"\na\n.\n"*/{"b" * 300}.lab"\nb\n.\n')
     assert "too long" in tool("HLEd -l out none long.mlf").err
@@ -236,6 +262,7 @@ def test_a_name_too_long_publishes_nothing(tool):
     [
         "HVite -H hmm -w net -l out dict list 0.fea other/0.fea",
         "HLEd -l out none 0.lab other/0.lab",
+        "HMGenS -C gen.cfg -H hmm -M out list 0.lab other/0.lab",
         "unpack 0.lip other/0.lip --coding talker/coding.npz -o out",
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 
 from notices import Notices
 from visemic.errors import VisemicError
-from visemic.formats.folders import CONTENTS, FolderKind, publishing
+from visemic.formats.folders import CONTENTS, FolderKind, publishing, recover
 from visemic.formats.ownership import RECORD
 from workshop import results
 
@@ -106,3 +106,18 @@ def test_a_folder_without_checksums_is_kept_whole(folder, has_list):
     assert held(folder) == ({} if has_list else FIRST) | SECOND | MINE
     assert held(folder.with_suffix(".earlier")) == FIRST | MINE | {"marker": "mine"}
     assert "kept as anna.earlier" in notices.said[0]
+
+
+def test_a_reader_between_the_two_renames_gets_the_new_folder(folder, monkeypatch):
+    rename, seen = Path.rename, []
+
+    def rename_then_read(source, target):
+        rename(source, target)
+        if source == folder:
+            recover(folder.with_name("another"))
+            recover(folder)
+            seen.append(held(folder))
+
+    monkeypatch.setattr(Path, "rename", rename_then_read)
+    publish(folder, SECOND)
+    assert seen == [held(folder)] == [SECOND] and os.listdir(folder.parent) == ["anna"]

@@ -1,5 +1,6 @@
 import io
 import struct
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -9,6 +10,7 @@ import soundfile
 from synthetic_media import beep, beeps_in, write_media
 from synthetic_video import write_video
 from visemic.errors import VisemicError
+from visemic.formats.audio import read_audio
 from visemic.formats.video import frames_at, read_frames, sound_as_wav
 
 PICTURES = np.arange(20, 220, 10, dtype=np.uint8)[:, None, None, None] * np.ones((32, 48, 3), "u1")
@@ -108,3 +110,28 @@ def test_the_whole_display_matrix_is_applied(tmp_path, x, y, swapped):
     frame = next(read_frames(path))
     shown = (pictures[0].swapaxes(0, 1) if swapped else pictures[0])[::y, ::x]
     assert np.abs(frame.picture(frame.size[1]) - shown.astype(int)).mean() < 3
+
+
+@pytest.mark.parametrize("share", [0.7, 0.95])
+@pytest.mark.parametrize("extension", ["mp4", "mov", "mkv", "avi"])
+def test_a_video_that_is_cut_short_is_refused(tmp_path, extension, share):
+    noise = np.random.default_rng(0).uniform(-0.3, 0.3, (32000, 1))
+    muxer = {"movflags": "faststart"} if extension in ("mp4", "mov") else None
+    write_media(path := tmp_path / f"a.{extension}", "aac", noise, 16000, muxer, video="mjpeg")
+    assert list(read_frames(path))
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    for read in (lambda: next(read_frames(path)), lambda: read_audio(path)):
+        with pytest.raises(VisemicError, match=rf"a\.{extension}: .*cut short"):
+            read()
+
+
+@pytest.mark.parametrize("container", ["matroska", "avi"])
+def test_a_video_that_was_written_to_a_pipe_is_not_called_cut_short(tmp_path, container):
+    with open(path := tmp_path / "piped", "wb") as file:
+        pipe = SimpleNamespace(write=file.write)
+        with av.open(pipe, "w", container) as output:
+            stream = output.add_stream("mpeg4", 25, width=48, height=32)
+            frames = [av.VideoFrame.from_ndarray(picture, "rgb24") for picture in PICTURES]
+            for frame in [*frames, None]:
+                output.mux(stream.encode(frame))
+    assert len(list(read_frames(path))) == len(PICTURES)

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from filecmp import cmp
 from itertools import chain, count
 from pathlib import Path
@@ -17,6 +17,7 @@ from visemic.report import SILENT, Reporter
 
 CONTENTS = "contents.txt"
 """Names everything that was published. Release 0.2.0 kept no other record, and 0.1.0 none."""
+_SCRATCH, _DRAFT, _REPLACED = ".visemic-", "draft", "replaced"
 
 
 class FolderKind(NamedTuple):
@@ -42,18 +43,20 @@ def publishing(
     `inputs` from which the draft is made. A folder with no checksums is kept whole under another
     name; if it has no list of contents either, the patterns `unlisted` say what was published.
     """
+    recover(target)
     try:
         _Existing(target, kind, inputs, unlisted).check()
         place = target.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".visemic-", dir=place.parent) as scratch:
-            draft = Path(scratch, "draft")
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=place.parent) as scratch:
+            draft = Path(scratch, _DRAFT)
             draft.mkdir()
             yield draft
             existing = _Existing(target, kind, inputs, unlisted)  # training may have taken hours
             existing.check()
             notices = existing.carry_into(draft)
-            earlier = Path(scratch, "earlier")
+            earlier = Path(scratch, _REPLACED, place.name)
+            earlier.parent.mkdir()
             if existing.is_unrecorded:
                 earlier = _unused(place, "earlier")
                 notices.append(
@@ -66,6 +69,18 @@ def publishing(
         raise VisemicError(cause, file=target, remedy="Check its path and room.") from None
     for notice in notices:
         reporter.notice(notice)
+
+
+def recover(target: Path) -> None:
+    """Finish replacing a folder, if a run was killed just after it had moved the old one away."""
+    if os.path.exists(target):
+        return
+    place = Path(os.path.realpath(target))
+    with suppress(OSError):  # another process was quicker, or the caller will report the absence
+        for scratch in place.parent.glob(f"{_SCRATCH}*"):
+            if (scratch / _REPLACED / place.name).is_dir() and (scratch / _DRAFT).is_dir():
+                (scratch / _DRAFT).rename(place)
+                return
 
 
 class _Existing:
@@ -110,7 +125,7 @@ class _Existing:
             _link_all_but(self._folder, draft, {RECORD, *published, *names})
         notices = []
         for name in sorted(moved):
-            shutil.copy2(self._folder / name, copy := _unused(draft / name, "edited"))
+            _link(self._folder / name, copy := _unused(draft / name, "edited"))
             notices.append(f"your {self._folder / name} was used, and is kept as {copy.name}")
         return notices
 
@@ -159,7 +174,7 @@ def _unused(path: Path, suffix: str) -> Path:
     return next(candidate for candidate in candidates if not os.path.lexists(candidate))
 
 
-def _link(source: str, target: str) -> None:
+def _link(source: StrPath, target: StrPath) -> None:
     try:
         os.link(source, target)
     except OSError:  # such as on a memory stick
@@ -171,6 +186,9 @@ def _swap(draft: Path, place: Path, earlier: Path) -> None:
         if place.exists():
             place.rename(earlier)
         draft.rename(place)
+    except FileNotFoundError:
+        if not place.exists():  # otherwise a reader called `recover` between the two renames
+            raise
     finally:
         if earlier.exists() and not place.exists():
             earlier.rename(place)

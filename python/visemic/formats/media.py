@@ -15,6 +15,7 @@ from av.stream import Disposition
 
 from visemic.errors import HtkError, VisemicError
 from visemic.formats.pcm import BLOCK_SAMPLES, Block, as_floats, at_full_scale
+from visemic.formats.truncation import is_cut_short
 from visemic.signal.features import Samples
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "sdp", "vobsub"}
@@ -41,6 +42,10 @@ def opened(file: BinaryIO, kind: str) -> Iterator[InputContainer]:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     try:
         with av.open("fd:", container_options=options, metadata_errors="replace") as container:
+            if is_cut_short(file, container):
+                raise VisemicError(
+                    f"the {kind} is cut short", remedy="Copy or make the file again."
+                )
             yield container
     except av.FFmpegError as error:
         remedy = f"Check that it is a whole {kind} file, and not a playlist."
@@ -110,17 +115,9 @@ def _decoded(container: InputContainer, track: av.AudioStream) -> Iterator[av.Au
             yield from track.decode(packet)
         except av.FFmpegError:
             damaged += 1
-    if "mp4" in container.format.name and _is_cut_short(container, track):
-        raise VisemicError("the audio is cut short", remedy="Copy or make the file again.")
     if damaged > _DAMAGED_SHARE * count:
         cause = f"{damaged} of the sound's {count} packets are damaged"
         raise VisemicError(cause, remedy="Copy or make the file again.")
-
-
-def _is_cut_short(container: InputContainer, track: av.AudioStream) -> bool:
-    """Return whether the index lists packets beyond the end of the file."""
-    index = track.index_entries
-    return bool(len(index)) and index[len(index) - 1].pos > (container.size or 0)
 
 
 def _in_step(frames: Iterator[av.AudioFrame]) -> Iterator[Block]:

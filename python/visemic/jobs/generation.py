@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Ragged
-from visemic.errors import HtkError, listing
+from visemic.errors import HtkError
 from visemic.formats.config import Config
-from visemic.formats.files import renamed
+from visemic.formats.files import Outputs, renamed
 from visemic.hmm.duration_models import DurationLimit, duration_scores, remove_self_loops
 from visemic.hmm.generation import GenerationOptions, Generator, Hidden, Script
 from visemic.hmm.model_set import ModelSet
@@ -65,6 +65,19 @@ def generate_files(
     >>> voice, source = Voice(read_mmf("hmmdefs")), LabelSource(LabelFiles())
     >>> generate_files(voice, ["bin.lab"], source, GenerationJob(folder="generated"), config)
     """
+    with Outputs() as files:
+        _generate(voice, label_files, source, job, config, files, reporter)
+
+
+def _generate(
+    voice: Voice,
+    label_files: Sequence[str],
+    source: LabelSource,
+    job: GenerationJob,
+    config: Config,
+    files: Outputs,
+    reporter: Reporter,
+) -> None:
     outputs = read_outputs(config, voice.models)
     sentences = Sentences(source, label_files, voice.models, job.pace.times is Times.STATES)
     timed = sentences.timed(voice.durations, job.pace, reporter)
@@ -75,14 +88,15 @@ def generate_files(
         scripts = [
             s._replace(transcription=t) for s, t in zip(scripts, transcriptions, strict=True)
         ]
-    names = _output_names([source.label_name(name) for name in label_files], job.folder, reporter)
+    names = _output_names([source.label_name(name) for name in label_files], job.folder)
     processes = _processes(job, timed, names)
     options, threads = configured(job.options, config), 1 if processes > 1 else None
     generator = Generator(models, list(outputs.values()), options, threads)
     if variance_models := VarianceModels.load(config, generator.dimensions, reporter):
         scripts = _with_variances(scripts, variance_models, sentences, timed)
     layout = _layout(list(outputs), generator, job, config)
-    GeneratedFiles(layout, sentences, timed, names).write(generator, scripts, processes, reporter)
+    generated = GeneratedFiles(layout, sentences, timed, names)
+    generated.write(generator, scripts, processes, files, reporter)
 
 
 def generate_for_speakers(
@@ -95,14 +109,20 @@ def generate_for_speakers(
 ) -> None:
     """Like `generate_files`, with the HMMs and any duration models adapted to each speaker."""
     if len(runs := speaker_runs(label_files, sets)) > 1:
-        _output_names(list(map(source.label_name, label_files)), job.folder, reporter)  # may clash
-    for run in runs:
-        models, *durations = (each.aligning(label_files[run.start]) for each in sets)
-        if len(models.feature_maps):
-            from visemic.hmm.adaptation.applying import in_model_space
+        _output_names(list(map(source.label_name, label_files)), job.folder)  # they may clash
+    with Outputs() as files:
+        for run in runs:
+            voice = _adapted(sets, label_files[run.start])
+            _generate(voice, label_files[run], source, job, config, files, reporter)
 
-            models = in_model_space(models, full=True)
-        generate_files(Voice(models, *durations), label_files[run], source, job, config, reporter)
+
+def _adapted(sets: Sequence[Speakers], label_file: str) -> Voice:
+    models, *durations = (each.aligning(label_file) for each in sets)
+    if len(models.feature_maps):
+        from visemic.hmm.adaptation.applying import in_model_space
+
+        models = in_model_space(models, full=True)
+    return Voice(models, *durations)
 
 
 def _processes(job: GenerationJob, timed: Timed, names: list[str]) -> int:
@@ -180,12 +200,12 @@ def _with_variances(
     ]
 
 
-def _output_names(label_names: list[str], folder: str | None, reporter: Reporter) -> list[str]:
+def _output_names(label_names: list[str], folder: str | None) -> list[str]:
     """Return each utterance's path up to and including the dot."""
     names = [renamed(name, folder, "") for name in label_names]
-    last = dict(zip(names, label_names, strict=True))
-    if lost := [
-        label for name, label in zip(names, label_names, strict=True) if last[name] != label
-    ]:
-        reporter.notice(f"later files of the same name replace the results of {listing(lost)}.")
+    sources: dict[str, str] = {}
+    for name, label in zip(names, label_names, strict=True):
+        if (earlier := sources.setdefault(name, label)) != label:
+            cause = f"the results of both {earlier} and {label} would be written here"
+            raise HtkError(11, cause, file=f"{name}*", remedy="Rename one, or use two folders.")
     return names

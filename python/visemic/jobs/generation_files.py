@@ -62,18 +62,22 @@ class GeneratedFiles:
         self._firsts = timed.frames[timed.visits.utterance_starts]
 
     def write(
-        self, generator: Generator, scripts: list[Script], processes: int, reporter: Reporter
+        self,
+        generator: Generator,
+        scripts: list[Script],
+        processes: int,
+        outputs: Outputs,
+        reporter: Reporter,
     ) -> None:
         """Generate and write. With several processes, names must differ and all must align."""
         numbers = self._firsts[:-1] // (FRAMES_IN_BATCH * generator.threads)
         batches = list(pairwise(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)).tolist()))
         extensions = [*self._layout.lines, *["dur"] * self._layout.has_durations]
-        with Outputs() as outputs:
-            for name, extension in product(self._names if processes > 1 else [], extensions):
-                outputs.reserve(name + extension)
-            task = partial(self._write_batch, generator, scripts, outputs)
-            with forked_map(task, batches, processes) as scores:
-                self._report(chain.from_iterable(scores), reporter)
+        for name, extension in product(self._names if processes > 1 else [], extensions):
+            outputs.reserve(name + extension)
+        task = partial(self._write_batch, generator, scripts, outputs)
+        with forked_map(task, batches, processes) as scores:
+            self._report(chain.from_iterable(scores), reporter)
 
     def _write_batch(
         self, generator: Generator, scripts: list[Script], outputs: Outputs, batch: tuple[int, int]

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from visemic.arrays import Doubles
 from visemic.errors import VisemicError
 from visemic.formats.files import read_text
-from visemic.formats.folders import FolderKind
+from visemic.formats.folders import FolderKind, recover
 from visemic.formats.points import from_text_cell
 
 FORMAT = 2
@@ -47,6 +47,7 @@ class Manifest(BaseModel):
 
     @staticmethod
     def read(folder: Path) -> Manifest:
+        recover(folder)
         path = folder / MANIFEST
         if not path.is_file():
             cause = f"this is not a talker: it has no {MANIFEST}"

@@ -11,7 +11,7 @@ import numpy as np
 from visemic import __version__
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import write_file
-from visemic.formats.folders import publishing
+from visemic.formats.folders import publishing, recover
 from visemic.mouth.contours import LipLayout
 from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.scheduling import cluster_at
@@ -44,6 +44,7 @@ def train(
     **changes: Any,
 ) -> Talker:
     """Train on a corpus and write `output`. The keywords are those of `visemic.train`."""
+    recover(Path(output))  # the settings may be the talker's own
     plan = plan_of(settings, changes)
     is_talker = Path(output, MANIFEST).is_file()
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
