@@ -295,3 +295,16 @@ HIDE_WHILE_RIGHT_PLAYS = """() => {
     .observe(figure, { attributeFilter: ["class"] });
   figure.querySelector(".play").click();
 }"""
+
+
+def test_a_clip_that_is_out_of_step_is_never_shown(material, tmp_path):
+    corpus, names = tmp_path / "corpus", tmp_path / "list"
+    make_corpus(corpus, count=12, sound=True)
+    points = read_points(corpus / "points/s007.csv")
+    late = points.at(points.times - 0.15)._replace(times=points.times)
+    write_points(corpus / "points/s007.csv", late)
+    names.write_text("s007 s008 s009")
+    stimuli = create(material[0], Design(corpus, names, sentences=2), tmp_path / "a.study")
+    assert sorted(stimulus[0] for stimulus in stimuli) == ["s008", "s009"]
+    with pytest.raises(VisemicError, match="but 2 have no lost frames or other faults"):
+        create(material[0], Design(corpus, names, sentences=3), tmp_path / "b.study")

@@ -55,10 +55,13 @@ class Record:
     def line(self, name: str, digest: str) -> str:
         return json.dumps([name, self.command, digest])
 
+    def has(self, line: str) -> bool:
+        return line in self._lines
+
     def may_replace(self, name: str) -> bool:
         """Say whether the file is absent, or is just as this command wrote it."""
         path = self.folder / name
-        return not path.is_file() or self.line(name, checksum(path)) in self._lines
+        return not path.is_file() or self.has(self.line(name, checksum(path)))
 
     def refusal(self, names: list[str], advice: str = "") -> VisemicError:
         cause = (

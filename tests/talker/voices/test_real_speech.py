@@ -68,6 +68,22 @@ def test_a_corpus_gets_labels_and_keeps_them(cli, grid, recordings, tmp_path):
     assert (first.read_text(), second.exists()) == ("corrected", True)
 
 
+def test_a_corrected_transcript_dictionary_or_recording_is_aligned_again(recordings, tmp_path):
+    corpus, (first, second, third) = tmp_path / "corpus", recordings
+    visemic.align(corpus)
+    assert not visemic.align(corpus) and not visemic.align(corpus, recognise=True)
+    right = first.with_suffix(".txt").read_text()
+    (corpus / f"phones/{third.stem}.lab").write_text("corrected")
+    for text in ("how strange", right):
+        for path in (first, third):
+            path.with_suffix(".txt").write_text(text)
+        assert list(visemic.align(corpus)) == [first.stem]
+    shutil.copy(first, second)
+    assert list(visemic.align(corpus)) == [second.stem]
+    (corpus / "dict").write_text(f"{right.split()[0]} m aa\n")
+    assert first.stem in visemic.align(corpus)
+
+
 def test_a_missing_transcript_is_named_before_anything_is_written(cli, recordings, tmp_path):
     recordings[1].with_suffix(".txt").unlink()
     assert f"no transcript for {recordings[1].stem}" in cli("align", "corpus").err

@@ -1,6 +1,6 @@
 """Label files for a corpus's audio, or for any audio files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import Alignment, align_words
 from visemic.talker.voices.phone_loop import english_loop
+from visemic.talker.voices.provenance import Provenance, phones_file
 from visemic.talker.voices.recogniser import analysed, recognised
 
 PROMPTS = "prompts.txt"
@@ -41,7 +42,8 @@ def align(
     The words are `text`, those in the file `prompts`, or those in NAME.txt beside the audio;
     `recognise` does without. A corpus's own prompts.txt and dict are the defaults. `output`, which
     is by default the corpus, gets phones/NAME.lab and words/NAME.lab. Labels that someone has
-    changed are kept. Speech that the words do not fit is recognised and named.
+    changed are kept, and a corpus's others are made again if their sound or words have changed.
+    Speech that the words do not fit is recognised and named.
 
     Returns each clip's `phones`, `words` and `misfits` by its name. The first two are lists of
     (name, start, end) in seconds that cover the whole audio, with `sil` for pauses.
@@ -54,9 +56,12 @@ def align(
         raise VisemicError("`recognise` uses no words", remedy="Give it, or them.")
     paths = [Path(path) for path in ([source] if isinstance(source, str | PathLike) else source)]
     if len(paths) == 1 and (corpus := paths[0]).is_dir():
-        paths, output = _unlabelled(corpus, Path(output or corpus), reporter), output or corpus
         prompts = prompts or (_present(corpus / PROMPTS) if text is None else None)
         dictionary = dictionary or (None if recognise else _present(corpus / DICTIONARY))
+        output = Path(output or corpus)
+        sounds = _sounds(corpus)
+        words = {} if recognise or text is not None else _known_words(sounds, prompts, dictionary)
+        paths = _to_label(sounds, words, output, reporter)
     speeches = read_inputs(paths, reporter)
     if labels := [speech.name for speech in speeches if not speech.sound]:
         remedy = "Give the words with `text` or `prompts`."
@@ -70,18 +75,36 @@ def _present(path: Path) -> Path | None:
     return path if path.is_file() else None
 
 
-def _unlabelled(corpus: Path, output: Path, reporter: Reporter) -> list[Path]:
-    """Find the clips without labels. Existing ones may have been corrected by hand, and stay."""
+def _sounds(corpus: Path) -> Mapping[str, Path]:
     if not (sounds := audio_files(corpus)):
         remedy = "A corpus has audio/NAME.wav; for loose files, name them."
         raise VisemicError("there are no audio files", file=corpus / "audio", remedy=remedy)
-    labelled = phone_files(output, reporter).paths
-    if kept := [name for name in sounds if name in labelled]:
+    return sounds
+
+
+def _known_words(
+    sounds: Mapping[str, Path], prompts: StrPath | None, dictionary: StrPath | None
+) -> dict[str, list[Word]]:
+    """Return the words of the clips that have a transcript."""
+    beside = ((name, path.with_suffix(".txt")) for name, path in sounds.items())
+    found = ((name, read_text(path)) for name, path in beside if path.is_file())
+    texts, lexicon = read_prompts(prompts).items() if prompts else found, Lexicon(dictionary)
+    return {name: lexicon.words(text) for name, text in texts if name in sounds}
+
+
+def _to_label(
+    sounds: Mapping[str, Path], words: dict[str, list[Word]], output: Path, reporter: Reporter
+) -> list[Path]:
+    """Find the clips whose labels are missing or stale. Any that a person corrected stay."""
+    labelled, is_stale = phone_files(output, reporter).paths, Provenance(output).is_stale
+    kept = [n for n in sounds if n in labelled and not is_stale(n, sounds[n], words.get(n))]
+    if kept:
         reporter.notice(f"kept, as they have phones already: {listing(kept, 10)}")
     if len(kept) < len(sounds) and (output / "phones.mlf").is_file():
         cause, remedy = "it would hide the new labels", "Move it into phones/."
         raise VisemicError(cause, file=output / "phones.mlf", remedy=remedy)
-    return [path for name, path in sounds.items() if name not in labelled]
+    skipped = set(kept)
+    return [path for name, path in sounds.items() if name not in skipped]
 
 
 def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | None) -> list[Speech]:
@@ -113,11 +136,11 @@ def label(
         english_loop()  # loaded once, for the forked processes to share
     found = {}
     with mapping(lambda task: _labels(*task), tasks) as results:
-        for done, (speech, alignment) in enumerate(zip(speeches, results, strict=True), 1):
+        for done, ((speech, words), alignment) in enumerate(zip(tasks, results, strict=True), 1):
             found[speech.name] = alignment
             alignment.announce_misfits(speech.name, reporter)
             if output:
-                _write(speech.name, alignment, output, reporter)
+                _write(speech, words, alignment, output, reporter)
             reporter.progress("Aligning", done, len(speeches))
     return found
 
@@ -137,10 +160,12 @@ def _labels(speech: Speech, words: list[Word]) -> Alignment:
     return alignment.with_phones(heard.phones())
 
 
-def _write(name: str, alignment: Alignment, output: Path, reporter: Reporter) -> None:
+def _write(
+    speech: Speech, words: list[Word], alignment: Alignment, output: Path, reporter: Reporter
+) -> None:
     """Write the phones last, since a clip that has them counts as done."""
     labels = {"words": alignment.words, "phones": alignment.phones}
-    files = {output / kind / f"{name}.lab": own for kind, own in labels.items() if own}
+    files = {output / kind / f"{speech.name}.lab": own for kind, own in labels.items() if own}
     outputs = OwnOutputs(output, _COMMAND, reporter)
     if len(kept := outputs.protected(files)) == len(files):
         reporter.notice(str(Record(output, _COMMAND).refusal(kept)))
@@ -149,3 +174,5 @@ def _write(name: str, alignment: Alignment, output: Path, reporter: Reporter) ->
         for path, own in files.items():
             make_folder(path.parent)
             outputs.write(path, format_labels(LabelTable.of([[to_labels(own)]])))
+    if isinstance(speech.sound, Path) and phones_file(speech.name) not in kept:
+        Provenance(output).add(speech.name, speech.sound, words)
