@@ -106,7 +106,8 @@ class Writer:
 
 
 def drafts():
-    return {path for path in Path("out").rglob(".*") if path.name != RECORD}
+    hidden = Path("out").rglob(".*")
+    return {path for path in hidden if path.name != RECORD and path.suffix != ".unfinished"}
 
 
 def test_no_command_is_left_out():
@@ -206,14 +207,43 @@ def test_a_studys_answers_outlast_a_server_that_fails_in_a_commit(tool, handling
     assert count_of("showings") == count_of("viewers") * count_of("trials")
 
 
-def test_a_killed_shard_neither_counts_nor_goes_unnoticed(tool):
+@pytest.mark.parametrize("killed", [2, 3])
+def test_a_killed_shard_neither_counts_nor_goes_unnoticed(tool, killed):
+    def merge():
+        return tool("HERest -H hmm -p 0 -M . list " + " ".join(results()))
+
     shard = "HERest -H hmm -I phones.mlf -M out -p {0} list {0}.fea".format
-    assert tool(shard(1)).status == tool(shard(3)).status == 0
-    forked(shard(2), partial(signal.signal, signal.SIGXFSZ, signal.SIG_DFL), FSIZE=100)
-    assert drafts()
-    merge = "HERest -H hmm -p 0 list " + " ".join(results())
-    result = tool(merge)
-    assert result.status == 0 and "no file was given for shards 2" in result.err
+    assert tool(shard(1)).status == tool(shard(5 - killed)).status == 0
+    forked(shard(killed), partial(signal.signal, signal.SIGXFSZ, signal.SIG_DFL), FSIZE=100)
+    before, refusal, marker = Path("hmm").read_bytes(), merge(), f"out/.HER{killed}.unfinished"
+    assert refusal.status and marker in refusal.err and Path("hmm").read_bytes() == before
+    os.rename(marker, "marker")
+    result = merge()
+    assert result.status == 0 and ("no file was given for shards 2" in result.err) == (killed == 2)
+    os.rename("marker", marker), Path("hmm").write_bytes(before)
+    assert tool(shard(killed)).status == merge().status == 0 and not os.path.exists(marker)
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "in_place", "syncs"),
+    [
+        ("HLEd -l out none 0.lab", "HLEd none 0.lab", 1),
+        ("HLEd -i out/mlf none phones.mlf", "HLEd -i ./phones.mlf none phones.mlf", 1),
+        ("HDMan out/dict dict", "HDMan dict dict", 1),
+        ("HCopy -n 2 0.fea out/0.fea", "HCopy -n 2 0.fea 0.fea", 2),
+    ],
+)
+def test_a_file_that_replaces_its_source_is_synced(tool, monkeypatch, elsewhere, in_place, syncs):
+    synced = []
+    monkeypatch.setattr(os, "fsync", synced.append)
+    assert tool(elsewhere).status == tool(elsewhere).status == 0 and not synced
+    assert tool(in_place).status == 0 and len(synced) == syncs
+
+
+def test_data_is_not_cut_in_place_if_its_labels_cannot_be_written(tool):
+    before = Path("0.fea").read_bytes()
+    assert tool("HCopy -n 2 -i absent/cut.mlf 0.fea 0.fea").status
+    assert Path("0.fea").read_bytes() == before
 
 
 def test_only_models_that_replace_their_source_are_synced(tool, monkeypatch):

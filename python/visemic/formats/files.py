@@ -116,24 +116,23 @@ class Outputs:
         self._number = number
         self._drafts: dict[str, str] = {}
         self._modes: dict[str, int] = {}
+        self._sources: list[StrPath] = []
         self._prefix = f".visemic-{os.urandom(6).hex()}"  # machines that share a disk share pids
 
-    def write(
-        self, path: StrPath, content: Content | Iterable[Content], *, durable: bool = False
-    ) -> None:
-        """Write one file, given whole or in pieces.
+    def protect(self, sources: Iterable[StrPath]) -> None:
+        """Name input files. An output that replaces one is first flushed to the disk.
 
-        With `durable`, wait until it is on the disk. That is for a file that replaces its own
-        source, and so could not be made again after a power cut.
+        A power cut could otherwise take both, and leave nothing to make the output from again.
         """
+        self._sources += sources
+
+    def write(self, path: StrPath, content: Content | Iterable[Content]) -> None:
+        """Write one file, given whole or in pieces."""
         pieces = [content] if isinstance(content, Content) else content
         try:
             with open(self._draft_of(os.fspath(path)), "wb", io.DEFAULT_BUFFER_SIZE) as file:
                 for piece in pieces:
                     file.write(encode(piece) if isinstance(piece, str) else piece)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
         except OSError as error:
             raise self._failure(path, error) from None
 
@@ -174,7 +173,18 @@ class Outputs:
         cause = f"cannot write the file: {error.strerror}"
         return HtkError(self._number, cause, file=path, remedy=remedy)
 
+    def _sync_replacements(self) -> None:
+        sources = set(map(_identity, set(self._sources))) - {None} if self._modes else set()
+        for target, draft in self._drafts.items() if sources else []:
+            if _identity(target) in sources:
+                try:
+                    with open(draft, "rb") as file:
+                        os.fsync(file.fileno())
+                except OSError as error:
+                    raise self._failure(target, error) from None
+
     def _publish(self) -> None:
+        self._sync_replacements()
         try:
             self._rename_drafts()
         except KeyboardInterrupt:  # stopping now would mix old files with new

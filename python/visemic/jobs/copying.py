@@ -118,11 +118,12 @@ class Copier(NamedTuple):
 
         The exception is a source that is an earlier copy's target, which has to appear first.
         """
-        for stage in _stages(copies):
+        for stage in (stages := list(_stages(copies))):
             sources = [source for copy in stage for source in copy.sources]
             require_present(sources, 11)
             labels = self._read_labels([source.name for source in sources])
             with Outputs(1014) as outputs:
+                outputs.protect(source.path for source in sources)
                 for copy in stage:
                     outputs.reserve(copy.target)
                 task = partial(self._replace(labelling=None)._write_target, labels, outputs)
@@ -135,11 +136,15 @@ class Copier(NamedTuple):
                         reporter.trace(f"{copy} ")
                         reporter.progress("Copying", done, len(stage))
                         self._save_labels(copy.target, kept, reporter)
+                if self.labelling and stage is stages[-1]:
+                    self.labelling.writer.finish()  # a failure must not leave data without labels
 
     def _read_labels(self, names: list[str]) -> dict[str, _Labels]:
         if self.labelling is None or not names:
             return dict.fromkeys(names, _Labels([], []))
-        table = self.labelling.source.parse(self.labelling.source.find_all(names))
+        texts = self.labelling.source.find_all(names)
+        self.labelling.writer.outputs.protect(text.file for text in texts)
+        table = self.labelling.source.parse(texts)
         guides = everything = table.transcriptions()
         if self.selection and self.selection.level > 1:
             guides = table.level(self.selection.level - 1).transcriptions()

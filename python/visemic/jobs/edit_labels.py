@@ -73,6 +73,7 @@ def edit_label_files(
     editor = LabelEditor(GRAMMAR.read(script, reporter), settings, reporter)
     texts = source.named(files)
     writer.check_names(texts)
+    writer.outputs.protect(text.file for text in texts)
     if empty := [text.name for text in texts if not text.text]:
         reporter.notice(f"there are no labels in {listing(empty)}")
     table = editor.edit(source.parse(texts), texts)

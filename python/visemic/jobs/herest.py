@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -199,12 +198,10 @@ class Pass:
     def merge(self, paths: Sequence[str]) -> None:
         """Add up accumulator files (-p 0)."""
         from visemic.formats.accumulators import merge_accumulator_files
+        from visemic.jobs.shards import check_shards
 
         self.sums = merge_accumulator_files(paths, self.sets, self.new_sums())
-        if absent := _gaps_in_numbering(paths):
-            self._reporter.notice(
-                f"no file was given for shards {listing(absent)}. Did they finish?"
-            )
+        check_shards(paths, self._reporter)
         if not self.sums[0].frames or self.sums[0].frames != self.sums[-1].frames:
             remedy = "Give every file that the -p N runs wrote."
             raise HtkError(7150, "accumulator files are missing", remedy=remedy)
@@ -287,13 +284,6 @@ class Pass:
             sums,
             UpdateOptions(parts, 0, training.apply_floor, 0, least, training.prior_frames),
         )
-
-
-def _gaps_in_numbering(paths: Sequence[str]) -> list[str]:
-    """Return the missing shards' numbers, since a shard that was killed leaves no file."""
-    found = (re.fullmatch(r"HER(\d{1,6})(\.hmm)?\.acc", os.path.basename(path)) for path in paths)
-    given = {int(match[1]) for match in found if match}
-    return [str(shard) for shard in range(1, max(given, default=0)) if shard not in given]
 
 
 def statistics(models: ModelSet, sums: Accumulators) -> Statistics:

@@ -220,6 +220,12 @@ class LabelWriter:
         for name, source, text in zip(names, data_names, texts, strict=True):
             self.write_for(source, name, text)
 
+    def finish(self) -> None:
+        """Draft the MLF, if there is one and that has not been done. Nothing can be added after."""
+        if self.target.mlf is not None and self.mlf_parts:
+            self.outputs.write(self.target.mlf, chain.from_iterable(self.mlf_parts))
+            self.mlf_parts = []
+
     def write_for(self, data_name: str, path: str, content: bytes | Iterable[bytes]) -> None:
         """Write a file that belongs to one data file, such as its labels or its lattice."""
         if (earlier := self._sources.setdefault(path, data_name)) != data_name:
@@ -238,5 +244,4 @@ def writing_labels(target: LabelTarget, config: Config | None = None) -> Iterato
     with Outputs(6511) as outputs:
         writer = LabelWriter(target, config or Config(), outputs)
         yield writer
-        if target.mlf is not None:
-            outputs.write(target.mlf, chain.from_iterable(writer.mlf_parts))
+        writer.finish()

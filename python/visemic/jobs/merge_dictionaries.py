@@ -70,6 +70,7 @@ def merge_dictionaries(
     entries = DictionaryEditor(commands, settings.boundary, reporter).edit(entries)
     entries = _distinct(entries._replace(phones=_unwrapped(entries.phones, settings.boundary)))
     with Outputs() as files:
+        files.protect(paths)
         if outputs.dictionary is not None:
             files.write(outputs.dictionary, _formatted(entries, outputs))
         if outputs.phone_list is not None:

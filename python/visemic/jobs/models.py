@@ -193,10 +193,11 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
     if len({*paths, *(renamed(p, destination.folder) for p in others)}) < len(paths + others):
         cause = f"two of the MMFs would be saved under one name: {listing(paths)}"
         raise HtkError(7011, cause, remedy="Rename one of them.")
+    outputs.protect(models.sources)
     writer = MmfWriter(models, destination.style, sources)
     if destination.file is not None:
         path = renamed(destination.file, destination.folder)
-        outputs.write(path, writer.file(), durable=_is_source(path, models))
+        outputs.write(path, writer.file())
         return
     apart = np.zeros(len(writer.names), bool)
     for macro in np.flatnonzero(writer.is_model).tolist() if destination.keep_distinct else []:
@@ -213,11 +214,7 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
     for number, path in enumerate(paths):
         macros = np.flatnonzero((writer.files == number) & ~apart).tolist()
         content = chain([writer.options], writer.definitions(macros), [texts[number]])
-        outputs.write(path, content, durable=_is_source(path, models))
-
-
-def _is_source(path: str, models: ModelSet) -> bool:
-    return os.path.isfile(path) and os.path.realpath(path) in map(os.path.realpath, models.sources)
+        outputs.write(path, content)
 
 
 def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> None:

@@ -99,7 +99,17 @@ class HERest(
             raise UnsupportedError(1, cause, remedy="Use two passes.")
         if "a" in self.parts:
             self._estimate_transforms(files, durations, destination)
-            return
+        elif self.shard:
+            from visemic.jobs.shards import running_shard
+
+            with running_shard(self.within("-p", self.shard, 0), self.output_folder):
+                self._reestimate(files, durations, destination)
+        else:
+            self._reestimate(files, durations, destination)
+
+    def _reestimate(
+        self, files: list[str], durations: DurationTraining | None, destination: Destination
+    ) -> None:
         training = self._pass(self._settings(durations), destination)
         if self.shard == 0:
             if self.scheduler:
@@ -111,7 +121,7 @@ class HERest(
         if self.single_pass and (kind := self._side(2).text("TARGETKIND", None)):
             training.new_kind = str(Kind.parse(kind).without("CK"))
         if self.shard:
-            training.save_shard(self.within("-p", self.shard, 0), self.output_folder)
+            training.save_shard(self.shard, self.output_folder)
             return
         training.finish(destination._replace(extension=self.new_extension))
 

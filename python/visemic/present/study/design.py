@@ -63,7 +63,7 @@ def create(
 def _drawn(
     corpus: Corpus, design: Design, systems: Sequence[System], reporter: Reporter
 ) -> list[Sentence]:
-    """Pass over clips with lost frames or other faults, in which the original would give itself away."""
+    """Pass over faulty clips, in which the original would give itself away."""
     names = corpus.names(design.list_file)
     listed = read_sentences(corpus, names, systems, reporter, also_needed=["audio"])
     if LipLayout.of(listed[0].tracked.columns) is None:
