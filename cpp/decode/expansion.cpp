@@ -162,7 +162,7 @@ class Expansion {
   Indices tails(int32_t word, int32_t pronunciation, int32_t left) {
     const Entry& entry = vocabulary_.entries[pronunciation];
     const int32_t phone = entry.contexts.back();
-    Indices models, made;
+    Indices models;
     std::vector<Indices> rights;
     for (const int32_t right : contexts_.follows(word)) {
       const int32_t model = model_of(left, phone, right);
@@ -170,12 +170,17 @@ class Expansion {
       if (place == std::ssize(models)) models.push_back(model), rights.emplace_back();
       rights[place].push_back(right);
     }
-    for (size_t i = 0; i < models.size(); ++i) {
-      Indices tail{models[i]};
-      tail.insert(tail.end(), entry.after.begin(), entry.after.end());
-      made.push_back(chain(tail, {word_end(word, pronunciation, phone, std::move(rights[i]))})[0]);
-    }
-    return made;
+    const auto make = [&] {
+      Indices made;
+      for (size_t i = 0; i < models.size(); ++i) {
+        Indices tail{models[i]};
+        tail.insert(tail.end(), entry.after.begin(), entry.after.end());
+        made.push_back(chain(tail, {word_end(word, pronunciation, phone, rights[i])})[0]);
+      }
+      return made;
+    };
+    // A word such as a silence ends at one node whatever came before, and so once in a lattice.
+    return models.size() == 1 ? remembered(tails_, {word, pronunciation, models[0]}, make) : make();
   }
 
   int32_t word_end(int32_t word, int32_t pronunciation, int32_t left, Indices rights) {
@@ -212,7 +217,7 @@ class Expansion {
   GraphPlan plan_;
   std::vector<Open> open_;
   std::unordered_map<Key, int32_t, KeyHash> entrances_, models_;
-  std::unordered_map<Key, Indices, KeyHash> bodies_, onsets_;
+  std::unordered_map<Key, Indices, KeyHash> bodies_, onsets_, tails_;
 };
 
 void check(const WordGraph& words, const Vocabulary& vocabulary) {
