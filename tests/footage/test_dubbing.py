@@ -153,11 +153,19 @@ def test_a_long_take_is_tracked_only_as_far_as_it_is_needed(film, monkeypatch):
     assert len(footage._shown.times) < 38 and len(footage._store.points) == 13
 
 
-def test_only_the_end_of_a_take_runs_back_and_forth():
-    take = tracked_takes.TrackedTake(None, np.arange(31.0), None, None, None, [], None, True)
-    frames = take.frames_at(np.arange(0.0, 65, 5))
-    assert frames.tolist() == [0, 5, 10, 15, 20, 25, 30, 25, 20, 25, 30, 25, 20]
-    assert take._replace(times=np.zeros(1)).frames_at(np.arange(3.0)).tolist() == [0, 0, 0]
+@pytest.mark.parametrize(
+    ("shots", "frames"),
+    [
+        ([0] * 16, [0, 5, 10, 15, 10, 5, 10, 15]),
+        ([0] * 5 + [1] * 6, [0, 5, 10, 5, 10, 5, 10, 5]),
+        ([0] * 11 + [-1] * 6, [0, 5, 10, 5, 0, 5, 10, 5]),
+        ([0], [0] * 8),
+    ],
+)
+def test_the_last_seconds_of_the_last_shot_with_a_face_run_back_and_forth(shots, frames):
+    times = np.arange(len(shots), dtype=float)
+    take = tracked_takes.TrackedTake(None, times, np.array(shots), None, None, [], None, True)
+    assert take.frames_at(np.arange(0.0, 40, 5)).tolist() == frames
 
 
 def test_frames_without_a_face_are_left_and_named(film):
@@ -250,6 +258,15 @@ def test_the_command_writes_an_upright_video_with_sound_that_says_it_is_syntheti
     assert np.diff([frame.time for frame in made]) == pytest.approx([0.1] * 9)
     error = made[0].exact_picture()[:50] - filmed[:50].astype(float)
     assert np.abs(error).mean() < 4 and abs(error.mean()) < 1
+
+
+def test_a_folder_of_lines_gives_a_folder_of_videos(film, cli, tmp_path):
+    film("take.mp4", talking(20))
+    (tmp_path / "lines").mkdir()
+    for tenths in (2, 3, 4):
+        soundfile.write(f"lines/{tenths}.wav", np.zeros(1600 * tenths), 16_000)
+    assert cli("animate", "lines", "--on", "take.mp4", "-o", "out").status == 0
+    assert [len([*read_frames(f"out/{tenths}.mp4")]) for tenths in (2, 3, 4)] == [5, 8, 10]
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@
     tools/bench/dubbing.py CORPUS [--talker TALKER] [--stored N] [--split tuning|report]
 
 CORPUS holds video/ and audio/. In order of name, one video in six is for tuning, one in six is for
-reporting, and the rest are stored. The timing is of a whole process, on one of the faces enlarged
-to fill 720 rows; making that video needs the ffmpeg program.
+reporting, and the rest are stored. The timings are for seven clips, joined and enlarged to 720
+rows, which needs the ffmpeg program.
 """
 
 import resource
 import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -112,7 +111,7 @@ def quality(corpus, talker, stored, held_out):
     }
 
 
-def speed(videos, talker_options):
+def speed(videos, talker):
     with TemporaryDirectory() as folder:
         take, line, output = (Path(folder, name) for name in ("take.mp4", "line.wav", "out.mp4"))
         inputs = [word for video in videos for word in ("-i", video)]
@@ -120,13 +119,21 @@ def speed(videos, talker_options):
         outputs = ["-map", "[wide]", "-preset", "veryfast", take, "-map", "[a]", line]
         ffmpeg = ["ffmpeg", "-v", "error", *inputs, "-filter_complex", joined, *outputs]
         subprocess.run(ffmpeg, check=True)
-        command = [sys.executable, "-m", "visemic", "animate", line, "--on", take, "-o", output]
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run([*command, *talker_options], check=True)
-        after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - start
-        seconds = visemic.load().animate(line).motion.duration
-    times = f"{sum(after[:2]) - sum(before[:2]):.1f} s of CPU, {wall:.1f} s of wall time"
-    return {f"{seconds:.0f} s of 720p, with tracking": f"{times}, {after.ru_maxrss >> 10} MB"}
+        animation = talker.animate(line)
+        dubber, tracking = timed(lambda: visemic.Dubber(take))
+        _, rendering = timed(lambda: dubber.save(animation, output))
+    video = f"{animation.motion.times[-1]:.0f} s of 720p"
+    return {
+        f"tracking {video}": tracking,
+        f"rendering and encoding {video}": rendering,
+        "peak memory": f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB",
+    }
+
+
+def timed(work):
+    cpu, wall = time.process_time(), time.perf_counter()
+    result = work()
+    return result, f"{time.process_time() - cpu:.1f} s of CPU, {time.perf_counter() - wall:.1f} s"
 
 
 def main(
@@ -140,7 +147,7 @@ def main(
     store = [video for number, video in enumerate(videos) if number % 6 not in SPLITS.values()]
     rows = {}
     if only != "quality":
-        rows |= speed(store[:TIMED_CLIPS], ["--talker", talker] if talker else [])
+        rows |= speed(store[:TIMED_CLIPS], visemic.load(talker))
     if only != "speed":
         rows |= quality(corpus, visemic.load(talker), store[:stored], videos[SPLITS[split] :: 6])
     print("| measure | result |\n| --- | --- |")

@@ -18,6 +18,7 @@ from visemic.formats.ownership import animation_outputs
 from visemic.formats.video import display_of, read_frames
 from visemic.mouth.motion import Animation, frame_times
 from visemic.mouth.pictures import Pixels
+from visemic.parallel.blas import one_blas_thread
 from visemic.present.exports import format_for
 from visemic.present.options import duration_of
 from visemic.present.video import Film, encoded
@@ -55,7 +56,7 @@ class Dubber:
         """Write an MP4 of the person saying a line, with its sound."""
         format_for(path, "mp4")
         refuse_overwriting(self._paths, [path])
-        with animation_outputs(Path(path).parent) as outputs:
+        with one_blas_thread(), animation_outputs(Path(path).parent) as outputs:
             outputs.write(path, self.mp4(animation, fps))
 
     def mp4(self, animation: Animation, fps: float | None = None) -> Iterator[bytes]:

@@ -32,6 +32,7 @@ LOOPED_SECONDS = 10
 """A short take runs back and forth over this much of its end, which is held on the disk."""
 NO_FACE = -1
 
+_SHORTEST_LOOP = 2
 _WIDEST_TURN = 50
 """In degrees. Beyond it, the far corner of the mouth is hidden."""
 _SURE_COVER = 2
@@ -90,12 +91,18 @@ class TrackedTake(NamedTuple):
         return 1 / (Motion((), self.times, self.times).period or 0.04)
 
     def frames_at(self, times: Doubles) -> Offsets:
-        """Return the frame to show at each time. After its end, the take runs back and forth."""
-        end = self.times[-1]
-        if span := min(end, LOOPED_SECONDS):
-            back = span - np.abs((times - end) % (2 * span) - span)
+        """Return the frame to show at each time. A take that is too short runs back and forth."""
+        if times[-1] > self.times[-1] + 1 / self.rate:
+            end, span = self._loop()
+            back = span - np.abs((times - end) % (2 * span + 1e-9) - span)
             times = np.where(times > end, end - back, times)
         return np.interp(times, self.times, np.arange(len(self.times))).round().astype(np.int64)
+
+    def _loop(self) -> tuple[float, float]:
+        """Return when the face is last seen, and how far to run back: if possible, over no cut."""
+        start, end = self.times[self.shots == self.shots.max()][[0, -1]]
+        span = end - start if end - start >= _SHORTEST_LOOP else end
+        return end, min(span, LOOPED_SECONDS)
 
     def pictures(self, frames: Offsets) -> Iterator[Pixels]:
         """Yield a copy of each of some frames. Those that will be shown again wait on the disk."""
