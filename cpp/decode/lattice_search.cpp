@@ -88,9 +88,40 @@ void LatticeSearch::take_frame(Pruning pruning) {
   word_threshold_ = best_word - pruning.word_beam;
 }
 
+// Does step_model's work for states that only stay or step to the next, with little copying.
+inline double LatticeSearch::step_in_place(int32_t index) {
+  const Steps& steps = *models_[index].steps;
+  const int32_t own = first_slots_[index] + 1;
+  const float* outputs = &outputs_[models_[index].outputs + frame_ % kBlockFrames * steps.states];
+  double best = kImpossible;
+  for (int state = steps.states - 1; state >= 0; --state) {
+    const TokenSet before = slot(own + state - 1), set = slot(own + state);
+    const double step = steps.arcs[state], stay = steps.arcs[steps.stride + state];
+    const bool steps_in = before.best() + step > threshold_, stays = set.best() + stay > threshold_;
+    const Token* from = steps_in ? before.tokens : set.tokens;
+    double arc = steps_in ? step : stay;
+    if (steps_in && stays) {
+      const TokenSet both = slot(first_slots_.back());
+      both.count = 0;
+      merge(both, before.all(), step, 0);
+      merge(both, set.all(), stay, 0);
+      from = both.tokens, arc = 0, set.count = both.count;
+    } else {
+      set.count = steps_in ? before.count : stays ? set.count : 0;
+    }
+    const double output = outputs[state];
+    for (int32_t i = 0, count = set.count; i < count; ++i)
+      set.tokens[i] = {from[i].score + arc + output, from[i].links, from[i].history, from[i].word};
+    best = std::max(best, set.best());
+  }
+  counts_[own - 1] = 0;
+  return best;
+}
+
 // Returns the best score that the model then holds.
 inline double LatticeSearch::step_model(int32_t index) {
   const Steps& steps = *models_[index].steps;
+  if (steps.is_usual && !options_.states) return step_in_place(index);
   const int32_t own = first_slots_[index] + 1, spare = first_slots_.back();
   for (int state = 0; state < steps.states; ++state) {
     counts_[spare + state] = 0;

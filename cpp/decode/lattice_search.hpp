@@ -49,6 +49,7 @@ class LatticeSearch final : public TokenPassing {
   void make_room();
   void merge(TokenSet into, std::span<const Token> from, double added, double links) const;
   double step_model(int32_t index);
+  double step_in_place(int32_t index);
   void mark_entries(TokenSet set, int32_t index, int32_t state);
   double best_exit(int32_t index);
   void leave_model(int32_t index);
