@@ -86,7 +86,7 @@ class MmfReader:
             fields["transform_texts"][os.fspath(path)] = earlier + data[start:end] + b"\n"
         return end
 
-    def finish(self) -> ModelSet:
+    def finish(self, *, to_edit: bool = False) -> ModelSet:
         """Return the set, with each physical model as a logical one too."""
         kind = self._kind()
         try:
@@ -100,7 +100,8 @@ class MmfReader:
         models.sources = self._sources
         if len(models.state_pdfs):  # a file of floors alone need not say what the streams are
             _check_floors(models)
-        self._note_zero_variances(models)
+        if not to_edit:  # editing is how they are clustered or floored
+            self._note_zero_variances(models)
         return models
 
     def _note_zero_variances(self, models: ModelSet) -> None:

@@ -86,7 +86,7 @@ def edit_models(
     >>> models = edit_models("mixtures.hed", files, Destination(file="mixed.mmf"))
     """
     edits = read_edit_script(script)
-    models = load_models(files, reporter)
+    models = load_models(files, reporter, to_edit=True)
     reporter.trace(f" {len(models.logical)}/{len(models.macros['h'])} Models Loaded")
     with Outputs(2611) as outputs:
         run_script(edits, models, outputs, settings._replace(folder=destination.folder), reporter)

@@ -72,7 +72,9 @@ def prefers_htk(config: Config) -> bool:
     return config.flag("PREFERHTK", False)
 
 
-def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
+def load_models(
+    files: ModelFiles, reporter: Reporter = SILENT, *, to_edit: bool = False
+) -> ModelSet:
     """Load the listed models. Every row of the model table is a listed physical model.
 
     >>> list(load_models(ModelFiles("phones", ["hmmdefs"])).logical)
@@ -91,7 +93,7 @@ def load_models(files: ModelFiles, reporter: Reporter = SILENT) -> ModelSet:
         remedy = "List them, or remove ALLOWOTHERHMMS = F."
         raise HtkError(7030, cause, file=files.model_list, remedy=remedy)
     _read_own_files(reader, [name for name in wanted if name not in reader.macros["h"]], files)
-    return _only(reader.finish(), physical)
+    return _only(reader.finish(to_edit=to_edit), physical)
 
 
 def load_speakers(files: ModelFiles, reporter: Reporter = SILENT) -> Speakers:

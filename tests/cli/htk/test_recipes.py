@@ -44,7 +44,8 @@ def test_unfloored_states_cluster_to_the_variance_of_their_frames(cli):
         utterance(name, name, [value])
     cli("HERest", "-B", "-C", "free", "-m", 1, "-s", "stats", "-H", "mmf", "list", *names)
     assert b":\x05" + struct.pack("=h", 1) in Path("mmf").read_bytes()
-    assert "3 variances are zero" in cli("HHEd", "-H", "mmf", "hed", "list").out
+    assert "3 variances are zero" in cli("HERest", "-p", 1, "-H", "mmf", "list", *names).out
+    assert cli("HHEd", "-H", "mmf", "hed", "list").out == ""
     assert read_mmf("mmf").variances.values.tolist() == pytest.approx([np.var([1, 2, 6])])
 
 
