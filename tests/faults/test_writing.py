@@ -31,7 +31,7 @@ EARLIER = b"an earlier result"
 MAIN = [sys.executable, "-m", "visemic"]
 
 
-READ_ONLY = {"HList", "HResults", "check", "live"}
+READ_ONLY = {"HList", "HResults", "HSGen", "check", "live", "run"}
 NEVER_REPLACING = ("study create", "mapping", "questions")
 WHOLE_FOLDERS = ("train", "demo")
 KEEPING_EDITS = (*WHOLE_FOLDERS, "pack", "import", "track", "align", "evaluate", "study report")

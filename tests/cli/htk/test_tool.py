@@ -11,6 +11,8 @@ import pytest
 from visemic.cli.htk.grammar import Grammar
 from visemic.cli.main import HTK_TOOLS
 
+DOCS = Path(__file__).parents[3] / "docs"
+
 
 @pytest.mark.parametrize("tool", HTK_TOOLS)
 def test_alone_a_tool_shows_its_flags_and_an_example(cli, tool):
@@ -57,16 +59,24 @@ def test_a_misspelt_setting_gets_a_hint_and_a_filter_is_refused(cli):
     assert "HPARMOFILTER (writing" in cli("HERest", "-C", "b.cfg", "list").err
 
 
+def page_of(tool):
+    overview = (DOCS / "htk-tools.md").read_text()
+    return DOCS / re.search(rf"\[[^]]*\b{tool}\b[^]]*\]\((tools/\w+\.md)", overview)[1]
+
+
+def flags_of(tool):
+    command = getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool)
+    return {*Grammar(command).options, *command.refused}
+
+
 @pytest.mark.parametrize("tool", HTK_TOOLS)
 def test_the_manual_lists_every_flag(tool):
-    docs = Path(__file__).parents[3] / "docs"
-    overview = (docs / "htk-tools.md").read_text()
-    page = re.search(rf"\[[^]]*\b{tool}\b[^]]*\]\((tools/\w+\.md)", overview)[1]
-    listed = set(re.findall(r"(?<![\w-])--?[A-Za-z]+", (docs / page).read_text()))
-    others = "model-files.md", "adaptation.md", "tools/labels.md", "tools/HCopy.md"
-    shared = "".join((docs / name).read_text() for name in others)
-    command = getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool)
-    declared = set(Grammar(command).options)
-    common = {f"-{letter}" for letter in "ACDSTVQ"} | {"--help"}
-    assert declared - common - set(re.findall(r"(?<=[` ])-[A-Z]\b", shared)) - listed == set()
-    assert set(command.refused) <= listed
+    """Its page names each flag that it takes or refuses, and none that its tools lack."""
+    page, common = page_of(tool), {f"-{letter}" for letter in "ACDSTVQ"} | {"--help"}
+    spans = re.findall("`(.+?)`", text := page.read_text())
+    listed = set(re.findall(r"(?<![\w-])--?[A-Za-z]+", " ".join(spans)))
+    assert flags_of(tool) - common - listed == set()
+    neighbours = [
+        flags_of(other) for other in HTK_TOOLS if page_of(other) == page or f"    {other} " in text
+    ]
+    assert listed.difference(*neighbours) == set()

@@ -76,6 +76,18 @@ def test_each_planted_fault_is_found_and_dealt_with(corpus, synthetic_corpus):
     np.testing.assert_array_equal(after.samples(16000), whole.speech.samples(16000)[first:])
 
 
+def test_speech_after_labels_that_were_cut_short_is_not_taken_for_silence(corpus):
+    for path in sorted((corpus / "points").iterdir())[5:]:  # too few are left to compare
+        path.unlink()
+    for name, kept in [("s003", 4), ("s004", -1)]:  # s004 only lacks its last pause
+        path = corpus / f"phones/{name}.lab"
+        path.write_text("".join(path.read_text().splitlines(keepends=True)[:kept]))
+    clips, faults = cleaned(corpus)
+    assert {fault for fault in faults if fault[1] != "unpaired"} == {("s003", "length", "cut")}
+    end = int((corpus / "phones/s003.lab").read_text().split()[-2]) / 1e7
+    assert clips["s003"].speech.duration == pytest.approx(end)
+
+
 def test_an_offset_that_every_clip_shares_is_removed(corpus, synthetic_corpus):
     for name in Corpus(corpus).names():
         edit(

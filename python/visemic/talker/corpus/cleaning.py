@@ -209,12 +209,13 @@ def _check_lost_frames(
         clip.note("lost frames", f"only {len(times)} frames are tracked", LEFT_OUT)
         return
     starts, ends = np.hstack([0, times + period]), np.hstack([times, clip.speech.duration])
-    clip.holes += [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
+    holes = [(starts[i], ends[i]) for i in np.flatnonzero(ends - starts > longest_gap + 1e-6)]
+    clip.holes += holes
     edges = np.concatenate([[every_time[0] - period], times, [every_time[-1] + period]])
     lost = np.maximum(np.rint(np.diff(edges) / period) - 1, 0)
     if lost.any():
         detail = f"{lost.sum():.0f}, the first at {edges[np.argmax(lost > 0)] + period:.2f} s"
-        clip.note("lost frames", detail, CUT if clip.holes else FILLED)
+        clip.note("lost frames", detail, CUT if holes else FILLED)
 
 
 def _cut_jumps(clip: Inspection, times: Doubles, is_jump: Mask) -> None:

@@ -24,6 +24,9 @@ LEFT_OUT, CUT, FILLED, SHIFTED, KEPT = "left out", "cut", "filled in", "shifted"
 
 _LENGTH_SLACK = 0.1
 _LENGTH_LIMIT = 0.2
+_TIME_TO_SETTLE = 0.2
+_VARIANCE_OF_SPEECH = 0.25
+"""Lips whose variance is over this share of that in the labelled part are not at rest."""
 
 
 class Finding(NamedTuple):
@@ -102,7 +105,7 @@ def _inspect(recording: Recording, spill: Spill) -> Inspection:
     points = _usable_points(points, mouth)
     jerks = jerk_sizes(mouth, points)
     hard, worst = np.quantile(jerks, [0.99, 1], axis=0) if len(jerks) else [jerks.sum(axis=0)] * 2
-    return Inspection(
+    inspection = Inspection(
         *put_clip(Clip(name, speech, mouth, points), spill),
         mouth.columns,
         bool(mouth.tracked.any()),
@@ -111,6 +114,20 @@ def _inspect(recording: Recording, spill: Spill) -> Inspection:
         worst.tolist(),
         _length_faults(speech, points.duration, duration),
     )
+    if phones and _speaks_after(phones[-1].end, duration, mouth):
+        detail = f"the phones end at {phones[-1].end:.2f} s, but the lips go on moving"
+        inspection.note("length", detail, CUT)
+        inspection.holes.append((phones[-1].end, duration))
+    return inspection
+
+
+def _speaks_after(end: float, duration: float, mouth: Motion) -> bool:
+    """Tell labels that were cut short from those that only leave out the last pause."""
+    is_later = (mouth.times > end + _TIME_TO_SETTLE) & (mouth.times < duration)
+    labelled, later = (mouth.values[mouth.tracked & m] for m in (mouth.times <= end, is_later))
+    if min(len(labelled), len(later)) * mouth.period < _TIME_TO_SETTLE:
+        return False
+    return bool(later.var(axis=0).sum() > _VARIANCE_OF_SPEECH * labelled.var(axis=0).sum())
 
 
 def _usable_points(points: Motion, mouth: Motion) -> Motion:
