@@ -126,7 +126,7 @@ def test_any_number_of_processes_writes_and_traces_the_same(hmgens, monkeypatch)
     files = [f"{frames}.lab" for frames in range(10, 40)]
     for frames, name in enumerate([*files, "again/10.lab"], 10):
         Path(name).write_text(f"0 {frames * 50_000} b\n")
-    for names in files, [*files, "again/10.lab"]:
+    for names in files, [*files, "10.lab"]:
         results = []
         for threads in "1", "3":
             monkeypatch.setenv("VISEMIC_THREADS", threads)
@@ -135,6 +135,8 @@ def test_any_number_of_processes_writes_and_traces_the_same(hmgens, monkeypatch)
             for path in Path("out").iterdir():
                 path.unlink()
         assert results[0] == results[1] and len(results[0][1]) == 90
+    clash = hmgens("-m", files=[*files, "again/10.lab"])
+    assert clash.status and "both 10.lab and again/10.lab" in clash.err and not os.listdir("out")
 
 
 @pytest.mark.parametrize("flags", ["-c 1", "-c 2", "-c 2 -N dur", "-c 2 -N dur -m -e -t 100"])
