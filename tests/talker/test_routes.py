@@ -173,9 +173,10 @@ def test_a_talker_of_phones_gets_them_from_the_built_in_one(shared, talkers, no_
 
 
 @pytest.mark.parametrize("text", ["bin blue at f two now", "what a lovely pear", "bin blue"])
-def test_no_text_changes_lips_that_follow_the_audio_or_silences_them(shared, text):
+def test_only_the_right_text_changes_the_lips_and_none_silences_them(shared, text):
     pytest.importorskip("pocketsphinx")
     sound, talker = shared / "data/grid-s1/audio/bbaf2n.flac", visemic.load()
     alone, told = talker.animate(sound), talker.animate(sound, text=text)
-    assert np.array_equal(alone.motion.values, told.motion.values) and told.text == text
+    is_right = text == "bin blue at f two now"
+    assert np.array_equal(alone.motion.values, told.motion.values) != is_right and told.text == text
     assert speech_span(told.phones) == pytest.approx(speech_span(alone.phones), abs=0.15)

@@ -63,7 +63,7 @@ def verified_phones(aligned: Sequence[Phone], articulation: Motion) -> list[Phon
     likeliest = likeliest_phones(articulation, duration)
     starts = np.array([phone.start for phone in likeliest])
     phones = []
-    for phone, agrees in zip(aligned, _agreeing(aligned, articulation), strict=True):
+    for phone, agrees in zip(aligned, borne_out(aligned, articulation), strict=True):
         if agrees:
             phones.append(phone)
             continue
@@ -76,7 +76,7 @@ def verified_phones(aligned: Sequence[Phone], articulation: Motion) -> list[Phon
     return without_gaps(phones, duration) or [Phone(SILENCE, 0, duration)]
 
 
-def _agreeing(phones: Sequence[Phone], articulation: Motion) -> list[bool]:
+def borne_out(phones: Sequence[Phone], articulation: Motion) -> list[bool]:
     """Tell for each phone whether the visemes around it are nearly as likely as the best ones."""
     times = frame_times(phones[-1].end, _RATE) + 0.5 / _RATE
     odds = articulation.select(VISEMES).at(times).values

@@ -149,12 +149,12 @@ class Talker:
         return _Utterance(speech, route, pauses, phones)
 
     def _generate(self, speech: Speech, route: Route, reporter: Reporter) -> Generated:
+        speech = speech._replace(phones=played(speech.phones, self._stand_ins))
         if route is not Route.ANY_VOICE:
-            speech = speech._replace(phones=played(speech.phones, self._stand_ins))
             return self.method.generate(speech, reporter)
-        audio = speech._replace(phones=(), text=None)
         if self.method.any_voice:
-            return self.method.generate_for_any_voice(audio, reporter)
+            return self.method.generate_for_any_voice(speech, reporter)
+        audio = speech._replace(phones=(), text=None)
         source = _built_in().animate(audio, fps=_RETARGETING_FPS, reporter=reporter)
         motion = retargeted(source, self._preparation, self.manifest.columns)
         return Generated(motion.values, _RETARGETING_FPS, articulation=source.articulation)

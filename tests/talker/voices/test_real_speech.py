@@ -14,6 +14,7 @@ from visemic.formats.points import read_points
 from visemic.formats.prompts import read_prompts
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.talker.animation.inputs import read_inputs, speech_from
+from visemic.talker.speech import sound_duration, speech_of
 from visemic.talker.voices import text_search
 from visemic.talker.voices.transcriber import Transcriber
 
@@ -181,18 +182,36 @@ def test_threads_share_a_transcriber_and_need_no_temporary_folder(recordings, mo
     assert [len(found) > 3 for found in alone] == [False] * 3 + [True] * 3
 
 
-def test_the_shipped_talker_follows_the_tracked_lips_with_or_without_text(grid, sentences):
+@pytest.mark.parametrize(("with_text", "least"), [(True, 0.83), (False, 0.75)])
+def test_the_shipped_talker_follows_the_tracked_lips(grid, sentences, with_text, least):
     talker, layout, pairs = visemic.load(), LipLayout(20, 20), []
     for name, text in sentences.items():
-        made, told = (
-            talker.animate(grid / f"audio/{name}.flac", text=said).motion for said in (None, text)
-        )
-        np.testing.assert_array_equal(told.values, made.values)
+        made = talker.animate(grid / f"audio/{name}.flac", text=text if with_text else None).motion
         phones = reference(grid, "phones", name)
         times = np.arange(phones[0].start, phones[-1].end, 0.04)
         tracked = mouth_of(read_points(grid / f"points/{name}.csv"))
         pairs.append([layout.opening(motion.at(times).values) for motion in (made, tracked)])
-    assert np.corrcoef(np.concatenate(pairs, axis=1))[0, 1] > 0.75
+    assert np.corrcoef(np.concatenate(pairs, axis=1))[0, 1] > least
+
+
+def test_a_wrong_text_leaves_the_lips_to_the_sound(recordings):
+    talker = visemic.load()
+    for path in recordings:
+        told, heard = (talker.animate(path, text=text).motion for text in (OTHER, None))
+        np.testing.assert_array_equal(told.values, heard.values)
+
+
+def test_labels_move_the_lips_only_if_they_fit_and_are_known(grid, recordings):
+    talker, path = visemic.load(), recordings[0]
+    right = read_phones(grid / f"phones/{path.stem}.lab")[path.stem]
+    wrong = [phone if phone.silent else phone._replace(name="m") for phone in right]
+    foreign = [right[0], right[1]._replace(name="!click"), *right[2:]]
+    guided, *heard = (
+        talker.animate(speech_of("a", phones, path, sound_duration(path))).motion.values
+        for phones in (right, wrong, foreign)
+    )
+    np.testing.assert_array_equal(*heard)
+    assert np.abs(guided - heard[0]).max() > 0.5
 
 
 def test_text_that_cannot_fit_gives_way_to_recognition(recordings):

@@ -18,6 +18,7 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
 from visemic.signal.cepstra import CepstrumSettings, mfcc
 from visemic.talker.deep.audio_features import BANDS, AudioFeatures
+from visemic.talker.deep.guidance import guided, trusted_steps
 from visemic.talker.deep.phone_features import PhoneFeatures
 from visemic.talker.deep.settings import DeepSettings
 from visemic.talker.deep.windows import (
@@ -165,8 +166,7 @@ class Deep(Method[DeepSettings]):
         if ensembles[-1] is self.phones:
             self._announce_new_phones(speech, reporter)
         means, variances = np.average(found, axis=0, weights=[e.weight for e in ensembles])
-        weights = mlpg(means * self.deviations, variances * self.deviations**2, DYNAMICS)
-        mouth = self.preparation.mouth(weights)
+        mouth = self._mouth(means, variances)
         if not self._face or ensembles[0] is not self.audio:
             return Generated(mouth, MOTION_RATE)
         if not self._face.weight:
@@ -178,7 +178,30 @@ class Deep(Method[DeepSettings]):
     def generate_for_any_voice(self, speech: Speech, reporter: Reporter) -> Generated:
         assert self._predictor and self._face
         heard = self._predictor.predict(speech, reporter)
-        return Generated(self._face.mouth(heard), MOTION_RATE, (), heard.articulation_from(0))
+        mouth, articulation = self._face.mouth(heard), heard.articulation_from(0)
+        if self._can_guide(speech) and (trust := trusted_steps(speech.phones, articulation)).any():
+            mouth = guided(mouth, self._mouths_from_phones(speech), trust)
+        return Generated(mouth, MOTION_RATE, (), articulation)
+
+    def _can_guide(self, speech: Speech) -> bool:
+        """Tell whether phones may join the pretrained networks, in a talker that has no others.
+
+        It takes two phone networks to show how sure they are.
+        """
+        has_networks = len(self.phones.networks) > 1 and not self.audio.networks
+        names = {phone.name for phone in speech.phones}
+        return has_networks and bool(names) and all(map(self._phone_features.knows, names))
+
+    def _mouths_from_phones(self, speech: Speech) -> Doubles:
+        """Return each phone network's own motion."""
+        inputs = self._phone_features.frames(speech)
+        with one_blas_thread():
+            found = [gaussians([network], self.layout, inputs) for network in self.phones.networks]
+        return np.array([self._mouth(*each) for each in found])
+
+    def _mouth(self, means: Doubles, variances: Doubles) -> Doubles:
+        weights = mlpg(means * self.deviations, variances * self.deviations**2, DYNAMICS)
+        return self.preparation.mouth(weights)
 
     def stream(self, rate: int) -> Stream:
         from visemic.talker.pretrained.stream import Stream

@@ -48,6 +48,10 @@ class PhoneFeatures(NamedTuple):
         exact = phone in self.table.by_phone or plain_name(phone) not in self.table.by_phone
         return phone if exact else plain_name(phone)
 
+    def knows(self, phone: str) -> bool:
+        """Tell whether the phone has a name from training, or else a viseme."""
+        return self.spelling(phone) in self.names or bool(self.table.viseme(phone))
+
     def numbers(self, speech: Speech) -> Indices:
         """Return the place in `names` of each frame's phone, or -1."""
         places = {name: place for place, name in enumerate(self.names)}

@@ -132,7 +132,7 @@ def with_hindsight(outputs: Floats, powers: Floats) -> Floats:
     """Let the sound on both sides tell a voice from music, and a laugh or a cry from a pause."""
     loudness, voice = _totals(powers) / level(powers), outputs[:, VOICE]
     nearby = _nearby_mean(voice.clip(-5, 5).astype(float), powers, _HINDSIGHT_REACH)
-    sounding = _nearby_sum((loudness > _LOUD).astype(float), _HINDSIGHT_REACH) / _HINDSIGHT_REACH
+    sounding = nearby_sum((loudness > _LOUD).astype(float), _HINDSIGHT_REACH) / _HINDSIGHT_REACH
     voice += _HINDSIGHT_WEIGHT * (nearby - voice) + np.interp(sounding, *_VOICE_PRIOR)
     outputs[:, NAMES.start] -= np.interp(loudness, *_NOT_A_PAUSE)
     return outputs
@@ -145,9 +145,9 @@ def _totals(powers: Floats) -> Doubles:
 def _nearby_mean(values: Doubles, powers: Floats, reach: int) -> Doubles:
     """Average over `reach` steps on each side, weighting each by its amplitude."""
     amplitudes = np.sqrt(_totals(powers))
-    return np.asarray(_nearby_sum(amplitudes * values, reach) / _nearby_sum(amplitudes, reach))
+    return np.asarray(nearby_sum(amplitudes * values, reach) / nearby_sum(amplitudes, reach))
 
 
-def _nearby_sum(values: Doubles, reach: int) -> Doubles:
+def nearby_sum(values: Doubles, reach: int) -> Doubles:
     """Sum under a Hann window, whose area is `reach`."""
     return np.convolve(values, np.hanning(2 * reach + 1))[reach:-reach]
