@@ -27,7 +27,7 @@ def trusted_steps(phones: Sequence[Phone], articulation: Motion) -> Doubles:
     current = np.searchsorted([phone.end for phone in phones[:-1]], articulation.times, "right")
     fits = np.array(borne_out(phones, articulation), float)[current]
     spoken = np.maximum(fits, 1 - articulation.select(["sil"]).values[:, 0])
-    return fits * ease((_nearby_ratio(fits, spoken) - _FEW) / (_MOST - _FEW))
+    return np.asarray(fits * ease((_nearby_ratio(fits, spoken) - _FEW) / (_MOST - _FEW)))
 
 
 def guided(heard: Doubles, from_phones: Doubles, trust: Doubles) -> Doubles:

@@ -11,6 +11,7 @@ from visemic.mouth.articulation import ease
 from visemic.mouth.motion import ARTICULATION, VISEMES, Motion
 from visemic.mouth.phone_features import ROUNDING
 from visemic.mouth.timed_visemes import viseme_of
+from visemic.talker.pretrained.closures import opening_shift, prolonged, sharpened
 from visemic.talker.pretrained.spectrogram import RATE
 
 MEASURES = ("opening", "width", "chin", "height")
@@ -30,6 +31,7 @@ _PRESSED_FROM, _PRESSED_BY = 0.15, 0.45
 _VOICE_FROM, _VOICE_BY = 0.35, 0.8
 _PREPARING, _RELAXING, _FADING = 0.15, 0.4, 0.25
 """The seconds before speech and after it in which the lips move, and then come to rest."""
+_MOVING_FREELY = 0.9
 _WIDEST_DROP = 4
 """The tracked chin is noisy, so the jaw follows the mean of its drop and the opening."""
 
@@ -54,13 +56,23 @@ class Prediction(NamedTuple):
         """Read a whole recording's outputs. `effort` scales all the movement but the width."""
         voice = speaking(outputs)
         preparing = Hold(_PREPARING).after(voice[::-1])[::-1]
-        return Prediction.gated(outputs, np.maximum(preparing, Hold().after(voice)), effort)
+        moving, outputs = np.maximum(preparing, Hold().after(voice)), outputs.copy()
+        opening = outputs[:, LIPS.start]
+        opening += opening_shift((opening - _AT_REST[0])[moving > _MOVING_FREELY])
+        prediction = Prediction._read(outputs, sharpened(_touching(outputs)), moving, effort)
+        prediction.measures[:, 0] = prolonged(prediction.measures[:, 0])
+        return prediction
 
     @staticmethod
-    def gated(outputs: Floats, moving: Doubles, effort: Doubles | float = 1) -> Prediction:
+    def gated(outputs: Floats, moving: Doubles) -> Prediction:
         """Read each step on its own. Where `moving` is 0, the mouth is at rest."""
+        return Prediction._read(outputs, _touching(outputs), moving, 1)
+
+    @staticmethod
+    def _read(
+        outputs: Floats, touching: Doubles, moving: Doubles, effort: Doubles | float
+    ) -> Prediction:
         phones, voice = phone_probabilities(outputs), speaking(outputs)
-        touching = (_sigmoid(outputs[:, SHUT]) + phones @ _BILABIAL) / 2
         apart = 1 - ease((touching - _PRESSED_FROM) / (_PRESSED_BY - _PRESSED_FROM))
         opening, width, chin, height = (outputs[:, LIPS] - _AT_REST).T
         opening = (_OPENING_GAIN * opening - _OPENING_OFFSET).clip(0) * apart
@@ -90,6 +102,10 @@ class Hold:
 
 def speaking(outputs: Floats) -> Doubles:
     return ease((_sigmoid(outputs[:, VOICE]) - _VOICE_FROM) / (_VOICE_BY - _VOICE_FROM))
+
+
+def _touching(outputs: Floats) -> Doubles:
+    return np.asarray((_sigmoid(outputs[:, SHUT]) + phone_probabilities(outputs) @ _BILABIAL) / 2)
 
 
 def _sigmoid(logits: Floats) -> Doubles:
