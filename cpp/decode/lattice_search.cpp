@@ -6,12 +6,41 @@
 #include "support/interrupt.hpp"
 
 namespace visemic {
+namespace {
+
+// In a smaller graph, or without pruning, a first pass rules out too little to pay for itself.
+constexpr int64_t kFewestNodesForTwoPasses = 1'000;
+
+bool needs_first_pass(const SearchGraph& graph, Pruning pruning) {
+  return std::ssize(graph.nodes) >= kFewestNodesForTwoPasses &&
+         (pruning.beam > 0 || pruning.most_models > 0);
+}
+
+}  // namespace
+
+SearchResult LatticeSearch::run(const SearchGraph& graph, Frames frames,
+                                const SearchOptions& options) {
+  schedule_.reset();
+  if (!needs_first_pass(graph, options.pruning)) return TokenPassing::run(graph, frames, options);
+  SearchOptions best_only = options;
+  best_only.states = false, best_only.alternatives = {};
+  const SearchResult first = first_pass_.run(graph, frames, best_only);
+  if (first.finished) schedule_ = first_pass_.schedule();
+  if (!schedule_) return TokenPassing::run(graph, frames, options);
+  SearchOptions scheduled = options;
+  scheduled.pruning = {};
+  SearchResult result = TokenPassing::run(graph, frames, scheduled);
+  result.beam = first.beam, result.active_models = first.active_models;
+  return result;
+}
 
 void LatticeSearch::reset() {
+  is_closed_.clear();
   capacity_ = options_.alternatives.tokens;
   first_slots_.assign(1, 0);
   int64_t marking = options_.states ? graph_->states : 0;
   for (const Node& node : graph_->nodes) {
+    is_closed_.push_back(schedule_ && node.topology);
     first_slots_.push_back(first_slots_.back() + 1 + (node.topology ? node.topology->states : 0));
     marking += options_.models ? 2 : !node.topology;  // a tee model can be left twice
   }
@@ -86,6 +115,9 @@ void LatticeSearch::take_frame(Pruning pruning) {
   });
   set_threshold(best, pruning);
   word_threshold_ = best_word - pruning.word_beam;
+  if (!schedule_) return;
+  threshold_ = schedule_->thresholds[frame_].any;
+  word_threshold_ = schedule_->thresholds[frame_].word;
 }
 
 // Does step_model's work for states that only stay or step to the next, with little copying.
@@ -164,10 +196,26 @@ inline double LatticeSearch::best_exit(int32_t index) {
 
 void LatticeSearch::cross_links() {
   final_ = kNone;
+  if (schedule_) start_scheduled_models();
   for (const Departure departure : departures_) {
     if (departure.score > threshold_) leave_model(departure.node);
   }
   for_each_to_cross([&](int32_t index) { cross(index); });
+  if (schedule_) end_scheduled_models();
+}
+
+void LatticeSearch::start_scheduled_models() {
+  for (auto& due = schedule_->starts; !due.empty() && due.back().frame == frame_; due.pop_back())
+    is_closed_[due.back().node] = false;
+}
+
+void LatticeSearch::end_scheduled_models() {
+  for (auto& due = schedule_->ends; !due.empty() && due.back().frame == frame_; due.pop_back()) {
+    const int32_t index = due.back().node;
+    is_closed_[index] = true;
+    active_[index / 64] &= ~bit(index);
+    drop(index);
+  }
 }
 
 inline void LatticeSearch::leave_model(int32_t index) {
@@ -217,6 +265,7 @@ void LatticeSearch::pass_on(TokenSet set, int32_t index) {
   const double best = set.best();
   for (const auto link : graph_->links_from(node)) {
     if (!(best + link.score > threshold_)) break;
+    if (is_closed_[link.target]) continue;
     merge(slot(first_slots_[link.target]), set.all(), link.score, link.score);
     note_arrival(link);
   }

@@ -2,8 +2,10 @@
 // different words. At a word's end they become arcs of the lattice, and only the best goes on.
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "decode/first_pass.hpp"
 #include "decode/path_tree.hpp"
 #include "decode/token_passing.hpp"
 
@@ -11,7 +13,10 @@ namespace visemic {
 
 class LatticeSearch final : public TokenPassing {
  public:
-  using TokenPassing::TokenPassing;
+  explicit LatticeSearch(const Mixtures& mixtures)
+      : TokenPassing(mixtures), first_pass_(mixtures) {}
+
+  SearchResult run(const SearchGraph& graph, Frames frames, const SearchOptions& options) override;
 
  private:
   struct Token {
@@ -47,6 +52,8 @@ class LatticeSearch final : public TokenPassing {
   template <class Task>
   void for_each_token(Task&& task);
   void make_room();
+  void start_scheduled_models();
+  void end_scheduled_models();
   void merge(TokenSet into, std::span<const Token> from, double added, double links) const;
   double step_model(int32_t index);
   double step_in_place(int32_t index);
@@ -61,6 +68,9 @@ class LatticeSearch final : public TokenPassing {
   std::vector<int32_t> gather_arcs(WordLattice& lattice) const;
   std::vector<Visit> visits_of(int32_t arc) const;
 
+  FirstPass first_pass_;
+  std::optional<Schedule> schedule_;  // what is left of it
+  std::vector<uint8_t> is_closed_;    // the models that no token may enter now
   int32_t capacity_ = 0;
   // A node has a slot for its entry and one for each state. Spare ones follow the last node's.
   std::vector<int32_t> first_slots_, counts_;

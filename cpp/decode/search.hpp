@@ -8,14 +8,18 @@
 
 namespace visemic {
 
-class Search final : public TokenPassing {
+class Search : public TokenPassing {
  public:
   using TokenPassing::TokenPassing;
 
- private:
+ protected:
   void reset() override;
   void take_frame(Pruning pruning) override;
   void cross_links() override;
+
+  PathTree<Mark> paths_;
+
+ private:
   double best_in(int32_t index) const override;
   void drop(int32_t index) override;
   SearchResult finish() override;
@@ -32,7 +36,6 @@ class Search final : public TokenPassing {
   std::vector<int32_t> histories_;
   Buffer<Departure> departures_;
   int64_t departure_count_ = 0;
-  PathTree<Mark> paths_;
   Departure final_{};
   decltype(&baseline::step_models) step_models_ = VISEMIC_SELECT(step_models);
 };

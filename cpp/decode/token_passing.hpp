@@ -67,7 +67,7 @@ class TokenPassing {
   virtual ~TokenPassing() = default;
 
   // Widens the beam until there is a path, or until nothing is pruned.
-  SearchResult run(const SearchGraph& graph, Frames frames, const SearchOptions& options);
+  virtual SearchResult run(const SearchGraph& graph, Frames frames, const SearchOptions& options);
 
  protected:
   using Node = SearchGraph::Node;
