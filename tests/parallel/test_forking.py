@@ -1,9 +1,24 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from visemic.errors import HtkError, VisemicError
-from visemic.parallel.forking import forked_map
+from visemic.parallel.forking import can_fork, forked_map
+
+
+@pytest.fixture(autouse=True)
+def forking_allowed(monkeypatch):
+    """Dask and the web servers of other tests leave idle threads in this process."""
+    monkeypatch.setattr("visemic.parallel.forking.can_fork", lambda: True)
+
+
+def test_a_process_with_other_threads_does_not_fork(monkeypatch):
+    monkeypatch.setattr("visemic.parallel.forking.can_fork", can_fork)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        with forked_map(lambda _: os.getpid(), range(4), 2) as made:
+            assert set(made) == {os.getpid()}
 
 
 @pytest.mark.parametrize(("count", "processes"), [(0, 2), (1, 4), (10, 1), (10, 3)])
