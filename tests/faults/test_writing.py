@@ -21,7 +21,7 @@ import visemic
 from visemic.cli.main import COMMANDS, HTK_TOOLS
 from visemic.formats.folders import CONTENTS, recover
 from visemic.formats.ownership import RECORD
-from visemic.present.study import server
+from visemic.present import web
 from visemic.talker.demo import recipe as demo
 from workshop import WRITERS, forked, is_refusal, results
 
@@ -180,7 +180,7 @@ def less_work(monkeypatch, tmp_path_factory):
 
 
 @pytest.mark.parametrize("handling", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "killed"])
-def test_a_studys_answers_outlast_a_server_that_fails_in_a_commit(tool, handling):
+def test_a_studys_answers_outlast_a_server_that_fails_in_a_commit(tool, monkeypatch, handling):
     """The server is replaced by a queue of viewers, who arrive until the file has to grow."""
 
     def receive(app, **_):
@@ -191,13 +191,13 @@ def test_a_studys_answers_outlast_a_server_that_fails_in_a_commit(tool, handling
 
     def prepare():
         signal.signal(signal.SIGXFSZ, handling)
-        server.create_server = receive
 
     def count_of(table):
         with closing(sqlite3.connect("lips.study")) as study:
             assert study.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             return study.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
+    monkeypatch.setattr(web, "create_server", receive)
     viewers, report = count_of("viewers"), tool("study report lips.study").out
     status, errors = forked(
         "study serve lips.study --port 0", prepare, FSIZE=os.path.getsize("lips.study")

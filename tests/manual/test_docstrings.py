@@ -2,6 +2,8 @@
 
 import doctest
 import inspect
+import shutil
+import subprocess
 from importlib import import_module
 from pathlib import Path
 
@@ -18,8 +20,16 @@ MODULES = [
 ]
 
 
+def speak(text, path):
+    if not shutil.which("espeak-ng"):
+        pytest.skip("espeak-ng is not installed")
+    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "130", "-w", path, text], check=True)
+
+
 @pytest.mark.parametrize("module", MODULES)
 def test_a_modules_examples_run(desk, module):
+    if module == visemic.align.__module__:  # it rightly finds no words in the desk's buzzing
+        speak("What is said in it", "speech.wav")
     failed, tried = doctest.testmod(import_module(module), extraglobs={"visemic": visemic})
     assert tried
     assert not failed

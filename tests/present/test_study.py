@@ -227,7 +227,7 @@ def test_other_files_and_schemas_are_refused(cli, study, tmp_path, step):
 def test_a_port_in_use(cli, study):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("study", "serve", study, "--port", taken.getsockname()[1])
-    assert result.status == 1 and "Choose another --host or --port" in result.err
+    assert result.status == 1 and "Choose another --port" in result.err
 
 
 @contextmanager

@@ -29,6 +29,7 @@ def test_uneven_takes_with_blinks_and_nods_train(corpus, synthetic_corpus, tmp_p
         table = np.column_stack([1000 * times, blink, *weights(points, times), 0 * times, nod])
         header = ",".join(["timestamp_ms", *CHANNELS])
         np.savetxt(tmp_path / path.name, table, delimiter=",", header=header, comments="")
+        path.unlink()  # importing would keep it
     visemic.import_points(sorted(tmp_path.glob("*.csv")), corpus)
     talker = visemic.train(corpus, tmp_path / "t", method=method, **QUICK.get(method, {}))
     faults = (talker.folder / "cleaning.txt").read_text()

@@ -13,7 +13,7 @@ from visemic.formats.points import read_points, write_points
 from visemic.parallel import passes
 from visemic.parallel.spill import Lazy, Spill, spilled
 from visemic.talker.corpus import covariance as spread
-from visemic.talker.htk import recipe
+from visemic.talker.htk import steps
 from visemic.talker.htk.packing import pack
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -52,8 +52,8 @@ def test_memory_grows_only_by_names_and_labels(synthetic_corpus, tmp_path, monke
     monkeypatch.setenv("VISEMIC_THREADS", "1")
     monkeypatch.setattr(passes, "_CLIPS_IN_A_SHARD", 4)  # so that a few clips fill each store
     monkeypatch.setattr(spread, "_BATCH_FRAMES", 100)
-    monkeypatch.setattr(recipe, "_KEPT_BYTES", 0)
-    monkeypatch.setattr(recipe.FeatureLoader.batches, "__defaults__", (1,))
+    monkeypatch.setattr(steps, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(steps.FeatureLoader.batches, "__defaults__", (1,))
     few, many = (
         partial(JOBS[job], repeated(synthetic_corpus, tmp_path / f"{n}", n), tmp_path / f"out{n}")
         for n in (2, 10)
