@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from visemic.errors import VisemicError
+from visemic.talker.htk.trained import load_tied_models
 from visemic.talker.plan import Plan
 from visemic.talker.settings import read_settings
 from workshop import COMMANDS, TEXTS, results
@@ -29,7 +30,7 @@ DOUBTFUL = {
 }
 ONE_MORE_CLASS = ("classes", "a title")
 """It cannot be told from a class of phones that never occur, and is as harmless."""
-BINARY = re.compile(r".*\.(fea|wav|m4a|acc|npz)|full")
+BINARY = re.compile(r".*\.(fea|wav|m4a|acc|npz|glb|png)|full|fea\.b")
 
 
 def outcome(tool, command):
@@ -56,6 +57,29 @@ def test_each_text_file_of_each_tool(tool, command):
     assert not wrong, "\n".join(wrong)
 
 
+def test_a_tied_list_that_is_cut_within_its_last_line_is_damaged(tool):
+    path, models = Path("talker/tied.list"), Path("talker/7-complete/models.mmf")
+    # A name that a cut turns into another model's, A.
+    old = re.search(r'~h "(\w-A\+\w)"', models.read_text())[1]
+    models.write_text(models.read_text().replace(f'~h "{old}"', '~h "A+1"'))
+    rows = [line.split() for line in path.read_text().splitlines()]
+    lines = ["A+1", *(f"{row[0]} {row[-1].replace(old, 'A+1')}" for row in rows if row != [old])]
+    last = f"{old} A+1"
+    before = "".join(f"{line}\n" for line in lines if line != last)
+    for end in range(len(last)):
+        path.write_text(before + last[:end])
+        with pytest.raises(VisemicError, match="damaged"):
+            load_tied_models(path.parent, "7-complete")
+    path.write_text(f"{before}{last}\n")
+    assert old in load_tied_models(path.parent, "7-complete").logical
+
+
+def _without(folder, path, data):
+    """A lattice's header records its network and dictionary, with _ for a space."""
+    recorded = re.escape(f"{folder}/".replace(" ", "_").encode())
+    return re.sub(rb"(?m)^(lmname=|vocab=)" + recorded, rb"\1", data) if ".lat" in path else data
+
+
 def test_spaces_and_accents_in_paths(tool, tmp_path):
     folder = tmp_path / "prise d'été 2 [1]=ü"
     folder.symlink_to(".")
@@ -64,7 +88,8 @@ def test_spaces_and_accents_in_paths(tool, tmp_path):
         paths = {*files.split(), "out", "corpus", "talker"} - {"0.fea", "packed.fea", "sound.wav"}
         name, *words = command.split()
         _, found = outcome(tool, [name, *(f"{folder}/{w}" if w in paths else w for w in words)])
-        assert (found[0], found[2]) == (clean[0], clean[2]), command
+        written = {path: _without(folder, path, data) for path, data in found[2].items()}
+        assert (found[0], written) == (clean[0], clean[2]), command
 
 
 def test_spaces_and_accents_in_the_names_of_clips(tool):

@@ -25,4 +25,4 @@ def test_an_open_quote_is_located(tmp_path):
     ],
 )
 def test_extended_names(argument, expected):
-    assert DataFile.parse(argument) == expected
+    assert DataFile.parse(argument) == DataFile(*expected)

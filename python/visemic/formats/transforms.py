@@ -69,8 +69,14 @@ class Library:
 
     def _read(self, path: str, letter: str, first: Sequence[str]) -> Any:
         parser = Parser(Tokens(path, read_bytes(path, 7010)), self, first)
+        own_name = os.path.basename(path)
         while not parser.tokens.is_finished():
             found_letter, name, value = parser.definition()
+            if found_letter == letter == "b" and os.path.basename(name) != own_name:
+                # Transforms record this name, and could not find the file by it.
+                cause = f"the base classes are named {name}, which is not the file's name"
+                remedy = f'Begin the file with ~b "{own_name}".'
+                raise HtkError(BAD_FORMAT, cause, file=path, remedy=remedy)
             if found_letter == letter:
                 return value
             self.macros.setdefault((found_letter, name), value)

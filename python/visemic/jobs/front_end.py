@@ -83,14 +83,16 @@ class FrontEnd:
                 f"but the models' input transform needs {transform.kind} with {affine.width}"
             )
             raise HtkError(6376, cause, remedy="Set TARGETKIND as it was in training.")
-        mapped = Features(
-            (frames @ affine.matrix.T + affine.offset).astype(np.float32), period, kind
-        )
-        return (
-            with_qualifiers(mapped, features.kind, self._differences)
-            if transform.before_qualifiers
-            else mapped
-        )
+        with np.errstate(all="ignore"):  # an overflow is reported below
+            frames = (frames @ affine.matrix.T + affine.offset).astype(np.float32)
+            mapped = Features(frames, period, kind)
+            if transform.before_qualifiers:
+                mapped = with_qualifiers(mapped, features.kind, self._differences)
+        if not all_finite(mapped.frames):
+            error = not_finite(mapped.frames)
+            error.cause += " after the models' input transform"
+            raise error
+        return mapped
 
     def _qualified(self, source: Features, target: Kind, name: str) -> Features:
         if self._norms is None:

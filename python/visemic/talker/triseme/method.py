@@ -15,7 +15,7 @@ from visemic.mouth.phones import Phone
 from visemic.mouth.visemes import trisemes
 from visemic.report import Reporter
 from visemic.talker.folder import damaged
-from visemic.talker.htk.trained import load_tied_models, read_names
+from visemic.talker.htk.trained import FULL_LIST, load_tied_models, read_names
 from visemic.talker.htk.units import frame_ends, with_silence_edges
 from visemic.talker.method import Generated, Method, TrainingCorpus
 from visemic.talker.shapes.coding import CODING, Coding
@@ -49,7 +49,8 @@ class Triseme(Method[TrisemeSettings]):
         self.rate = self.coding.rate
         self.known = read_names(folder / "visemes.list")
         if not self.table.stand_ins.keys() >= set(self.known):
-            raise damaged(folder / TABLE)
+            is_whole = set(every_triseme(self.known)) == set(read_names(folder / FULL_LIST))
+            raise damaged(folder / (TABLE if is_whole else "visemes.list"))
         self._stand_ins = StandIns(self.table)
 
     @cached_property
