@@ -101,3 +101,12 @@ def test_each_vowel_between_closures_opens_the_mouth(tsv, vowel, seconds):
 def test_predicted_visemes_choose_the_shapes(tsv):
     cues = tsv(heard_utterance("sil PP aa FF SS U sil"))
     assert "".join(shape_at(cues, time) for time in np.arange(0.1, 1.4, 0.2)) == "XADGBFX"
+
+
+def test_the_words_closures_get_a_cue_even_where_the_lips_were_heard_open(tsv):
+    phones = [Phone("aa", 0, 0.4), Phone("b", 0.4, 0.5), Phone("aa", 0.5, 1)]
+    heard = heard_utterance("aa aa aa aa aa")._replace(phones=phones)
+    widest = heard.motion.values[heard.motion.select(["inner15_y"]).values.argmax()]
+    heard.motion.values[:] = widest
+    assert "A" not in dict(tsv(heard)).values()
+    assert [tick // 10 for tick, shape in tsv(heard._replace(text="abba")) if shape == "A"] == [4]

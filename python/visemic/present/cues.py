@@ -2,13 +2,14 @@
 
 import json
 import math
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Mask
 from visemic.errors import VisemicError
 from visemic.formats.files import shareable
 from visemic.mouth.articulation import phones_of
@@ -24,7 +25,8 @@ _TICKS = 100
 """Rhubarb's times are hundredths of a second."""
 _BONUSES = {"p": (6, 0.99), "f": (3, 0.99), "w": (1, 0.4)}
 """Viewers miss these phones' shapes most, so each gets a bonus where it passes a weight."""
-_SHUT_VOWEL_PENALTY = 6
+_DECISIVE = 6
+"""A score that outweighs the rest of a cue."""
 
 
 class Cue(NamedTuple):
@@ -85,7 +87,17 @@ def _scores(animation: Animation, mapping: ShapeMapping, times: Doubles) -> Doub
             column = scores[:, names.index(shape)]
             column += bonus * (column > weight)
     shut = {mapping.shape_for(phone) for phone in ("p", "f", SILENCE)} - {mapping.shape_for("aa")}
-    vowels = [phone for phone in animation.phones if viseme_of(phone.name) in VOWEL_VISEMES]
+    vowels = _middles(animation, VOWEL_VISEMES, times)
+    scores -= _DECISIVE * np.outer(vowels, [name in shut for name in names])
+    if animation.text:  # the networks miss some closures of high voices, and the words have them
+        closed = [name == mapping.shape_for("p") for name in names]
+        scores += 2 * _DECISIVE * np.outer(_middles(animation, ["PP"], times), closed)
+    return np.asarray(scores)
+
+
+def _middles(animation: Animation, visemes: Collection[str], times: Doubles) -> Mask:
+    """Mark the middle of each phone that has one of these visemes."""
+    phones = [phone for phone in animation.phones if viseme_of(phone.name) in visemes]
     middles = np.zeros(len(times), bool)
-    middles[times[:-1].searchsorted([(phone.start + phone.end) / 2 for phone in vowels])] = True
-    return np.asarray(scores - _SHUT_VOWEL_PENALTY * np.outer(middles, [n in shut for n in names]))
+    middles[times[:-1].searchsorted([(phone.start + phone.end) / 2 for phone in phones])] = True
+    return middles
