@@ -120,6 +120,21 @@ def test_work_outlasts_a_reload_and_back(sheet, screen):
     np.testing.assert_array_equal(sheet.saved(), before)
 
 
+def test_unsaved_work_outlasts_tracking_again_even_if_its_frame_is_not_shown(
+    sheet, page, monkeypatch
+):
+    sheet.open(page)
+    sheet.tile(1).locator("select").select_option("no mouth")
+    sheet.tile(2).locator("select").select_option("as drawn")
+    before = sheet.saved()
+    for group in "doubtful", "others":
+        monkeypatch.setitem(contact_sheet.MOST_SHOWN, group, 1)
+    sheet.open(page)
+    assert page.locator("section figure").count() <= 2
+    page.reload()
+    np.testing.assert_array_equal(sheet.saved(), before)
+
+
 def test_without_storage_it_says_so_and_asks_before_leaving(sheet, page):
     page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full') }")
     sheet.open(page)

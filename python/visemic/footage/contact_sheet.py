@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -44,13 +45,19 @@ def contact_sheet(
         for frame in _frames(clip, own, shape / heights[name], heights[name])
     ]
     data = {
-        "key": f"visemic-review-{hashlib.sha256(json.dumps(frames).encode()).hexdigest()}",
+        "keys": {name: _storage_key(name, clip, layout) for name, clip in clips.items()},
         "columns": layout.columns,
         "rings": layout[:2],
         "doubtful": int((groups == "doubtful").sum()),
         "frames": frames,
     }
     return scripted_page("contact_sheet.html", ["review.js", "tile.js", "contact_sheet.js"], data)
+
+
+def _storage_key(name: str, clip: Tracked, layout: LipLayout) -> str:
+    """Name a video's edits in the browser's storage, so that they outlast tracking it again."""
+    identity = name, os.path.getsize(clip.video), len(clip.doubt), layout.columns
+    return f"visemic-review-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()}"
 
 
 def _groups(doubt: Doubles) -> np.ndarray:

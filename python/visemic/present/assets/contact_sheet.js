@@ -79,6 +79,6 @@ document.onkeydown = (event) => {
   reveal(key === "y" || event.shiftKey ? review.redo() : review.undo());
 };
 addEventListener("beforeunload", (event) => review.atRisk && event.preventDefault());
-addEventListener("storage", (event) => event.key === sheet.key && review.restore());
+addEventListener("storage", (event) => Object.values(sheet.keys).includes(event.key) && review.restore());
 addEventListener("pageshow", (event) => event.persisted && review.restore());
 review.restore();

@@ -11,26 +11,35 @@ class Review {
     this.atRisk = false; // whether there is work that is neither in the browser's storage nor saved
   }
 
-  // Takes up what an earlier visit, or another tab, left in the browser's storage.
+  // Takes up what another tab or an earlier sheet of these videos left in the browser's storage.
   restore() {
     if (this.atRisk) return;
-    let edits = {};
+    const { frames, keys } = this.sheet;
+    frames.forEach((frame, i) => Object.assign(frame, this.original[i]));
     try {
-      edits = JSON.parse(localStorage.getItem(this.sheet.key)) ?? {};
+      for (const key of Object.values(keys)) JSON.parse(localStorage.getItem(key))?.forEach(this.adopt, this);
     } catch {
       // Storage is switched off, which store() reports once there is work to lose.
     }
-    this.sheet.frames.forEach((frame, i) => Object.assign(frame, edits[i] ?? this.original[i]));
-    this.onchange(this.sheet.frames);
+    this.onchange(frames);
+  }
+
+  // An edit to a frame that this sheet does not show is kept too, so that it is saved.
+  adopt(edit) {
+    const frame = this.sheet.frames.find(({ video, time }) => video === edit.video && time === edit.time);
+    if (frame) return Object.assign(frame, edit);
+    this.sheet.frames.push(edit);
+    this.original.push({ verdict: "", points: null });
   }
 
   store() {
-    const edits = {};
-    this.sheet.frames.forEach(({ verdict, points }, i) => {
-      if (verdict !== this.original[i].verdict || points !== this.original[i].points) edits[i] = { verdict, points };
-    });
+    const edits = this.sheet.frames
+      .filter(({ verdict, points }, i) => points && (verdict !== this.original[i].verdict || points !== this.original[i].points))
+      .map(({ video, cell, time, verdict, points }) => ({ video, cell, time, verdict, points }));
     try {
-      localStorage.setItem(this.sheet.key, JSON.stringify(edits));
+      for (const [name, key] of Object.entries(this.sheet.keys)) {
+        localStorage.setItem(key, JSON.stringify(edits.filter(({ video }) => video === name)));
+      }
       this.atRisk = false;
     } catch {
       this.atRisk = true;
@@ -63,7 +72,7 @@ class Review {
   }
 
   csv() {
-    const rows = this.reviewed.map((frame) => [
+    const rows = this.reviewed.sort((a, b) => a.time - b.time).map((frame) => [
       `"${frame.cell.replaceAll('"', '""')}"`,
       frame.time,
       ...frame.points.flat().map((value) => (frame.verdict === "hidden" ? "nan" : value.toFixed(2))),
