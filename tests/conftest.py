@@ -37,7 +37,12 @@ def instruction_set(request, monkeypatch):
 
 @pytest.fixture
 def no_extras(monkeypatch):
+    from visemic.talker.english.lexicon import _cmu_lines
+    from visemic.talker.voices.phone_loop import english_loop
+
     monkeypatch.setitem(sys.modules, "pocketsphinx", None)
+    for loaded_earlier in _cmu_lines, english_loop:
+        loaded_earlier.cache_clear()
 
 
 @pytest.fixture

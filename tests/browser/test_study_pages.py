@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 import soundfile
+from werkzeug import Response
 from werkzeug.serving import make_server
 
 from visemic.mouth.phones import Phone
@@ -16,6 +17,12 @@ from visemic.talker.demo.synthetic import speak
 SECONDS = 0.1
 
 
+def buffered(path):
+    """Werkzeug's server leaves a file open if the browser hangs up while it is being sent."""
+    app = application(path)
+    return lambda request, start: Response.from_app(app, request, buffered=True)(request, start)
+
+
 class Study:
     """Two trials, served from a thread."""
 
@@ -23,7 +30,7 @@ class Study:
         soundfile.write(sound := path.with_suffix(".wav"), np.zeros(int(8000 * SECONDS)), 8000)
         mouths = dict.fromkeys("ab", mouth_data(speak([Phone("aa", 0, 0.5)])))
         path.write_bytes(store.study_file([store.Stimulus("s", 0, sound_uri(sound), mouths)]))
-        self.path, self.server = path, make_server(LOOPBACK, 0, application(path), threaded=True)
+        self.path, self.server = path, make_server(LOOPBACK, 0, buffered(path), threaded=True)
         self.address = f"http://{LOOPBACK}:{self.server.port}/"
         threading.Thread(target=self.server.serve_forever, args=[0.05]).start()
 

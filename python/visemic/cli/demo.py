@@ -41,8 +41,8 @@ class Demo(Command):
             _run_all(demo.TRAINING)
             write_file(PAGE, demo_page(here, phones))
         print(f'\nGenerated "{demo.SENTENCE}". {novelty(self.output)}')
-        print("The page ends with the built-in talker, which animates anyone's English speech:")
-        print("  pip install 'visemic[pocketsphinx]' && visemic animate speech.wav -o speech.html")
+        print("The page ends with the built-in talker, which animates anyone's speech:")
+        print("  visemic animate speech.wav -o speech.html")
         print(f"Open {(self.output / PAGE).resolve().as_uri()}")
 
 
