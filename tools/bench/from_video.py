@@ -79,7 +79,8 @@ def pair(first: Path, second: Path, work: Path):
 
 def _print(evaluation, *measures):
     for talker, scores in evaluation.scores.items():
-        shown = (f"{name} {scores[name].value:.3f}" for name in measures if scores.get(name))
+        values = {name: scores[name].value for name in measures if name in scores}
+        shown = (f"{name} {value:.3f}" for name, value in values.items() if value is not None)
         print(f"{talker}: {', '.join(shown)}")
 
 

@@ -77,7 +77,8 @@ class Dataset:
         examples = self._examples("sound", encoder.width, frames)
         training = examples[: sum(name not in self._valid for name in clips.recordings)]
         encoder = encoder.fitted(rows["inputs"] for rows in training)
-        face = Face.fitted(map(self._measures_and_mouths, training), clips.mouths[0].columns)
+        pairs, columns = map(self._measures_and_mouths, training), clips.mouths[0].columns
+        face = Face.fitted(pairs, columns, training.total / RATE <= _SHORT_FOOTAGE[0])
         face = face._replace(weight=self._pretrained_weight(training))
         classes = len(self._phones.names) if settings.phone_task else 0
         data = TrainingSet(examples, examples[:0], encoder, classes)

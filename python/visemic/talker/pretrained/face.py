@@ -30,8 +30,13 @@ class Face(NamedTuple):
         return np.asarray(self.rest + prediction.measures @ self.basis)
 
     @staticmethod
-    def fitted(pairs: Iterable[tuple[Doubles, Doubles]], columns: Sequence[str]) -> Face:
-        """Regress the mouths of (measures, mouths) pairs on the measures."""
+    def fitted(
+        pairs: Iterable[tuple[Doubles, Doubles]], columns: Sequence[str], is_short: bool = False
+    ) -> Face:
+        """Regress the mouths of (measures, mouths) pairs on the measures.
+
+        In short footage, the ways in which the other measures seem to move the width are chance.
+        """
         size = len(MEASURES) + 1
         gram, products = np.zeros((size, size)), np.zeros((size, len(columns)))
         for measures, mouths in pairs:
@@ -43,6 +48,8 @@ class Face(NamedTuple):
         layout = LipLayout.of(columns)
         if layout:
             _leave_the_gap_to_the_opening(solution, gram, layout)
+        if layout and is_short:
+            _leave_the_sides_to_the_width(solution, gram, products)
         return Face(solution[0], solution[1:])
 
     def save(self, folder: Path) -> None:
@@ -55,6 +62,16 @@ class Face(NamedTuple):
         if [array.shape for array in arrays if array.dtype.kind == "f"] != shapes:
             raise damaged(folder / FILE)
         return Face(rest, basis, float(weight))
+
+
+def _leave_the_sides_to_the_width(solution: Doubles, gram: Doubles, products: Doubles) -> None:
+    """Regress the x coordinates, which are the even columns, on the width alone."""
+    terms = [0, 1 + MEASURES.index("width")]
+    penalty = np.diag([0, _RIDGE * gram[0, 0]])
+    solution[:, ::2] = 0
+    solution[terms, ::2] = np.linalg.solve(
+        gram[np.ix_(terms, terms)] + penalty, products[terms, ::2]
+    )
 
 
 def _leave_the_gap_to_the_opening(solution: Doubles, gram: Doubles, layout: LipLayout) -> None:
