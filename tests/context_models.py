@@ -10,7 +10,7 @@ from visemic.arrays import Ragged
 from visemic.formats.edit_script import read_edit_script
 from visemic.formats.files import Outputs
 from visemic.formats.statistics import Statistics, format_statistics
-from visemic.hmm.editing.parts import Copier
+from visemic.hmm.editing.parts import PartCopier
 from visemic.hmm.model_set import Macro
 from visemic.jobs.edit_models import EditSettings, run_script
 
@@ -23,7 +23,7 @@ def named_models(names, seed=0, states=1, **options):
     """Make a model for each name, with random means and variances of its own."""
     rng = np.random.default_rng(seed)
     models = random_models(rng, [("strict", states)], **options)
-    rows = Copier(models).copies("h", np.zeros(len(names), np.int32)).tolist()
+    rows = PartCopier(models).copies("h", np.zeros(len(names), np.int32)).tolist()
     models.macros["h"] = {name: Macro(row) for name, row in zip(names, rows, strict=True)}
     models.logical = dict(zip(names, rows, strict=True))
     models.means.values[:] = rng.normal(0, 1, len(models.means.values))

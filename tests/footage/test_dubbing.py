@@ -93,7 +93,7 @@ def film(tmp_path, monkeypatch):
             if number in covered:
                 picture[70:130, 40:120] = 250
             picture[:8, :96] = np.repeat([*map(int, f"{len(meshes):012b}")], 8)[:, None] * 255
-            face = mesh.Face(
+            face = mesh.FaceMesh(
                 np.column_stack([points.real, points.imag, abs(points - points[168]) / 9])
             )
             meshes.append({} if opening is None else {0: face})

@@ -9,7 +9,7 @@ from visemic.errors import VisemicError
 from visemic.footage.faces import models
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import follow_faces
-from visemic.footage.faces.mesh import COLUMNS, Face
+from visemic.footage.faces.mesh import COLUMNS, FaceMesh
 from visemic.footage.takes.observing import observing
 from visemic.formats.points import read_points
 from visemic.formats.video import read_frames
@@ -31,7 +31,7 @@ def test_the_points_are_mediapipes(finder, video):
     wanted = read_points(video.parents[1] / "points" / f"{video.stem}.csv")
     seen = list(follow_faces(finder, islice(read_frames(video), 30)))
     assert all(list(sighting.faces) == [0] for sighting in seen) and wanted.columns == COLUMNS
-    faces = Face(np.array([sighting.largest.mesh for sighting in seen]))
+    faces = FaceMesh(np.array([sighting.largest.mesh for sighting in seen]))
     assert np.abs(faces.values - wanted.values[:30]).mean() < 0.1
     assert np.abs(faces.angles).max() < 12
 

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 from synthetic_video import HEIGHT, distances, filmed
 from visemic.footage.trackers.eigenpoints import EIGENPOINTS
 from visemic.footage.trackers.locator import Locator, template_of
-from visemic.footage.trackers.tracker import DESIGNS, Example, Tracker
+from visemic.footage.trackers.tracker import KINDS, Example, Tracker
 from visemic.mouth.pictures import Windows, as_points, as_values, window_around
 from visemic.talker.demo.synthetic import LAYOUT
 
@@ -22,7 +22,7 @@ def footage():
     return filmed(0, syllables=8), filmed(1)
 
 
-@pytest.fixture(scope="module", params=DESIGNS)
+@pytest.fixture(scope="module", params=KINDS)
 def tracker(request, footage):
     pictures, lips = footage[0]
     examples = list(map(Example.of, pictures, as_points(lips.values)))

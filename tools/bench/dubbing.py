@@ -21,7 +21,7 @@ import typer
 
 import visemic
 from visemic.footage.dubbing.compositing import composite
-from visemic.footage.dubbing.planning import Edit, lip_layout
+from visemic.footage.dubbing.planning import DubbingPlan, lip_layout
 from visemic.footage.dubbing.store import MouthStore
 from visemic.footage.dubbing.tracked_takes import STORED_SECONDS, read_take
 from visemic.footage.dubbing.vertices import CORNERS, EYES, JAW, LAYOUT, LIPS, MOVING
@@ -90,12 +90,12 @@ def quality(corpus, talker, stored, held_out):
     motions = [talker.animate(corpus / "audio" / f"{path.stem}.flac").motion for path in held_out]
     openings, errors, jerks, changed = [], [], [], 0
     for take, own, other in zip(takes, motions, motions[1:] + motions[:1], strict=True):
-        edit = Edit.planned(take, store, other.at(take.times), take.rate)
+        edit = DubbingPlan.planned(take, store, other.at(take.times), take.rate)
         real, dubbed = list(take.pictures(edit.frames)), list(edit.pictures())
         generated = lip_layout(other.columns).opening(mouth_of(other.at(take.times)).values)
         openings.append([generated, tracked_opening(finder, dubbed)])
         changed += changes_elsewhere(dubbed, real, edit)
-        edit = Edit.planned(take, store, own.at(take.times), take.rate)
+        edit = DubbingPlan.planned(take, store, own.at(take.times), take.rate)
         regions = [mouth_regions(p, edit) for p in (edit.pictures(), unwarped(edit), real)]
         errors.append([np.sqrt(np.square(r - regions[-1]).mean()) for r in regions[:2]])
         jerks.append([np.sqrt(np.square(np.diff(r, 2, axis=0)).mean()) for r in regions])

@@ -18,7 +18,7 @@ import numpy as np
 import typer
 
 from visemic.footage.labelled import read_labels, subsampled
-from visemic.footage.trackers.tracker import DESIGNS
+from visemic.footage.trackers.tracker import KINDS
 from visemic.formats.points import read_points, write_points
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import as_points
@@ -75,7 +75,7 @@ def main(
     for name, lips, _ in subsampled(labels, frames):
         write_points(work / "labels" / f"{name}.csv", lips)
     print(HEADER)
-    for method in DESIGNS:
+    for method in KINDS:
         print(_row(method, corpus, work, training, held_out), flush=True)
 
 

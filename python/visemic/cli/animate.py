@@ -17,10 +17,10 @@ from visemic.errors import VisemicError
 from visemic.formats.files import write_file
 from visemic.mouth.motion import Animation
 from visemic.present.cues import HOLD
-from visemic.present.destination import Destination
+from visemic.present.exporter import Exporter
 from visemic.present.exports import FORMATS
 from visemic.present.options import Options
-from visemic.present.saving import destination_for
+from visemic.present.saving import exporter_for
 from visemic.talker.animation.batch import animate_each
 from visemic.talker.animation.inputs import UNNAMED
 from visemic.talker.animation.lines import Line, find_lines
@@ -142,15 +142,15 @@ class Animate(WordOptions):
                 prompts=self.prompts,
                 excluded=[self.output, self.talker, *own],
             )
-            with destination_for(self.character)(
+            with exporter_for(self.character)(
                 stream or self.output,
                 self._dubbed_format() if takes else self.format,
                 [line.name for line in lines],
                 [self.prompts, *own, *(file for line in lines for file in line.files)],
                 self._options(),
                 as_tree=any(map(Path.is_dir, paths)),
-            ) as destination:
-                self._animate(lines, destination)
+            ) as exporter:
+                self._animate(lines, exporter)
 
     def _options(self) -> Options:
         pixel = re.fullmatch(r"(\d{1,9}) *[, x] *(\d{1,9})", self.position or "")
@@ -163,14 +163,14 @@ class Animate(WordOptions):
             position=(int(pixel[1]), int(pixel[2])) if pixel else None,
         )
 
-    def _animate(self, lines: list[Line], destination: Destination) -> None:
+    def _animate(self, lines: list[Line], exporter: Exporter) -> None:
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}
         options["strength"] = self.strength
         talker = load(self.talker)
         if self.takes:
-            self._dub(talker, lines, destination, options)
+            self._dub(talker, lines, exporter, options)
             return
-        animate_each(talker, lines, destination.export, destination.store, self.console, **options)
+        animate_each(talker, lines, exporter.export, exporter.store, self.console, **options)
 
     def _dubbed_format(self) -> str:
         if self.character:
@@ -183,7 +183,7 @@ class Animate(WordOptions):
         return "mp4"
 
     def _dub(
-        self, talker: Talker, lines: list[Line], destination: Destination, options: dict[str, Any]
+        self, talker: Talker, lines: list[Line], exporter: Exporter, options: dict[str, Any]
     ) -> None:
         from visemic.footage.dubbing.dubber import Dubber  # OpenCV is slow to import
         from visemic.footage.dubbing.planning import lip_layout
@@ -192,7 +192,7 @@ class Animate(WordOptions):
         dubber = Dubber(self.takes or [], self.console)
 
         def store(name: str, animation: Animation) -> None:
-            destination.store(name, dubber.mp4(animation, self.fps))
+            exporter.store(name, dubber.mp4(animation, self.fps))
 
         options = options | {"fps": self.fps or dubber.rate}
         animate_each(talker, lines, lambda animation, _: animation, store, self.console, **options)

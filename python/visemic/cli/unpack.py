@@ -9,7 +9,7 @@ from typer import Argument, Option
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Animation
-from visemic.present.destination import Destination
+from visemic.present.exporter import Exporter
 from visemic.talker.htk.packing import unpack
 from visemic.talker.shapes.coding import Coding
 
@@ -37,10 +37,10 @@ class Unpack(Command):
     def run(self) -> None:
         coding = Coding.read(self.coding)
         names = [path.stem for path in self.files]
-        destination = Destination(self.output, self.format, names, [*self.files, self.coding])
+        exporter = Exporter(self.output, self.format, names, [*self.files, self.coding])
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            file = destination.path_of(repeated[0])
+            file = exporter.path_of(repeated[0])
             raise VisemicError("two inputs have this name", file=file, remedy="Rename one.")
         for name, path in zip(names, self.files, strict=True):
             animation = Animation(name, unpack(path, coding, self.smooth))
-            destination.store(name, destination.export(animation, self.console))
+            exporter.store(name, exporter.export(animation, self.console))

@@ -13,7 +13,7 @@ from visemic.footage.faces.mesh import LAYOUT
 from visemic.footage.mesh_tracking import track_with_mesh
 from visemic.footage.naming import as_paths, by_name
 from visemic.footage.storage import read_tracker, tracker_bytes
-from visemic.footage.trackers.tracker import DESIGNS, Tracker
+from visemic.footage.trackers.tracker import KINDS, Tracker
 from visemic.footage.tracking import Found, Tracked, track_video
 from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.ownership import OwnOutputs
@@ -87,8 +87,8 @@ def _check_choice(labels: bool, corrections: bool, tracker: bool, method: str | 
     if method and not (labels or corrections):
         remedy = "Give `labels`, or leave out `method` to use the face mesh."
         raise VisemicError("there is nothing to learn the face from", remedy=remedy)
-    if method and method not in DESIGNS:
-        remedy = f"Choose from {', '.join(DESIGNS)}."
+    if method and method not in KINDS:
+        remedy = f"Choose from {', '.join(KINDS)}."
         raise VisemicError("there is no such tracker", token=method, remedy=remedy)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from visemic.arrays import Floats, Indices
 from visemic.errors import HtkError
 from visemic.formats.trees import format_trees
-from visemic.hmm.editing.mixtures import Mixtures
+from visemic.hmm.editing.mixtures import PaddedMixtures
 from visemic.hmm.editing.unseen import leaf_rows
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.trees import Forest, Tree
@@ -54,7 +54,7 @@ def _leaves(models: ModelSet, tree: Tree) -> Floats:
 
 def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Floats, Floats]:
     """Return the mean, variance and weight of each pdf's component of full width."""
-    _, _, gaussians, weights = Mixtures.of(models, pdfs)
+    _, _, gaussians, weights = PaddedMixtures.of(models, pdfs)
     width = models.stream_widths[stream]
     usable = (gaussians != NONE) & (models.means.lengths[models.gaussian_means[gaussians]] == width)
     if usable.sum(axis=1).max() > 1:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from visemic.errors import StrPath, VisemicError, in_file
 from visemic.formats.audio import AUDIO_EXTENSIONS
 from visemic.formats.files import read_text
-from visemic.formats.tables import QUOTED, Header, Row, column_of, find_header, text_cells
+from visemic.formats.tables import QUOTED, Row, TableHeader, column_of, find_header, text_cells
 
 _FESTIVAL = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
 # A name with spaces is in quotes, or has a tab after it.
@@ -72,7 +72,7 @@ def _columns(names: list[str]) -> tuple[int | None, int | None]:
     return name, words
 
 
-def _from_table(header: Header) -> Iterator[Prompt]:
+def _from_table(header: TableHeader) -> Iterator[Prompt]:
     (name, words), width = _columns(header.names), len(header.names)
     assert name is not None and words is not None
     for number, text in header.rows:

@@ -30,7 +30,7 @@ class Row(NamedTuple):
     text: str
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     row: Row
     names: list[str]
     rows: list[Row]
@@ -38,7 +38,7 @@ class Header(NamedTuple):
     separator: str
 
 
-def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> Header | None:
+def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> TableHeader | None:
     """Return the first row whose cells pass for a header. The rows above it are a title."""
     for place, row in enumerate(rows[: _MOST_TITLE_ROWS + 1]):
         separator = max(",;\t|", key=row.text.count)
@@ -46,7 +46,7 @@ def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> He
         while not names[-1] and len(names) > 1:
             names.pop()
         if is_header(names):
-            return Header(row, names, rows[place + 1 :], separator)
+            return TableHeader(row, names, rows[place + 1 :], separator)
     return None
 
 

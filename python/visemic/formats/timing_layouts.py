@@ -9,7 +9,7 @@ from typing import NamedTuple
 MILLISECONDS, TICKS_OR_MILLISECONDS = 1e-3, None
 
 
-class Layout(NamedTuple):
+class TimingLayout(NamedTuple):
     """Each of the first four fields lists the keys that may hold it."""
 
     label: str
@@ -32,22 +32,30 @@ _POLLY_PHONES = {name: name for name in "sil p t f k l r s".split()}
 _POLLY_PHONES |= {"S": "sh", "T": "th", "B": "b", "J": "y", "i": "iy", "u": "uw", "@": "ah"}
 _POLLY_PHONES |= {"a": "aa", "e": "ey", "E": "eh", "o": "ow", "O": "ao"}
 
-_GOOGLE = Layout("word", "starttime startoffset", "endtime endoffset")
-_PLAIN = Layout("phone phoneme word text label", "start begin starttime", "end endtime", "duration")
+_GOOGLE = TimingLayout("word", "starttime startoffset", "endtime endoffset")
+_PLAIN = TimingLayout(
+    "phone phoneme word text label", "start begin starttime", "end endtime", "duration"
+)
 
 CHARACTERS = (
-    Layout("characters", "characterstarttimesseconds", "characterendtimesseconds"),
-    Layout("chars", "charstarttimesms", duration="chardurationsms charsdurationsms", unit=1e-3),
+    TimingLayout("characters", "characterstarttimesseconds", "characterendtimesseconds"),
+    TimingLayout(
+        "chars", "charstarttimesms", duration="chardurationsms charsdurationsms", unit=1e-3
+    ),
 )
 """ElevenLabs' synthesis, over HTTP and over a WebSocket. Each key holds a list."""
 
 LAYOUTS = (
     # Amazon Polly. Its `start` and `end` count bytes of the text.
-    Layout("value", "time", unit=MILLISECONDS, kind="viseme", phones=_POLLY_PHONES),
-    Layout("value", "time", unit=MILLISECONDS, kind="word"),
+    TimingLayout("value", "time", unit=MILLISECONDS, kind="viseme", phones=_POLLY_PHONES),
+    TimingLayout("value", "time", unit=MILLISECONDS, kind="word"),
     # Azure.
-    Layout("visemeid", "audiooffset offset", unit=TICKS_OR_MILLISECONDS, phones=_AZURE_PHONES),
-    Layout("text word", "audiooffset offset", duration="duration", unit=TICKS_OR_MILLISECONDS),
+    TimingLayout(
+        "visemeid", "audiooffset offset", unit=TICKS_OR_MILLISECONDS, phones=_AZURE_PHONES
+    ),
+    TimingLayout(
+        "text word", "audiooffset offset", duration="duration", unit=TICKS_OR_MILLISECONDS
+    ),
     # The Montreal Forced Aligner's CSV, which holds both tiers.
     _PLAIN._replace(kind="phones"),
     # Google repeats every word when it names the speakers.

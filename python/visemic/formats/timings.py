@@ -15,7 +15,7 @@ from visemic.formats import timing_layouts as layouts
 from visemic.formats.files import read_text
 from visemic.formats.subtitles import parse_cues
 from visemic.formats.tables import Row, find_header, plain_key, text_cells
-from visemic.formats.timing_layouts import LAYOUTS, Layout
+from visemic.formats.timing_layouts import LAYOUTS, TimingLayout
 from visemic.mouth.phones import Phone
 
 TIMING_EXTENSIONS = (".json", ".jsonl", ".ctm", ".tsv", ".csv", ".vtt", ".srt", ".txt")
@@ -184,14 +184,14 @@ def _is_speech(entry: Entry) -> bool:
     return not any(part in kind for part in layouts.NOT_SPEECH)
 
 
-def _layout_of(entries: list[Entry]) -> Layout | None:
-    def is_timed(entry: Entry, layout: Layout) -> bool:
+def _layout_of(entries: list[Entry]) -> TimingLayout | None:
+    def is_timed(entry: Entry, layout: TimingLayout) -> bool:
         return _is_in(entry, layout) and _value(entry, layout.start) is not None
 
     return next((one for one in LAYOUTS if any(is_timed(entry, one) for entry in entries)), None)
 
 
-def _is_in(entry: Entry, layout: Layout) -> bool:
+def _is_in(entry: Entry, layout: TimingLayout) -> bool:
     is_of_kind = layout.kind in (None, entry.get("type"))
     return is_of_kind and layout.needs in (None, *entry) and _value(entry, layout.label) is not None
 
@@ -200,7 +200,7 @@ def _value(entry: Entry, keys: str) -> Any:
     return next((entry[key] for key in keys.split() if entry.get(key) is not None), None)
 
 
-def _name(entry: Entry, layout: Layout) -> str:
+def _name(entry: Entry, layout: TimingLayout) -> str:
     name = _value(entry, layout.label)
     if layout.phones and str(name) not in layout.phones:
         remedy = f"The visemes are {' '.join(layout.phones)}."

@@ -16,13 +16,13 @@ from visemic.hmm.network import Network
 MOST_STEPS = 1_000_000
 
 
-class Sentence(NamedTuple):
+class SampledSentence(NamedTuple):
     words: list[str]
     log_probability: float
     """By the network's scores. Arcs from a node that has none are equally likely."""
 
 
-def random_sentences(network: Network, draw: Random) -> Iterator[Sentence]:
+def random_sentences(network: Network, draw: Random) -> Iterator[SampledSentence]:
     """Yield sentences without end, leaving each node by an arc in proportion to its probability."""
     words, start, end = network.words, network.start, network.end
     order = np.argsort(network.sources, kind="stable")
@@ -35,13 +35,13 @@ def random_sentences(network: Network, draw: Random) -> Iterator[Sentence]:
     firsts, targets = starts_of(counts).tolist(), network.targets[order].tolist()
     logarithms = scores.tolist()
 
-    def sentence() -> Sentence:
+    def sentence() -> SampledSentence:
         node, said, total = start, [], 0.0
         for _ in range(MOST_STEPS):
             if word := words[node]:
                 said.append(word)
             if node == end:
-                return Sentence(said, total)
+                return SampledSentence(said, total)
             first, last = firsts[node], firsts[node + 1]
             arc = bisect(sums, draw.uniform(sums[first], sums[last]), first + 1, last) - 1
             node, total = targets[arc], total + logarithms[arc]

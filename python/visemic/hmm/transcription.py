@@ -33,7 +33,7 @@ class _Level(NamedTuple):
     scores: Doubles
 
 
-class Transcriber:
+class PathLabeller:
     """Labels one batch of paths, each of whose utterances has its own frame period."""
 
     def __init__(

@@ -101,7 +101,7 @@ class _Piece(NamedTuple):
     labels: Transcription
 
 
-class Copier(NamedTuple):
+class FileCopier(NamedTuple):
     loader: FeatureLoader
     target_format: TargetFormat = TargetFormat()
     selection: Selection | None = None

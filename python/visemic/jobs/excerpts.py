@@ -10,7 +10,7 @@ from visemic.labels.label import Label, Transcription
 from visemic.signal.features import Features
 
 
-class Times(NamedTuple):
+class TimeRange(NamedTuple):
     """In units of 100 ns. An end of 0 or less counts back from the end of the file."""
 
     start: float = 0
@@ -46,34 +46,34 @@ class Occurrence(NamedTuple):
 
 
 class Selection(NamedTuple):
-    part: Times | LabelRange | Occurrence
+    part: TimeRange | LabelRange | Occurrence
     margin: float = 0
     level: int = 1
     """Of the labels that `part` refers to."""
 
-    def times(self, duration: float, labels: list[Label]) -> Times:
+    def times(self, duration: float, labels: list[Label]) -> TimeRange:
         """Return the start and end, with the margin, within a file that lasts `duration`."""
-        if isinstance(self.part, Times):
+        if isinstance(self.part, TimeRange):
             start, end = self.part
             end += duration if end <= 0 else 0
         else:
             first, last = self.part.pick(labels)
             start, end = _times_of(first).start, _times_of(last).end
-        return Times(max(start - self.margin, 0), min(end + self.margin, duration))
+        return TimeRange(max(start - self.margin, 0), min(end + self.margin, duration))
 
 
-def _times_of(label: Label) -> Times:
+def _times_of(label: Label) -> TimeRange:
     if label.start is None or label.end is None:
         remedy = "Give every label a start and an end."
         raise HtkError(1031, "cutting needs timed labels", token=label.name, remedy=remedy)
-    return Times(label.start, label.end)
+    return TimeRange(label.start, label.end)
 
 
 def duration_of(features: Features) -> float:
     return len(features.frames) * features.period
 
 
-def cut_frames(features: Features, times: Times) -> Features:
+def cut_frames(features: Features, times: TimeRange) -> Features:
     # The nudge keeps the last sample when the end is a fractional period times the count.
     first, end = (math.floor(time / features.period + 1e-6) for time in times)
     if first >= end:
@@ -85,7 +85,7 @@ def cut_frames(features: Features, times: Times) -> Features:
     return features._replace(frames=features.frames[first:end])
 
 
-def cut_labels(transcription: Transcription, times: Times) -> Transcription:
+def cut_labels(transcription: Transcription, times: TimeRange) -> Transcription:
     """Keep the labels that lie wholly within `times`, timed from its start."""
 
     def is_inside(label: Label) -> bool:

@@ -21,8 +21,8 @@ from visemic.hmm.names import base_phone
 from visemic.hmm.timing import MAX_FRAMES
 from visemic.hmm.trellis import Utterance
 from visemic.jobs.generation_config import VarianceModels, configured, read_outputs
-from visemic.jobs.generation_files import FRAMES_IN_BATCH, GeneratedFiles, Layout
-from visemic.jobs.generation_labels import NO_MODEL, Pace, Sentences, Timed, Times
+from visemic.jobs.generation_files import FRAMES_IN_BATCH, GeneratedFiles, OutputLayout
+from visemic.jobs.generation_labels import NO_MODEL, ObeyedTimes, Pace, Sentences, Timed
 from visemic.jobs.labels import LabelSource
 from visemic.jobs.speakers import Speakers, speaker_runs
 from visemic.parallel.forking import can_fork
@@ -79,7 +79,7 @@ def _generate(
     reporter: Reporter,
 ) -> None:
     outputs = read_outputs(config, voice.models)
-    sentences = Sentences(source, label_files, voice.models, job.pace.times is Times.STATES)
+    sentences = Sentences(source, label_files, voice.models, job.pace.times is ObeyedTimes.STATES)
     timed = sentences.timed(voice.durations, job.pace, reporter)
     scripts = _scripts(sentences, timed)
     models = voice.models
@@ -138,12 +138,14 @@ def _processes(job: GenerationJob, timed: Timed, names: list[str]) -> int:
 
 def _layout(
     extensions: list[str], generator: Generator, job: GenerationJob, config: Config
-) -> Layout:
+) -> OutputLayout:
     lines = {e: [size] for e, size in zip(extensions, generator.dimensions, strict=True)}
     if job.options.keep_pdfs:
         lines |= zip([f"{e}_pdf" for e in extensions], generator.pdf_rows, strict=True)
     stored = "=f4" if config.flag("NATURALWRITEORDER", False) else ">f4"
-    return Layout(lines, stored if job.binary else None, job.pace.times is not Times.STATES)
+    return OutputLayout(
+        lines, stored if job.binary else None, job.pace.times is not ObeyedTimes.STATES
+    )
 
 
 def _scripts(sentences: Sentences, timed: Timed) -> list[Script]:

@@ -27,7 +27,7 @@ FRAMES_IN_BATCH = 8000
 _VALUES_AT_ONCE = 1 << 18
 
 
-class Layout(NamedTuple):
+class OutputLayout(NamedTuple):
     lines: dict[str, list[int]]
     """By extension, trajectories before pdfs: the lengths of a frame's lines of text."""
     binary: str | None
@@ -52,7 +52,7 @@ class Layout(NamedTuple):
 
 class GeneratedFiles:
     def __init__(
-        self, layout: Layout, sentences: Sentences, timed: Timed, names: list[str]
+        self, layout: OutputLayout, sentences: Sentences, timed: Timed, names: list[str]
     ) -> None:
         """`names` are each utterance's path up to and including the dot."""
         self._layout, self._sentences, self._timed, self._names = layout, sentences, timed, names

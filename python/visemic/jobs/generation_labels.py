@@ -31,7 +31,7 @@ NO_MODEL = 9935
 _STATE_LABEL = re.compile(r"(.*)\[(\d{1,5})\]|s(\d{1,5})", re.DOTALL)
 
 
-class Times(Enum):
+class ObeyedTimes(Enum):
     """Which of the labels' times are obeyed."""
 
     NONE = 0
@@ -40,7 +40,7 @@ class Times(Enum):
 
 
 class Pace(NamedTuple):
-    times: Times = Times.NONE
+    times: ObeyedTimes = ObeyedTimes.NONE
     period: float = 50_000
     """Of a frame, in 100 ns."""
     rate: float = 1.0
@@ -144,18 +144,18 @@ class Sentences:
         return np.where(times < 0, UNTIMED, np.floor(times / period + 0.5)).astype(np.int64)
 
     def timed(self, duration_models: ModelSet | None, pace: Pace, reporter: Reporter) -> Timed:
-        visits = self._visits(may_skip=pace.times is Times.NONE)
+        visits = self._visits(may_skip=pace.times is ObeyedTimes.NONE)
         pdfs = self._duration_pdfs(visits, duration_models, pace, reporter)
-        ends = None if pace.times is Times.NONE else self.end_frames(pace.period)
+        ends = None if pace.times is ObeyedTimes.NONE else self.end_frames(pace.period)
         if ends is None:
             durations = free_durations(visits, pdfs, pace.rate)
-        elif pace.times is Times.PHONES:
+        elif pace.times is ObeyedTimes.PHONES:
             durations = fitted_durations(visits, pdfs, ends_of_visits(visits, ends))
         else:
             self._refuse_any(ends < 0, "this state has no end time", "-s needs every state's.")
             durations = fitted_durations(visits, pdfs, ends)
         timed = Timed(visits, durations, pdfs.means, starts_of(durations))
-        self._check_lengths(timed, ends if pace.times is Times.PHONES else None, reporter)
+        self._check_lengths(timed, ends if pace.times is ObeyedTimes.PHONES else None, reporter)
         return timed
 
     def _visits(self, may_skip: bool) -> Visits:
@@ -173,7 +173,7 @@ class Sentences:
     ) -> DurationPdfs:
         if duration_models is None:
             loops = visits.self_loops(self.models)
-            if pace.times is not Times.STATES and not loops.any():
+            if pace.times is not ObeyedTimes.STATES and not loops.any():
                 reporter.notice("the models have no self-loops to take durations from: add -N.")
             return DurationPdfs.of_self_loops(loops)
         means, variances = duration_moments(duration_models)

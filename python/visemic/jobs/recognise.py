@@ -29,7 +29,7 @@ from visemic.hmm.lexicon import ContextRules
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.network import Network
 from visemic.hmm.paths import Outcome, Paths
-from visemic.hmm.transcription import LabelFormat, Transcriber
+from visemic.hmm.transcription import LabelFormat, PathLabeller
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.speakers import Speakers, TransformFiles, speaker_runs
@@ -173,7 +173,7 @@ class Recogniser:
             if self._reporter.tracing:
                 self._trace(task, batch, paths)
             periods = [features.period for _, features in batch]
-            transcriber = Transcriber(paths, periods, self._model_names, form)
+            transcriber = PathLabeller(paths, periods, self._model_names, form)
             tables = [
                 ([batch[n][0].name for n in numbers], table)
                 for numbers, table in transcriber.tables()
@@ -202,7 +202,7 @@ class Recogniser:
         if not (form.models or form.states):
             return lattice
         form = LabelFormat(not form.states, form.states)
-        table = Transcriber(found.arcs, [period], self._model_names, form).table()
+        table = PathLabeller(found.arcs, [period], self._model_names, form).table()
         return lattice._replace(alignments=alignment_texts(table))
 
     def _spelt(

@@ -6,23 +6,23 @@ from pathlib import Path
 from visemic.errors import StrPath, VisemicError
 from visemic.formats.ownership import animation_outputs
 from visemic.mouth.motion import Animation
-from visemic.present.destination import Destination
+from visemic.present.exporter import Exporter
 from visemic.present.exports import format_for
 from visemic.present.options import Options
 from visemic.report import SILENT, Reporter
 
 
-def destination_for(character: StrPath | None) -> type[Destination]:
+def exporter_for(character: StrPath | None) -> type[Exporter]:
     if character is None:
-        return Destination
+        return Exporter
     if not Path(character).exists():
         remedy = "Give a model, or a folder of drawings."
         raise VisemicError("there is no such `character`", file=character, remedy=remedy)
-    from visemic.present.characters import destinations  # Pillow is slow to import
+    from visemic.present.characters import exporters  # Pillow is slow to import
 
     if Path(character).is_dir():
-        return destinations.DrawingsDestination
-    return destinations.ModelDestination
+        return exporters.DrawingsExporter
+    return exporters.ModelExporter
 
 
 def save(
@@ -63,7 +63,7 @@ def save(
     if not isinstance(lines, Mapping) or not lines:
         raise VisemicError("give an animation, or a dictionary of animations by name")
     sounds = [line.sound for line in lines.values() if isinstance(line.sound, Path)]
-    kind = destination_for(character)
-    with kind(Path(path), format, list(lines), [mapping, *sounds], options) as destination:
+    kind = exporter_for(character)
+    with kind(Path(path), format, list(lines), [mapping, *sounds], options) as exporter:
         for name, line in lines.items():
-            destination.store(name, destination.export(line._replace(name=name), reporter))
+            exporter.store(name, exporter.export(line._replace(name=name), reporter))

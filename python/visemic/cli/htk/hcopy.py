@@ -8,8 +8,8 @@ from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.label_options import LabelOptions
 from visemic.errors import HtkError
-from visemic.jobs.copying import Copier, Labelling, TargetFormat, parse_copies
-from visemic.jobs.excerpts import LabelRange, Occurrence, Selection, Times
+from visemic.jobs.copying import FileCopier, Labelling, TargetFormat, parse_copies
+from visemic.jobs.excerpts import LabelRange, Occurrence, Selection, TimeRange
 from visemic.jobs.labels import LabelFiles, LabelTarget, writing_labels
 from visemic.parallel.scheduling import cluster_at
 from visemic.parallel.threads import thread_count
@@ -67,7 +67,7 @@ class HCopy(DataOptions, LabelOptions, ClusterOptions):
     def run(self) -> None:
         copies = parse_copies(self.files)
         target_format = TargetFormat.configured(self.config, self.target_format)
-        copier = Copier(self.feature_loader, target_format, self._selection())
+        copier = FileCopier(self.feature_loader, target_format, self._selection())
         with ExitStack() as stack:
             if self._uses_labels():
                 extension = self.label_files.extension
@@ -89,9 +89,9 @@ class HCopy(DataOptions, LabelOptions, ClusterOptions):
         return any((self.positions, self.occurrence, *reading, *writing))
 
     def _selection(self) -> Selection | None:
-        parts: list[Times | LabelRange | Occurrence] = []
+        parts: list[TimeRange | LabelRange | Occurrence] = []
         if self.start or self.end:
-            parts.append(Times(self.start, self.end))
+            parts.append(TimeRange(self.start, self.end))
         if self.positions:
             parts.append(LabelRange(self.positions[0], self.positions[-1]))
         if self.occurrence:

@@ -9,7 +9,7 @@ from visemic.errors import HtkError
 from visemic.hmm.generation import GenerationOptions, Hidden
 from visemic.hmm.trellis import TrellisOptions, widening_beams
 from visemic.jobs.generation import GenerationJob, generate_for_speakers
-from visemic.jobs.generation_labels import Pace, Times
+from visemic.jobs.generation_labels import ObeyedTimes, Pace
 from visemic.jobs.models import ModelFiles, load_speakers
 from visemic.parallel.threads import thread_count
 
@@ -81,12 +81,12 @@ class HMGenS(HtsTransformOptions, LabelOptions):
         generate_for_speakers(sets, label_files, self.label_source, job, self.config, self.console)
 
     def _pace(self) -> Pace:
-        times = Times.NONE
+        times = ObeyedTimes.NONE
         if self.state_times or self.config.flag("STATEALIGN", False):
-            times = Times.STATES
+            times = ObeyedTimes.STATES
         elif self.phone_times or self.config.flag("MODELALIGN", False):
-            times = Times.PHONES
-        if self.rate != 1 and times is not Times.NONE:
+            times = ObeyedTimes.PHONES
+        if self.rate != 1 and times is not ObeyedTimes.NONE:
             self.console.notice("-r has no effect, since the labels give the times.")
         return Pace(
             times, self.within("-f", self.period, 1, 1e7), self.within("-r", self.rate, 0, 3)
@@ -104,7 +104,7 @@ class HMGenS(HtsTransformOptions, LabelOptions):
         )
 
     def _duration_files(self, pace: Pace) -> ModelFiles | None:
-        if self.has_duration_models and pace.times is Times.STATES:
+        if self.has_duration_models and pace.times is ObeyedTimes.STATES:
             self.console.notice("duration models are not used, since the labels time the states.")
             return None
         return self.duration_files(self.operands[0]) if self.has_duration_models else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
-from visemic.footage.dubbing.planning import Edit
+from visemic.footage.dubbing.planning import DubbingPlan
 from visemic.footage.dubbing.store import MouthStore
 from visemic.footage.dubbing.tracked_takes import STORED_SECONDS, TrackedTake, read_take
 from visemic.footage.faces.finder import FaceFinder
@@ -61,8 +61,8 @@ class Dubber:
 
     def mp4(self, animation: Animation, fps: float | None = None) -> Iterator[bytes]:
         """Return the file that `save` writes, in pieces."""
-        edit, rate = self._planned(animation, fps), fps or self.rate
-        film = Film(edit.pictures(), len(edit.frames), self._size, rate, animation.sound, _CRF)
+        plan, rate = self._planned(animation, fps), fps or self.rate
+        film = Film(plan.pictures(), len(plan.frames), self._size, rate, animation.sound, _CRF)
         film = film._replace(display=display_of(self._paths[0]), metadata={"comment": DISCLOSURE})
         return encoded(film, self._reporter)
 
@@ -78,14 +78,14 @@ class Dubber:
             self._reporter.notice(f"{doubt}. If it is someone else's, leave it out of `takes`.")
         return take
 
-    def _planned(self, animation: Animation, fps: float | None) -> Edit:
+    def _planned(self, animation: Animation, fps: float | None) -> DubbingPlan:
         check_fps(fps)
         rate = fps or self.rate
         times = frame_times(duration_of(animation), rate)
         if times[-1] > self._shown.times[-1] and not self._shown.is_whole:
             self._shown = self._read_alike(self._shown.path, times[-1])
-        edit = Edit.planned(self._shown, self._store, animation.motion.at(times), rate)
-        if gaps := [f"{start:.2f} to {end:.2f} s" for start, end in edit.gaps() / rate]:
+        plan = DubbingPlan.planned(self._shown, self._store, animation.motion.at(times), rate)
+        if gaps := [f"{start:.2f} to {end:.2f} s" for start, end in plan.gaps() / rate]:
             where = f"where the person's mouth is not seen: {listing(gaps)}"
             self._reporter.notice(f"{animation.name} is left as it was filmed {where}")
-        return edit
+        return plan

@@ -23,7 +23,7 @@ _EXPRESSION_SECONDS = 0.2
 """Movement that the lips do not explain is kept if it is slower than this."""
 
 
-class Edit(NamedTuple):
+class DubbingPlan(NamedTuple):
     """The changes that make a take say one line."""
 
     take: TrackedTake
@@ -37,7 +37,9 @@ class Edit(NamedTuple):
     mixtures: list[dict[int, float]]
 
     @classmethod
-    def planned(cls, take: TrackedTake, store: MouthStore, motion: Motion, rate: float) -> Edit:
+    def planned(
+        cls, take: TrackedTake, store: MouthStore, motion: Motion, rate: float
+    ) -> DubbingPlan:
         """Plan a frame for each row of `motion`, which has `rate` rows a second."""
         frames = take.frames_at(motion.times)
         has_face = take.shots[frames] != NO_FACE

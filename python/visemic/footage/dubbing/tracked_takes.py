@@ -16,7 +16,7 @@ from visemic.footage.dubbing import vertices
 from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import Sighting, follow_faces
-from visemic.footage.faces.mesh import JAW, LIPS, Face
+from visemic.footage.faces.mesh import JAW, LIPS, FaceMesh
 from visemic.footage.takes.observing import Observed, observe
 from visemic.footage.takes.people import Person, Verdict, cover, people_in, shots_in, widened
 from visemic.formats.video import Frame, read_frames, stated_seconds
@@ -55,7 +55,7 @@ class StoredMouth(NamedTuple):
     """The mouth alone, with brightness and contrast taken out."""
 
     @classmethod
-    def cut(cls, frame: int, picture: Pixels, face: Face, spill: Spill) -> StoredMouth:
+    def cut(cls, frame: int, picture: Pixels, face: FaceMesh, spill: Spill) -> StoredMouth:
         box = Crop.around(face.points(JAW), 1).enlarged(1.1)
         square, corner = window_around(picture, box.centre, round(abs(box.across + box.down)))
         place = spill.put(cv2.imencode(".jpg", square, _JPEG)[1])

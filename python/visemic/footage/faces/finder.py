@@ -9,7 +9,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats
 from visemic.footage.faces.crops import Crop
-from visemic.footage.faces.mesh import EYES, Face
+from visemic.footage.faces.mesh import EYES, FaceMesh
 from visemic.footage.faces.models import FaceModels
 from visemic.footage.faces.networks import TfliteModel, custom_options
 from visemic.mouth.pictures import Pixels, as_points, as_values
@@ -41,7 +41,9 @@ class FaceFinder:
         self._mesh = TfliteModel(models.mesh, _PICTURE, [_FEATURES, _MESH, _PRESENCE])
         self._regions = [_Region(models.mesh, *numbers) for numbers in _REGIONS]
 
-    def detect(self, picture: Pixels, known: list[Face], *, small: bool = False) -> list[Face]:
+    def detect(
+        self, picture: Pixels, known: list[FaceMesh], *, small: bool = False
+    ) -> list[FaceMesh]:
         """Return the faces besides those known. `small` also searches parts of the picture."""
         faces = list(known)
         for window in _windows(picture, small):
@@ -53,7 +55,7 @@ class FaceFinder:
                     faces.append(face)
         return faces[len(known) :]
 
-    def follow(self, picture: Pixels, before: Face) -> Face | None:
+    def follow(self, picture: Pixels, before: FaceMesh) -> FaceMesh | None:
         """Find a face again near where it was."""
         return self._settled(picture, _crop_of(before))
 
@@ -70,7 +72,7 @@ class FaceFinder:
             yield Crop.square(centre, _MARGIN * sides[best] * np.exp(1j * np.angle(right - left)))
             logits[is_near] = 0
 
-    def _settled(self, picture: Pixels, crop: Crop) -> Face | None:
+    def _settled(self, picture: Pixels, crop: Crop) -> FaceMesh | None:
         """Fit the mesh, and again while the crop is far from the one that the result asks for."""
         for _ in range(3):
             if not (face := self._fitted(picture, crop)):
@@ -83,7 +85,7 @@ class FaceFinder:
                 break
         return face
 
-    def _fitted(self, picture: Pixels, crop: Crop) -> Face | None:
+    def _fitted(self, picture: Pixels, crop: Crop) -> FaceMesh | None:
         features, values, presence = self._mesh(_planes(crop.pixels(picture, _MESH_SIZE)))
         if presence.item() < 0:
             return None
@@ -91,7 +93,7 @@ class FaceFinder:
         for region in self._regions:
             region.refine(shares, features)
         flat = as_values(crop.placed(shares)).reshape(-1, 2)
-        return Face(np.column_stack([flat, shares[:, 2] * abs(crop.across)]))
+        return FaceMesh(np.column_stack([flat, shares[:, 2] * abs(crop.across)]))
 
 
 class _Region:
@@ -126,7 +128,7 @@ def _resampled(planes: Floats, crop: Crop) -> Floats:
     return np.asarray(upper + (lower - upper) * (y % 1)).reshape(-1, _REGION_SIZE, _REGION_SIZE)
 
 
-def covers(face: Face, place: complex) -> bool:
+def covers(face: FaceMesh, place: complex) -> bool:
     """Tell whether a place in the picture is on a face."""
     return bool(abs(face.points().mean() - place) < 0.7 * face.size)
 
@@ -135,7 +137,7 @@ def _planes(pixels: Pixels) -> Floats:
     return np.ascontiguousarray(pixels.transpose(2, 0, 1)).astype(np.float32) / np.float32(255)
 
 
-def _crop_of(face: Face) -> Crop:
+def _crop_of(face: FaceMesh) -> Crop:
     box, (left, right) = Crop.around(face.points(), 1), face.points([EYES[0], EYES[-1]])
     side = _MARGIN * max(abs(box.across), abs(box.down))
     return Crop.square(box.centre, side * (right - left) / abs(right - left))

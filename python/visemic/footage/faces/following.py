@@ -11,7 +11,7 @@ import numpy as np
 
 from visemic.errors import StrPath
 from visemic.footage.faces.finder import FaceFinder, covers
-from visemic.footage.faces.mesh import Face
+from visemic.footage.faces.mesh import FaceMesh
 from visemic.formats.video import Frame, display_of
 from visemic.mouth.pictures import Pixels
 
@@ -24,11 +24,11 @@ class Sighting(NamedTuple):
     time: float
     picture: Pixels
     """Upright and at full size."""
-    faces: dict[int, Face]
+    faces: dict[int, FaceMesh]
     """By track number, which a face keeps for as long as it is followed without a break."""
 
     @property
-    def largest(self) -> Face | None:
+    def largest(self) -> FaceMesh | None:
         return max(self.faces.values(), key=lambda face: float(face.size), default=None)
 
 
@@ -36,7 +36,7 @@ def follow_faces(
     finder: FaceFinder, frames: Iterable[Frame], stretch: float = 1
 ) -> Iterator[Sighting]:
     """Yield each frame with the faces in it, after making it `stretch` times as wide."""
-    faces, numbers, searched, searched_closely = dict[int, Face](), count(), -np.inf, -np.inf
+    faces, numbers, searched, searched_closely = dict[int, FaceMesh](), count(), -np.inf, -np.inf
     for frame in frames:
         picture, before = stretched_picture(frame, stretch), len(faces)
         faces = _followed(finder, picture, faces)
@@ -63,9 +63,11 @@ def stretched_picture(frame: Frame, stretch: float) -> Pixels:
     return np.asarray(cv2.resize(picture, None, fx=stretch, fy=1), np.uint8)
 
 
-def _followed(finder: FaceFinder, picture: Pixels, before: dict[int, Face]) -> dict[int, Face]:
+def _followed(
+    finder: FaceFinder, picture: Pixels, before: dict[int, FaceMesh]
+) -> dict[int, FaceMesh]:
     """Follow each face. Where two tracks meet on one face, the older goes on."""
-    faces = dict[int, Face]()
+    faces = dict[int, FaceMesh]()
     for number, last in before.items():
         face = finder.follow(picture, last)
         if face and not any(covers(other, face.points().mean()) for other in faces.values()):

@@ -45,7 +45,7 @@ CORPUS_POINTS = {
 COLUMNS = tuple(f"{name}_{axis}" for name in CORPUS_POINTS for axis in "xy")
 
 
-class Face(NamedTuple):
+class FaceMesh(NamedTuple):
     """One face, or a run of them: every result has the leading axes of `mesh`."""
 
     mesh: Doubles

@@ -21,7 +21,7 @@ from visemic.errors import VisemicError
 from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import Sighting, follow_faces, pixel_aspect
-from visemic.footage.faces.mesh import CORPUS_POINTS, EYES, INNER, NOSE, OUTER, RIGID, Face
+from visemic.footage.faces.mesh import CORPUS_POINTS, EYES, INNER, NOSE, OUTER, RIGID, FaceMesh
 from visemic.footage.faces.models import load_face_models
 from visemic.footage.faces.networks import one_opencv_thread
 from visemic.formats.video import read_frames, stated_seconds
@@ -108,7 +108,7 @@ def observe(sightings: Iterable[Sighting]) -> Observed:
     return Observed(*(np.array(found[name]) for name in Observed._fields))
 
 
-def _measured(face: Face, picture: Pixels) -> dict[str, Any]:
+def _measured(face: FaceMesh, picture: Pixels) -> dict[str, Any]:
     rigid = face.mesh[list(RIGID)]
     middle, radius = rigid.mean(axis=0), np.sqrt(rigid.var(axis=0).sum())
     frontal = (face.mesh[list(CORPUS_POINTS.values())] - middle) @ face.axes[:2].T / radius
@@ -128,7 +128,7 @@ def _measured(face: Face, picture: Pixels) -> dict[str, Any]:
     }
 
 
-def _colours(face: Face, picture: Pixels, across: complex) -> Pixels:
+def _colours(face: FaceMesh, picture: Pixels, across: complex) -> Pixels:
     """Sample where the lips are said to be, so that speech itself changes little."""
     outer, inner = face.points(OUTER), face.points(INNER)
     outwards = (outer - outer.mean()) / np.abs(outer - outer.mean())

@@ -23,7 +23,7 @@ _OTHER_PERSON = 0.5
 
 class Speaker(NamedTuple):
     person: Person
-    fit: synchrony.Fit
+    fit: synchrony.Agreement
 
     @property
     def seconds(self) -> float:

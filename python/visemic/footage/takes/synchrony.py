@@ -26,7 +26,7 @@ _STILL, _UNRELATED, _SPEAKING = 0.2, 0.3, 0.25
 """Shares of the take's usual movement, correlation and predicted movement."""
 
 
-class Fit(NamedTuple):
+class Agreement(NamedTuple):
     lag: float
     """How many seconds late the lips are."""
     correlation: float
@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     """The frames in which there is speech that they do follow."""
 
 
-def fit(lips: Motion, usable: Mask, predicted: Motion) -> Fit:
+def fit(lips: Motion, usable: Mask, predicted: Motion) -> Agreement:
     """Find the lag at which the usable frames best match the prediction, and where they do not."""
     period, times = max(lips.period, 1e-3), lips.times
     tracked = _movement(mouth_size(lips)[:, 0], usable, period)
@@ -50,8 +50,8 @@ def fit(lips: Motion, usable: Mask, predicted: Motion) -> Fit:
     lag, correlation = float(LAGS[best]), float(scores[best])
     chance = _CHANCE / np.sqrt(max(usable.sum() * period, period))
     if correlation < max(_LEAST_CORRELATION, chance):
-        return Fit(0.0, correlation, usable, np.zeros_like(usable))
-    return Fit(lag, correlation, *_stretches(tracked, heard(lag), usable, period))
+        return Agreement(0.0, correlation, usable, np.zeros_like(usable))
+    return Agreement(lag, correlation, *_stretches(tracked, heard(lag), usable, period))
 
 
 def _cosine(first: Doubles, second: Doubles) -> float:

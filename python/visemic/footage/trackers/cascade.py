@@ -25,7 +25,7 @@ class Support(NamedTuple):
     level: int
 
 
-class Design(NamedTuple):
+class TrackerKind(NamedTuple):
     """A kind of tracker."""
 
     supports: Callable[[Points, np.random.Generator], list[Support]]
@@ -65,18 +65,18 @@ class Cascade(NamedTuple):
         return start, turn, windows.colours(places, support.level)
 
     @staticmethod
-    def learn(design: Design, windows: Windows, labels: Points) -> Cascade:
+    def learn(kind: TrackerKind, windows: Windows, labels: Points) -> Cascade:
         """Learn to return to labels of shape (frames, points) from many displaced guesses."""
         random = np.random.default_rng(0)
         centres = labels.mean(axis=1, keepdims=True)
         steps: list[Step] = []
-        cascade = Cascade((labels - centres).mean(axis=0), design.rigid, steps)
+        cascade = Cascade((labels - centres).mean(axis=0), kind.rigid, steps)
         tries = max(4, _EXAMPLES // len(labels))
         shapes = np.broadcast_to(centres + cascade.usual, (tries, *labels.shape))
-        for support in design.supports(cascade.usual, random):
+        for support in kind.supports(cascade.usual, random):
             shapes = _shaken(shapes, _JITTER if steps else 1, random)
             start, turn, pixels = cascade._look(windows, shapes, support)
-            steps.append(_fitted(design, support, pixels, (labels - start) / turn))
+            steps.append(_fitted(kind, support, pixels, (labels - start) / turn))
             shapes = start + turn * as_points(pixels @ steps[-1].weights + steps[-1].bias)
         return cascade
 
@@ -89,9 +89,9 @@ def _shaken(shapes: Points, strength: float, random: np.random.Generator) -> Poi
     )
 
 
-def _fitted(design: Design, support: Support, pixels: Floats, wanted: Points) -> Step:
+def _fitted(kind: TrackerKind, support: Support, pixels: Floats, wanted: Points) -> Step:
     inputs = pixels.reshape(-1, pixels.shape[2])
     outputs = as_values(wanted).reshape(len(inputs), -1).astype(np.float32)
     reference, drift = inputs.mean(axis=0), outputs.mean(axis=0)
-    weights = design.regression(inputs - reference, outputs - drift)
+    weights = kind.regression(inputs - reference, outputs - drift)
     return Step(support, weights, drift - reference @ weights)

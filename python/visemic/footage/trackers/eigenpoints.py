@@ -8,7 +8,7 @@ the pose just found.
 import numpy as np
 
 from visemic.arrays import Floats
-from visemic.footage.trackers.cascade import Design, Support
+from visemic.footage.trackers.cascade import Support, TrackerKind
 from visemic.mouth.pictures import Points, grid
 
 _STEPS = ((36, 32, 4, 2), (30, 24, 3, 1), (26, 18, 2, 1))
@@ -40,4 +40,4 @@ def _regression(pixels: Floats, points: Floats) -> Floats:
     return np.asarray(of_pixels @ np.linalg.solve(precision, of_points.T) / gain, np.float32)
 
 
-EIGENPOINTS = Design(_supports, _regression, rigid=True)
+EIGENPOINTS = TrackerKind(_supports, _regression, rigid=True)

@@ -7,7 +7,7 @@ give every point's displacement. Each step in the cascade looks closer than the 
 import numpy as np
 
 from visemic.arrays import Floats, indices
-from visemic.footage.trackers.cascade import Design, Support
+from visemic.footage.trackers.cascade import Support, TrackerKind
 from visemic.mouth.pictures import Points, as_points
 
 _STEPS = ((18, 2, 200), (12, 1, 300), (8, 1, 300), (6, 0, 400))
@@ -32,4 +32,4 @@ def _regression(pixels: Floats, displacements: Floats) -> Floats:
     return np.asarray(np.linalg.solve(scatter, pixels.T @ displacements), np.float32)
 
 
-PREDICTORS = Design(_supports, _regression, rigid=False)
+PREDICTORS = TrackerKind(_supports, _regression, rigid=False)

@@ -26,7 +26,7 @@ from visemic.mouth.pictures import (
     window_around,
 )
 
-DESIGNS = {"predictors": PREDICTORS, "eigenpoints": EIGENPOINTS}
+KINDS = {"predictors": PREDICTORS, "eigenpoints": EIGENPOINTS}
 
 _STARTS = MIDDLE + np.array([0, 4 + 2j, -4 + 2j, -4j])[:, None, None]
 _PATCH = grid(26, 18, 2)
@@ -82,7 +82,7 @@ class Tracker(NamedTuple):
     def learn(examples: Sequence[Example], layout: LipLayout, height: int, method: str) -> Tracker:
         pixels, labels = (np.array(part) for part in zip(*examples, strict=True))
         windows = Windows(pixels)
-        cascade = Cascade.learn(DESIGNS[method], windows, labels)
+        cascade = Cascade.learn(KINDS[method], windows, labels)
         patches = _patches(windows, labels, cascade.usual)
         early, late = np.array_split(patches, 2)  # a model always finds its own frames familiar
         unseen = [Appearance.of(a).residual(b) for a, b in ((early, late), (late, early))]

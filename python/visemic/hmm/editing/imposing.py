@@ -3,7 +3,7 @@
 import numpy as np
 
 from visemic.arrays import Indices, indices
-from visemic.hmm.editing.tree_clustering import Clusters, Task, grow
+from visemic.hmm.editing.tree_clustering import Clusters, TreeInput, grow
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.trees import Tree
 
@@ -29,7 +29,7 @@ def pruned(tree: Tree, reached: Indices) -> tuple[Tree, Indices]:
     return result, indices(leaves)
 
 
-def pooled(models: ModelSet, task: Task, groups: list[Indices], leaves: Indices) -> Clusters:
+def pooled(models: ModelSet, task: TreeInput, groups: list[Indices], leaves: Indices) -> Clusters:
     """Pool each leaf's models, by growing on them a tree that has no questions to ask."""
     tasks = [
         task._replace(

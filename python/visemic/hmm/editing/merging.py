@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from visemic.arrays import Doubles, Indices
 from visemic.hmm.editing.mixtures import (
     MIN_WEIGHT,
-    Mixtures,
+    PaddedMixtures,
     add_diagonal_gaussians,
     blocks,
     by_width,
@@ -34,7 +34,9 @@ def mix_down(models: ModelSet, pdfs: Indices, targets: ArrayLike) -> None:
         mixtures.store(models, live)
 
 
-def _merge_down(mixtures: Mixtures, means: Doubles, variances: Doubles, limits: Indices) -> None:
+def _merge_down(
+    mixtures: PaddedMixtures, means: Doubles, variances: Doubles, limits: Indices
+) -> None:
     """Work in place, marking merged Gaussians NONE. The last component fills each gap."""
     _, _, gaussians, weights = mixtures
     count, everything = weights.shape[1], (weights, means, variances)

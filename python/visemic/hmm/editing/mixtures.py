@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import HtkError
-from visemic.hmm.editing.parts import Copier, add_macros, used_rows, with_rows_replaced
+from visemic.hmm.editing.parts import PartCopier, add_macros, used_rows, with_rows_replaced
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.parallel.threads import thread_count
 
@@ -28,7 +28,7 @@ _VALUES_AT_ONCE = 1 << 16
 """So few that temporaries stay in the cache."""
 
 
-class Mixtures(NamedTuple):
+class PaddedMixtures(NamedTuple):
     """Pdfs as matrices, padded with dead components."""
 
     pdfs: Indices
@@ -37,19 +37,19 @@ class Mixtures(NamedTuple):
     weights: Doubles
 
     @staticmethod
-    def of(models: ModelSet, pdfs: Indices, width: int = 0) -> Mixtures:
+    def of(models: ModelSet, pdfs: Indices, width: int = 0) -> PaddedMixtures:
         rows = models.pdf_gaussians.take(pdfs)
         present = np.arange(rows.lengths.max(initial=width)) < rows.lengths[:, None]
         gaussians, weights = np.full(present.shape, NONE, np.int32), np.zeros(present.shape)
         gaussians[present], weights[present] = rows.values, models.pdf_weights.take(pdfs).values
-        return Mixtures(pdfs, indices(rows.lengths), gaussians, weights)
+        return PaddedMixtures(pdfs, indices(rows.lengths), gaussians, weights)
 
     @property
     def live(self) -> Mask:
         return self.weights > MIN_WEIGHT
 
-    def take(self, rows: Mask | slice) -> Mixtures:
-        return Mixtures._make(column[rows] for column in self)
+    def take(self, rows: Mask | slice) -> PaddedMixtures:
+        return PaddedMixtures._make(column[rows] for column in self)
 
     def store(self, models: ModelSet, kept: Mask) -> None:
         starts = starts_of(kept.sum(axis=1))
@@ -60,7 +60,7 @@ class Mixtures(NamedTuple):
 
 
 def live_counts(models: ModelSet, pdfs: Indices) -> Indices:
-    return indices(Mixtures.of(models, pdfs).live.sum(axis=1))
+    return indices(PaddedMixtures.of(models, pdfs).live.sum(axis=1))
 
 
 def diagonals(models: ModelSet, gaussians: Indices) -> Ragged[np.float32]:
@@ -95,7 +95,7 @@ def shifted_copies(models: ModelSet, gaussians: Indices, steps: ArrayLike) -> In
     shifts.values *= np.float32(_SHIFT)
     users = (is_source.cumsum(dtype=np.int32) - 1).take(gaussians)
     first = len(models.means.values)
-    copies = Copier(models, deep=True).copies("m", gaussians)
+    copies = PartCopier(models, deep=True).copies("m", gaussians)
     kernels.add_rows(shifts, users, steps, models.means.values[first:], thread_count())
     return copies
 
@@ -106,7 +106,7 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     if wanted.max() > MAX_COMPONENTS:
         cause = f"a mixture cannot have more than {MAX_COMPONENTS} components"
         raise HtkError(2651, cause, remedy="Ask for fewer.")
-    mixtures = Mixtures.of(models, pdfs, int(wanted.max()))
+    mixtures = PaddedMixtures.of(models, pdfs, int(wanted.max()))
     _, sizes, gaussians, weights = mixtures
     live, penalties = mixtures.live, np.zeros(weights.shape)
     penalties[live] = _LAST_RESORT * (models.gconsts(gaussians[live]) < narrow)
@@ -127,9 +127,9 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     mixtures.store(models, np.arange(weights.shape[1]) < np.maximum(sizes, wanted)[:, None])
 
 
-def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[Mixtures, Doubles, Doubles]]:
+def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[PaddedMixtures, Doubles, Doubles]]:
     """Group diagonal pdfs by width, with means and variances of shape (pdfs, components, width)."""
-    everything = Mixtures.of(models, pdfs)
+    everything = PaddedMixtures.of(models, pdfs)
     gaussians = everything.gaussians
     # A dead component borrows the numbers of the heaviest, which its weight of 0 then cancels.
     heaviest = gaussians[np.arange(len(pdfs)), everything.weights.argmax(axis=1)]
@@ -191,18 +191,18 @@ def join_mixtures(models: ModelSet, prefix: str, pdfs: Indices, size: int, floor
     low = weights <= floor
     room = 1 - floor * low.sum(axis=1, keepdims=True)
     weights = np.where(low, floor, weights * room / (weights * ~low).sum(axis=1, keepdims=True))
-    joined = Mixtures(pdfs, mixtures.sizes, np.tile(shared, (len(pdfs), 1)), weights)
+    joined = PaddedMixtures(pdfs, mixtures.sizes, np.tile(shared, (len(pdfs), 1)), weights)
     joined.store(models, np.ones(weights.shape, bool))
 
 
-def _pool(models: ModelSet, mixtures: Mixtures, size: int) -> Indices:
+def _pool(models: ModelSet, mixtures: PaddedMixtures, size: int) -> Indices:
     """Return the heaviest components, split if they are too few. Later ones win ties."""
     weights, gaussians = mixtures.weights[mixtures.live], mixtures.gaussians[mixtures.live]
     while True:
         order = np.argsort(weights, kind="stable")[-size:]
         weights, gaussians = weights[order], gaussians[order]
         if len(weights) == size:
-            return Copier(models).copies("m", gaussians[::-1])
+            return PartCopier(models).copies("m", gaussians[::-1])
         gaussians = np.hstack(
             [gaussians[:-1], shifted_copies(models, gaussians[[-1, -1]], [1, -1])]
         )

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from visemic.arrays import Indices, Ragged, indices
 from visemic.errors import HtkError, listing, with_near_matches
-from visemic.hmm.editing.parts import Copier, add_macros, is_floor, references
+from visemic.hmm.editing.parts import PartCopier, add_macros, is_floor, references
 from visemic.hmm.model_set import MACRO_TYPES, NONE, ModelSet, macros_of
 from visemic.hmm.names import Context, base_phone, in_name_order
 
@@ -44,7 +44,7 @@ def clone(models: ModelSet, listed: Mapping[str, str]) -> None:
     """Copy each listed model from the one of the same name, or else from its centre phone."""
     wanted = first_names(listed)
     sources = [name if name in models.logical else base_phone(name) for name in wanted.values()]
-    rows = Copier(models).copies("h", _rows_of(models, sources, "to clone"))
+    rows = PartCopier(models).copies("h", _rows_of(models, sources, "to clone"))
     replace_list(models, listed, dict(zip(wanted, rows.tolist(), strict=True)))
 
 
@@ -97,7 +97,7 @@ def join_biphones(models: ModelSet, names: Sequence[str]) -> None:
     lefts = _rows_of(models, [str(c._replace(right="") if w else c) for c, w in pairs], "to join")
     rights = _rows_of(models, [str(c._replace(left="") if w else c) for c, w in pairs], "to join")
     first = _first_equal(np.column_stack([lefts, rights]))
-    made, copier = np.unique(first), Copier(models)
+    made, copier = np.unique(first), PartCopier(models)
     states = models.model_states.take(rights[made])
     states.values[states.starts[:-1]] = models.model_states.values[
         models.model_states.starts[lefts[made]]
@@ -115,7 +115,7 @@ def duplicate(models: ModelSet, letters: str, suffixes: Sequence[str]) -> None:
     logical = dict(models.logical)
     originals = {letter: dict(macros) for letter, macros in models.macros.items()}
     for suffix in suffixes:
-        copier = Copier(models)
+        copier = PartCopier(models)
         for letter in filter(f"{letters}h".__contains__, MACRO_TYPES):
             macros = {n: m for n, m in originals[letter].items() if not is_floor(letter, n)}
             rows = indices([macro.row for macro in macros.values()])

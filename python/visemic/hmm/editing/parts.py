@@ -128,7 +128,7 @@ def _append_copies(
     return new
 
 
-class Copier:
+class PartCopier:
     """Appends copies of rows and of their parts. Parts that are macros stay shared.
 
     With `deep`, those are copied too. With `source`, the rows come from another set.

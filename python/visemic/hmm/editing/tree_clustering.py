@@ -11,8 +11,8 @@ from visemic._kernels import tree as kernels
 from visemic.arrays import Doubles, Indices, Ragged, indices
 from visemic.errors import HtkError, VisemicError
 from visemic.hmm.editing.items import Items, split_by
-from visemic.hmm.editing.mixtures import Mixtures, add_diagonal_gaussians
-from visemic.hmm.editing.parts import Copier, add_macros, first_places, named_rows, references
+from visemic.hmm.editing.mixtures import PaddedMixtures, add_diagonal_gaussians
+from visemic.hmm.editing.parts import PartCopier, add_macros, first_places, named_rows, references
 from visemic.hmm.editing.tying import tie, tie_models
 from visemic.hmm.matching import Bits
 from visemic.hmm.model_set import NONE, ModelSet
@@ -113,7 +113,7 @@ def _state_subject(models: ModelSet, items: Items, every: Indices) -> Subject:
     return Subject(owners, int(positions[0]), streams)
 
 
-class Task(NamedTuple):
+class TreeInput(NamedTuple):
     """One tree's input, as the kernel reads it (cpp/tree/item_moments.hpp)."""
 
     subject: Subject
@@ -133,7 +133,7 @@ class Task(NamedTuple):
 
 def prepare(
     models: ModelSet, subject: Subject, occupancies: Doubles, threshold: float, rules: TreeRules
-) -> Task:
+) -> TreeInput:
     """Gather what a tree is grown from. `occupancies` has a value for each state of the set."""
     states, count = subject.states(models), len(subject.streams)
     pdfs = indices(models.state_pdfs[states][:, :, subject.streams].reshape(len(states), -1))
@@ -146,7 +146,7 @@ def prepare(
         threshold = rules.mdl_factor * parameters / 2 * np.log(max(totals.sum(), 1.0))
     weights = [_stream_weights(models, state, rules)[subject.streams] for state in states[0]]
     floors = [_floor(models, stream, rules) * rules.floor_when_scoring for stream in streams]
-    return Task(
+    return TreeInput(
         subject=subject,
         models=subject.owners,
         pdfs=pdfs,
@@ -165,7 +165,7 @@ def prepare(
 
 def _dimensions(models: ModelSet, pdfs: Indices, rules: TreeRules) -> Indices:
     """Return the width of each component, which the pdfs must agree on."""
-    _, sizes, gaussians, _ = Mixtures.of(models, pdfs)
+    _, sizes, gaussians, _ = PaddedMixtures.of(models, pdfs)
     present = gaussians != NONE
     if (models.gaussian_variances[gaussians[present]] == NONE).any():
         raise _unclusterable("TB needs diagonal covariances", "Convert them first (DV).")
@@ -202,7 +202,7 @@ class Clusters(NamedTuple):
     """A row for each leaf: each component's occupancy, mean and variance."""
 
 
-def grow(models: ModelSet, tasks: list[Task], answers: Bits, questions: int) -> list[Clusters]:
+def grow(models: ModelSet, tasks: list[TreeInput], answers: Bits, questions: int) -> list[Clusters]:
     """Grow trees side by side. `answers` has a row for each physical model."""
     grown = kernels.cluster(models, tasks, answers, questions, thread_count())
     return [
@@ -227,7 +227,7 @@ def as_tree(
 
 
 def tie_leaves(
-    models: ModelSet, task: Task, clusters: Clusters, tree: Tree, rules: TreeRules
+    models: ModelSet, task: TreeInput, clusters: Clusters, tree: Tree, rules: TreeRules
 ) -> None:
     """Make each leaf a macro, which its models share."""
     subject, leaves = task.subject, clusters.leaves
@@ -262,7 +262,7 @@ def _first_members(leaves: Indices) -> Indices:
 def _leaf_states(models: ModelSet, pdfs: Indices, examples: Indices) -> Indices:
     weights = models.state_weights[examples]
     if (weights != NONE).any():
-        weights = Copier(models).parts("w", weights)
+        weights = PartCopier(models).parts("w", weights)
     return models.add_states(pdfs, weights)
 
 
@@ -276,7 +276,7 @@ def _share(
         references(models, items.kind)[items.places] = rows[leaves]
 
 
-def _leaf_pdfs(models: ModelSet, task: Task, clusters: Clusters, rules: TreeRules) -> Indices:
+def _leaf_pdfs(models: ModelSet, task: TreeInput, clusters: Clusters, rules: TreeRules) -> Indices:
     """Return new pdfs, with shape (leaves, streams)."""
     examples = task.pdfs[_first_members(clusters.leaves)]
     result, column = np.empty_like(examples), 0
@@ -298,8 +298,8 @@ def _leaf_pdfs(models: ModelSet, task: Task, clusters: Clusters, rules: TreeRule
 def _add_pdfs(models: ModelSet, gaussians: Indices, counts: Doubles, examples: Indices) -> Indices:
     """Add the leaves' pdfs. A part with no frames is copied from a member of its leaf."""
     if (unseen := counts <= 0).any():
-        members, empty = Mixtures.of(models, examples), unseen.all(axis=1)
-        gaussians[unseen] = Copier(models, deep=True).parts("m", members.gaussians[unseen])
+        members, empty = PaddedMixtures.of(models, examples), unseen.all(axis=1)
+        gaussians[unseen] = PartCopier(models, deep=True).parts("m", members.gaussians[unseen])
         counts[empty] = members.weights[empty]
     weights = counts / counts.sum(axis=1, keepdims=True)
     return models.add_pdfs(

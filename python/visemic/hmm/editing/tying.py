@@ -10,7 +10,7 @@ from visemic.hmm.editing.items import KIND_NAMES, Items
 from visemic.hmm.editing.mixtures import MIN_WEIGHT
 from visemic.hmm.editing.parts import (
     POOLS,
-    Copier,
+    PartCopier,
     add_macros,
     distinct,
     drop_macros,
@@ -41,7 +41,7 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
     kept = typical_states(models, members) if kind == "s" else indices([m[0] for m in members])
     has_name = named_rows(models, kind)[kept]
     if has_name.any():
-        kept[has_name] = Copier(models).copies(kind, kept[has_name])
+        kept[has_name] = PartCopier(models).copies(kind, kept[has_name])
     macros = models.macros[kind]
     older = {name: macros.pop(name) for name in names if name in macros}
     add_macros(models, kind, names, kept)
@@ -116,7 +116,7 @@ def untie(models: ModelSet, items: Items) -> None:
     rows = items.rows(models)
     shared = items.take(np.hstack([named_rows(models, items.kind), False])[rows])
     old = shared.rows(models)
-    copies = Copier(models, deep=True).copies(items.kind, old)
+    copies = PartCopier(models, deep=True).copies(items.kind, old)
     references(models, items.kind)[shared.places] = copies
     freed = set(old.tolist()) - set(used_rows(models)[items.kind].tolist())
     macros = models.macros[items.kind]
@@ -172,7 +172,7 @@ def counterparts(models: ModelSet, items: Items, source: ModelSet) -> Indices:
 
 def replace_parts(models: ModelSet, items: Items, source: ModelSet, rows: Indices) -> None:
     """Put rows of another set in the items' places. The macros among them keep their names."""
-    copier = Copier(models, deep=True, source=source)
+    copier = PartCopier(models, deep=True, source=source)
     needed = parts_of(source, items.kind, rows)
     arrivals: dict[str, dict[str, int]] = {}
     for letter in filter(needed.__contains__, MACRO_TYPES):

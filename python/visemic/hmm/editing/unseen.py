@@ -8,7 +8,7 @@ import numpy as np
 from visemic.arrays import Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import HtkError, VisemicError, listing
 from visemic.hmm.editing.model_lists import first_names, replace_list
-from visemic.hmm.editing.parts import Copier
+from visemic.hmm.editing.parts import PartCopier
 from visemic.hmm.matching import NameIndex
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.hmm.names import base_phone, in_name_order
@@ -100,7 +100,7 @@ def add_unseen(
     unseen = np.flatnonzero(rows == NONE)
     choices = _Choices(sources, [n for n in wanted.values() if n not in models.logical])
     rows[unseen] = choices.models
-    existing, copier = rows != NONE, Copier(models)
+    existing, copier = rows != NONE, PartCopier(models)
     rows[~existing] = _build(models, choices, indices(np.flatnonzero(~existing[unseen])), copier)
     if not aliases:
         rows[existing] = copier.copies("h", rows[existing])
@@ -110,7 +110,7 @@ def add_unseen(
     replace_list(models, listed, {n: row for n, row in by_name.items() if owners[row] == n})
 
 
-def _build(models: ModelSet, choices: _Choices, names: Indices, copier: Copier) -> Indices:
+def _build(models: ModelSet, choices: _Choices, names: Indices, copier: PartCopier) -> Indices:
     examples = _examples(choices, names)
     sizes = np.where(examples == NONE, 1, models.model_states.lengths[examples])
     present = np.arange(choices.states.shape[1]) < sizes[:, None]

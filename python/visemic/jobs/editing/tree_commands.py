@@ -14,7 +14,7 @@ from visemic.hmm.editing import imposing, unseen
 from visemic.hmm.editing import tree_clustering as clustering
 from visemic.hmm.editing.items import ItemList, split_by
 from visemic.hmm.editing.parts import first_places
-from visemic.hmm.editing.tree_clustering import Subject, Task, TreeRules
+from visemic.hmm.editing.tree_clustering import Subject, TreeInput, TreeRules
 from visemic.hmm.names import base_phone
 from visemic.hmm.trees import Forest, Question, Tree, TreeWalker
 from visemic.jobs.editing.session import Session
@@ -57,7 +57,7 @@ class _Request(NamedTuple):
     line: int
     prefix: str
     base: str | tuple[str, ...]
-    task: Task
+    task: TreeInput
 
 
 def build_trees(session: Session, edits: list[Edit]) -> None:

@@ -18,7 +18,7 @@ from visemic.present.options import Options, times_of
 from visemic.report import Reporter
 
 
-class Clip(NamedTuple):
+class Keyframes(NamedTuple):
     """One line's weights, with a column for each of the model's driven shapes."""
 
     times: Doubles
@@ -57,17 +57,17 @@ class Model:
             found = f"{match.title} shapes on {meshes or 'its materials'}: {names}{lacking}"
             reporter.notice(f"{self.path.name} has {found}")
 
-    def clip(self, animation: Animation, options: Options) -> Clip:
+    def clip(self, animation: Animation, options: Options) -> Keyframes:
         times, columns = times_of(animation, options.fps or FPS), []
         for match in self._matches:
             weights = match.mapping.weights(animation, times)
             for name, shapes in match.shapes.items():
                 values = weights.values[:, weights.columns.index(name)]
                 columns += [values > 0.5 if shape.is_binary else values for shape in shapes]
-        return Clip(times, np.column_stack(columns).astype(float))
+        return Keyframes(times, np.column_stack(columns).astype(float))
 
     def speaking(
-        self, clips: Mapping[str, Clip], folder: Path | None, reporter: Reporter
+        self, clips: Mapping[str, Keyframes], folder: Path | None, reporter: Reporter
     ) -> Document:
         """Return a copy with more animations. It keeps its links if `folder` is the model's."""
         document = self._document.copy()
@@ -82,7 +82,7 @@ class Model:
             document.add_animation(free, clip.times, self._channels(clip))
         return document
 
-    def _channels(self, clip: Clip) -> Iterator[Channel]:
+    def _channels(self, clip: Keyframes) -> Iterator[Channel]:
         """Make a channel for each node. It sets all the weights, so others stay as saved."""
         moved = dict[int, Doubles]()
         for shape, values in zip(self.shapes, clip.weights.T, strict=True):

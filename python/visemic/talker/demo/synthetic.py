@@ -25,7 +25,7 @@ FRAME_RATE, SOUND_RATE = 30, 16_000
 LAYOUT = LipLayout(outer=20, inner=20)
 
 
-class Pose(NamedTuple):
+class LipTarget(NamedTuple):
     opening: float
     width: float
     tuck: float
@@ -34,21 +34,21 @@ class Pose(NamedTuple):
 
 
 _VOWELS = {
-    "aa ay aw": Pose(15, 40, 0, 1.5),
-    "ah eh ae ey": Pose(10, 42, 0, 1),
-    "iy ih": Pose(5.5, 45, 0, 1),
-    "ao ow oy": Pose(10, 31, 0, 1.5),
-    "uw uh er": Pose(5, 27, 0, 3),
+    "aa ay aw": LipTarget(15, 40, 0, 1.5),
+    "ah eh ae ey": LipTarget(10, 42, 0, 1),
+    "iy ih": LipTarget(5.5, 45, 0, 1),
+    "ao ow oy": LipTarget(10, 31, 0, 1.5),
+    "uw uh er": LipTarget(5, 27, 0, 3),
 }
 _CONSONANTS = {
-    "p b m": Pose(-2, 39, 0.3, 6),
-    "f v": Pose(1.2, 42, 1, 6),
-    "w r": Pose(3, 28, 0, 2),
-    "ch jh sh zh": Pose(6, 35, 0, 1.5),
-    "t d s z th dh": Pose(3.5, 42, 0, 0.6),
-    "k g n l ng hh y": Pose(6.5, 41, 0, 0.3),
+    "p b m": LipTarget(-2, 39, 0.3, 6),
+    "f v": LipTarget(1.2, 42, 1, 6),
+    "w r": LipTarget(3, 28, 0, 2),
+    "ch jh sh zh": LipTarget(6, 35, 0, 1.5),
+    "t d s z th dh": LipTarget(3.5, 42, 0, 0.6),
+    "k g n l ng hh y": LipTarget(6.5, 41, 0, 0.3),
 }
-_ALL = _VOWELS | _CONSONANTS | {SILENCE: Pose(-0.5, 40, 0, 1)}
+_ALL = _VOWELS | _CONSONANTS | {SILENCE: LipTarget(-0.5, 40, 0, 1)}
 POSES = {phone: pose for phones, pose in _ALL.items() for phone in phones.split()}
 VOWELS, CONSONANTS = " ".join(_VOWELS).split(), " ".join(_CONSONANTS).split()
 

@@ -14,7 +14,7 @@ from visemic.talker.english.lexicon import Word
 from visemic.talker.speech import Speech
 from visemic.talker.voices.features import FRAME_RATE, loud_frames
 from visemic.talker.voices.recogniser import Recognition, Span, analysed, frames_of, recognised
-from visemic.talker.voices.text_search import GapCost, Step, best_path
+from visemic.talker.voices.text_search import GapCost, PathStep, best_path
 
 _STRICT, _LENIENT = GapCost(edge=10, frame=0.5), GapCost(edge=15, frame=2.5)
 _MOST_IN_A_HIGH_VOICE = 0.2
@@ -66,14 +66,14 @@ class Alignment(NamedTuple):
         return self._replace(phones=without_gaps(spoken, self.phones[-1].end))
 
 
-class Found(NamedTuple):
+class Placement(NamedTuple):
     alignment: Alignment
     """It has only the phones of the words that were placed."""
     heard: Recognition
     """The speech of the misfits."""
 
 
-def align_words(speech: Speech, words: Sequence[Word]) -> Found:
+def align_words(speech: Speech, words: Sequence[Word]) -> Placement:
     """Place the words that fit, and recognise the speech where none does."""
     streams, is_high = analysed(speech)
     found = _found(speech, streams, words, _STRICT)
@@ -83,7 +83,7 @@ def align_words(speech: Speech, words: Sequence[Word]) -> Found:
     return found
 
 
-def _found(speech: Speech, streams: Floats, words: Sequence[Word], cost: GapCost) -> Found:
+def _found(speech: Speech, streams: Floats, words: Sequence[Word], cost: GapCost) -> Placement:
     steps = _without_chance_words(best_path(streams, words, cost), len(words))
     gaps = list(_gaps(steps, [word.spelling for word in words]))
     heard = recognised(streams, speech.duration, [(gap.start, gap.end) for gap in gaps])
@@ -98,14 +98,14 @@ def _found(speech: Speech, streams: Floats, words: Sequence[Word], cost: GapCost
             phones += [Phone(str(step.phone), *_seconds([step])) for step in own]
             timed.append(Phone(words[word].spelling, *_seconds(own)))
     phones, timed = (without_gaps(labels, speech.duration) for labels in (phones, timed))
-    return Found(Alignment(phones, timed, misfits), heard.only_in(spoken))
+    return Placement(Alignment(phones, timed, misfits), heard.only_in(spoken))
 
 
-def _seconds(steps: Sequence[Step]) -> Span:
+def _seconds(steps: Sequence[PathStep]) -> Span:
     return steps[0].start / FRAME_RATE, steps[-1].end / FRAME_RATE
 
 
-def _gain(steps: Sequence[Step], handicap: float) -> float:
+def _gain(steps: Sequence[PathStep], handicap: float) -> float:
     """Return how much better the words among some steps fit than a gap, less so much a frame."""
     return sum(s.gain - handicap * (s.end - s.start) for s in steps if s.word is not None)
 
@@ -118,26 +118,26 @@ def _misfit_share(alignment: Alignment, word_count: int) -> float:
     return max(missing / word_count, unplaced / (placed + unplaced or 1))
 
 
-def _without_chance_words(steps: list[Step], word_count: int) -> list[Step]:
+def _without_chance_words(steps: list[PathStep], word_count: int) -> list[PathStep]:
     """Turn into a gap each short run of words that fits weakly, as some of any text will."""
     placed = sorted({-1, word_count, *(step.word for step in steps if step.word is not None)})
     ranks = {word: rank for rank, word in enumerate(placed)}
-    kept = list[Step]()
+    kept = list[PathStep]()
     for _, group in groupby(steps, lambda step: step.phone is None):
         run = list(group)
         if own := sorted({ranks[step.word] for step in run if step.word is not None}):
             missing = placed[own[-1] + 1] - placed[own[0] - 1] - 1 - len(own)
             is_weak = 2 * missing > len(own) and _gain(run, _STRICT.frame) < _LEAST_GAIN
             if len(own) <= _MOST_BY_CHANCE and (is_weak or _gain(run, _LEAST_FRAME_GAIN) < 0):
-                run = [Step(run[0].start, run[-1].end, None, None, 0)]
+                run = [PathStep(run[0].start, run[-1].end, None, None, 0)]
         kept += run
     return kept
 
 
-def _gaps(steps: Sequence[Step], spellings: Sequence[str]) -> Iterator[Misfit]:
+def _gaps(steps: Sequence[PathStep], spellings: Sequence[str]) -> Iterator[Misfit]:
     """Yield each stretch between two placed words that is more than a pause."""
     last, start, is_gap = -1, 0, False
-    for step in [*steps, Step(steps[-1].end, steps[-1].end, "", len(spellings), 0)]:
+    for step in [*steps, PathStep(steps[-1].end, steps[-1].end, "", len(spellings), 0)]:
         is_gap |= step.phone is None
         if step.word is not None:
             if is_gap:

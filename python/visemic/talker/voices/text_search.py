@@ -31,7 +31,7 @@ class GapCost(NamedTuple):
     frame: float
 
 
-class Step(NamedTuple):
+class PathStep(NamedTuple):
     """A phone, a pause or a gap on the best path, in frames."""
 
     start: int
@@ -53,7 +53,7 @@ class _Unit(NamedTuple):
     word: int | None
 
 
-def best_path(streams: Floats, words: Sequence[Word], cost: GapCost) -> list[Step]:
+def best_path(streams: Floats, words: Sequence[Word], cost: GapCost) -> list[PathStep]:
     """Return steps that cover every frame. Words that are in no step were not found."""
     places = [list(_chains(words, place)) for place in range(len(words) + 1)]
     units = [unit for chains in places for chain in chains for unit in chain]
@@ -66,7 +66,7 @@ def best_path(streams: Floats, words: Sequence[Word], cost: GapCost) -> list[Ste
     for (start, state, before), (end, _, after) in pairwise(search.finish().reshape(-1, 3)):
         unit = units[int(state) // STATES]
         phone, word = (unit.phone, unit.word) if state >= 0 else (None, None)
-        steps.append(Step(int(start), int(end), phone, word, after - before))
+        steps.append(PathStep(int(start), int(end), phone, word, after - before))
     return steps
 
 

@@ -10,8 +10,8 @@ from visemic.formats.files import Content, make_folder, read_bytes, refuse_overw
 from visemic.formats.ownership import animation_outputs
 from visemic.mouth.motion import Animation
 from visemic.present.characters.drawings import Drawings, as_png
-from visemic.present.characters.model import Clip, Model
-from visemic.present.destination import Destination
+from visemic.present.characters.model import Keyframes, Model
+from visemic.present.exporter import Exporter
 from visemic.present.options import Options
 from visemic.present.vrma import expression_clip
 from visemic.report import Reporter
@@ -21,7 +21,7 @@ def _extensions(*formats: str) -> dict[str, str]:
     return {format: f".{format}" for format in formats}
 
 
-class ModelDestination(Destination):
+class ModelExporter(Exporter):
     """Copies of a model, each with one line, or one copy with a clip for every line."""
 
     takes = ("mapping",)
@@ -35,7 +35,7 @@ class ModelDestination(Destination):
         self._model.describe(reporter)
         if self.format == "vrm":
             reporter.notice("VRM players ignore an animation inside the model, and need a .vrma")
-        self._clips: dict[str, Clip] = {}
+        self._clips: dict[str, Keyframes] = {}
 
     @property
     def extensions(self) -> dict[str, str]:
@@ -47,10 +47,10 @@ class ModelDestination(Destination):
     def holds_many(self) -> bool:
         return self.format != "vrma"  # players read only its first animation
 
-    def export(self, animation: Animation, reporter: Reporter) -> Clip:
+    def export(self, animation: Animation, reporter: Reporter) -> Keyframes:
         return self._model.clip(animation, self._options)
 
-    def store(self, name: str, exported: Clip) -> None:
+    def store(self, name: str, exported: Keyframes) -> None:
         if self.format == "vrma":
             expressions = [shape.name for shape in self._model.shapes]
             super().store(name, expression_clip(Path(name).name, expressions, *exported))
@@ -63,7 +63,7 @@ class ModelDestination(Destination):
         if self._clips:
             self._store_copy("", self._clips)
 
-    def _store_copy(self, name: str, clips: dict[str, Clip]) -> None:
+    def _store_copy(self, name: str, clips: dict[str, Keyframes]) -> None:
         is_text = self.format == "gltf"
         folder = self.path_of(name).parent if is_text and isinstance(self._place, Path) else None
         copy = self._model.speaking(clips, folder, self._options.reporter)
@@ -75,7 +75,7 @@ class _Sequence(NamedTuple):
     """The shape on each frame."""
 
 
-class DrawingsDestination(Destination):
+class DrawingsExporter(Exporter):
     """A video, a page, or numbered pictures for each line."""
 
     takes = ("mapping", "hold", "body", "position")

@@ -20,7 +20,7 @@ from visemic.present.options import Options
 from visemic.report import Reporter
 
 
-class Destination:
+class Exporter:
     """Whatever can be found wrong with the output is refused here, before any work is done.
 
     Each line goes through `export`, perhaps in another process, and then through `store`. Lines
