@@ -6,6 +6,7 @@ if(WIN32 OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 option(VISEMIC_WERROR "Treat compiler warnings as errors" OFF)
+option(VISEMIC_AVX512 "On x86-64, compile the kernels for AVX-512 too" ON)
 set(VISEMIC_SANITIZE "" CACHE STRING "A value for -fsanitize; see tools/sanitize.sh")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -27,6 +28,8 @@ endif()
 if(VISEMIC_SANITIZE)
   add_compile_options(-fsanitize=${VISEMIC_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${VISEMIC_SANITIZE})
+  # Instrumented and unrolled, this file's loops would take five times as long to compile.
+  set_source_files_properties(cpp/mlpg/diagonal.simd.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 include_directories(cpp)
 
@@ -36,15 +39,28 @@ file(GLOB plain_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
 set(launcher_source ${PROJECT_SOURCE_DIR}/cpp/launcher/main.cpp)
 list(REMOVE_ITEM plain_sources ${binding_sources} ${simd_sources} ${launcher_source})
 
-add_library(kernels STATIC ${plain_sources})
-target_link_libraries(kernels PUBLIC Threads::Threads)
+# pybind11 takes longer to compile than any binding file's own code, so several files are compiled
+# as one. Each keeps its names apart in a namespace of its own.
+add_library(bindings OBJECT ${binding_sources})
+set_target_properties(bindings PROPERTIES UNITY_BUILD ON)
+target_compile_options(bindings PRIVATE -O1 -ffunction-sections -fdata-sections)
+target_link_libraries(bindings PRIVATE pybind11::module)
+
+add_library(kernels OBJECT ${plain_sources})
+target_link_libraries(kernels PRIVATE Threads::Threads)
+target_precompile_headers(kernels PRIVATE <algorithm> <cmath> <functional> <memory> <mutex>
+                          <numeric> <optional> <span> <string> <unordered_map> <vector>)
+
+# The linker keeps the first copy of an inline function, so the most optimised objects come first,
+# and those that need a newer processor last.
+set(objects $<TARGET_OBJECTS:kernels> $<TARGET_OBJECTS:bindings>)
 
 # Every *.simd.cpp is compiled once for each instruction set: see cpp/simd/dispatch.hpp.
 function(add_instruction_set name)
   add_library(simd_${name} OBJECT ${simd_sources})
   target_compile_definitions(simd_${name} PRIVATE VISEMIC_ISA=${name})
   target_compile_options(simd_${name} PRIVATE -ffp-contract=fast -Wno-psabi ${ARGN})
-  target_sources(kernels PRIVATE $<TARGET_OBJECTS:simd_${name}>)
+  set(objects ${objects} $<TARGET_OBJECTS:simd_${name}> PARENT_SCOPE)
 endfunction()
 
 add_instruction_set(baseline)
@@ -53,15 +69,25 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" VISEMIC_X86)
 if(VISEMIC_X86)
   add_instruction_set(avx2 -mavx2 -mfma)
-  add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+  if(VISEMIC_AVX512)
+    add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+  else()
+    add_compile_definitions(VISEMIC_NO_AVX512)
+  endif()
 endif()
 
-# One extension module for each binding file, so that a tool loads only what it uses.
+# One extension module for each binding file, so that a tool loads only what it uses. The linker
+# drops whatever the module's entry point does not reach.
 foreach(source ${binding_sources})
   get_filename_component(name ${source} NAME_WE)
-  pybind11_add_module(${name} ${source})
-  target_compile_options(${name} PRIVATE -O1)
-  target_link_libraries(${name} PRIVATE kernels)
+  pybind11_add_module(${name} ${objects})
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  if(APPLE)
+    target_link_options(${name} PRIVATE LINKER:-dead_strip,-exported_symbol,_PyInit_${name})
+  else()
+    file(GENERATE OUTPUT ${name}.map CONTENT "{ global: PyInit_${name}; local: *; };")
+    target_link_options(${name} PRIVATE LINKER:--gc-sections,--version-script=${name}.map)
+  endif()
   install(TARGETS ${name} DESTINATION visemic/_kernels)
 endforeach()
 

@@ -1,7 +1,7 @@
 #include "adapt/rows.simd.hpp"
 #include "bindings/arrays.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::adapt_module {
 namespace {
 
 void maximise_rows(const Array<double>& inverses, const Array<double>& linear, double occupancy,
@@ -23,4 +23,4 @@ void maximise_rows(const Array<double>& inverses, const Array<double>& linear, d
 
 PYBIND11_MODULE(adapt, module) { module.def("maximise_rows", &maximise_rows); }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::adapt_module

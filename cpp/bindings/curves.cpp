@@ -6,7 +6,7 @@
 #include "support/parallel.hpp"
 #include "text/listings.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::curves_module {
 namespace {
 
 constexpr int64_t kValuesInAPiece = 1 << 13;
@@ -75,4 +75,4 @@ PYBIND11_MODULE(curves, module) {
   module.def("spline", &spline);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::curves_module

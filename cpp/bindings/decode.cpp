@@ -12,7 +12,7 @@
 #include "decode/search.hpp"
 #include "support/parallel.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::decode_module {
 namespace {
 
 PyObject* empty_loop_type;
@@ -223,4 +223,4 @@ PYBIND11_MODULE(decode, module) {
       .def("decode", &Decoder::decode);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::decode_module

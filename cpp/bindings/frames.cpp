@@ -12,7 +12,7 @@
 #include "support/buffer.hpp"
 #include "text/listings.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::frames_module {
 namespace {
 
 // Keeps the memory of dropped arrays for the next ones. Used only with the GIL held.
@@ -180,4 +180,4 @@ PYBIND11_MODULE(frames, module) {
   module.def("print_samples", &samples_text);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::frames_module

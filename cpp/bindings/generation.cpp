@@ -10,7 +10,7 @@
 #include "support/parallel.hpp"
 #include "text/listings.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::generation_module {
 namespace {
 
 template <class T>
@@ -201,4 +201,4 @@ PYBIND11_MODULE(generation, module) {
   module.def("print_durations", &print_durations);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::generation_module

@@ -7,7 +7,7 @@
 #include "simd/dispatch.hpp"
 #include "support/parallel.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::hmm_module {
 namespace {
 
 py::array_t<double> gconsts(py::handle models, const Array<int32_t>& gaussians, int threads) {
@@ -160,4 +160,4 @@ PYBIND11_MODULE(hmm, module) {
       .def("run", &BatchTrellis::run);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::hmm_module

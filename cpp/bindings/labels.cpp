@@ -6,7 +6,7 @@
 #include "labels/text.hpp"
 #include "support/parallel.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::labels_module {
 namespace {
 
 using Texts = std::vector<std::string_view>;
@@ -234,4 +234,4 @@ PYBIND11_MODULE(labels, module) {
   module.def("align", align);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::labels_module

@@ -3,7 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "decode/ngram.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::lattice_module {
 namespace {
 
 using Integers = Array<int32_t>;
@@ -63,4 +63,4 @@ PYBIND11_MODULE(lattice, module) {
       .def("expand", expand);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::lattice_module

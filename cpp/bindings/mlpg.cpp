@@ -7,7 +7,7 @@
 #include "mlpg/solver.hpp"
 #include "support/parallel.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::mlpg_module {
 namespace {
 
 // Starting a thread takes as long as solving for about this many values.
@@ -149,4 +149,4 @@ PYBIND11_MODULE(mlpg, module) {
   module.def("search", &search);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::mlpg_module

@@ -7,7 +7,7 @@
 #include "mmf/rows.hpp"
 #include "mmf/writer.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::mmf_module {
 namespace {
 
 py::array_t<int32_t> name_hashes(const py::list& names) {
@@ -205,4 +205,4 @@ PYBIND11_MODULE(mmf, module) {
       .def("next", &next_piece);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::mmf_module

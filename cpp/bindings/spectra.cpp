@@ -9,7 +9,7 @@
 #include "support/buffer.hpp"
 #include "support/parallel.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::spectra_module {
 namespace {
 
 // The tables for one window and transform size.
@@ -153,4 +153,4 @@ PYBIND11_MODULE(spectra, module) {
   module.def("prediction_cepstra", &prediction_cepstra);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::spectra_module

@@ -7,7 +7,7 @@
 #include "labels/slf_lines.hpp"
 #include "text/pattern.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::texts_module {
 namespace {
 
 template <class T>
@@ -121,4 +121,4 @@ PYBIND11_MODULE(texts, module) {
   module.def("read_usual_lines", read_usual_lines);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::texts_module

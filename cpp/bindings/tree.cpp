@@ -7,7 +7,7 @@
 #include "tree/linkage.hpp"
 #include "tree/name_index.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::tree_module {
 namespace {
 
 py::array_t<uint64_t> match(const NameIndex& index, const std::vector<std::string>& patterns,
@@ -113,4 +113,4 @@ PYBIND11_MODULE(tree, module) {
   module.def("add_gaussian_distances", &add_distances);
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::tree_module

@@ -4,7 +4,7 @@
 #include "decode/text_search.hpp"
 #include "signal/noise.hpp"
 
-namespace visemic::bindings {
+namespace visemic::bindings::voices_module {
 namespace {
 
 void suppress(py::array powers) {
@@ -51,4 +51,4 @@ PYBIND11_MODULE(voices, module) {
       .def("finish", [](TextSearch& search) { return to_array(search.finish()); });
 }
 
-}  // namespace visemic::bindings
+}  // namespace visemic::bindings::voices_module

@@ -12,10 +12,12 @@ constexpr const char* kNames[] = {"baseline", "avx2", "avx512"};
 
 InstructionSet best_supported() {
 #if defined(__x86_64__)
+#if !defined(VISEMIC_NO_AVX512)
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")) {
     return InstructionSet::avx512;
   }
+#endif
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
 #endif
   return InstructionSet::baseline;

@@ -35,7 +35,10 @@ Function* select(Function* baseline, Function* avx2, Function* avx512) {
   }
 
 // A pointer to the version of `name` for this processor. Select once, outside hot loops.
-#if defined(__x86_64__)
+#if defined(VISEMIC_NO_AVX512)
+#define VISEMIC_SELECT(name) \
+  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx2::name)
+#elif defined(__x86_64__)
 #define VISEMIC_SELECT(name) \
   ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx512::name)
 #else
