@@ -9,7 +9,7 @@ import pytest
         ("train . -o t --questions q", "choose the method triseme or hmm"),
         ("train . -o t --method hmm --search", "hmm does not have the setting search"),
         ("train . -o t --preset paper", "deep does not have the preset paper"),
-        ("train . -o t --set output=x", "--set needs a setting's NAME=VALUE"),
+        ("train . -o t --set output=x", "there is no setting output"),
         ("animate . -o a.html", "A talker goes after --talker"),
         ("train .", "Missing option '-o'"),
         ("trian", "No such command 'trian'. Did you mean 'train'"),

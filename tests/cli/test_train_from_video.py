@@ -81,7 +81,9 @@ def test_training_again_resumes_and_keeps_edits(again):
 
 def test_phones_are_recognised_unless_there_is_a_transcript(again):
     pytest.importorskip("pocketsphinx")
-    assert again("--method", "triseme").status == 0
+    Path("takes", f"{NAME}.txt").write_text("こんにちは")
+    result = again("--method", "triseme")
+    assert result.status == 0 and f"transcript of {NAME} is not used" in result.err
     assert Path("anna.corpus/phones", f"{NAME}.lab").exists()
     assert not Path("anna.corpus/words").exists()
     words = "bin blue in l five again, bin blue with g two please, bin blue with g zero now"
@@ -98,6 +100,7 @@ def test_phones_are_recognised_unless_there_is_a_transcript(again):
         ("blank.mov lost.mp4", "there is no lost.mp4"),
         ("blank.mov --list names", "--list and --valid name the clips of a corpus"),
         ("blank.mov --set nonsense=1", "there is no setting nonsense"),
+        ("blank.mov --set paths=1", "there is no setting paths"),
         ("empty blank.mov", "there are no videos"),
         ("empty --same-person", "--same-person goes with videos"),
     ],

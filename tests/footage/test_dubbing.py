@@ -1,5 +1,6 @@
 """Dubbing, on a synthetic face whose mesh is known, and once on GRID with the real tracker."""
 
+from fractions import Fraction
 from itertools import pairwise, product
 
 import av
@@ -22,7 +23,8 @@ from visemic.formats.video import read_frames
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.pictures import as_values
-from visemic.report import Recorder
+from visemic.present.video import Film, encoded
+from visemic.report import SILENT, Recorder
 
 LAYOUT = vertices.LAYOUT
 SIZE, SKIN, LIP, DARK = 160, (205, 160, 125), (175, 85, 85), (30, 10, 10)
@@ -81,7 +83,7 @@ def film(tmp_path, monkeypatch):
 
     def following(finder, frames):
         for frame in frames:
-            picture = frame.exact_picture()
+            picture = cv2.resize(frame.exact_picture(), (SIZE, SIZE))
             number = int("".join(map(str, picture[4, 4:100:8, 1] // 128)), 2)
             yield Sighting(frame.time, picture, meshes[number])
 
@@ -129,6 +131,23 @@ def test_the_mouth_and_jaw_follow_the_line_and_nothing_else_changes(film):
     filmed = np.array([frame.exact_picture() for frame in read_frames(take)])[:35]
     is_changed = (pictures != filmed).any(axis=(0, 3))
     assert not is_changed[:62].any() and not is_changed[:, :12].any()
+
+
+def test_wide_pixels_do_not_lessen_the_opening(film, tmp_path):
+    pictures = (f.exact_picture() for f in read_frames(film("take.mp4", talking(40))))
+    narrow = (cv2.resize(picture, (120, SIZE)) for picture in pictures)
+    video = Film(narrow, 40, (120, SIZE), 25, None, 10, {"sample_aspect_ratio": Fraction(4, 3)})
+    (tmp_path / "dv.mp4").write_bytes(b"".join(encoded(video, SILENT)))
+    dubbed = visemic.Dubber(tmp_path / "dv.mp4").pictures(utterance())
+    found = [darkness(cv2.resize(picture, (SIZE, SIZE))) for picture in dubbed]
+    assert np.abs(found - opening_of(utterance(), 35)).mean() < 0.8
+
+
+def test_the_video_that_holds_the_line_is_not_replaced(film, tmp_path):
+    (line := tmp_path / "line.mp4").write_bytes(b"mine")
+    with pytest.raises(VisemicError, match="would replace"):
+        visemic.Dubber(film("take.mp4", talking(8))).save(utterance()._replace(sound=line), line)
+    assert line.read_bytes() == b"mine"
 
 
 def test_a_further_take_gives_a_silent_one_its_mouths(film):
@@ -295,6 +314,6 @@ def test_a_real_face_is_tracked_saying_the_new_line(shared, tmp_path):
     animation = visemic.load().animate(corpus / "audio" / f"{second.stem}.flac")
     visemic.Dubber(first).save(animation, tmp_path / "line.mp4")
     seen = follow_faces(FaceFinder(load_face_models()), read_frames(tmp_path / "line.mp4"))
-    lips = np.array([as_values(sighting.largest.points(mesh.LIPS)) for sighting in seen])
+    lips = np.array([as_values(sighting.faces[0].points(mesh.LIPS)) for sighting in seen])
     found = LAYOUT.opening(LAYOUT.without_pose(lips))
     assert np.corrcoef(found, opening_of(animation, len(found)))[0, 1] > 0.95

@@ -31,7 +31,7 @@ def test_the_points_are_mediapipes(finder, video):
     wanted = read_points(video.parents[1] / "points" / f"{video.stem}.csv")
     seen = list(follow_faces(finder, islice(read_frames(video), 30)))
     assert all(list(sighting.faces) == [0] for sighting in seen) and wanted.columns == COLUMNS
-    faces = FaceMesh(np.array([sighting.largest.mesh for sighting in seen]))
+    faces = FaceMesh(np.array([sighting.faces[0].mesh for sighting in seen]))
     assert np.abs(faces.values - wanted.values[:30]).mean() < 0.1
     assert np.abs(faces.angles).max() < 12
 

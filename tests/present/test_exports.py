@@ -8,6 +8,7 @@ from utterances import channel_utterance, utterance
 from visemic.errors import VisemicError
 from visemic.mouth.phones import Phone
 from visemic.present.exports import FORMATS
+from visemic.signal.waveform import Waveform
 from visemic.talker.demo.synthetic import make_corpus
 
 
@@ -103,3 +104,14 @@ def test_a_single_frame(tmp_path, name, phones):
     animation = utterance([Phone("p", 0, 0.004)])._replace(phones=phones)
     visemic.save(animation, tmp_path / "a", name)
     assert (tmp_path / "a").stat().st_size
+
+
+def test_saving_replaces_neither_the_sound_nor_the_mapping(tmp_path):
+    video, mapping = tmp_path / "take.mp4", tmp_path / "shapes.txt"
+    video.write_text("mine"), mapping.write_text("open @open")
+    for sound in (video, Waveform([np.zeros(9, "f")], 8000, str(video))):
+        with pytest.raises(VisemicError, match="would replace"):
+            visemic.save(utterance()._replace(sound=sound), video)
+    with pytest.raises(VisemicError, match="would replace"):
+        visemic.save(utterance(), mapping, "oculus", mapping=mapping)
+    assert (video.read_text(), mapping.read_text()) == ("mine", "open @open")

@@ -117,6 +117,8 @@ def test_the_size_of_a_face_does_not_count_against_it(
     assert "usual widths of each mouth" in (tmp_path / "r/report.html").read_text()
     with pytest.raises(VisemicError, match="Leave out `fill_unseen` and `closed`"):
         visemic.evaluate(talker, corpus, other_faces=True, closed=2)
+    with pytest.raises(VisemicError, match="Leave out `closed`"):
+        visemic.evaluate(talker, corpus, list_file=held_out, fill_unseen=True, closed=2)
 
 
 def test_known_distortions_give_known_measures(talker, synthetic_corpus, held_out):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from visemic import train
 from visemic.errors import VisemicError
 from visemic.formats.points import read_points
 from visemic.mouth.motion import frame_times
@@ -16,7 +17,6 @@ from visemic.talker.folder import read_arrays
 from visemic.talker.method import METHODS, Generated, Method
 from visemic.talker.settings import Section
 from visemic.talker.talker import load
-from visemic.talker.training import train
 
 
 class StillSettings(Section):

@@ -1,7 +1,6 @@
 """visemic train"""
 
 import tomllib
-from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +8,9 @@ from typer import Argument, Option
 
 from visemic.cli.command import Command
 from visemic.errors import VisemicError
-from visemic.footage.training import train, train_with_summary
+from visemic.footage.training import train_with_summary
 from visemic.talker.method import DEFAULT_METHOD, METHODS
+from visemic.talker.training import TrainingOptions
 
 
 class Train(Command):
@@ -81,18 +81,9 @@ class Train(Command):
         changes = dict(map(_change, self.changes or []))
         changes |= {name: value for name, value in flags.items() if value is not None}
         changes |= {"search": True} if self.search else {}
-        talker, summary = train_with_summary(
-            self.footage,
-            self.output,
-            list_file=self.list_file,
-            valid=self.valid,
-            settings=self.settings,
-            scheduler=self.scheduler,
-            fresh=self.fresh,
-            same_person=self.same_person,
-            reporter=self.console,
-            **changes,
-        )
+        files = self.list_file, self.valid, self.settings
+        options = TrainingOptions(*files, self.scheduler, self.fresh, self.console, changes)
+        talker, summary = train_with_summary(self.footage, self.output, self.same_person, options)
         made = talker.manifest
         footage = f"{len(made.clips)} clips, {made.seconds / 60:.2f} minutes"
         print(f"Wrote the {made.method} talker {self.output}, trained on {footage}.")
@@ -101,7 +92,7 @@ class Train(Command):
 
 def _change(text: str) -> tuple[str, Any]:
     name, equals, value = map(str.strip, text.partition("="))
-    if not equals or name in signature(train).parameters:
+    if not equals:
         raise VisemicError("--set needs a setting's NAME=VALUE", token=text)
     try:
         return name, tomllib.loads(f"value = {value}")["value"]

@@ -12,6 +12,7 @@ from visemic.formats.audio import VIDEO_EXTENSIONS
 from visemic.report import SILENT, Reporter
 from visemic.talker import training
 from visemic.talker.talker import Talker
+from visemic.talker.training import TrainingOptions
 
 
 def train(
@@ -41,36 +42,29 @@ def train(
     >>> talker.manifest.frame_rate
     30.0
     """
-    talker, summary = train_with_summary(
-        corpus,
-        output,
-        list_file=list_file,
-        valid=valid,
-        settings=settings,
-        scheduler=scheduler,
-        fresh=fresh,
-        same_person=same_person,
-        reporter=reporter,
-        **changes,
-    )
+    options = TrainingOptions(list_file, valid, settings, scheduler, fresh, reporter, changes)
+    talker, summary = train_with_summary(corpus, output, same_person, options)
     if summary:
         reporter.show(summary.rstrip())
     return talker
 
 
 def train_with_summary(
-    corpus: StrPath | Sequence[StrPath], output: StrPath, *, same_person: bool, **options: Any
+    corpus: StrPath | Sequence[StrPath],
+    output: StrPath,
+    same_person: bool,
+    options: TrainingOptions,
 ) -> tuple[Talker, str]:
     """Do what `train` does. The summary is empty for a corpus."""
     paths = as_paths(corpus)
     if len(paths) == 1 and _is_corpus(paths[0]):
         if same_person:
             raise VisemicError("`same_person` goes with videos", remedy="Leave it out.")
-        return training.train(paths[0], output, **options), ""
+        return training.train(paths[0], output, options), ""
     from visemic.footage.takes.training import train_on_videos  # OpenCV loads slowly
 
     videos = [video for path in paths for video in _videos(path)]
-    return train_on_videos(videos, Path(output), same_person=same_person, **options)
+    return train_on_videos(videos, Path(output), same_person, options)
 
 
 def _is_corpus(path: Path) -> bool:

@@ -58,9 +58,12 @@ class Clock(NamedTuple):
             next((name for name in table.names if pattern.fullmatch(name.lower())), None)
             for pattern in (_TIME_NAME, _FRAME_NAME)
         )
-        if self.column and not _FRAME_NAME.fullmatch(self.column.lower()):
+        if self.column:
             time = frame = self.column
         if time and time not in numbers:
+            if self.unit or self.first_frame is not None:
+                cause = f"the {time} column holds timecodes, which count from its first row"
+                raise VisemicError(cause, remedy="Leave out `time_unit` and `first_frame`.")
             return _from_timecodes(table, time, self.fps)
         if time and not self.fps:
             return self._scaled(time, numbers[time], reporter)

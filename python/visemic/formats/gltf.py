@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import os
+import re
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,7 +27,12 @@ Json = dict[str, Any]
 
 _HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 _COMPONENTS = {"f": ("<f4", 5126), "i": ("<u2", 5123)}
-_IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"RIFF": "webp", b"\xabKTX": "ktx2"}
+_IMAGE_STARTS = {
+    "png": b"\x89PNG",
+    "jpeg": b"\xff\xd8\xff",
+    "webp": b"RIFF....WEBP",
+    "ktx2": b"\xabKTX",
+}
 
 
 class Channel(NamedTuple):
@@ -226,7 +232,8 @@ def _linked_file(model: Path, kind: str, item: Json) -> Path:
 
 
 def _image_type(data: bytes) -> str | None:
-    return next((f"image/{t}" for start, t in _IMAGE_TYPES.items() if data.startswith(start)), None)
+    kinds = (kind for kind, start in _IMAGE_STARTS.items() if re.match(start, data, re.DOTALL))
+    return next((f"image/{kind}" for kind in kinds), None)
 
 
 def _padded(data: bytes, filler: bytes = b"\0") -> bytes:

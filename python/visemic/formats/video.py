@@ -55,6 +55,7 @@ class Frame(NamedTuple):
     time: float
     decoded: av.VideoFrame
     orientation: Orientation
+    stored_aspect: Fraction
     scaler: VideoReformatter
     """The video's own. PyAV's shared one keeps threads, for which a forked child waits for ever."""
 
@@ -63,6 +64,22 @@ class Frame(NamedTuple):
         """The upright width and height."""
         width, height = self.decoded.width, self.decoded.height
         return (height, width) if self.orientation.is_sideways else (width, height)
+
+    @property
+    def pixel_aspect(self) -> Fraction:
+        """An upright pixel's width over its height. It is not 1 in DV and HDV."""
+        return 1 / self.stored_aspect if self.orientation.is_sideways else self.stored_aspect
+
+    @property
+    def display(self) -> dict[str, Any]:
+        """The settings of an encoder under which the upright pictures look as they do now."""
+        matrix = self.decoded.colorspace
+        return {
+            "colorspace": matrix if matrix in (_BT709, _UNSPECIFIED, _BT2020) else _BT601,
+            "color_primaries": self.decoded.color_primaries,
+            "color_trc": self.decoded.color_trc,
+            "sample_aspect_ratio": self.pixel_aspect,
+        }
 
     def picture(self, rows: int) -> Pixels:
         """Return the upright picture, scaled to a number of rows."""
@@ -98,16 +115,18 @@ def stated_seconds(path: StrPath) -> float:
 
 def read_frames(path: StrPath) -> Iterator[Frame]:
     """Yield at least one frame; the times rise."""
-    origin, last, scaler, orientation = _sound_start(path), -np.inf, VideoReformatter(), None
+    origin, last, scaler = _sound_start(path), -np.inf, VideoReformatter()
+    orientation, aspect = None, Fraction(0)
     with _opened(path) as container:
         for time, decoded in _timed(container):
+            aspect = aspect or media.films(container)[0].sample_aspect_ratio or Fraction(1)
             origin = time if origin is None else origin
             orientation = orientation or Orientation.of(decoded)
             if time < last:
                 cause = f"the frame times run backwards at {last - origin:.2f} s"
                 raise VisemicError(cause, remedy="Export the video again.")
             if time > last:
-                yield Frame(time - origin, decoded, orientation, scaler)
+                yield Frame(time - origin, decoded, orientation, aspect, scaler)
             last = time
     if last == -np.inf:
         raise VisemicError("there are no pictures", file=path, remedy="Give a video file.")
@@ -157,20 +176,6 @@ def frames_at(path: StrPath, times: Iterable[float]) -> Iterator[Frame]:
             cause, remedy = f"points are given at {time:.2f} s, but {edge}", "Check their times."
             raise VisemicError(cause, file=path, remedy=remedy)
         yield frame
-
-
-def display_of(path: StrPath) -> dict[str, Any]:
-    """Return the settings of an encoder under which the upright pictures look as they do now."""
-    frame = next(read_frames(path))
-    with _opened(path) as container:
-        aspect = media.films(container)[0].sample_aspect_ratio or Fraction(1)
-    matrix = frame.decoded.colorspace
-    return {
-        "colorspace": matrix if matrix in (_BT709, _UNSPECIFIED, _BT2020) else _BT601,
-        "color_primaries": frame.decoded.color_primaries,
-        "color_trc": frame.decoded.color_trc,
-        "sample_aspect_ratio": 1 / aspect if frame.orientation.is_sideways else aspect,
-    }
 
 
 def sound_as_wav(path: StrPath) -> bytes | None:

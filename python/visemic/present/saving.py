@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError
+from visemic.formats.files import refuse_overwriting
 from visemic.formats.ownership import animation_outputs
 from visemic.mouth.motion import Animation
 from visemic.present.exporter import Exporter
@@ -56,13 +57,14 @@ def save(
     options = Options(fps, mapping, hold, plain, reporter, character, body, position)
     if isinstance(animation, Animation) and character is None:
         content = format_for(path, format, options).content(animation, options)
+        refuse_overwriting([mapping, animation.sound], [path])
         with animation_outputs(Path(path).parent) as outputs:
             outputs.write(path, content)
         return
     lines = {animation.name: animation} if isinstance(animation, Animation) else animation
     if not isinstance(lines, Mapping) or not lines:
         raise VisemicError("give an animation, or a dictionary of animations by name")
-    sounds = [line.sound for line in lines.values() if isinstance(line.sound, Path)]
+    sounds = [line.sound for line in lines.values()]
     kind = exporter_for(character)
     with kind(Path(path), format, list(lines), [mapping, *sounds], options) as exporter:
         for name, line in lines.items():

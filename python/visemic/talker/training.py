@@ -1,10 +1,10 @@
 """From a corpus to a talker's folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,21 +31,28 @@ from visemic.talker.talker import Talker, load
 from visemic.talker.work import Work, versions, work_folder, working_in
 
 
-def train(
-    corpus: StrPath,
-    output: StrPath,
-    *,
-    list_file: StrPath | None = None,
-    valid: StrPath | None = None,
-    settings: StrPath | None = None,
-    scheduler: str | None = None,
-    fresh: bool = False,
-    reporter: Reporter = SILENT,
-    **changes: Any,
-) -> Talker:
-    """Train on a corpus and write `output`. The keywords are those of `visemic.train`."""
+class TrainingOptions(NamedTuple):
+    """The keywords of `visemic.train`, which explains them."""
+
+    list_file: StrPath | None = None
+    valid: StrPath | None = None
+    settings: StrPath | None = None
+    scheduler: str | None = None
+    fresh: bool = False
+    reporter: Reporter = SILENT
+    changes: Mapping[str, Any] = {}
+
+    def plan(self) -> Plan:
+        """Return the settings of the file, with the changes made."""
+        changes = {name: str(v) if isinstance(v, Path) else v for name, v in self.changes.items()}
+        return Plan.of(read_settings(self.settings) if self.settings else {}, changes)
+
+
+def train(corpus: StrPath, output: StrPath, options: TrainingOptions) -> Talker:
+    """Train on a corpus and write `output`."""
+    list_file, valid, settings, scheduler, fresh, reporter, _ = options
     recover(Path(output))  # the settings may be the talker's own
-    plan = plan_of(settings, changes)
+    plan = options.plan()
     is_talker = Path(output, MANIFEST).is_file()
     if is_talker and Path(corpus).resolve().is_relative_to(Path(output).resolve()):
         cause, remedy = "the corpus is in the folder to be replaced", "Choose another output."
@@ -73,12 +80,6 @@ def train(
     if work.reused:
         reporter.notice(f"unchanged since the last training: {listing(work.reused)}")
     return load(output)
-
-
-def plan_of(settings: StrPath | None, changes: dict[str, Any]) -> Plan:
-    """Return the settings of a file, with some of them changed."""
-    changes = {name: str(v) if isinstance(v, Path) else v for name, v in changes.items()}
-    return Plan.of(read_settings(settings) if settings else {}, changes)
 
 
 class _CorpusReader:

@@ -9,6 +9,7 @@ import visemic
 from synthetic_characters import TRIANGLE, Saved, model, png, write_model
 from utterances import MIDDLE, utterance
 from visemic.errors import VisemicError
+from visemic.formats.wav import wav_bytes
 from visemic.report import Recorder
 
 AT = {phone: round(60 * time) for phone, time in MIDDLE.items()}
@@ -165,6 +166,7 @@ def test_lines_become_clips_and_a_bad_one_costs_only_itself(cli):
         ("cut.glb -o out.glb", "cut short"),
         ("say.lab -o out.glb", "not a whole glTF"),
         ("prying.gltf -o out.glb", "not one of the model's images"),
+        ("listening.gltf -o out.glb", "not one of the model's images"),
     ],
 )
 def test_refusals(cli, words, cause):
@@ -172,6 +174,8 @@ def test_refusals(cli, words, cause):
     whole = write_model(Path("hero.glb"), model(face="jawOpen")).read_bytes()
     write_model(Path("hat.glb"), model(hat="tilt"))
     write_model(Path("prying.gltf"), model(face="jawOpen") | {"images": [{"uri": "say.lab"}]})
+    write_model(Path("listening.gltf"), model(face="jawOpen") | {"images": [{"uri": "a.wav"}]})
+    Path("a.wav").write_bytes(wav_bytes([0], 8000))
     Path("cut.glb").write_bytes(whole[:-8])
     result = cli("animate", "say.lab", "--character", *words.split())
     assert result.status == 1 and cause in result.err and not list(Path().glob("out*"))

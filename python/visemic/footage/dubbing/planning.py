@@ -32,7 +32,7 @@ class DubbingPlan(NamedTuple):
     """The take's frame for each of the video's."""
     has_face: Mask
     filmed: Points
-    """This and the rest have a row for each frame that has a face."""
+    """In the take's own pixels. This and the rest have a row for each frame that has a face."""
     wanted: Points
     mixtures: list[dict[int, float]]
 
@@ -52,7 +52,9 @@ class DubbingPlan(NamedTuple):
         shapes = store.model.imitation(mouth_of(motion).values, layout)[has_face]
         wanted = shown.poses.projected(shapes + _expression(shown, store.model, rate))
         mixtures = store.mixtures(shapes, shown.poses, rate)
-        return cls(take, store, frames, has_face, flattened(shown.meshes), wanted, mixtures)
+        places = np.array([flattened(shown.meshes), wanted])
+        filmed, wanted = places.real / take.pixel_aspect + 1j * places.imag
+        return cls(take, store, frames, has_face, filmed, wanted, mixtures)
 
     def pictures(self) -> Iterator[Pixels]:
         layers = map(self.store.layers, self.mixtures)
@@ -60,10 +62,6 @@ class DubbingPlan(NamedTuple):
         changes = zip(self.filmed, self.wanted, layers, strengths, strict=True)
         for picture, has_face in zip(self.take.pictures(self.frames), self.has_face, strict=True):
             yield composite(picture, *next(changes)) if has_face else picture
-
-    def gaps(self) -> Offsets:
-        """Return the first frame of each run without a face, and the frame after its last."""
-        return np.flatnonzero(np.diff(self.has_face, prepend=True, append=True)).reshape(-1, 2)
 
 
 def lip_layout(columns: Sequence[str]) -> LipLayout:

@@ -81,10 +81,11 @@ class TrackedTake(NamedTuple):
     strengths: Doubles
     """How far each frame may be changed, from 0 to 1."""
     meshes: Floats
-    """The kept vertices in the frames that have a face, of shape (frames, vertices, 3)."""
+    """The kept vertices in the frames that have a face: (frames, vertices, 3), in square pixels."""
     mouths: Sequence[StoredMouth]
     portrait: Doubles
     is_whole: bool
+    pixel_aspect: float = 1
 
     @property
     def rate(self) -> float:
@@ -156,6 +157,7 @@ def read_take(
         [mouths[row] for row in clear],
         person.portrait,
         is_whole=next(frames, None) is None,
+        pixel_aspect=float(next(read_frames(path)).pixel_aspect),
     )
 
 

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from visemic.errors import StrPath
 from visemic.footage.faces.finder import FaceFinder, covers
 from visemic.footage.faces.mesh import FaceMesh
-from visemic.formats.video import Frame, display_of
+from visemic.formats.video import Frame
 from visemic.mouth.pictures import Pixels
 
 MAX_FACES = 4
@@ -23,22 +22,16 @@ _SEARCH_SECONDS, _CLOSE_SEARCH_SECONDS = 0.5, 4.0
 class Sighting(NamedTuple):
     time: float
     picture: Pixels
-    """Upright and at full size."""
+    """Upright, at full size and in square pixels."""
     faces: dict[int, FaceMesh]
     """By track number, which a face keeps for as long as it is followed without a break."""
 
-    @property
-    def largest(self) -> FaceMesh | None:
-        return max(self.faces.values(), key=lambda face: float(face.size), default=None)
 
-
-def follow_faces(
-    finder: FaceFinder, frames: Iterable[Frame], stretch: float = 1
-) -> Iterator[Sighting]:
-    """Yield each frame with the faces in it, after making it `stretch` times as wide."""
+def follow_faces(finder: FaceFinder, frames: Iterable[Frame]) -> Iterator[Sighting]:
+    """Yield each frame with the faces in it."""
     faces, numbers, searched, searched_closely = dict[int, FaceMesh](), count(), -np.inf, -np.inf
     for frame in frames:
-        picture, before = stretched_picture(frame, stretch), len(faces)
+        picture, before = in_square_pixels(frame), len(faces)
         faces = _followed(finder, picture, faces)
         wait = _CLOSE_SEARCH_SECONDS if faces else _SEARCH_SECONDS
         small = len(faces) < before or frame.time >= searched_closely + wait
@@ -51,16 +44,10 @@ def follow_faces(
         yield Sighting(frame.time, picture, faces)
 
 
-def pixel_aspect(video: StrPath) -> float:
-    """Return the `stretch` that makes a video's pixels square. DV and HDV need one."""
-    return float(display_of(video)["sample_aspect_ratio"])
-
-
-def stretched_picture(frame: Frame, stretch: float) -> Pixels:
+def in_square_pixels(frame: Frame) -> Pixels:
+    """Return the picture at its full height, and as wide as a player shows it."""
     picture = frame.picture(frame.size[1])
-    if stretch == 1:
-        return picture
-    return np.asarray(cv2.resize(picture, None, fx=stretch, fy=1), np.uint8)
+    return np.asarray(cv2.resize(picture, None, fx=float(frame.pixel_aspect), fy=1), np.uint8)
 
 
 def _followed(

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from visemic.arrays import Doubles, Floats
 from visemic.footage.faces.crops import Crop
-from visemic.footage.faces.following import pixel_aspect, stretched_picture
+from visemic.footage.faces.following import in_square_pixels
 from visemic.footage.takes.clips import Excerpt
 from visemic.formats.video import frames_at
 from visemic.mouth.contours import mouth_size
@@ -112,8 +112,8 @@ def _pictures(trial: _Trial) -> Iterator[Pixels]:
     seen = take.lips.times[tracked]
     times = (trial.shown + trial.excerpt.start).clip(seen[0], seen[-1])
     places = gaussian_filter1d(interpolate(times, seen, take.place[tracked]), 3, axis=0)
-    margin, stretch = (_WIDTH - _HEIGHT) // 2, pixel_aspect(take.video)
+    margin = (_WIDTH - _HEIGHT) // 2
     for frame, (x, y, radius) in zip(frames_at(take.video, times + take.lag), places, strict=True):
         view = Crop.square(complex(x, y + _BELOW * radius), _RADII * radius)
-        square = view.pixels(stretched_picture(frame, stretch), _WIDTH, cv2.BORDER_CONSTANT)
+        square = view.pixels(in_square_pixels(frame), _WIDTH, cv2.BORDER_CONSTANT)
         yield square[margin:-margin]

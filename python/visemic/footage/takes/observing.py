@@ -20,7 +20,7 @@ from visemic.arrays import Doubles, Floats, Mask, Offsets
 from visemic.errors import VisemicError
 from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.finder import FaceFinder
-from visemic.footage.faces.following import Sighting, follow_faces, pixel_aspect
+from visemic.footage.faces.following import Sighting, follow_faces
 from visemic.footage.faces.mesh import CORPUS_POINTS, EYES, INNER, NOSE, OUTER, RIGID, FaceMesh
 from visemic.footage.faces.models import load_face_models
 from visemic.footage.faces.networks import one_opencv_thread
@@ -72,11 +72,10 @@ def observing(
     models, parent = load_face_models(reporter), os.getpid()
 
     def watch(video: Path) -> Observed:
-        stretch = pixel_aspect(video)
-        sightings = follow_faces(FaceFinder(models), read_frames(video), stretch)
+        sightings = follow_faces(FaceFinder(models), read_frames(video))
         is_shown = len(videos) <= _MOST_WITH_OWN_PROGRESS and os.getpid() == parent
         observed = observe(_with_progress(sightings, video, reporter) if is_shown else sightings)
-        observed.points[..., ::2] /= stretch
+        observed.points[..., ::2] /= float(next(read_frames(video)).pixel_aspect)
         return observed
 
     with (

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import VisemicError, listing
 from visemic.footage.naming import by_name
 from visemic.footage.takes import corpus as files
 from visemic.footage.takes.clips import Excerpt, divided
@@ -35,44 +34,29 @@ _IN_STEP = {"poorest_fit": 0.0, "smallest_offset": 1.0}
 
 
 def train_on_videos(
-    paths: Sequence[Path],
-    output: Path,
-    *,
-    list_file: StrPath | None,
-    valid: StrPath | None,
-    settings: StrPath | None,
-    scheduler: str | None,
-    fresh: bool,
-    same_person: bool,
-    reporter: Reporter,
-    **changes: Any,
+    paths: Sequence[Path], output: Path, same_person: bool, options: training.TrainingOptions
 ) -> tuple[Talker, str]:
-    """Return the talker and the summary. The keywords are those of `visemic.train`."""
-    videos, corpus = by_name(paths), _corpus_folder(output)
-    _check(videos, output, bool(list_file or valid))
-    plan = training.plan_of(settings, changes)
+    """Return the talker and the summary."""
+    videos, corpus, reporter = by_name(paths), _corpus_folder(output), options.reporter
+    _check(videos, output, bool(options.list_file or options.valid))
+    plan = options.plan()
     if needs_phones := "phones" in method_named(plan.general.method).trains_on:
         model_folder()
     texts = read_transcripts(videos)
     with one_blas_thread():
-        takes = takes_of(videos, _speakers(videos, corpus, fresh, reporter), same_person, reporter)
+        speakers = _speakers(videos, corpus, options.fresh, reporter)
+        takes = takes_of(videos, speakers, same_person, reporter)
     if sum(take.seconds() for take in takes) < _FEWEST_SECONDS:
         remedy = "Give videos in which one person is seen from the front, and heard to speak."
         raise VisemicError(f"too little is usable. {_kept(takes)[:-1]}", remedy=remedy)
     excerpts = divided(takes)
     alignments = alignments_of(takes, texts, needs_phones, corpus, reporter)
     files.write_corpus(corpus, takes, excerpts, alignments, reporter)
-    changes |= {k: v for k, v in _IN_STEP.items() if k not in plan.cleaning.model_fields_set}
-    talker = training.train(
-        corpus,
-        output,
-        list_file=corpus / files.TRAINING_LIST,
-        settings=settings,
-        scheduler=scheduler,
-        fresh=fresh,
-        reporter=reporter,
-        **changes,
+    in_step = {k: v for k, v in _IN_STEP.items() if k not in plan.cleaning.model_fields_set}
+    options = options._replace(
+        list_file=corpus / files.TRAINING_LIST, changes={**options.changes, **in_step}
     )
+    talker = training.train(corpus, output, options)
     return talker, _summarised(talker, takes, excerpts, corpus, reporter)
 
 

@@ -52,9 +52,20 @@ def alignments_of(
     except VisemicError as error:
         reporter.notice(f"the transcripts are not used: {error}")
         return {}
-    speeches = [
-        Speech(take.name, sound_duration(take.video), (), take.video, texts.get(take.name))
-        for take in chosen
-    ]
-    own = corpus / DICTIONARY
-    return label(speeches, Lexicon(own if own.is_file() else None), None, reporter)
+    lexicon = Lexicon(corpus / DICTIONARY if (corpus / DICTIONARY).is_file() else None)
+    speeches = []
+    for take in chosen:
+        text = _pronounceable(take.name, texts.get(take.name), lexicon, reporter)
+        if for_all or text is not None:
+            speeches.append(Speech(take.name, sound_duration(take.video), (), take.video, text))
+    return label(speeches, lexicon, None, reporter)
+
+
+def _pronounceable(name: str, text: str | None, lexicon: Lexicon, reporter: Reporter) -> str | None:
+    """Pass over a text that cannot be read as English, such as subtitles in another script."""
+    try:
+        lexicon.words(text or "", reporter)
+    except VisemicError as error:
+        reporter.notice(f"the transcript of {name} is not used: {error.cause} ('{error.token}')")
+        return None
+    return text

@@ -11,6 +11,7 @@ import numpy as np
 
 from visemic.arrays import Doubles
 from visemic.errors import StrPath, VisemicError, listing
+from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Motion
 from visemic.report import SILENT, Reporter
 from visemic.talker.corpus import Corpus
@@ -122,6 +123,10 @@ def compare(
     systems = systems_of(talkers, conditions.inputs, corpus)
     names = corpus.names(conditions.list_file)
     read = read_sentences(corpus, names, systems, reporter, other_faces=conditions.other_faces)
+    has_closures = LipLayout.of(read[0].tracked.columns) and not conditions.fill_unseen
+    if conditions.closed != measures.CLOSED_PX and not has_closures:
+        cause = "closures are measured only on lip contours, in whole sentences"
+        raise VisemicError(cause, remedy="Leave out `closed`.")
     is_default = conditions == Conditions(*conditions[:3])
     is_mixed = is_default and sizes.has_several_faces([sentence.tracked for sentence in read])
     if by_size := conditions.other_faces or is_mixed:
