@@ -26,9 +26,9 @@ class Demo(Command):
     Example: visemic demo -o visemic-demo
     """
 
-    output: Annotated[
-        Path, Option("-o", "--output", metavar="DIR", help="By default visemic-demo.")
-    ] = Path("visemic-demo")
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to make.")] = (
+        Path("visemic-demo")
+    )
 
     def run(self) -> None:
         here = Path()

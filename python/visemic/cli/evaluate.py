@@ -29,11 +29,7 @@ class Evaluate(TalkerOptions):
     ] = False
     closed: Annotated[
         float,
-        Option(
-            "--closed",
-            metavar="GAP",
-            help=f"Lips nearer than this are closed; by default {CLOSED_PX:g}.",
-        ),
+        Option("--closed", metavar="GAP", help="Lips nearer than this are closed."),
     ] = CLOSED_PX
     other_faces: Annotated[
         bool,

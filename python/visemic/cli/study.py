@@ -24,7 +24,7 @@ class Create(TalkerOptions, group="visemic study"):
     output: Annotated[Path, Option("-o", "--output", metavar="STUDY", help="The file to make.")]
     sentences: Annotated[
         int,
-        Option("--sentences", metavar="N", help="How many to draw from the list; by default 4."),
+        Option("--sentences", metavar="N", help="How many to draw from the list."),
     ] = 4
     seed: Annotated[int, Option("--seed", metavar="N", help="Decides which are drawn.")] = 0
 
@@ -45,11 +45,9 @@ class Serve(Command, group="visemic study"):
     study: StudyFile
     host: Annotated[
         str,
-        Option("--host", metavar="ADDRESS", help=f"By default {LOOPBACK}; 0.0.0.0 admits anyone."),
+        Option("--host", metavar="ADDRESS", help="0.0.0.0 admits anyone."),
     ] = LOOPBACK
-    port: Annotated[
-        int, Option("--port", metavar="N", help=f"By default {PORT}; 0 takes any free one.")
-    ] = PORT
+    port: Annotated[int, Option("--port", metavar="N", help="0 takes any free one.")] = PORT
 
     def run(self) -> None:
         from visemic.present.study.server import serve  # Flask loads slowly

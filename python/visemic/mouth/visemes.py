@@ -27,7 +27,7 @@ class VisemeTable(NamedTuple):
         found = [(phone, self.viseme(phone)) for phone in phones]
         if unknown := sorted({phone for phone, viseme in found if viseme is None}):
             names = listing(with_near_matches(unknown, list(self.by_phone)))
-            remedy = "Add them to a copy of the viseme table; see docs/talkers.md."
+            remedy = "Add them to a copy of the viseme table; see docs/triseme-method.md."
             raise VisemicError(f"these phones have no viseme: {names}", remedy=remedy)
         return [viseme for _, viseme in found if viseme]
 
