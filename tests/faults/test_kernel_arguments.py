@@ -15,6 +15,8 @@ import pytest
 from visemic import _kernels
 from visemic._kernels import mlpg
 from visemic.hmm.state_search import StateChain
+from visemic.mdn.network import Architecture, Network
+from visemic.talker.pretrained import causal, hub, spectrogram
 from workshop import COMMANDS
 
 WINDOWS = [[1.0], [-0.5, 0.0, 0.5]]
@@ -122,3 +124,16 @@ def test_the_solver(spoiler, spread, effort, instruction_set):
 def test_the_state_search(spoiler, effort):
     chain = StateChain.in_order(np.arange(18.0).reshape(3, 6), np.ones((3, 6)))
     assert spoiler.attack(lambda: mlpg.search(chain, 9, WINDOWS, None, None, 10**5), 100 * effort)
+
+
+def test_the_pretrained_networks(spoiler, effort, instruction_set):
+    shape = Architecture(causal.INPUTS, 5, 3, (1, -2))
+    network = Network.initial(shape, np.random.default_rng(0))
+    encoder = hub._encoder(np.zeros(hub._SIZE, np.uint8).data)
+
+    def listen():
+        powers = spectrogram.band_powers(np.ones(3000, "f"), 9)
+        causal.causal_outputs(network, powers)
+        encoder.features(powers)
+
+    assert spoiler.attack(listen, 30 * effort)

@@ -11,6 +11,7 @@ from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import follow_faces
 from visemic.footage.faces.mesh import COLUMNS, FaceMesh
 from visemic.footage.takes.observing import observing
+from visemic.formats import downloads
 from visemic.formats.points import read_points
 from visemic.formats.video import read_frames
 from visemic.present.video import Film, encoded
@@ -75,7 +76,7 @@ def test_a_named_folder_must_hold_sound_copies(finder, tmp_path, monkeypatch):
 
 def test_a_failed_download_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.delenv(models.FOLDER_VARIABLE, raising=False)
-    monkeypatch.setattr(models, "user_cache_path", lambda name: tmp_path / name)
+    monkeypatch.setattr(downloads, "user_cache_path", lambda name: tmp_path / name)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     with pytest.raises(VisemicError, match=r"No matching distribution.*VISEMIC_FACE_MODEL"):
         models.load_face_models()

@@ -94,8 +94,12 @@ def format_points(motion: Motion) -> str:
     header = io.StringIO()
     names = list(map(as_text_cell, motion.columns))
     csv.writer(header, lineterminator="\n").writerow(["time", *names])
-    rows = curves.print_frames(motion.times, motion.values.round(6) + 0.0, thread_count())
-    return "".join([header.getvalue(), *rows])
+    return "".join([header.getvalue(), *format_frames(motion)])
+
+
+def format_frames(motion: Motion) -> list[str]:
+    """Return the rows under the header, in pieces of whole lines."""
+    return curves.print_frames(motion.times, motion.values.round(6) + 0.0, thread_count())
 
 
 def format_by_video(header: list[str], rows: Iterable[list[str]]) -> str:

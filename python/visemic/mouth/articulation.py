@@ -5,12 +5,13 @@ report a gap of exactly nothing, so the phones add rounding and make contacts co
 limit the jaw, since the lips part for an s while the teeth stay together.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Offsets
 from visemic.errors import VisemicError
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout, mouth_of
@@ -22,6 +23,8 @@ from visemic.mouth.timed_visemes import TYPICAL_PHONES, likeliest_phones, viseme
 POSES = ("@ajar", "@half", "@wide", "@oval", "@pursed")
 UNNAMED = "?"
 """Stands for speech of which only the motion is known."""
+_USUAL_PHONES = (UNNAMED, *TYPICAL_PHONES)
+"""Every `Shares` starts with these."""
 
 _BLEND = 0.1
 """Seconds over which one phone gives way to the next."""
@@ -57,6 +60,21 @@ _LEAST_OPENINGS = {"aa": 0.55, "E": 0.45, "O": 0.45, "I": 0.2, "U": 0.2}
 """Motion that is generated from phones hardly opens for a short vowel between two closures."""
 
 
+class Shares(NamedTuple):
+    """How much of each moment belongs to each phone; together they make 1."""
+
+    phones: tuple[str, ...]
+    values: Doubles
+    """Shape (phones, times)."""
+
+    def of(self, phone: str) -> Doubles:
+        return self.values[self.phones.index(phone), :]
+
+    def impose(self, phone: str, near: slice, strength: Doubles) -> None:
+        self.values[:, near] *= 1 - strength
+        self.of(phone)[near] += strength
+
+
 class Articulation(NamedTuple):
     """Every array has one value from 0 to 1 for each time."""
 
@@ -72,14 +90,13 @@ class Articulation(NamedTuple):
     """The part of `round` that the phones or the sound call for, whatever the motion shows."""
     least_open: Doubles
     """The opening that the vowels call for."""
-    shares: dict[str, Doubles]
-    """How much of each moment belongs to each phone; together they make 1."""
-    poses: dict[str, Doubles]
-    """How like each of `POSES` the moving lips are; together they make 1."""
+    shares: Shares
+    poses: Doubles
+    """How like each of `POSES` the moving lips are, in a row each; together they make 1."""
 
     @property
     def rest(self) -> Doubles:
-        return self.shares[SILENCE]
+        return self.shares.of(SILENCE)
 
 
 def phones_of(animation: Animation) -> Sequence[Phone]:
@@ -94,12 +111,14 @@ def articulate(animation: Animation, times: Doubles) -> Articulation:
     measures = _smoothed(_measures(animation.motion), times, 0.02)
     predicted = animation.articulation and animation.articulation.at(times)
     phones = phones_of(animation) or _closures(measures[:, 0], times)
-    shares = _all_shares(phones, predicted, _effort(measures, animation.strength), times)
-    lips = _articulation(measures, shares, predicted, animation.strength)
-    lips = lips._replace(jaw=_slowed(lips.jaw, times, _JAW_SPEED * animation.strength))
-    poses = Motion(POSES, times, np.column_stack([*lips.poses.values()]))
-    # Smoothing keeps a quick movement from flashing each pose that it passes through.
-    return lips._replace(poses=dict(zip(POSES, _smoothed(poses, times, 0.05).T, strict=True)))
+    effort = _effort(measures, animation.strength)
+    shares = _all_shares(phones, predicted, effort, times)
+    lips = _articulation(measures, effort, shares, predicted, animation.strength)
+    return lips._replace(
+        jaw=_slowed(lips.jaw, times, _JAW_SPEED * animation.strength),
+        # Smoothing keeps a quick movement from flashing each pose that it passes through.
+        poses=_smoothed(Motion(POSES, times, lips.poses.T), times, 0.05).T,
+    )
 
 
 def articulate_frames(animation: Animation, rest: Motion) -> Articulation:
@@ -107,44 +126,46 @@ def articulate_frames(animation: Animation, rest: Motion) -> Articulation:
     assert animation.articulation
     probabilities = animation.articulation.select(VISEMES).values.T
     squares = probabilities**2  # sharpened, in place of a search for the likeliest sequence
-    shares = dict(zip(TYPICAL_PHONES, squares / sum(squares), strict=True))
-    shares[UNNAMED] = np.zeros_like(squares[0])
-    for viseme in ("FF", "PP"):
-        number = VISEMES.index(viseme)
-        contact = ease((probabilities[number] - _CONTACT_FROM) / (_CONTACT_BY - _CONTACT_FROM))
-        _impose(shares, TYPICAL_PHONES[number], slice(None), contact)
+    shares = Shares(_USUAL_PHONES, np.zeros((len(_USUAL_PHONES), squares.shape[1])))
+    shares.values[1:] = squares / squares.sum(axis=0)
+    contacts = ease((probabilities - _CONTACT_FROM) / (_CONTACT_BY - _CONTACT_FROM))
+    for number in map(VISEMES.index, ("FF", "PP")):
+        shares.impose(TYPICAL_PHONES[number], slice(None), contacts[number])
     measures = _measures(animation.motion, rest).values
-    _yield_to_motion(shares, _effort(measures, animation.strength))
-    return _articulation(measures, shares, animation.articulation, animation.strength)
+    effort = _effort(measures, animation.strength)
+    _yield_to_motion(shares, effort)
+    return _articulation(measures, effort, shares, animation.articulation, animation.strength)
 
 
 def _articulation(
-    measures: Doubles, shares: dict[str, Doubles], predicted: Motion | None, strength: float
+    measures: Doubles, effort: Doubles, shares: Shares, predicted: Motion | None, strength: float
 ) -> Articulation:
-    (opening, narrowing), effort = measures.T, _effort(measures, strength)
-    press, tuck = _total(shares, PRESSED), _total(shares, TUCKED)
-    free = np.clip(1 - press - tuck - shares[SILENCE], 0, 1)
-    rounding = _weighted(shares, lambda phone: ROUNDING.get(plain_name(phone), 0))
-    least = strength * _weighted(shares, lambda p: _LEAST_OPENINGS.get(viseme_of(p) or "", 0))
+    opening, narrowing = measures.T
+    press, tuck, rounding, least, least_jaw, most_jaw = _traits(shares.phones) @ shares.values
+    free, least = np.maximum(1 - press - tuck - shares.of(SILENCE), 0), strength * least
     if predicted:
-        heard_jaw, heard_rounding = predicted.select(["jaw", "rounding"]).values.T
-        effort += _PREDICTED_WEIGHT * (heard_jaw - effort)
+        heard_jaw, heard_rounding = predicted.select(("jaw", "rounding")).values.T
+        effort = effort + _PREDICTED_WEIGHT * (heard_jaw - effort)
         rounding, least = (rounding + free * heard_rounding) / 2, 0 * least
     opening, rounding = np.maximum(opening, least), np.minimum(strength * rounding, free)
-    rounded = rounding + (free - rounding) * narrowing.clip(0)
+    rounded = rounding + (free - rounding) * np.maximum(narrowing, 0)
     opened = free * np.maximum(opening * (1 - 0.45 * rounding**2), 0.2 * rounding) + 0.1 * tuck
-    return Articulation(
-        open=opened.clip(0, 1),
-        jaw=(strength * _weighted(shares, lambda phone: _jaw(phone, effort))).clip(0, 1),
-        round=rounded.clip(0, 1),
-        spread=((free - rounded) * (-narrowing).clip(0)).clip(0, 1),
-        press=press,
-        tuck=tuck,
-        rounding=rounding,
-        least_open=least,
-        shares=shares,
-        poses=_poses(opening, np.maximum(rounding, narrowing)),
-    )
+    jaw = strength * (least_jaw + (most_jaw - least_jaw) * effort)
+    spread = (free - rounded) * np.maximum(-narrowing, 0)
+    opened, jaw, rounded, spread = np.array([opened, jaw, rounded, spread]).clip(0, 1)
+    poses = _poses(opening, np.maximum(rounding, narrowing))
+    return Articulation(opened, jaw, rounded, spread, press, tuck, rounding, least, shares, poses)
+
+
+@lru_cache
+def _traits(phones: tuple[str, ...]) -> Doubles:
+    """Return rows with the phones' pressing, tucking, rounding, least opening and range of jaw."""
+
+    def column(name: str, viseme: str) -> list[float]:
+        lips = name in PRESSED, name in TUCKED, ROUNDING.get(name, 0)
+        return [*lips, _LEAST_OPENINGS.get(viseme, 0), *_JAW_RANGES.get(viseme, (0, 1))]
+
+    return np.array([column(plain_name(p), viseme_of(p) or "") for p in phones], float).T
 
 
 def _slowed(curve: Doubles, times: Doubles, speed: float) -> Doubles:
@@ -157,12 +178,12 @@ def _slowed(curve: Doubles, times: Doubles, speed: float) -> Doubles:
 
 def _effort(measures: Doubles, strength: float) -> Doubles:
     """Return the opening as it was before `strength` scaled it."""
-    return np.asarray(np.tanh(np.arctanh(measures[:, 0].clip(0, 0.999)) / strength))
+    return np.asarray(np.tanh(np.arctanh(np.minimum(measures[:, 0], 0.999)) / strength))
 
 
 def ease(position: Doubles) -> Doubles:
     """Rise from 0 to 1 as `position` does, starting and ending gently."""
-    position = np.clip(position, 0, 1)
+    position = np.minimum(np.maximum(position, 0), 1)
     return np.asarray(position * position * (3 - 2 * position))
 
 
@@ -183,7 +204,7 @@ def _measures(motion: Motion, rest: Motion | None = None) -> Motion:
     else:
         opening, pursing = _blendshape_measures(motion)
         narrowing = pursing - np.percentile(_blendshape_measures(rest)[1] if rest else pursing, 25)
-    values = np.tanh(np.column_stack([opening.clip(0), narrowing]))
+    values = np.tanh([np.maximum(opening, 0), narrowing]).T
     return Motion(("opening", "narrowing"), motion.times, values)
 
 
@@ -192,16 +213,20 @@ def _blendshape_measures(motion: Motion) -> tuple[Doubles, Doubles]:
     if "jawopen" not in channels:
         cause = "this format needs lip contours or a JawOpen channel, and the talker has neither"
         raise VisemicError(cause, remedy="Save its own channels as csv, npz or htk.")
-    pursed = _total(channels, ["mouthpucker", "mouthfunnel"])
-    gap = channels["jawopen"] - _total(channels, ["mouthclose"])
-    return gap / 0.35, pursed / 0.5
+    pucker, funnel, close = (
+        channels.get(name, np.zeros(len(motion.times)))
+        for name in ("mouthpucker", "mouthfunnel", "mouthclose")
+    )
+    return (channels["jawopen"] - close) / 0.35, (pucker + funnel) / 0.5
 
 
-def _poses(opening: Doubles, rounding: Doubles) -> dict[str, Doubles]:
-    half, wide = ease((opening - 0.3) / 0.4), ease((opening - 0.6) / 0.3)
-    rounded, oval = ease((rounding - 0.1) / 0.5), ease((opening - 0.4) / 0.4)
-    flat = [(1 - rounded) * part for part in (1 - half, half * (1 - wide), half * wide)]
-    return dict(zip(POSES, [*flat, rounded * oval, rounded * (1 - oval)], strict=True))
+def _poses(opening: Doubles, rounding: Doubles) -> Doubles:
+    ramps = (opening - 0.3) / 0.4, (opening - 0.6) / 0.3, (opening - 0.4) / 0.4
+    half, wide, oval, rounded = ease(np.array([*ramps, (rounding - 0.1) / 0.5]))
+    poses = np.array([1 - half, half * (1 - wide), half * wide, oval, 1 - oval])
+    poses[:3] *= 1 - rounded
+    poses[3:] *= rounded
+    return poses
 
 
 def _smoothed(motion: Motion, times: Doubles, reach: float) -> Doubles:
@@ -225,7 +250,7 @@ def _closures(opening: Doubles, times: Doubles) -> list[Phone]:
 
 def _all_shares(
     phones: Sequence[Phone], predicted: Motion | None, opening: Doubles, times: Doubles
-) -> dict[str, Doubles]:
+) -> Shares:
     """Divide each moment among the phones, with whole contacts and a rest at the end."""
     phones = without_gaps(phones, times[-1])
     shares = _shares(phones, times)
@@ -235,78 +260,60 @@ def _all_shares(
     if predicted:
         _yield_to_motion(shares, opening)
     near, rise, _ = _ramps(times, times[-1] - _BLEND, np.inf)
-    _impose(shares, SILENCE, near, rise)
+    shares.impose(SILENCE, near, rise)
     return shares
 
 
-def _shares(phones: Sequence[Phone], times: Doubles) -> dict[str, Doubles]:
-    names = [SILENCE, UNNAMED, *(phone.name for phone in phones)]
-    shares = {name: np.zeros(len(times)) for name in dict.fromkeys(names)}
+def _shares(phones: Sequence[Phone], times: Doubles) -> Shares:
+    names = tuple(dict.fromkeys([*_USUAL_PHONES, *sorted(phone.name for phone in phones)]))
+    shares = Shares(names, np.zeros((len(names), len(times))))
     for number, (name, start, end) in enumerate(phones):
         first, last = number == 0, number == len(phones) - 1
         if name == SILENCE and end - start < _SHORTEST_REST and not (first or last):
             name = UNNAMED  # nobody closes their mouth in so short a pause
         start, end = -np.inf if first else start, np.inf if last else end
         near, rise, fall = _ramps(times, start - _BLEND / 2, end - _BLEND / 2)
-        shares[name][near] += rise - fall
+        shares.of(name)[near] += rise - fall
     return shares
 
 
-def _blend_in(shares: dict[str, Doubles], predicted: Motion) -> None:
+def _blend_in(shares: Shares, predicted: Motion) -> None:
     """Mix in the visemes' probabilities, so that the mouth hedges where the sound is unclear.
 
     A pause stays whole, since the mouth must be still there.
     """
-    weight = _PREDICTED_WEIGHT * (1 - shares[SILENCE])
-    for share in shares.values():
-        share *= 1 - weight
-    probabilities = predicted.select(VISEMES).values
-    for phone, probability in zip(TYPICAL_PHONES, probabilities.T, strict=True):
-        shares[phone] = shares.get(phone, 0) + weight * probability
+    weight = _PREDICTED_WEIGHT * (1 - shares.of(SILENCE))
+    shares.values[:] *= 1 - weight
+    shares.values[1 : len(_USUAL_PHONES)] += weight * predicted.select(VISEMES).values.T
 
 
-def _complete_contacts(shares: dict[str, Doubles], phones: Sequence[Phone], times: Doubles) -> None:
+def _complete_contacts(shares: Shares, phones: Sequence[Phone], times: Doubles) -> None:
     """Make each contact whole on the frame nearest its middle."""
     half_frame = (times[1] - times[0]) / 2 if len(times) > 1 else 0
     for kind in (TUCKED, PRESSED):
         for name, start, end in (p for p in phones if plain_name(p.name) in kind):
             middle, lead = (start + end) / 2, max((end - start) / 5, half_frame)
             near, rise, fall = _ramps(times, middle - lead - _BLEND, middle + half_frame)
-            _impose(shares, name, near, rise - fall)
+            shares.impose(name, near, rise - fall)
 
 
-def _yield_to_motion(shares: dict[str, Doubles], opening: Doubles) -> None:
+def _yield_to_motion(shares: Shares, opening: Doubles) -> None:
     """Let no pause or contact shut lips that were heard to be open."""
-    for phone, share in shares.items():
-        if limits := _SHUTTING_RANGES.get(viseme_of(phone) or ""):
-            refused = share * ease((opening - limits[0]) / (limits[1] - limits[0]))
-            share -= refused
-            shares[UNNAMED] += refused
+    rows, starts, widths = _shutting_ranges(shares.phones)
+    refused = shares.values[rows] * ease((opening - starts) / widths)
+    shares.values[rows] -= refused
+    shares.of(UNNAMED)[:] += refused.sum(axis=0)
+
+
+@lru_cache
+def _shutting_ranges(phones: tuple[str, ...]) -> tuple[Offsets, Doubles, Doubles]:
+    """Return the numbers of the phones that have a range, and columns of its start and width."""
+    ranges = [_SHUTTING_RANGES.get(viseme_of(phone) or "") for phone in phones]
+    starts, ends = np.array([*filter(None, ranges)]).T[..., None]
+    return np.flatnonzero([*map(bool, ranges)]), starts, ends - starts
 
 
 def _ramps(times: Doubles, first: float, second: float) -> tuple[slice, Doubles, Doubles]:
     """Return the frames on which two ramps, which start at the given times, can differ."""
     near = slice(*np.searchsorted(times, [first, second + _BLEND]))
     return near, ease((times[near] - first) / _BLEND), ease((times[near] - second) / _BLEND)
-
-
-def _impose(shares: dict[str, Doubles], name: str, near: slice, strength: Doubles) -> None:
-    kept = 1 - strength
-    for share in shares.values():
-        share[near] *= kept
-    shares[name][near] += strength
-
-
-def _total(curves: dict[str, Doubles], names: Collection[str]) -> Doubles:
-    nothing = np.zeros_like(next(iter(curves.values())))
-    return sum((curve for name, curve in curves.items() if plain_name(name) in names), nothing)
-
-
-def _weighted(shares: dict[str, Doubles], value_of: Callable[[str], Doubles | float]) -> Doubles:
-    """Average a value of each phone by the phones' shares."""
-    return np.asarray(sum(value_of(phone) * share for phone, share in shares.items()))
-
-
-def _jaw(phone: str, effort: Doubles) -> Doubles:
-    least, most = _JAW_RANGES.get(viseme_of(phone) or "", (0, 1))
-    return least + (most - least) * effort

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visemic.arrays import Doubles
+from visemic.arrays import Doubles, Offsets
 from visemic.errors import VisemicError
 from visemic.mouth.channels import unrelated_to_speech
 from visemic.mouth.motion import Motion
@@ -61,9 +61,10 @@ class LipLayout(NamedTuple):
 
     def opening(self, lips: Doubles) -> Doubles:
         """Return the gap between the middles of the inner arcs of pose-free lips."""
-        upper, lower = self._inner_heights()
-        middle = sorted({(len(upper) - 1) // 2, len(upper) // 2})
-        return np.asarray((lips[:, lower] - lips[:, upper])[:, middle].mean(axis=1))
+        upper, lower = _inner_heights(self)
+        first, last = (len(upper) - 1) // 2, len(upper) // 2
+        gap = lips[:, lower[first]] - lips[:, upper[first]]
+        return gap if first == last else (gap + (lips[:, lower[last]] - lips[:, upper[last]])) / 2
 
     def width(self, lips: Doubles) -> Doubles:
         """Return the distance between the outer corners of pose-free lips."""
@@ -75,11 +76,10 @@ class LipLayout(NamedTuple):
 
     def kept_apart(self, lips: Doubles) -> Doubles:
         """Where pose-free lips have passed through each other, make them meet half way."""
-        upper, lower = self._inner_heights()
-        meeting = (lips[:, upper] + lips[:, lower]) / 2
-        result = lips.copy()
-        result[:, upper] = np.minimum(lips[:, upper], meeting)
-        result[:, lower] = np.maximum(lips[:, lower], meeting)
+        upper, lower = _inner_heights(self)
+        result, above, below = lips.copy(), lips[:, upper], lips[:, lower]
+        meeting = (above + below) / 2
+        result[:, upper], result[:, lower] = np.minimum(above, meeting), np.maximum(below, meeting)
         return result
 
     def pressed(self, lips: Doubles, nearest: float) -> Doubles:
@@ -87,18 +87,20 @@ class LipLayout(NamedTuple):
 
         So that nothing jumps, wider openings are narrowed too, less and less up to six times that.
         """
-        upper, lower = self._inner_heights()
+        upper, lower = _inner_heights(self)
         opening = np.maximum(self.opening(lips), 1e-9)
-        kept = np.clip(1.2 * (1 - nearest * self.width(lips) / opening), 0, 1)[:, None]
-        moves = (lips[:, lower] - lips[:, upper]) / 2 * (1 - kept)
-        result = lips.copy()
-        result[:, upper] += moves
-        result[:, lower] -= moves
+        kept = (1.2 * (1 - nearest * self.width(lips) / opening)).clip(0, 1)[:, None]
+        result, above, below = lips.copy(), lips[:, upper], lips[:, lower]
+        moves = (below - above) / 2 * (1 - kept)
+        result[:, upper], result[:, lower] = above + moves, below - moves
         return result
 
-    def _inner_heights(self) -> tuple[list[int], list[int]]:
-        upper, lower = self.arcs()[2:]
-        return [2 * point + 1 for point in upper], [2 * point + 1 for point in lower]
+
+@lru_cache
+def _inner_heights(layout: LipLayout) -> tuple[Offsets, Offsets]:
+    """Return the columns of y along the inner upper arc, and along the inner lower one."""
+    upper, lower = layout.arcs()[2:]
+    return 2 * np.array(upper) + 1, 2 * np.array(lower) + 1
 
 
 @lru_cache

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +30,24 @@ _UNMARKED = frozenset("k g ng hh n t d y ah ax".split())
 """These phones leave the lips free."""
 
 
-class ShapeMapping(NamedTuple):
+class _Gains(NamedTuple):
+    """What each source adds to each shape, in arrays of shape (shapes, sources)."""
+
+    measures: Doubles
+    phones: Doubles
+    poses: Doubles
+    unclaimed: Doubles
+    """The part of each phone's share that goes to the poses."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeMapping:
     """Each shape's weight is a weighted sum of phones' shares and of sources that start with @."""
 
     shapes: dict[str, dict[str, float]]
     file: StrPath
 
-    @property
+    @cached_property
     def sources(self) -> set[str]:
         return {source for terms in self.shapes.values() for source in terms}
 
@@ -55,14 +68,19 @@ class ShapeMapping(NamedTuple):
         self, animation: Animation, times: Doubles, lips: Callable[[], Articulation]
     ) -> Motion:
         """Return the weights. `lips` is called only if a source is not one of the channels."""
-        curves = self._channels(animation.motion, times)
-        if self.sources - curves.keys():
-            curves |= self._speech(lips(), animation)
-        values = np.zeros((len(times), len(self.shapes)))
-        for column, terms in zip(values.T, self.shapes.values(), strict=True):
-            for source in filter(curves.__contains__, terms):
-                column += terms[source] * curves[source]
-        return Motion(tuple(self.shapes), times, values.clip(0, 1))
+        values = np.zeros((len(self.shapes), len(times)))
+        if self._channel_sources:
+            values += self._gains(self._channel_sources) @ self._channels(animation.motion, times)
+        if len(self._channel_sources) < len(self.sources):
+            values += self._from_speech(lips(), animation)
+        return Motion(tuple(self.shapes), times, values.T.clip(0, 1))
+
+    def _gains(self, sources: Sequence[str]) -> Doubles:
+        return np.array([[terms.get(s, 0.0) for s in sources] for terms in self.shapes.values()])
+
+    @cached_property
+    def _channel_sources(self) -> list[str]:
+        return sorted(s for s in self.sources if s[0] == "@" and s not in MEASURES + POSES)
 
     def _spellings(self, phones: Iterable[str]) -> dict[str, str]:
         """Spell phones as the mapping does: exactly, or else but for case and a stress digit."""
@@ -70,31 +88,24 @@ class ShapeMapping(NamedTuple):
         loose = {plain_name(s): s for s in sorted(sources, key=lambda s: (s == plain_name(s), s))}
         return {p: p if p in sources else loose.get(plain_name(p), p) for p in phones}
 
-    def _channels(self, motion: Motion, times: Doubles) -> dict[str, Doubles]:
+    def _channels(self, motion: Motion, times: Doubles) -> Doubles:
+        """Return a row for each source that is one of the talker's channels."""
         own = () if LipLayout.of(motion.columns) else motion.columns
         columns = {channel_key(f"@{name}"): name for name in own}
-        wanted = sorted(s for s in self.sources if s[0] == "@" and s not in MEASURES + POSES)
+        wanted = self._channel_sources
         if missing := [source for source in wanted if channel_key(source) not in columns]:
             known = [*MEASURES, *POSES, *(f"@{name}" for name in own)]
             cause = f"there is no such source: {listing(with_near_matches(missing, known))}"
             raise VisemicError(cause, file=self.file, remedy=f"Choose from {listing(known)}.")
-        if not wanted:
-            return {}
-        values = motion.select([columns[channel_key(s)] for s in wanted]).at(times).values
-        return dict(zip(wanted, values.T, strict=True))
+        return motion.select([columns[channel_key(s)] for s in wanted]).at(times).values.T
 
-    def _speech(self, lips: Articulation, animation: Animation) -> dict[str, Doubles]:
-        """Return the value of each source that is a measure, a phone or a pose."""
-        sources, spellings = self.sources, self._spellings(lips.shares)
-        curves = {measure: getattr(lips, measure[1:]) for measure in MEASURES}
-        has_poses, unclaimed = not sources.isdisjoint(POSES), np.zeros_like(lips.open)
-        for phone, share in lips.shares.items():
-            name = spellings[phone]
-            weight = has_poses * _pose_weight(phone, animation) if name in sources else 1
-            share = share if plain_name(phone) in _CONTACTS else animation.strength * share
-            curves[name] = curves.get(name, 0) + (1 - weight) * share
-            unclaimed += weight * share
-        return curves | {name: unclaimed * pose for name, pose in lips.poses.items()}
+    def _from_speech(self, lips: Articulation, animation: Animation) -> Doubles:
+        """Return what the measures, the phones and the poses add to each shape."""
+        phones, shares = lips.shares
+        gains = _speech_gains(self, phones, animation.strength, bool(animation.articulation))
+        measures = np.array([getattr(lips, measure[1:]) for measure in MEASURES])
+        poses = gains.unclaimed @ shares * lips.poses
+        return np.asarray(gains.measures @ measures + gains.phones @ shares + gains.poses @ poses)
 
     def _check_listed(self, phones: Sequence[Phone]) -> None:
         """Refuse shapes that ignore the motion and do not account for every phone."""
@@ -109,12 +120,25 @@ class ShapeMapping(NamedTuple):
         raise VisemicError(cause, file=self.file, remedy=remedy)
 
 
-def _pose_weight(phone: str, animation: Animation) -> float:
+@lru_cache(8)  # a live stream asks for the same ones at every frame
+def _speech_gains(
+    mapping: ShapeMapping, phones: tuple[str, ...], strength: float, is_heard: bool
+) -> _Gains:
+    sources, names = mapping.sources, list(mapping._spellings(phones).values())
+    has_poses = not sources.isdisjoint(POSES)
+    to_poses = np.array([has_poses * _pose_weight(phone, strength, is_heard) for phone in phones])
+    to_poses = np.where([name in sources for name in names], to_poses, 1)
+    scales = np.array([1 if plain_name(phone) in _CONTACTS else strength for phone in phones])
+    own = mapping._gains(names) * (1 - to_poses) * scales
+    return _Gains(mapping._gains(MEASURES), own, mapping._gains(POSES), to_poses * scales)
+
+
+def _pose_weight(phone: str, strength: float, is_heard: bool) -> float:
     """Return how much of a phone's share goes to the poses, which follow the motion."""
     name, is_vowel = plain_name(phone), viseme_of(phone) in VOWEL_VISEMES
     weight = 0 if name in _CONTACTS else 0.55 if name in _UNMARKED else 0.25
-    if animation.articulation and (is_vowel or name in _UNMARKED):
+    if is_heard and (is_vowel or name in _UNMARKED):
         weight = 0.7  # lips that follow the audio know their opening better than a phone does
     if is_vowel:  # a mumbled or shouted vowel loses its usual shape
-        weight += (1 - weight) * min(1, abs(math.log2(animation.strength)))
+        weight += (1 - weight) * min(1, abs(math.log2(strength)))
     return weight

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles, Mask
+from visemic.arrays import Doubles, Mask, Offsets
 from visemic.mouth.phones import Phone
 from visemic.signal.waveform import Sound
 
@@ -46,15 +47,20 @@ class Motion(NamedTuple):
         return np.asarray(np.isfinite(self.values).all(axis=1))
 
     def select(self, columns: Sequence[str]) -> Motion:
-        numbers = {name: number for number, name in enumerate(self.columns)}
-        places = [numbers[name] for name in columns]
-        return Motion(tuple(columns), self.times, self.values[:, places])
+        wanted = tuple(columns)
+        return Motion(wanted, self.times, self.values[:, _places(wanted, tuple(self.columns))])
 
     def at(self, times: ArrayLike) -> Motion:
         """Interpolate linearly between the tracked frames, holding the first and the last."""
         tracked, wanted = self.tracked, np.asarray(times, float)
         values = interpolate(wanted, self.times[tracked], self.values[tracked])
         return Motion(self.columns, wanted, values)
+
+
+@lru_cache
+def _places(wanted: tuple[str, ...], columns: tuple[str, ...]) -> Offsets:
+    numbers = {name: number for number, name in enumerate(columns)}
+    return np.array([numbers[name] for name in wanted], np.int64)
 
 
 class Animation(NamedTuple):

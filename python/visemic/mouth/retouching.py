@@ -38,7 +38,7 @@ def retouched(animation: Animation) -> Animation:
     wanted = free * np.maximum(gap, said.least_open * _OPEN_GAP * usual)
     wanted += said.tuck * _TUCKED_GAP * usual
     wanted += rounding * (_ROUNDED_GAP * usual - gap).clip(0)
-    hissing = sum(share for name, share in said.shares.items() if plain_name(name) in _HISSED)
+    hissing = [plain_name(name) in _HISSED for name in said.shares.phones] @ said.shares.values
     wanted -= hissing * (wanted - _HISSED_GAP * usual).clip(0)
     _set_gap(lips, layout, wanted)
     x, y = lips[:, 0::2], lips[:, 1::2]

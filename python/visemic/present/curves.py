@@ -35,6 +35,7 @@ _TURNS = [
     part + turn for part in ("Head", "LeftEye", "RightEye") for turn in ("Yaw", "Pitch", "Roll")
 ]
 LIVE_LINK_NAMES = _BLENDSHAPES + _TURNS
+LIVE_LINK_HEADER = ",".join(["Timecode", "BlendShapeCount", *LIVE_LINK_NAMES]) + "\n"
 
 
 def oculus_csv(animation: Animation, options: Options) -> str:
@@ -43,31 +44,41 @@ def oculus_csv(animation: Animation, options: Options) -> str:
 
 
 def live_link_csv(animation: Animation, options: Options) -> Iterator[str]:
-    yield from live_link_lines(_weights(animation, options, "arkit", LIVE_LINK_NAMES), options)
+    weights = _weights(animation, options, "arkit", LIVE_LINK_NAMES)
+    yield LIVE_LINK_HEADER
+    yield from LiveLinkRows(weights.columns, options).lines(weights)
 
 
-def live_link_lines(weights: Motion, options: Options) -> Iterator[str]:
-    """Yield the header, and a line for each frame."""
-    names = LIVE_LINK_NAMES
-    values = arranged(weights, names, options)
-    values[:, : len(_BLENDSHAPES)] = values[:, : len(_BLENDSHAPES)].clip(0, 1)
-    yield ",".join(["Timecode", "BlendShapeCount", *names]) + "\n"
-    moving = values.any(axis=0)
-    row = f"%s,{len(names)}" + "".join(np.where(moving, ",%.6f", ",0.000000")) + "\n"
-    for time, frame in zip(weights.times.tolist(), values[:, moving].tolist(), strict=True):
-        yield row % (_timecode(time), *frame)
+class LiveLinkRows:
+    """Prints the weights of some shapes in their places, with 0 in the other columns."""
+
+    def __init__(self, shapes: Sequence[str], options: Options) -> None:
+        cells = ["0.000000"] * len(LIVE_LINK_NAMES)
+        for number, place in enumerate(_places(shapes, LIVE_LINK_NAMES, options), 1):
+            cells[place] = f"{{{number}:.6f}}"
+        self._row = ",".join(["{0}", str(len(LIVE_LINK_NAMES)), *cells]) + "\n"
+        self._is_turn = np.isin([*map(channel_key, shapes)], [*map(channel_key, _TURNS)])
+
+    def lines(self, weights: Motion) -> Iterator[str]:
+        values = np.where(self._is_turn, weights.values, weights.values.clip(0, 1)) + 0.0
+        for time, frame in zip(weights.times.tolist(), values.tolist(), strict=True):
+            yield self._row.format(_timecode(time), *frame)
 
 
 def arranged(weights: Motion, names: Sequence[str], options: Options) -> Doubles:
     """Return a column for each of a format's fixed names, with 0 in those that have no weights."""
+    values = np.zeros((len(weights.times), len(names)))
+    values[:, _places(weights.columns, names, options)] = weights.values
+    return values
+
+
+def _places(shapes: Sequence[str], names: Sequence[str], options: Options) -> list[int]:
     places = {channel_key(name): place for place, name in enumerate(names)}
-    if unknown := [name for name in weights.columns if channel_key(name) not in places]:
+    if unknown := [name for name in shapes if channel_key(name) not in places]:
         cause = f"this format has no shape {listing(with_near_matches(unknown, list(names)))}"
         remedy = "For names of your own, use `format` oculus."
         raise VisemicError(cause, file=options.mapping, remedy=remedy)
-    values = np.zeros((len(weights.times), len(names)))
-    values[:, [places[channel_key(name)] for name in weights.columns]] = weights.values
-    return values
+    return [places[channel_key(name)] for name in shapes]
 
 
 def _weights(

@@ -17,6 +17,7 @@ from scipy.special import erf, softmax
 import visemic
 from notices import Notices
 from visemic.errors import VisemicError
+from visemic.formats import downloads
 from visemic.talker.pretrained import hub, predictor, spectrogram
 
 START = 1000
@@ -52,7 +53,7 @@ def server(weights, monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(hub, "_START", START)
         monkeypatch.setattr(hub, "_SHA256", hashlib.sha256(weights).hexdigest())
-        monkeypatch.setattr(hub, "user_cache_path", lambda name: tmp_path / name)
+        monkeypatch.setattr(downloads, "user_cache_path", lambda name: tmp_path / name)
         monkeypatch.delenv(hub.FOLDER_VARIABLE)
         yield served
         served.shutdown()
@@ -98,7 +99,8 @@ def test_a_named_folder_is_used_or_refused(server, weights, tmp_path, monkeypatc
     assert not server.requests
 
 
-def test_the_encoder_agrees_with_its_equations(weights):
+@pytest.mark.parametrize("steps", [1, 37])
+def test_the_encoder_agrees_with_its_equations(weights, steps, instruction_set):
     encoder = hub._encoder(weights.tobytes())
     w = {name: values.astype(float) for name, values in encoder.weights.items()}
     assert sum(values.size for values in w.values()) == len(weights)
@@ -116,17 +118,17 @@ def test_the_encoder_agrees_with_its_equations(weights):
 
     def conv(x, name, stride):
         padded, times = np.pad(x, ((1, 1), (0, 0))), range(0, len(x), stride)
-        rows = [np.einsum("oik,ki", w[f"{name}.weight"], padded[t : t + 3]) for t in times]
+        rows = [np.tensordot(w[f"{name}.weight"], padded[t : t + 3].T) for t in times]
         return gelu(rows + w[f"{name}.bias"])
 
-    powers = np.random.default_rng(1).lognormal(0, 3, (14, 80)).astype("f")
+    powers = np.random.default_rng(1).lognormal(0, 3, (2 * steps, 80)).astype("f")
     x = (np.log10(3 * powers / spectrogram.level(powers) + 1e-6) + 4) / 4
-    x = conv(conv(x, "conv1", 1), "conv2", 2) + w["embed_positions.weight"][:7]
+    x = conv(conv(x, "conv1", 1), "conv2", 2) + w["embed_positions.weight"][:steps]
     for layer in ("layers.0.", "layers.1."):
         y = norm(x, layer + "self_attn_layer_norm")
-        q, k, v = (linear(y, f"{layer}self_attn.{p}_proj").reshape(7, 6, 64) for p in "qkv")
+        q, k, v = (linear(y, f"{layer}self_attn.{p}_proj").reshape(-1, 6, 64) for p in "qkv")
         mixed = np.einsum("hts,shc->thc", softmax(np.einsum("thc,shc->hts", q, k) / 8, 2), v)
-        x += linear(mixed.reshape(7, -1), layer + "self_attn.out_proj")
+        x += linear(mixed.reshape(steps, -1), layer + "self_attn.out_proj")
         x += linear(gelu(linear(norm(x, layer + "final_layer_norm"), layer + "fc1")), layer + "fc2")
     np.testing.assert_allclose(encoder.features(powers)[:, -384:], x, atol=3e-3)
 

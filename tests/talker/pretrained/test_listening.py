@@ -12,10 +12,11 @@ from scipy.signal import lfilter
 
 import visemic
 from visemic.errors import VisemicError
+from visemic.mdn.network import Architecture, Network
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import ARTICULATION, VISEMES
 from visemic.talker.pretrained import causal, spectrogram
-from visemic.talker.pretrained.predictor import BUILT_IN, Predictor
+from visemic.talker.pretrained.predictor import BUILT_IN
 
 RATE, LAYOUT = 16000, LipLayout(20, 20)
 
@@ -61,12 +62,42 @@ def test_a_tone_lies_in_its_own_band_and_frames():
     assert spectrogram.band_edges()[band + 1] == pytest.approx(2000, abs=40)
 
 
-def test_running_in_pieces_gives_the_network_that_was_trained():
-    network, random = Predictor(BUILT_IN).causal, np.random.default_rng(0)
+def test_the_powers_are_those_of_a_fourier_transform(instruction_set):
+    samples = np.random.default_rng(0).normal(500, 3000, 1500).astype("f")
+    windows = np.array([samples[first : first + 400] for first in range(0, 1101, 160)], float)
+    tapered = (windows - windows.mean(axis=1)[:, None]) * np.hanning(401)[:-1] / 32768
+    expected = np.abs(np.fft.rfft(tapered)) ** 2 @ spectrogram._filters()[::2]
+    np.testing.assert_allclose(spectrogram.window_powers(samples), expected, rtol=1e-3)
+
+
+def test_the_blocks_of_a_long_spectrogram_join(monkeypatch):
+    samples = np.random.default_rng(0).normal(0, 3000, 3000).astype("f")
+    monkeypatch.setattr(spectrogram, "_BLOCK", 5)
+    whole = spectrogram.window_powers(np.pad(samples, (200, 1000)))
+    np.testing.assert_array_equal(spectrogram.band_powers(samples, 12), whole[:24])
+
+
+def test_the_normaliser_removes_the_fading_means_of_level_and_outline():
+    powers = np.random.default_rng(0).lognormal(0, 2, (300, 80)).astype("f")
+    totals = powers.sum(axis=1, dtype=float) + 1e-6
+    weights = np.tril(np.exp(np.subtract.outer(*[np.arange(300)] * 2) / -400)) * totals**0.5
+    weights /= weights.sum(axis=1)[:, None]
+    logs = np.log10(powers / np.exp(weights @ np.log(totals))[:, None] + 1e-6) + 3
+    cosines = np.cos(np.outer(np.arange(8), np.pi * (np.arange(80) + 0.5) / 80))
+    outlines = weights @ logs @ np.linalg.pinv(cosines)
+    expected = np.hstack([(logs - outlines @ cosines).reshape(-1, 160), 2 * outlines[1::2]])
+    np.testing.assert_allclose(causal.Normaliser().inputs(powers), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("hidden", [13, 144])
+def test_running_in_pieces_gives_the_network_that_was_trained(hidden, instruction_set):
+    random, shape = np.random.default_rng(0), Architecture(causal.INPUTS, hidden, 5, (1, -3, 2, -9))
+    network = Network(shape, random.normal(0, 0.1, shape.size).astype("f"))
     powers, run = random.lognormal(0, 2, (400, 80)).astype("f"), causal.CausalRun(network)
     whole = network.outputs(causal.Normaliser().inputs(powers)[:, None])[:, 0]
-    parts = np.vstack([run.outputs(powers[a:b]) for a, b in pairwise([0, 2, 4, 90, 400])])
-    np.testing.assert_allclose(parts[causal.LOOK_AHEAD :], whole[: -causal.LOOK_AHEAD], atol=1e-3)
+    parts = np.vstack([run.outputs(powers[a:b]) for a, b in pairwise([0, 0, 2, 4, 10, 90, 400])])
+    np.testing.assert_allclose(parts[3:], whole[:-3], atol=1e-4)
+    np.testing.assert_array_equal(parts, causal.CausalRun(network).outputs(powers))
 
 
 @pytest.mark.parametrize("pitch", [120, 250, 440])

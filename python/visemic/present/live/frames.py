@@ -1,15 +1,15 @@
 """From pieces of 16-bit sound to frames that every live output can use."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from visemic.arrays import Doubles
 from visemic.mouth.articulation import Articulation, articulate_frames
-from visemic.mouth.contours import LipLayout
 from visemic.mouth.mapping import ShapeMapping
 from visemic.mouth.motion import Animation, Motion
+from visemic.talker.animation.finishing import scaled
 from visemic.talker.talker import Talker, check_strength
 
 PERIOD = 0.02
@@ -22,9 +22,9 @@ _SMOOTHING = 0.5, 0.3, 0.2
 class Frames:
     """One or more frames of a stream."""
 
-    def __init__(self, motion: Motion, smoothed: Animation, rest: Motion) -> None:
-        """`motion` is as the talker made it, and the weights of shapes follow `smoothed`."""
-        self.motion, self._animation, self._rest = motion, smoothed, rest
+    def __init__(self, animation: Animation, before: Sequence[Animation], rest: Motion) -> None:
+        """`before` has the two pieces of the stream that came before, or as many as there were."""
+        self.motion, self._pieces, self._rest = animation.motion, [*before, animation], rest
 
     def weights(self, mapping: ShapeMapping) -> Motion:
         return mapping.weights_from(self._animation, self.motion.times, lambda: self._lips)
@@ -32,6 +32,21 @@ class Frames:
     @cached_property
     def _lips(self) -> Articulation:
         return articulate_frames(self._animation, self._rest)
+
+    @cached_property
+    def _animation(self) -> Animation:
+        """The smoothed frames, which the weights of shapes follow."""
+        lips = _smoothed([piece.motion for piece in self._pieces])
+        heard = _smoothed([piece.articulation for piece in self._pieces if piece.articulation])
+        return self._pieces[-1]._replace(motion=lips, articulation=heard)
+
+
+def _smoothed(pieces: Sequence[Motion]) -> Motion:
+    """Smooth the last piece. The stream's first frame stands in for those before it."""
+    columns, times, _ = pieces[-1]
+    first, (now, last, earlier) = pieces[0].values[:1], _SMOOTHING
+    rows = np.concatenate([first, first, *(piece.values for piece in pieces)])[-len(times) - 2 :]
+    return Motion(columns, times, now * rows[2:] + last * rows[1:-1] + earlier * rows[:-2])
 
 
 Output = Callable[[Frames], None]
@@ -43,22 +58,16 @@ class Performer:
     def __init__(self, talker: Talker, strength: float = 1.0) -> None:
         check_strength(strength)
         self.talker, self._strength = talker, strength
-        self._layout = LipLayout.of(talker.manifest.columns)
         stream = talker.stream(16_000)
         stream.feed(np.zeros(1))
         silence = stream.finish()
-        self.resting = Frames(silence.motion, silence, silence.motion)
+        self.resting = Frames(silence, [], silence.motion)
         """One frame of silence."""
 
     def scaled(self, animation: Animation) -> Animation:
-        motion, rest = animation.motion, self.resting.motion.values
-        values = motion.values + (self._strength - 1) * (motion.values - rest)
-        if self._layout:
-            values = self._layout.kept_apart(values)
-        else:
-            limits = [self.talker.manifest.limits.get(c, (-np.inf, np.inf)) for c in motion.columns]
-            values = values.clip(*np.transpose(limits))
-        return animation._replace(motion=motion._replace(values=values), strength=self._strength)
+        rest, limits = self.resting.motion.values, self.talker.manifest.limits
+        motion = scaled(animation.motion, rest, self._strength, limits)
+        return animation._replace(motion=motion, strength=self._strength)
 
 
 class Session:
@@ -67,7 +76,7 @@ class Session:
     def __init__(self, performer: Performer, rate: int, outputs: Sequence[Output]) -> None:
         self._performer, self._rate, self._outputs = performer, rate, outputs
         self._stream, self._odd_byte = performer.talker.stream(rate), b""
-        self._recent: Doubles | None = None
+        self._recent = deque[Animation](maxlen=2)
 
     def feed(self, data: bytes) -> Frames | None:
         """Take any number of bytes, and return the frames that they completed, if any."""
@@ -85,20 +94,9 @@ class Session:
     def _sent(self, animation: Animation) -> Frames | None:
         if not len(animation.motion.times):
             return None
-        scaled = self._performer.scaled(animation)
-        frames = Frames(scaled.motion, self._smoothed(scaled), self._performer.resting.motion)
+        animation = self._performer.scaled(animation)
+        frames = Frames(animation, self._recent, self._performer.resting.motion)
+        self._recent.append(animation)
         for output in self._outputs:
             output(frames)
         return frames
-
-    def _smoothed(self, animation: Animation) -> Animation:
-        lips, heard = animation.motion, animation.articulation
-        assert heard
-        new = np.hstack([lips.values, heard.values])
-        rows = np.vstack([new[[0, 0]] if self._recent is None else self._recent, new])
-        self._recent, (now, last, earlier) = rows[-2:], _SMOOTHING
-        values, split = now * new + last * rows[1:-1] + earlier * rows[:-2], len(lips.columns)
-        return animation._replace(
-            motion=lips._replace(values=values[:, :split]),
-            articulation=heard._replace(values=values[:, split:]),
-        )

@@ -1,8 +1,9 @@
 """Frames as the lines of a CSV file, in the columns that `animate` writes."""
 
 from visemic.errors import VisemicError
-from visemic.formats.points import format_points
-from visemic.present.curves import LIVE_LINK_NAMES, live_link_lines, own_channels
+from visemic.formats.points import format_frames, format_points
+from visemic.mouth.motion import Motion
+from visemic.present.curves import LIVE_LINK_HEADER, LIVE_LINK_NAMES, LiveLinkRows, own_channels
 from visemic.present.live.frames import Frames
 from visemic.present.options import Options
 
@@ -14,24 +15,26 @@ class Table:
         if format not in FORMATS:
             remedy = f"Choose from {', '.join(FORMATS)}."
             raise VisemicError("there is no such live format", token=format, remedy=remedy)
-        self._format, self._options = format, options
         self._mapping = None if format == "csv" else options.mapping_or(format)
-        self._channels = list(resting.motion.columns)
+        self._channels = list[str]()
         if self._mapping:
             names = LIVE_LINK_NAMES if format == "arkit" else list(self._mapping.shapes)
-            self._channels = own_channels(self._channels, names, format, options)
-        self.header = self._lines(resting)[0]
+            self._channels = own_channels(resting.motion.columns, names, format, options)
+        example = self._shown(resting)
+        self._live_link = LiveLinkRows(example.columns, options) if format == "arkit" else None
+        self.header = (
+            LIVE_LINK_HEADER if self._live_link else format_points(example).splitlines(True)[0]
+        )
 
     def rows(self, frames: Frames) -> list[str]:
-        return self._lines(frames)[1:]
-
-    def _lines(self, frames: Frames) -> list[str]:
-        motion = frames.motion
-        if self._mapping:
-            own = self._channels
-            motion = motion.select(own) if own else frames.weights(self._mapping)
-        if self._format == "arkit":
-            return list(live_link_lines(motion, self._options))
-        if self._format == "oculus":
+        motion = self._shown(frames)
+        if self._live_link:
+            return list(self._live_link.lines(motion))
+        if self._channels:
             motion = motion._replace(values=motion.values.clip(0, 1))
-        return format_points(motion).splitlines(keepends=True)
+        return "".join(format_frames(motion)).splitlines(keepends=True)
+
+    def _shown(self, frames: Frames) -> Motion:
+        if self._channels:
+            return frames.motion.select(self._channels)
+        return frames.weights(self._mapping) if self._mapping else frames.motion

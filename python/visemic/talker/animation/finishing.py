@@ -13,6 +13,9 @@ from visemic.mouth.phones import Phone
 from visemic.mouth.retouching import shut, with_closures
 from visemic.talker.animation.pauses import Pauses
 
+Limits = Mapping[str, tuple[float, float]]
+"""The range of each channel. A rig breaks on weights below 0 or above 1."""
+
 
 class Corrections(NamedTuple):
     press: float
@@ -21,8 +24,7 @@ class Corrections(NamedTuple):
     closures: Sequence[Phone]
     """Phones whose p, b, m and pauses shut the lips; none if the motion is left as it is."""
     strength: float
-    limits: Mapping[str, tuple[float, float]]
-    """The range of each channel. A rig breaks on weights below 0 or above 1."""
+    limits: Limits
 
     def applied(self, generated: Motion, times: Doubles) -> Motion:
         """Sample the motion of the shortened recording at `times` in the whole, and correct it."""
@@ -31,16 +33,21 @@ class Corrections(NamedTuple):
             generated = generated._replace(values=layout.pressed(generated.values, self.press))
         values = generated.at(self.pauses.short_times(times)).values
         moving = self.strength * (1 - self.pauses.rest(times))
-        if (moving != 1).any():
-            rest = _resting_shape(values[moving == moving.min()], columns)
-            values += (moving[:, None] - 1) * (values - rest)
-        if layout:
-            values = layout.kept_apart(values)
-        for name, channel in zip(columns, values.T, strict=True):
-            if name in self.limits:
-                channel[:] = channel.clip(*self.limits[name])
-        motion = Motion(columns, times, values)
+        is_whole = (moving == 1).all()
+        rest = values if is_whole else _resting_shape(values[moving == moving.min()], columns)
+        motion = scaled(Motion(columns, times, values), rest, moving[:, None], self.limits)
         return with_closures(motion, self.closures) if self.closures else motion
+
+
+def scaled(motion: Motion, rest: Doubles, gain: Doubles | float, limits: Limits) -> Motion:
+    """Scale the movement from `rest`, and keep lips from crossing and channels within limits."""
+    values = motion.values + (gain - 1) * (motion.values - rest)
+    if layout := LipLayout.of(motion.columns):
+        values = layout.kept_apart(values)
+    if limits:
+        lowest, highest = np.transpose([limits.get(c, (-np.inf, np.inf)) for c in motion.columns])
+        values = values.clip(lowest, highest)
+    return Motion(motion.columns, motion.times, values)
 
 
 def _resting_shape(shapes: Doubles, columns: Sequence[str]) -> Doubles:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
-from visemic.errors import VisemicError
-from visemic.formats.files import make_folder, write_file
+from visemic.formats.downloads import Contents, Download
 from visemic.report import Reporter
 from visemic.talker.pretrained.whisper import Encoder
 
@@ -28,76 +25,44 @@ _SHA256 = "2a0ea1f778b0c67be5e22e15853d06f1eef4341eedd4cff750d993bc901483ac"
 _TIMEOUT = 10
 
 
-class EncoderUnavailableError(VisemicError):
-    """There is no copy of the encoder, and none could be downloaded."""
-
-
 def load_encoder(reporter: Reporter) -> Encoder | None:
-    """Read the encoder from the folder that VISEMIC_ENCODER names, or else from the cache.
+    """Read the encoder from the folder that VISEMIC_ENCODER names, the cache or the hub.
 
-    If the cache has no sound copy, download one. Return None if the variable is `none`.
+    Return None if the variable is `none`.
     """
-    if named := os.environ.get(FOLDER_VARIABLE):
-        return None if named == "none" else _encoder(_from_folder(Path(named)))
-    cached = user_cache_path("visemic") / CACHED
-    if not _is_sound(data := _read(cached)):
-        data = _download(reporter)
-        try:
-            make_folder(cached.parent)
-            write_file(cached, data)
-        except VisemicError as error:
-            reporter.notice(f"the speech encoder will be downloaded again next time: {error}")
-    return _encoder(data)
+    if os.environ.get(FOLDER_VARIABLE) == "none":
+        return None
+    original = f"{PUBLISHED} from {REPOSITORY} on the Hugging Face hub"
+    source = Download(
+        "the speech encoder", FOLDER_VARIABLE, {CACHED: _SHA256}, original, _unpacked, _fetched
+    )
+    return _encoder(source.contents(reporter)[0])
 
 
-def _is_sound(data: bytes) -> bool:
-    return hashlib.sha256(data).hexdigest() == _SHA256
+def _unpacked(folder: Path) -> Contents:
+    with open(folder / PUBLISHED, "rb") as file:
+        file.seek(_START)
+        return [memoryview(file.read(_SIZE))]
 
 
-def _read(path: Path, start: int = 0) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            file.seek(start)
-            return file.read(_SIZE)
-    except OSError:
-        return b""
-
-
-def _from_folder(folder: Path) -> bytes:
-    if _is_sound(data := _read(folder / CACHED) or _read(folder / PUBLISHED, _START)):
-        return data
-    cause = f"{FOLDER_VARIABLE} names a folder that has no whole copy of the speech encoder"
-    remedy = f"Put {PUBLISHED} from {REPOSITORY} there, or {CACHED} from visemic's cache."
-    raise VisemicError(cause, file=folder, remedy=remedy)
-
-
-def _download(reporter: Reporter) -> bytes:
+def _fetched(reporter: Reporter) -> Contents:
     from huggingface_hub import get_session, hf_hub_url
 
     url, data = hf_hub_url(REPOSITORY, PUBLISHED, revision=REVISION), bytearray()
     headers = {"Range": f"bytes={_START}-{_START + _SIZE - 1}"}
     try:
         with get_session().stream("GET", url, headers=headers, timeout=_TIMEOUT) as response:
-            if response.raise_for_status().status_code == 206:  # and not the whole model
-                for piece in response.iter_bytes(1 << 18):
-                    data += piece
-                    reporter.progress("Downloading the speech encoder", len(data), _SIZE)
+            if response.raise_for_status().status_code != 206:
+                raise OSError("the server would send the whole model")
+            for piece in response.iter_bytes(1 << 18):
+                data += piece
+                reporter.progress("Downloading the speech encoder", len(data), _SIZE)
     except Exception as error:  # the hub's releases use different HTTP libraries
-        raise _unavailable(str(error).partition("\n")[0] or type(error).__name__) from None
-    if not _is_sound(whole := bytes(data)):
-        raise _unavailable("what came has the wrong checksum")
-    return whole
+        raise OSError(str(error).partition("\n")[0] or type(error).__name__) from None
+    return [memoryview(data)]
 
 
-def _unavailable(reason: str) -> EncoderUnavailableError:
-    remedy = (
-        f"Run once with a network, or set {FOLDER_VARIABLE} to a folder with {PUBLISHED} from "
-        f"{REPOSITORY} on the Hugging Face hub."
-    )
-    return EncoderUnavailableError(f"cannot download the speech encoder ({reason})", remedy=remedy)
-
-
-def _encoder(data: bytes) -> Encoder:
+def _encoder(data: memoryview) -> Encoder:
     values, weights = np.frombuffer(data, "<f4"), {}
     for name, shape in sorted(_shapes()):
         weights[name] = values[: math.prod(shape)].reshape(shape)

@@ -59,20 +59,27 @@ class Prediction(NamedTuple):
         moving, outputs = np.maximum(preparing, Hold().after(voice)), outputs.copy()
         opening = outputs[:, LIPS.start]
         opening += opening_shift((opening - _AT_REST[0])[moving > _MOVING_FREELY])
-        prediction = Prediction._read(outputs, sharpened(_touching(outputs)), moving, effort)
+        phones = phone_probabilities(outputs)
+        touching = sharpened(_touching(outputs, phones))
+        prediction = Prediction._read(outputs, phones, voice, touching, moving, effort)
         prediction.measures[:, 0] = prolonged(prediction.measures[:, 0])
         return prediction
 
     @staticmethod
-    def gated(outputs: Floats, moving: Doubles) -> Prediction:
+    def gated(outputs: Floats, voice: Doubles, moving: Doubles) -> Prediction:
         """Read each step on its own. Where `moving` is 0, the mouth is at rest."""
-        return Prediction._read(outputs, _touching(outputs), moving, 1)
+        phones = phone_probabilities(outputs)
+        return Prediction._read(outputs, phones, voice, _touching(outputs, phones), moving, 1)
 
     @staticmethod
     def _read(
-        outputs: Floats, touching: Doubles, moving: Doubles, effort: Doubles | float
+        outputs: Floats,
+        phones: Floats,
+        voice: Doubles,
+        touching: Doubles,
+        moving: Doubles,
+        effort: Doubles | float,
     ) -> Prediction:
-        phones, voice = phone_probabilities(outputs), speaking(outputs)
         apart = 1 - ease((touching - _PRESSED_FROM) / (_PRESSED_BY - _PRESSED_FROM))
         opening, width, chin, height = (outputs[:, LIPS] - _AT_REST).T
         opening = (_OPENING_GAIN * opening - _OPENING_OFFSET).clip(0) * apart
@@ -95,7 +102,8 @@ class Hold:
     def after(self, voice: Doubles) -> Doubles:
         """Return how freely the lips move, from 0 to 1, at each of some more steps."""
         steps = np.arange(len(voice) + 1)
-        left = np.maximum.accumulate(np.r_[self._left, voice * self._full] + steps) - steps
+        left = np.maximum.accumulate(np.concatenate([[self._left], voice * self._full]) + steps)
+        left -= steps
         self._left = left[-1]
         return ease(left[1:] / (_FADING * RATE))
 
@@ -104,8 +112,8 @@ def speaking(outputs: Floats) -> Doubles:
     return ease((_sigmoid(outputs[:, VOICE]) - _VOICE_FROM) / (_VOICE_BY - _VOICE_FROM))
 
 
-def _touching(outputs: Floats) -> Doubles:
-    return np.asarray((_sigmoid(outputs[:, SHUT]) + phone_probabilities(outputs) @ _BILABIAL) / 2)
+def _touching(outputs: Floats, phones: Floats) -> Doubles:
+    return np.asarray((_sigmoid(outputs[:, SHUT]) + phones @ _BILABIAL) / 2)
 
 
 def _sigmoid(logits: Floats) -> Doubles:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from visemic.arrays import Doubles, Floats
+from visemic.formats.downloads import UnavailableError
 from visemic.mdn.network import Network
 from visemic.mouth.motion import frame_times
 from visemic.parallel.blas import on_threads, one_blas_thread
@@ -79,7 +80,7 @@ class Predictor:
         try:
             if not self._encoder and not self._is_offline:
                 self._encoder = hub.load_encoder(reporter)
-        except hub.EncoderUnavailableError as error:
+        except UnavailableError as error:
             reporter.notice(f"the lips will be a little less accurate: {error}")
             self._is_offline = True
 

@@ -4,7 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from visemic._kernels import neural
 from visemic.arrays import Doubles, Floats
+from visemic.parallel.blas import on_threads
 
 SAMPLE_RATE, WINDOW, HOP, BANDS = 16000, 400, 160, 80
 RATE = 50
@@ -26,33 +28,49 @@ def band_edges() -> Doubles:
 
 @cache
 def _filters() -> Floats:
-    """Return triangles of equal area, in shape (bins, bands)."""
+    """Return triangles of equal area, with rows for each bin's real and imaginary part."""
     edges, hertz = band_edges(), np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)[:, None]
     low, middle, high = edges[:-2], edges[1:-1], edges[2:]
     heights = np.minimum((hertz - low) / (middle - low), (high - hertz) / (high - middle))
-    return np.asarray(heights.clip(0) * 2 / (high - low), np.float32)
+    return np.asarray(heights.clip(0) * 2 / (high - low), np.float32).repeat(2, axis=0)
 
 
-_TAPER = (np.hanning(WINDOW + 1)[:-1] / FULL_SCALE).astype(np.float32)
+@cache
+def _fourier_basis() -> Floats:
+    """Return the matrix that removes a window's mean, tapers it and takes its Fourier transform.
+
+    Its columns give each bin's real and imaginary part in turn.
+    """
+    taper = np.hanning(WINDOW + 1)[:-1] / FULL_SCALE
+    basis = np.fft.rfft(np.diag(taper)).view(float)
+    return padded((basis - basis.mean(axis=0)).astype(np.float32))
+
+
+def padded(matrix: Floats) -> Floats:
+    """Add the columns of zeros that the kernels' matrix product needs."""
+    if not (lacking := -matrix.shape[-1] % neural.COLUMN_MULTIPLE):
+        return matrix
+    return np.concatenate([matrix, np.zeros((*matrix.shape[:-1], lacking), np.float32)], axis=-1)
 
 
 def window_powers(samples: Floats) -> Floats:
     """Return the band powers of each whole window of 16-bit samples, in shape (frames, BANDS)."""
-    windows = np.lib.stride_tricks.sliding_window_view(samples, WINDOW)[::HOP]
-    powers = np.empty((len(windows), BANDS), np.float32)
-    for first in range(0, len(windows), _BLOCK):
-        block = windows[first : first + _BLOCK]
-        spectra = np.fft.rfft((block - block.mean(axis=1, keepdims=True)) * _TAPER)
-        powers[first : first + _BLOCK] = (spectra.real**2 + spectra.imag**2) @ _filters()
-    return powers
+    parts = neural.window_products(samples, HOP, _fourier_basis())
+    parts *= parts
+    return neural.window_products(parts, parts.shape[1], _filters())
 
 
 def band_powers(samples: Floats, steps: int) -> Floats:
     """Return two frames for each of `steps` predictions. Frame t is centred on sample t x HOP."""
-    padded = np.zeros((2 * steps - 1) * HOP + WINDOW, np.float32)
-    kept = samples[: len(padded) - WINDOW // 2]
-    padded[WINDOW // 2 :][: len(kept)] = kept
-    return window_powers(padded)
+
+    def block(first: int) -> Floats:
+        start = first * HOP - WINDOW // 2
+        stretch = np.zeros((min(_BLOCK, 2 * steps - first) - 1) * HOP + WINDOW, np.float32)
+        kept = samples[max(start, 0) : start + len(stretch)]
+        stretch[max(-start, 0) :][: len(kept)] = kept
+        return window_powers(stretch)
+
+    return np.vstack([*on_threads(block, range(0, 2 * steps, _BLOCK))])
 
 
 def level(powers: Floats) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
@@ -10,10 +12,10 @@ from visemic.arrays import Doubles, Floats
 from visemic.errors import VisemicError
 from visemic.mdn.network import Network
 from visemic.mouth.contours import LipLayout
-from visemic.mouth.motion import Animation, Motion
+from visemic.mouth.motion import ARTICULATION, Animation, Motion
 from visemic.talker.pretrained.causal import LOOK_AHEAD, CausalRun
 from visemic.talker.pretrained.face import Face
-from visemic.talker.pretrained.outputs import OUTPUTS, Hold, Prediction, speaking
+from visemic.talker.pretrained.outputs import Hold, Prediction, speaking
 from visemic.talker.pretrained.spectrogram import (
     FULL_SCALE,
     HOP,
@@ -44,8 +46,12 @@ class Stream:
         self._layout, self._press = LipLayout.of(columns), press
         self._rate, self._received, self._finished = rate, 0, False
         self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-        self._hold, self._voices = Hold(), np.zeros(_SHORTEST_VOICE)
+        self._hold, self._voices = Hold(), np.zeros(_SHORTEST_VOICE - 1)
         self._waiting: Floats = np.zeros(WINDOW // 2, np.float32)
+        lips, heard = (
+            Motion(c, np.empty(0), np.empty((0, len(c)))) for c in (columns, ARTICULATION)
+        )
+        self._nothing = Animation("stream", lips, articulation=heard)
 
     def feed(self, samples: ArrayLike) -> Animation:
         """Take floats from -1 to 1, or 16-bit integers, and return the frames that are now known.
@@ -70,16 +76,12 @@ class Stream:
         return np.asarray(self._resampler.resample_chunk(samples, last))
 
     def _animated(self, samples: Floats) -> Animation:
-        """Run one step at a time, since the size of a matrix product changes its rounding."""
-        waiting = np.concatenate([self._waiting, samples])
         first = max(self._run.steps - LOOK_AHEAD, 0)
-        starts, outputs = range(0, len(waiting) - HOP - WINDOW + 1, 2 * HOP), []
-        for start in starts:
-            step = self._run.outputs(window_powers(waiting[start : start + HOP + WINDOW]))
-            outputs += [step] if self._run.steps > LOOK_AHEAD else []
-        self._waiting = waiting[len(starts) * 2 * HOP :].copy()
-        rows = np.array(outputs, np.float32).reshape(-1, OUTPUTS)
-        prediction = Prediction.gated(rows, self._hold.after(self._lasting(speaking(rows))))
+        rows = self._outputs(samples)
+        if not len(rows):
+            return self._nothing
+        voice = speaking(rows)
+        prediction = Prediction.gated(rows, voice, self._hold.after(self._lasting(voice)))
         articulation = prediction.articulation_from(first)
         mouth = self._face.mouth(prediction)
         if self._layout:
@@ -87,11 +89,18 @@ class Stream:
         motion = Motion(self._columns, articulation.times, mouth)
         return Animation("stream", motion, articulation=articulation)
 
+    def _outputs(self, samples: Floats) -> Floats:
+        """Run the network on each step whose sound is now whole."""
+        waiting, early = np.concatenate([self._waiting, samples]), LOOK_AHEAD - self._run.steps
+        used = max(len(waiting) + HOP - WINDOW, 0) // (2 * HOP) * 2 * HOP
+        self._waiting = waiting[used:].copy()
+        return self._run.outputs(window_powers(waiting[: used + WINDOW - HOP]))[max(early, 0) :]
+
     def _lasting(self, voice: Doubles) -> Doubles:
-        voices = np.r_[self._voices, voice]
-        self._voices = voices[-_SHORTEST_VOICE:]
-        recent = np.lib.stride_tricks.sliding_window_view(voices, _SHORTEST_VOICE)
-        return np.asarray(recent[1:].min(axis=1))
+        """Return for each step the least of its voice and that of the few steps before it."""
+        voices = np.concatenate([self._voices, voice])
+        self._voices = voices[len(voice) :]
+        return reduce(np.minimum, (voices[n : n + len(voice)] for n in range(_SHORTEST_VOICE)))
 
 
 def _scaled(samples: np.ndarray) -> Floats:
