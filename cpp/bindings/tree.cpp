@@ -52,7 +52,7 @@ Task view_task(py::handle task, std::span<const uint64_t> bits, int questions) {
            doubles("weights"), view_ragged<const int32_t>(task.attr("dimensions")),
            view_ragged<const double>(task.attr("floors"))},
           {bits, view<const int32_t>(task.attr("models")), questions,
-           task.attr("alternate_questions").cast<bool>()},
+           task.attr("reorder_questions").cast<bool>()},
           {task.attr("threshold").cast<double>(), task.attr("least_occupancy").cast<double>(),
            task.attr("merge").cast<bool>(), task.attr("leaves_by_age").cast<bool>()}};
 }

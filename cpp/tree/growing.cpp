@@ -18,16 +18,22 @@ namespace {
 // A gain of less than this for each frame is rounding.
 constexpr double kNoGain = 1e-9;
 
+// Stands for all the questions that divide a node alike.
 struct Candidate {
   int question;
-  int last_alike;        // the last question that divides the node as this one does
   int row;               // in Table::sums
   uint64_t fingerprint;  // the sum of a random number for each item that answers yes
+};
+
+struct Question {
+  int number;
+  int candidate;  // in Table::candidates
 };
 
 // A node's statistics: in all (row 0), and for the items that answer yes to each candidate.
 struct Table {
   std::vector<Candidate> candidates;
+  std::vector<Question> questions;  // in the order in which they are tried
   uint64_t fingerprint = 0;
   Buffer<double> sums;
 };
@@ -49,11 +55,12 @@ class Grower {
     tree_.order.resize(count);
     std::iota(tree_.order.begin(), tree_.order.end(), 0);
     tree_.nodes.push_back({0, count});
-    std::vector<Candidate> all(answers_.questions);
+    Table all;
     for (int question = 0; question < answers_.questions; ++question) {
-      all[question].question = all[question].last_alike = question;
+      all.candidates.push_back({question, 0, 0});
+      all.questions.push_back({question, question});
     }
-    grow_from(0, tabulate(tree_.nodes[0], all), false);
+    grow_from(0, tabulate(tree_.nodes[0], all));
     return std::move(tree_);
   }
 
@@ -66,27 +73,26 @@ class Grower {
   }
 
   // Recurses into the smaller child only, so the depth is at most log2(items).
-  void grow_from(int node, Table table, bool reversed) {
-    while (split(node, table, reversed)) {
-      reversed ^= answers_.alternate;
+  void grow_from(int node, Table table) {
+    while (split(node, table)) {
       int smaller = tree_.nodes[node].yes, larger = tree_.nodes[node].no;
       const auto size = [&](int of) { return tree_.nodes[of].end - tree_.nodes[of].begin; };
       if (size(smaller) > size(larger)) std::swap(smaller, larger);
-      Table part = tabulate(tree_.nodes[smaller], table.candidates);
+      Table part = tabulate(tree_.nodes[smaller], table);
       subtract(table, part);
-      grow_from(smaller, std::move(part), reversed);
+      grow_from(smaller, std::move(part));
       node = larger;
     }
   }
 
-  Table tabulate(const TreeNode& node, const std::vector<Candidate>& candidates) {
+  Table tabulate(const TreeNode& node, const Table& parent) {
+    const auto& candidates = parent.candidates;
     const size_t size = (candidates.size() + 1) * moments_.width();
-    Table table{{}, 0, Buffer<double>(size)};
+    Table table{{}, parent.questions, 0, Buffer<double>(size)};
     std::fill_n(table.sums.data(), size, 0.0);
     table.candidates.reserve(candidates.size());
     for (const Candidate& candidate : candidates) {
-      table.candidates.push_back(
-          {candidate.question, candidate.last_alike, int(table.candidates.size()) + 1, 0});
+      table.candidates.push_back({candidate.question, int(table.candidates.size()) + 1, 0});
     }
     for (int first = node.begin; first < node.end; first += kWordBits) {
       add_block(table,
@@ -143,7 +149,7 @@ class Grower {
     }
   }
 
-  // Drops questions that leave a side too small, or divide the node as an earlier one does.
+  // Drops questions that leave a side too small, and joins candidates that divide the node alike.
   void prune(Table& table) {
     // HTK sums occupancies in single precision, where 19.999999 frames are 20.
     const double occupancy = row(table, 0)[0], least = least_ * (1 - 1e-7);
@@ -154,7 +160,9 @@ class Grower {
     seen_.assign(std::bit_ceil(2 * candidates.size() + 1), -1);
     const size_t wrap = seen_.size() - 1;
     int kept = 0;
-    for (const Candidate candidate : candidates) {
+    std::vector<int> moved(candidates.size(), -1);
+    for (size_t k = 0; k < candidates.size(); ++k) {
+      const Candidate candidate = candidates[k];
       const uint64_t key = key_of(candidate);
       if (key == 0) continue;
       const double yes = row(table, candidate.row)[0];
@@ -162,24 +170,39 @@ class Grower {
       size_t slot = key & wrap;
       while (seen_[slot] >= 0 && key_of(candidates[seen_[slot]]) != key) slot = (slot + 1) & wrap;
       if (seen_[slot] < 0) candidates[seen_[slot] = kept++] = candidate;
-      int& last = candidates[seen_[slot]].last_alike;
-      last = std::max(last, candidate.last_alike);
+      moved[k] = seen_[slot];
     }
     candidates.resize(kept);
+    for (Question& question : table.questions) question.candidate = moved[question.candidate];
+    std::erase_if(table.questions, [](Question question) { return question.candidate < 0; });
   }
 
-  bool split(int index, Table& table, bool reversed) {
-    prune(table);
+  // Gives the node its best question, and leaves the others in their order for its children.
+  void choose(TreeNode& node, Table& table) const {
     const double* total = row(table, 0);
     const double whole = moments_.likelihood(total), rounding = kNoGain * total[0];
-    TreeNode node = tree_.nodes[index];
-    node.gain = std::max(threshold_, 0.0);
+    std::vector<double> gains;
     for (const Candidate& candidate : table.candidates) {
       const double* yes = row(table, candidate.row);
-      const double gain = moments_.likelihood(yes) + moments_.likelihood(total, yes, -1) - whole;
-      if (gain > node.gain + rounding)
-        node.gain = gain, node.question = reversed ? candidate.last_alike : candidate.question;
+      gains.push_back(moments_.likelihood(yes) + moments_.likelihood(total, yes, -1) - whole);
     }
+    Question best{-1, -1};
+    std::vector<Question> beaten;
+    for (Question question : table.questions) {
+      if (gains[question.candidate] > node.gain + rounding) {
+        node.gain = gains[question.candidate];
+        std::swap(best, question);
+      }
+      if (question.number >= 0) beaten.push_back(question);
+    }
+    if (answers_.reorder) table.questions.assign(beaten.rbegin(), beaten.rend());
+    if (node.gain > threshold_ + rounding) node.question = best.number;
+  }
+
+  bool split(int index, Table& table) {
+    prune(table);
+    TreeNode node = tree_.nodes[index];
+    choose(node, table);
     if (node.question < 0) return false;
     const auto items = tree_.order.begin();
     const auto says_yes = [&](int item) { return bit_at(answers_of(item), node.question); };

@@ -12,7 +12,9 @@ struct Answers {
   std::span<const uint64_t> bits;   // (models, words_for(questions))
   std::span<const int32_t> models;  // of each item
   int questions;
-  bool alternate = false;  // whether the questions are tried in reverse at every second level
+  // Whether, as in HTS, a node's children try its other questions in the reverse of the order in
+  // which they were beaten. The best so far is beaten only when a better one is tried.
+  bool reorder = false;
 };
 
 struct TreeNode {
@@ -28,7 +30,7 @@ struct GrownTree {
   std::vector<int32_t> order;
 };
 
-// A node takes the question of largest gain, the earliest among those that divide it alike, if
+// A node takes the question of largest gain, the first tried among equally good ones, if
 // the gain exceeds `threshold` and both sides have `least_occupancy`.
 GrownTree grow_tree(const ItemMoments& moments, const Answers& answers, double threshold,
                     double least_occupancy);

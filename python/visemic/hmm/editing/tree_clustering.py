@@ -39,9 +39,9 @@ class TreeRules(NamedTuple):
     """Whether splits are scored with floored variances. The leaves are floored either way."""
     allow_mixtures: bool = False
     """Whether mixtures are clustered, component by component, rather than refused."""
-    last_question_wins: bool = False
-    """Of questions that divide a node alike, take the last defined at the root and every second
-    level below it, rather than always the first."""
+    reorder_questions: bool = False
+    """Try the questions in HTS's order (cpp/tree/growing.hpp), from the last defined at the root.
+    The order decides among equally good ones."""
     leaves_by_age: bool = False
     """Number the leaves in the order they were made, rather than by their place in the tree."""
 
@@ -51,7 +51,7 @@ class TreeRules(NamedTuple):
             least_variance=1e-6 if self.least_variance is None else self.least_variance,
             floor_when_scoring=True,
             allow_mixtures=True,
-            last_question_wins=True,
+            reorder_questions=True,
             leaves_by_age=True,
         )
 
@@ -128,7 +128,7 @@ class TreeInput(NamedTuple):
     least_occupancy: float
     merge: bool
     leaves_by_age: bool
-    alternate_questions: bool
+    reorder_questions: bool
 
 
 def prepare(
@@ -159,7 +159,7 @@ def prepare(
         least_occupancy=rules.least_occupancy,
         merge=rules.merge and rules.mdl_factor is None,
         leaves_by_age=rules.leaves_by_age,
-        alternate_questions=rules.last_question_wins,
+        reorder_questions=rules.reorder_questions,
     )
 
 

@@ -64,7 +64,7 @@ def build_trees(session: Session, edits: list[Edit]) -> None:
     """TB, for a run of them: the trees grow side by side."""
     models = session.models
     questions = list(session.forest.questions.values())
-    if session.tree_rules.last_question_wins:
+    if session.tree_rules.reorder_questions:
         questions.reverse()
     names, patterns = [q.name for q in questions], [q.patterns for q in questions]
     while edits:
