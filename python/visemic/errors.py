@@ -1,6 +1,6 @@
 """The errors that the library raises for bad input. Only `cli` prints them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from typing import TypedDict, Unpack
@@ -77,6 +77,12 @@ def in_file(file: StrPath, line: int | None = None) -> Iterator[None]:
         yield
     except VisemicError as error:
         raise error.located(file, line) from None
+
+
+def check_choice(kind: str, name: str, choices: Collection[str]) -> None:
+    if name not in choices:
+        remedy = f"Choose from {', '.join(choices)}."
+        raise VisemicError(f"there is no such {kind}", token=name, remedy=remedy)
 
 
 def listing(names: list[str], limit: int = 50) -> str:

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 
 from synthetic_video import HEIGHT, distances, filmed
 from visemic.footage.trackers.eigenpoints import EIGENPOINTS
-from visemic.footage.trackers.locator import Locator, template_of
+from visemic.footage.trackers.locator import locate, template_of
 from visemic.footage.trackers.tracker import KINDS, Example, Tracker
 from visemic.mouth.pictures import Windows, as_points, as_values, window_around
 from visemic.talker.demo.synthetic import LAYOUT
@@ -92,6 +92,6 @@ def test_the_locator_is_normalised_correlation(shape):
     spread = np.sqrt(patches.var(axis=(3, 4)).sum(axis=0) + 9)
     matches = np.einsum("pyxij,pij->yx", patches, template) / (22 * spread)
     row, column = np.unravel_index(matches.argmax(), matches.shape)
-    centre, match = Locator(template)(picture)
+    centre, match = locate(template, picture)
     assert centre == 4 * complex(column + 3, row + 3)
     assert match == pytest.approx(matches.max(), abs=1e-4)

@@ -157,11 +157,8 @@ class Animate(WordOptions):
         if self.position is not None and not pixel:
             remedy = "Write it like 320,410."
             raise VisemicError("`position` is not a pixel", token=self.position, remedy=remedy)
-        return Options(self.fps, self.mapping, self.hold, self.plain, self.console)._replace(
-            character=self.character,
-            body=self.body,
-            position=(int(pixel[1]), int(pixel[2])) if pixel else None,
-        )
+        placing = self.character, self.body, (int(pixel[1]), int(pixel[2])) if pixel else None
+        return Options(self.fps, self.mapping, self.hold, self.plain, self.console, *placing)
 
     def _animate(self, lines: list[Line], exporter: Exporter) -> None:
         options = {"voice": self.voice, "dictionary": self.dictionary, "fps": self.fps}

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from visemic.cli.command import Command
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, check_choice
 from visemic.formats.files import read_text, write_file
 from visemic.present.options import MAPPINGS
 
@@ -23,9 +23,7 @@ class Mapping(Command):
     ] = None
 
     def run(self) -> None:
-        if self.name not in MAPPINGS:
-            remedy = f"Choose from {', '.join(MAPPINGS)}."
-            raise VisemicError("there is no such mapping", token=self.name, remedy=remedy)
+        check_choice("mapping", self.name, MAPPINGS)
         text = read_text(MAPPINGS[self.name])
         if self.output:
             if self.output.is_file() and read_text(self.output) != text:

@@ -1,6 +1,5 @@
 """A page of tracked frames to review, on which points can be dragged and saved as corrections."""
 
-import base64
 import hashlib
 import json
 import math
@@ -8,16 +7,17 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import cv2
 import numpy as np
 
 from visemic.arrays import Doubles, Mask
 from visemic.footage.labelled import evenly_chosen
 from visemic.footage.tracking import Tracked
 from visemic.formats.points import as_text_cell
-from visemic.formats.video import Frame, as_jpeg, frames_at
+from visemic.formats.video import Frame, frames_at
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import MOUTH_WIDTH, Pixels, Points, as_points, as_values, window_around
-from visemic.present.player import scripted_page
+from visemic.present.player import data_uri, scripted_page
 
 MOST_SHOWN = {"doubtful": 200, "corrected": 100, "others": 48}
 _ZOOM, _TILE = 3, 224
@@ -25,12 +25,9 @@ _ZOOM, _TILE = 3, 224
 _WHOLE_FRAME_ROWS = 540
 
 
-def contact_sheet(
-    layout: LipLayout, clips: Mapping[str, Tracked], heights: Mapping[str, int]
-) -> str:
+def contact_sheet(layout: LipLayout, clips: Mapping[str, Tracked]) -> str:
     """Show the doubtful frames, those corrected earlier, and a sample of the rest.
 
-    `heights` has the number of rows at which each video's mouth is about `MOUTH_WIDTH` wide.
     The page holds every earlier correction, shown or not, so that the file it saves has them all.
     """
     doubt = np.concatenate([clip.doubt for clip in clips.values()])
@@ -42,7 +39,7 @@ def contact_sheet(
     frames = [
         {"video": name, "cell": as_text_cell(name), **frame}
         for (name, clip), own in zip(clips.items(), parts, strict=True)
-        for frame in _frames(clip, own, shape / heights[name], heights[name])
+        for frame in _frames(clip, own, shape / clip.height)
     ]
     data = {
         "keys": {name: _storage_key(name, clip, layout) for name, clip in clips.items()},
@@ -72,7 +69,7 @@ def _usual_shape(layout: LipLayout, clips: Mapping[str, Tracked]) -> Points:
     return np.asarray((shape - shape.mean()) * MOUTH_WIDTH / width)
 
 
-def _frames(clip: Tracked, shown: Mask, shape: Points, height: int) -> Iterator[dict[str, Any]]:
+def _frames(clip: Tracked, shown: Mask, shape: Points) -> Iterator[dict[str, Any]]:
     """Describe the frames. A lost one gets its neighbours' points, or `shape` if all are lost."""
     groups, tracked = _groups(clip.doubt), clip.lips.tracked
     listed = np.flatnonzero(shown | (groups == "corrected"))
@@ -86,7 +83,7 @@ def _frames(clip: Tracked, shown: Mask, shape: Points, height: int) -> Iterator[
             frame = next(pictures)
             if known is None:
                 points = complex(*frame.size) / 2 + shape * frame.size[1]
-            entry |= _pictures(frame, complex(points.mean()), height)
+            entry |= _pictures(frame, complex(points.mean()), clip.height)
             entry["doubt"] = math.ceil(doubt * 100) / 100 if np.isfinite(doubt) else None
         pairs = as_values(points).round(2).reshape(-1, 2)
         yield {**entry, "group": str(groups[number]), "points": pairs.tolist()}
@@ -105,4 +102,5 @@ def _pictures(frame: Frame, middle: complex, height: int) -> dict[str, Any]:
 
 
 def _jpeg_uri(pixels: Pixels) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(pixels)).decode()}"
+    _, jpeg = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
+    return data_uri("image/jpeg", jpeg.tobytes())

@@ -11,17 +11,8 @@ from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import format_points
 from visemic.formats.tracker_exports import ImportOptions, read_export
 from visemic.mouth.motion import Motion
-from visemic.report import SILENT, Reporter
-
-
-class _About(Reporter):
-    """Says which file each notice is about."""
-
-    def __init__(self, path: Path, reporter: Reporter) -> None:
-        self._path, self._reporter = path, reporter
-
-    def notice(self, text: str) -> None:
-        self._reporter.notice(f"{self._path}: {text}")
+from visemic.parallel.passes import reported
+from visemic.report import SILENT, Recorder, Reporter
 
 
 def import_points(
@@ -51,13 +42,13 @@ def import_points(
     options = ImportOptions(Clock(fps, time_column, time_unit, first_frame), channels, face)
     options.clock.check()
     paths, motions = by_name(inputs), {}
-    for done, (name, path) in enumerate(paths.items(), 1):
-        about = _About(path, reporter)
-        motion = read_export(path, options, about)
+    for name, path in reported(paths.items(), "Importing", len(paths), reporter):
+        motion = read_export(path, options, said := Recorder(tracing=False))
         if lost := int((~motion.tracked).sum()):
-            about.notice(f"{lost} of {len(motion.times)} frames are lost")
+            said.notice(f"{lost} of {len(motion.times)} frames are lost")
+        for _, text in said.messages:
+            reporter.notice(f"{path}: {text}")
         motions[name] = motion._replace(times=motion.times + offset)
-        reporter.progress("Importing", done, len(paths))
     if output is not None:
         targets = _targets(list(motions), Path(output))
         refuse_overwriting(paths.values(), targets)

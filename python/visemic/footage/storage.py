@@ -1,6 +1,5 @@
 """A tracker's file: plain arrays in an `.npz` archive, with a format number."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from visemic.footage.trackers.cascade import Cascade, Step, Support
 from visemic.footage.trackers.tracker import Appearance, Tracker
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import WINDOW
-from visemic.talker.folder import read_arrays
+from visemic.talker.folder import npz_bytes, read_arrays
 
 FORMAT = 1
 TALLEST = 4320
@@ -26,9 +25,7 @@ def tracker_bytes(tracker: Tracker) -> bytes:
     arrays: dict[str, Any] = {"format": FORMAT, **dict(zip(_WHOLE, whole, strict=True))}
     for number, (support, weights, bias) in enumerate(steps):
         arrays |= zip(_step_names(number), [*support, weights, bias], strict=True)
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)
-    return archive.getvalue()
+    return npz_bytes(**arrays)
 
 
 def read_tracker(path: Path) -> Tracker:

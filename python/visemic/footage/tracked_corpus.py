@@ -4,21 +4,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import StrPath, VisemicError, check_choice, listing
 from visemic.footage import labelled
 from visemic.footage.contact_sheet import contact_sheet
 from visemic.footage.faces.mesh import LAYOUT
+from visemic.footage.faces.networks import one_opencv_thread
 from visemic.footage.mesh_tracking import track_with_mesh
 from visemic.footage.naming import as_paths, by_name
 from visemic.footage.storage import read_tracker, tracker_bytes
+from visemic.footage.takes.observing import observing
 from visemic.footage.trackers.tracker import KINDS, Tracker
-from visemic.footage.tracking import Found, Tracked, track_video
+from visemic.footage.tracking import Tracked, track_video
 from visemic.formats.files import Outputs, make_folder, refuse_overwriting
 from visemic.formats.ownership import OwnOutputs
 from visemic.formats.points import format_by_video, format_points
 from visemic.formats.video import sound_as_wav
+from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.passes import mapping, reported
 from visemic.report import SILENT, Reporter
 
@@ -49,14 +50,14 @@ def track(
     >>> clip.lips.columns[:2]
     ('outer00_x', 'outer00_y')
     """
-    _check_choice(bool(labels), bool(corrections), bool(tracker), method)
+    _check_options(bool(labels), bool(corrections), bool(tracker), method)
     paths, folder = by_name(videos), Path(output)
     given = labelled.read_labels(as_paths(labels), paths)
     fixes = labelled.read_corrected(as_paths(corrections), paths)
     written = [folder / DOUBTFUL, *(folder / "points" / f"{name}.csv" for name in paths)]
     refuse_overwriting((part.source for part in given + fixes), written)
     learns = bool(labels or method)
-    with threadpool_limits(1):  # the matrices are small, and results must not depend on the cores
+    with one_blas_thread(), one_opencv_thread():
         model = read_tracker(Path(tracker)) if tracker else None
         if learns:
             frames = labelled.training_frames(given, fixes)
@@ -64,12 +65,12 @@ def track(
         layout = model.layout if model else LAYOUT
         for part in fixes:
             part.check(layout)
-        found = _by_tracker(model, paths, reporter) if model else track_with_mesh(paths, reporter)
-    clips = _corrected({name: clip.tracked for name, clip in found.items()}, fixes, reporter)
-    sheet = contact_sheet(layout, clips, {name: clip.height for name, clip in found.items()})
+        clips = dict(zip(paths, _tracked(list(paths.values()), model, reporter), strict=True))
+    _correct(clips, fixes, reporter)
+    sheet = contact_sheet(layout, clips)
     with OwnOutputs(folder, "track", reporter) as outputs:
         make_folder(folder / "points")
-        for name, clip in found.items():
+        for name, clip in clips.items():
             outputs.write(folder / "points" / f"{name}.csv", format_points(clip.points()))
         outputs.write(folder / SHEET, sheet)
         outputs.write(folder / DOUBTFUL, _doubtful_table(clips))
@@ -80,29 +81,28 @@ def track(
     return clips
 
 
-def _check_choice(labels: bool, corrections: bool, tracker: bool, method: str | None) -> None:
+def _check_options(labels: bool, corrections: bool, tracker: bool, method: str | None) -> None:
     if tracker and (labels or method):
         remedy = "Leave out `labels` and `method`, or `tracker`."
         raise VisemicError("a tracker that is given is not trained again", remedy=remedy)
     if method and not (labels or corrections):
         remedy = "Give `labels`, or leave out `method` to use the face mesh."
         raise VisemicError("there is nothing to learn the face from", remedy=remedy)
-    if method and method not in KINDS:
-        remedy = f"Choose from {', '.join(KINDS)}."
-        raise VisemicError("there is no such tracker", token=method, remedy=remedy)
+    if method:
+        check_choice("tracker", method, KINDS)
 
 
-def _by_tracker(
-    tracker: Tracker, videos: Mapping[str, Path], reporter: Reporter
-) -> dict[str, Found]:
-    with mapping(partial(track_video, tracker), list(videos.values())) as results:
-        clips = zip(videos, reported(results, "Tracking", len(videos), reporter), strict=True)
-        return {name: Found(clip, tracker.height) for name, clip in clips}
+def _tracked(videos: list[Path], tracker: Tracker | None, reporter: Reporter) -> list[Tracked]:
+    if tracker is None:
+        with observing(track_with_mesh, videos, reporter) as results:
+            return list(results)
+    with mapping(partial(track_video, tracker), videos) as results:
+        return list(reported(results, "Tracking", len(videos), reporter))
 
 
-def _corrected(
+def _correct(
     clips: dict[str, Tracked], fixes: list[labelled.LipLabels], reporter: Reporter
-) -> dict[str, Tracked]:
+) -> None:
     for part in fixes:
         clips[part.name].correct(part)
     if unseen := [name for name, clip in clips.items() if not clip.lips.tracked.any()]:
@@ -110,7 +110,6 @@ def _corrected(
         if len(unseen) == len(clips):
             raise VisemicError(f"no mouth was found in {listing(unseen, 20)}", remedy=remedy)
         reporter.notice(f"no mouth was found in {listing(unseen, 20)}. {remedy}")
-    return clips
 
 
 def _doubtful_table(clips: Mapping[str, Tracked]) -> str:

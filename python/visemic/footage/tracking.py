@@ -26,6 +26,9 @@ class Tracked(NamedTuple):
     """In the video's own pixels; NaN where no mouth was seen."""
     doubt: Doubles
     """For each frame: infinite if it is lost, and 0 once it has been corrected."""
+    height: int
+    """The number of rows at which the mouth is about `MOUTH_WIDTH` wide."""
+    landmarks: Motion | None = None
 
     @property
     def doubtful(self) -> Mask:
@@ -40,18 +43,9 @@ class Tracked(NamedTuple):
             raise VisemicError(cause, file=labels.source, remedy="Correct the time.")
         self.lips.values[nearest], self.doubt[nearest] = labels.lips.values, 0
 
-
-class Found(NamedTuple):
-    """What tracking gives for one video."""
-
-    tracked: Tracked
-    height: int
-    """The number of rows at which the mouth is about `MOUTH_WIDTH` wide."""
-    landmarks: Motion | None = None
-
     def points(self) -> Motion:
         """Return the lips and any other landmarks, which are interpolated in corrected frames."""
-        lips = self.tracked.lips
+        lips = self.lips
         if self.landmarks is None:
             return lips
         others = self.landmarks.at(lips.times) if self.landmarks.tracked.any() else self.landmarks
@@ -68,4 +62,4 @@ def track_video(tracker: Tracker, video: Path) -> Tracked:
         parts.append((times, points * np.array(heights)[:, None] / tracker.height, doubt))
     all_times, points, doubt = map(np.concatenate, zip(*parts, strict=True))
     lips = Motion(tracker.layout.columns, all_times, as_values(points).round(2))
-    return Tracked(video, lips, doubt)
+    return Tracked(video, lips, doubt, tracker.height)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, check_choice
 from visemic.formats.points import MAX_SECONDS
 from visemic.formats.tables import Table
 from visemic.report import Reporter
@@ -36,9 +36,7 @@ class Clock(NamedTuple):
     def check(self) -> None:
         if self.fps is not None and not 1 <= self.fps <= 1000:
             raise VisemicError("the frame rate must be from 1 to 1000", token=f"{self.fps:g}")
-        if self.unit not in (None, *UNITS):
-            remedy = f"Choose from {', '.join(UNITS)}."
-            raise VisemicError("there is no such unit", token=self.unit, remedy=remedy)
+        check_choice("unit", self.unit or "s", UNITS)
         if self.first_frame is not None and not self.fps:
             raise VisemicError("`first_frame` goes with `fps`", remedy="Give both, or neither.")
         if self.fps and self.unit:

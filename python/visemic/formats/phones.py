@@ -3,12 +3,13 @@
 from pathlib import Path, PurePosixPath
 
 from visemic.errors import StrPath, VisemicError, in_file, listing
-from visemic.formats.labels import parse_labels, read_label_text
+from visemic.formats.labels import format_labels, parse_labels, read_label_text
 from visemic.formats.mlf import read_mlf
 from visemic.formats.points import MAX_SECONDS
 from visemic.formats.textgrid import read_interval_tiers
 from visemic.formats.timings import TIMING_EXTENSIONS, read_timings
 from visemic.labels.label import Label
+from visemic.labels.table import LabelTable
 from visemic.mouth.phones import SILENCE, Phone
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import TICKS_PER_SECOND
@@ -38,6 +39,11 @@ def read_phones(path: StrPath, reporter: Reporter = SILENT) -> dict[str, list[Ph
                 raise VisemicError(f"two entries are named {name}", remedy="Rename one.")
             utterances[name] = _checked(name, _timed(name, labels))
         return utterances
+
+
+def format_phones(phones: list[Phone]) -> bytes:
+    """Return an HTK label file."""
+    return b"".join(format_labels(LabelTable.of([[to_labels(phones)]])))
 
 
 def to_labels(phones: list[Phone]) -> list[Label]:

@@ -184,10 +184,3 @@ def sound_as_wav(path: StrPath) -> bytes | None:
         return None
     waveform = waveform_of(open_sound(path))
     return wav_bytes(waveform.samples(waveform.rate), waveform.rate)
-
-
-def as_jpeg(picture: Pixels) -> bytes:
-    encoder = av.CodecContext.create("mjpeg", "w")
-    encoder.height, encoder.width = picture.shape[:2]
-    encoder.pix_fmt, encoder.time_base, encoder.qmax = "yuvj420p", Fraction(1), 3
-    return bytes(encoder.encode(av.VideoFrame.from_ndarray(picture, "rgb24"))[0])

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from visemic import __version__
 from visemic.errors import HtkError
-from visemic.parallel.sharding import even_shards
+from visemic.parallel.passes import even_shards
 from visemic.report import Reporter
 
 try:

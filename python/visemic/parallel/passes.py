@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
+from itertools import pairwise
 from typing import TypeVar
 
 from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.forking import forked_map
-from visemic.parallel.sharding import even_shards
 from visemic.parallel.threads import thread_count
 from visemic.report import Reporter
 
@@ -34,6 +34,12 @@ def reported(
     for done, result in enumerate(results, 1):
         reporter.progress(step, done, total)
         yield result
+
+
+def even_shards(items: Sequence[Item], count: int) -> list[Sequence[Item]]:
+    """Return `count` consecutive runs whose lengths differ by at most one."""
+    bounds = [len(items) * shard // (count or 1) for shard in range(count + 1)]
+    return [items[start:stop] for start, stop in pairwise(bounds)]
 
 
 def _shards(items: Sequence[Item]) -> list[Sequence[Item]]:

@@ -27,7 +27,7 @@ class Exporter:
     that share a file are written when the `with` block ends.
     """
 
-    takes: ClassVar[tuple[str, ...] | None] = None
+    usable_options: ClassVar[tuple[str, ...] | None] = None
     """The options that it takes besides `fps`, if they do not depend on the format."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Exporter:
         if len(names) > 1 and not (self._is_folder or self.holds_many):
             cause = f"{len(names)} utterances cannot go in one file"
             raise VisemicError(cause, file=file, remedy="Name a folder, and `format`.")
-        check_options(self.format, options, self.takes)
+        check_options(self.format, options, self.usable_options)
         if options.mapping:
             read_mapping(options.mapping)
         self.open(sources)

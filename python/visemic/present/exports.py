@@ -22,6 +22,7 @@ from visemic.present.video import mp4
 from visemic.present.vrma import vrma
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
+from visemic.talker.folder import npz_bytes
 from visemic.talker.talker import check_fps
 
 MAX_HOLD = 1.0
@@ -65,8 +66,7 @@ def _npy(animation: Animation, options: Options) -> bytes:
 
 
 def _npz(animation: Animation, options: Options) -> bytes:
-    np.savez(file := io.BytesIO(), **_motion(animation, options)._asdict())
-    return file.getvalue()
+    return npz_bytes(**_motion(animation, options)._asdict())
 
 
 def _htk(animation: Animation, options: Options) -> list[Content]:

@@ -57,7 +57,7 @@ def player_page(
             for label, animation in animations.items()
         ],
         "duration": max(float(animation.motion.times[-1]) for animation in animations.values()),
-        "video": f"data:video/mp4;base64,{base64.b64encode(video).decode()}" if video else None,
+        "video": data_uri("video/mp4", video) if video else None,
         **speech_data(first),
     }
     texts = {"title": title, "words": first.text or "", "caption": caption, "credit": credit}
@@ -95,4 +95,8 @@ def speech_data(animation: Animation) -> dict[str, Any]:
 def sound_uri(sound: Sound) -> str:
     """Embed the sound as WAV, which every browser plays and seeks."""
     samples = waveform_of(sound).samples(SOUND_RATE)
-    return f"data:audio/wav;base64,{base64.b64encode(wav_bytes(samples, SOUND_RATE)).decode()}"
+    return data_uri("audio/wav", wav_bytes(samples, SOUND_RATE))
+
+
+def data_uri(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,6 +1,5 @@
 """Figures for the reports, as SVG images that a page can hold inline."""
 
-import base64
 import io
 import math
 import textwrap
@@ -17,6 +16,7 @@ from matplotlib.figure import Figure
 from visemic.arrays import Doubles
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.phones import Phone
+from visemic.present.player import data_uri
 from visemic.talker.evaluation.intervals import Estimate
 
 WIDTH = 11
@@ -50,7 +50,7 @@ def _style() -> Iterator[None]:
 def _image(figure: Figure) -> str:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return data_uri("image/svg+xml", svg.getvalue())
 
 
 @_style()

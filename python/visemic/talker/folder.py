@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -66,6 +67,11 @@ class Manifest(BaseModel):
         found.columns = tuple(map(from_text_cell, found.columns))
         found.limits = {from_text_cell(name): pair for name, pair in found.limits.items()}
         return found
+
+
+def npz_bytes(*unnamed: Any, **named: Any) -> bytes:
+    np.savez(file := io.BytesIO(), *unnamed, **named)
+    return file.getvalue()
 
 
 def read_arrays(path: Path, *names: str) -> list[Doubles]:

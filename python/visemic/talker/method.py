@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from visemic.arrays import Doubles
-from visemic.errors import VisemicError
+from visemic.errors import VisemicError, check_choice
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import Phone
 from visemic.report import Reporter
@@ -127,9 +127,7 @@ class Method(ABC, Generic[S]):
 
 
 def method_named(name: str) -> type[Method[Any]]:
-    if name not in METHODS:
-        remedy = f"Choose from {', '.join(METHODS)}."
-        raise VisemicError("there is no such method", token=name, remedy=remedy)
+    check_choice("method", name, METHODS)
     module, _, attribute = METHODS[name].partition(":")
     found: type[Method[Any]] = getattr(import_module(module), attribute)
     return found

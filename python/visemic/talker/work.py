@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
-import io
 import json
 import os
 import shutil
@@ -31,7 +30,7 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.parallel.passes import mapping, reported
 from visemic.parallel.spill import Lazy, Spill, spilled
 from visemic.report import Reporter
-from visemic.talker.folder import read_arrays
+from visemic.talker.folder import npz_bytes, read_arrays
 from visemic.talker.settings import Section
 
 if TYPE_CHECKING:
@@ -128,9 +127,8 @@ class Work:
             return None
 
     def _keep(self, name: str, inputs: object, arrays: Arrays) -> None:
-        content = io.BytesIO()
-        np.savez(content, *arrays, key=_digest(self._key, inputs), count=len(arrays))
-        write_file(self._record(name), content.getbuffer())
+        key = _digest(self._key, inputs)
+        write_file(self._record(name), npz_bytes(*arrays, key=key, count=len(arrays)))
 
     def copy_to(self, folder: Path) -> None:
         """Copy the finished talker, and drop the files that no stage took back."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from visemic.arrays import Floats, Mask
 from visemic.footage.dubbing.vertices import CHEEKS, CORNERS, JAW, LAYOUT, LIPS, MOVING, PATCH
+from visemic.mouth.articulation import ease
 from visemic.mouth.pictures import Pixels, Points
 
 _JAW_SPACING, _MOUTH_SPACING = 0.1, 0.04
@@ -112,8 +113,7 @@ class _Grid:
         mask = cv2.fillPoly(np.zeros(self.nodes.shape, np.uint8), [corners], 1, shift=4)
         steps = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         depth = cv2.GaussianBlur(steps, (3, 3), 0) - 0.8  # the outline's own nodes are 1 deep
-        rise = (depth * self._step / (softness * self._unit)).clip(0, 1).astype(np.float32)
-        return np.asarray(rise * rise * (3 - 2 * rise), np.float32)
+        return ease(np.asarray(depth * self._step / (softness * self._unit))).astype(np.float32)
 
     def within(self, picture: Pixels) -> Mask:
         x, y = self.nodes.real, self.nodes.imag

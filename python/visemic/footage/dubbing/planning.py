@@ -11,10 +11,11 @@ from visemic.arrays import Doubles, Mask, Offsets
 from visemic.errors import VisemicError
 from visemic.footage.dubbing.compositing import composite
 from visemic.footage.dubbing.face_model import FaceModel, lips_of
-from visemic.footage.dubbing.poses import flattened, smoothed
+from visemic.footage.dubbing.poses import smoothed
 from visemic.footage.dubbing.store import MouthStore, SteadyFaces
 from visemic.footage.dubbing.tracked_takes import NO_FACE, TrackedTake
 from visemic.footage.dubbing.vertices import LIPS
+from visemic.footage.faces.mesh import flattened
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.pictures import Pixels, Points

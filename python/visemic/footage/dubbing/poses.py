@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from visemic.arrays import Doubles, Offsets
 from visemic.footage.dubbing.vertices import EYES, RIGID
+from visemic.footage.faces.mesh import flattened
 from visemic.mouth.pictures import Points
 
 
@@ -42,10 +43,6 @@ class Poses(NamedTuple):
 
     def projected(self, shapes: Doubles) -> Points:
         return flattened(shapes @ self.turns + self.centres)
-
-
-def flattened(meshes: Doubles) -> Points:
-    return np.asarray(meshes[..., 0] + 1j * meshes[..., 1], complex)
 
 
 def usual_head(meshes: Doubles) -> Doubles:

@@ -11,10 +11,11 @@ from visemic.arrays import Doubles, Mask, Offsets
 from visemic.errors import VisemicError
 from visemic.footage.dubbing.compositing import Layer
 from visemic.footage.dubbing.face_model import FaceModel, lips_of
-from visemic.footage.dubbing.poses import Poses, flattened, steadied, usual_head
+from visemic.footage.dubbing.poses import Poses, steadied, usual_head
 from visemic.footage.dubbing.selection import Units, selection_features
 from visemic.footage.dubbing.tracked_takes import NO_FACE, TrackedTake
 from visemic.footage.dubbing.vertices import LIPS
+from visemic.footage.faces.mesh import flattened
 
 _POSE_SECONDS, _SKIN_SECONDS = 0.06, 0.04
 """The deviations of the filters for the head and for the tracked skin."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,9 +16,9 @@ from visemic.footage.faces.crops import Crop
 from visemic.footage.faces.finder import FaceFinder
 from visemic.footage.faces.following import Sighting, follow_faces
 from visemic.footage.faces.mesh import JAW, LIPS, FaceMesh
-from visemic.footage.takes.observing import Observed, observe
+from visemic.footage.takes.observing import Observed, observe, with_progress
 from visemic.footage.takes.people import Person, Verdict, cover, people_in, shots_in, widened
-from visemic.formats.video import Frame, read_frames, stated_seconds
+from visemic.formats.video import Frame, read_frames
 from visemic.mouth.motion import Motion
 from visemic.mouth.pictures import Pixels, window_around
 from visemic.parallel.read_ahead import read_ahead
@@ -128,18 +127,15 @@ def read_take(
     """
     frames, spill = read_frames(path), Spill(None)
     meshes, mouths = list[Floats](), list[StoredMouth]()
-    step, total = f"Finding faces in {path.name}", math.ceil(min(seconds, stated_seconds(path)))
 
     def sightings() -> Iterator[Sighting]:
         found = read_ahead(follow_faces(finder, _opening(frames, seconds, path)))
-        for frame, seen in enumerate(found):
+        for frame, seen in enumerate(with_progress(found, path, reporter, seconds)):
             for face in seen.faces.values():
                 meshes.append(face.mesh[vertices.KEPT].astype(np.float32))
                 if seen.time <= STORED_SECONDS:
                     mouths.append(StoredMouth.cut(frame, seen.picture, face, spill))
-            reporter.progress(step, min(int(seen.time), total), total)
             yield seen
-        reporter.progress(step, total, total)
 
     observed = observe(sightings())
     person = _chosen(people_in(observed), like)
@@ -163,7 +159,7 @@ def read_take(
 
 def _chosen(people: list[Person], like: Doubles | None) -> Person | None:
     def claim(person: Person) -> float:
-        return float(np.nansum(person.place[:, 2]) if like is None else person.portrait @ like)
+        return person.prominence if like is None else float(person.portrait @ like)
 
     return max(people, key=claim, default=None)
 

@@ -53,8 +53,7 @@ class FaceMesh(NamedTuple):
 
     def points(self, vertices: Sequence[int] = range(VERTEX_COUNT)) -> Points:
         """Return vertices in the picture, as x + iy."""
-        chosen = self.mesh[..., list(vertices), :]
-        return np.asarray(chosen[..., 0] + 1j * chosen[..., 1], complex)
+        return flattened(self.mesh[..., list(vertices), :])
 
     @property
     def values(self) -> Doubles:
@@ -86,6 +85,10 @@ class FaceMesh(NamedTuple):
     def _between(self, first: Sequence[int], second: Sequence[int]) -> Doubles:
         steps = self.mesh[..., list(second), :] - self.mesh[..., list(first), :]
         return np.asarray(steps.mean(axis=-2))
+
+
+def flattened(vertices: Doubles) -> Points:
+    return np.asarray(vertices[..., 0] + 1j * vertices[..., 1], complex)
 
 
 def _unit(vectors: Doubles) -> Doubles:

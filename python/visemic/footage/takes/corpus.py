@@ -12,12 +12,10 @@ from visemic.footage.takes.clips import Excerpt
 from visemic.footage.takes.people import Verdict
 from visemic.footage.takes.selection import Take
 from visemic.formats.files import encode, make_folder, read_bytes
-from visemic.formats.labels import format_labels
 from visemic.formats.ownership import OwnOutputs, Record
-from visemic.formats.phones import to_labels
+from visemic.formats.phones import format_phones
 from visemic.formats.points import format_by_video, format_points
 from visemic.formats.wav import wav_bytes
-from visemic.labels.table import LabelTable
 from visemic.report import Reporter
 from visemic.talker.voices.aligner import Alignment
 
@@ -90,8 +88,7 @@ def _clip_files(excerpt: Excerpt, alignment: Alignment | None) -> Files:
     yield f"points/{excerpt.name}.csv", format_points(excerpt.lips(len(samples) / rate))
     for kind in ("phones", "words") if alignment else ():
         if labels := excerpt.labels(getattr(alignment, kind)):
-            table = LabelTable.of([[to_labels(labels)]])
-            yield f"{kind}/{excerpt.name}.lab", b"".join(format_labels(table))
+            yield f"{kind}/{excerpt.name}.lab", format_phones(labels)
 
 
 def _listed(name: str) -> str:

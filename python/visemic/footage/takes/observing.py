@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 import os
 from collections import defaultdict
@@ -28,7 +27,7 @@ from visemic.formats.video import read_frames, stated_seconds
 from visemic.mouth.pictures import Pixels
 from visemic.parallel.passes import mapping, reported
 from visemic.report import Reporter
-from visemic.talker.folder import read_arrays
+from visemic.talker.folder import npz_bytes, read_arrays
 
 Result = TypeVar("Result")
 
@@ -74,7 +73,7 @@ def observing(
     def watch(video: Path) -> Observed:
         sightings = follow_faces(FaceFinder(models), read_frames(video))
         is_shown = len(videos) <= _MOST_WITH_OWN_PROGRESS and os.getpid() == parent
-        observed = observe(_with_progress(sightings, video, reporter) if is_shown else sightings)
+        observed = observe(with_progress(sightings, video, reporter) if is_shown else sightings)
         observed.points[..., ::2] /= float(next(read_frames(video)).pixel_aspect)
         return observed
 
@@ -85,13 +84,14 @@ def observing(
         yield reported(results, "Finding faces", len(videos), reporter)
 
 
-def _with_progress(
-    sightings: Iterable[Sighting], video: Path, reporter: Reporter
+def with_progress(
+    sightings: Iterable[Sighting], video: Path, reporter: Reporter, longest: float = math.inf
 ) -> Iterator[Sighting]:
-    step, seconds = f"Finding faces in {video.name}", math.ceil(stated_seconds(video))
+    step, seconds = f"Finding faces in {video.name}", math.ceil(min(longest, stated_seconds(video)))
     for sighting in sightings:
         reporter.progress(step, min(max(int(sighting.time), 0), seconds), seconds)
         yield sighting
+    reporter.progress(step, seconds, seconds)
 
 
 def observe(sightings: Iterable[Sighting]) -> Observed:
@@ -141,9 +141,7 @@ def _colours(face: FaceMesh, picture: Pixels, across: complex) -> Pixels:
 
 
 def stored(observed: Observed, video: Path) -> bytes:
-    content = io.BytesIO()
-    np.savez(content, *observed, _stamp(video))
-    return content.getvalue()
+    return npz_bytes(*observed, _stamp(video))
 
 
 def recalled(path: Path, video: Path) -> Observed | None:

@@ -56,6 +56,11 @@ class Person(NamedTuple):
     def kept(self) -> Mask:
         return np.asarray(self.verdicts == Verdict.KEPT)
 
+    @property
+    def prominence(self) -> float:
+        """How much of the video they take up: the head's radius, summed over the frames."""
+        return float(np.nansum(self.place[:, 2]))
+
     def without(self, frames: Mask, verdict: Verdict) -> Person:
         return self._replace(verdicts=np.where(frames & self.kept, verdict, self.verdicts))
 

@@ -1,10 +1,9 @@
 """Finding the mouth anywhere in a picture, by normalised correlation with the mean lower face."""
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from visemic.arrays import Floats
 from visemic.mouth.pictures import Pixels
@@ -41,42 +40,17 @@ def template_of(windows: Pixels) -> Floats:
     return np.asarray(mean / (np.linalg.norm(mean) + 1e-9), np.float32)
 
 
-class Locator:
-    def __init__(self, template: Floats) -> None:
-        self._template, self._size = template, template.shape[-1]
-        self._spectra: dict[tuple[int, ...], NDArray[Any]] = {}
-
-    def __call__(self, picture: Pixels) -> Detection:
-        size, planes = self._size, self._padded(_coarse(picture))
-        planes -= planes.mean(axis=(1, 2), keepdims=True)
-        means = _box_means(np.concatenate([planes, (planes**2).sum(axis=0)[None]]), size)
-        variance = means[2] - (means[:2] ** 2).sum(axis=0)
-        products = self._correlated(planes)[: variance.shape[0], : variance.shape[1]]
-        matches = products / (size * np.sqrt(np.abs(variance) + _FAINTEST**2))
-        row, column = np.unravel_index(matches.argmax(), matches.shape)
-        centre = _SHRINK * (complex(column, row) + (size / 2 - _PADDING) * (1 + 1j))
-        return Detection(centre, float(matches[row, column]))
-
-    def _padded(self, planes: Floats) -> Floats:
-        for axis in (1, 2):
-            stop = max(planes.shape[axis], self._size - 2 * _PADDING) + _PADDING
-            planes = planes.take(np.arange(-_PADDING, stop), axis, mode="clip")
-        return planes
-
-    def _correlated(self, planes: Floats) -> Floats:
-        shape = tuple(length + -length % 16 for length in planes.shape[1:])  # quick to transform
-        if shape not in self._spectra:
-            self._spectra[shape] = np.fft.rfft2(self._template, shape).conj()
-        spectrum = (np.fft.rfft2(planes, shape) * self._spectra[shape]).sum(axis=0)
-        return np.asarray(np.fft.irfft2(spectrum, shape), np.float32)
-
-
-def _box_means(planes: Floats, size: int) -> Floats:
-    """Average every square that fits."""
-    return _averaging(planes.shape[1], size) @ planes @ _averaging(planes.shape[2], size).T
-
-
-@lru_cache(8)
-def _averaging(length: int, size: int) -> Floats:
-    rows = length - size + 1
-    return np.asarray((np.tri(rows, length, size - 1) - np.tri(rows, length, -1)) / size, "f")
+def locate(template: Floats, picture: Pixels) -> Detection:
+    size, planes = template.shape[-1], _coarse(picture).transpose(1, 2, 0)
+    padding = [(_PADDING, max(_PADDING, size - _PADDING - length)) for length in planes.shape[:2]]
+    planes = np.pad(planes, [*padding, (0, 0)], "edge")
+    products = cv2.matchTemplate(planes, template.transpose(1, 2, 0), cv2.TM_CCORR)
+    rows, columns = products.shape
+    means, squares = (
+        box(planes, cv2.CV_64F, (size, size), anchor=(0, 0))[:rows, :columns]
+        for box in (cv2.boxFilter, cv2.sqrBoxFilter)
+    )
+    matches = products / (size * np.sqrt((squares - means**2).sum(axis=2) + _FAINTEST**2))
+    row, column = np.unravel_index(matches.argmax(), matches.shape)
+    centre = _SHRINK * (complex(column, row) + (size / 2 - _PADDING) * (1 + 1j))
+    return Detection(centre, float(matches[row, column]))

@@ -13,7 +13,7 @@ import numpy as np
 from visemic.arrays import Doubles, Floats
 from visemic.footage.trackers.cascade import Cascade
 from visemic.footage.trackers.eigenpoints import EIGENPOINTS
-from visemic.footage.trackers.locator import Locator, template_of
+from visemic.footage.trackers.locator import locate, template_of
 from visemic.footage.trackers.predictors import PREDICTORS
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.pictures import (
@@ -94,9 +94,9 @@ class Tracker(NamedTuple):
 
         Where no mouth is seen, the points are NaN and the doubt is infinite.
         """
-        sightings, locate = [], Locator(self.template)
+        sightings = []
         for picture in pictures:
-            centre, match = locate(picture)
+            centre, match = locate(self.template, picture)
             sightings.append((*window_around(picture, centre), match))
         pixels, corners, matches = (np.array(part) for part in zip(*sightings, strict=True))
         windows = Windows(pixels)

@@ -1,6 +1,5 @@
 """A folder of drawn mouths, shown one at a time, perhaps over a picture of the body."""
 
-import base64
 import io
 import re
 import warnings
@@ -18,7 +17,7 @@ from visemic.mouth.mapping import ShapeMapping
 from visemic.mouth.motion import Animation
 from visemic.present.cues import MOHO_FPS, shapes_at
 from visemic.present.options import MAPPINGS, Options, times_of
-from visemic.present.player import scripted_page, speech_data
+from visemic.present.player import data_uri, scripted_page, speech_data
 from visemic.present.video import Film, encoded
 from visemic.report import Reporter
 
@@ -100,7 +99,7 @@ class Drawings:
         for shape in dict.fromkeys(shown):
             picture = self.picture(shape)
             picture.thumbnail(_PAGE_SIZE)
-            pictures[shape] = "data:image/png;base64," + base64.b64encode(as_png(picture)).decode()
+            pictures[shape] = data_uri("image/png", as_png(picture))
         times = times_of(animation, options.fps or MOHO_FPS).round(6).tolist()
         mouth = {"label": "", "times": times, "shown": shown, "pictures": pictures}
         data = {"mouths": [mouth | {"size": picture.size}], "duration": times[-1]}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import Content, make_folder, read_bytes, refuse_overwriting
@@ -24,7 +24,7 @@ def _extensions(*formats: str) -> dict[str, str]:
 class ModelExporter(Exporter):
     """Copies of a model, each with one line, or one copy with a clip for every line."""
 
-    takes = ("mapping",)
+    usable_options = ("mapping",)
 
     def open(self, sources: Iterable[StrPath | None]) -> None:
         path, reporter = Path(self._options.character or ""), self._options.reporter
@@ -70,15 +70,10 @@ class ModelExporter(Exporter):
         super().store(name, copy.as_text() if is_text else copy.as_binary())
 
 
-class _Sequence(NamedTuple):
-    shown: list[str]
-    """The shape on each frame."""
-
-
 class DrawingsExporter(Exporter):
     """A video, a page, or numbered pictures for each line."""
 
-    takes = ("mapping", "hold", "body", "position")
+    usable_options = ("mapping", "hold", "body", "position")
 
     def open(self, sources: Iterable[StrPath | None]) -> None:
         options = self._options
@@ -96,7 +91,7 @@ class DrawingsExporter(Exporter):
 
     def export(self, animation: Animation, reporter: Reporter) -> Any:
         if self.format == "png":
-            return _Sequence(self._drawings.shown(animation, self._options))
+            return self._drawings.shown(animation, self._options)
         return super().export(animation, reporter)
 
     def content(self, animation: Animation, options: Options) -> Content | Iterable[Content]:
@@ -105,13 +100,13 @@ class DrawingsExporter(Exporter):
         return self._drawings.video(self.format, animation, options)
 
     def store(self, name: str, exported: Any) -> None:
-        if isinstance(exported, _Sequence):
-            self._store_frames(self.path_of(name), exported.shown)
+        if self.format == "png":
+            self._store_frames(self.path_of(name), exported)
         else:
             super().store(name, exported)
 
     def _store_frames(self, path: Path, shown: Sequence[str]) -> None:
-        """Write NAME_0001.png and so on."""
+        """Write NAME_0001.png and so on, given the shape on each frame."""
         paths = (path.with_stem(f"{path.stem}_{number:04d}") for number in count(1))
         frames = {frame: shape for shape, frame in zip(shown, paths, strict=False)}
         refuse_overwriting(self._drawings.files, frames)

@@ -27,7 +27,7 @@ from visemic.talker.method import TrainingCorpus
 from visemic.talker.neural.examples import FrameStore, divided, training_shares
 from visemic.talker.neural.records import Records, Rows
 from visemic.talker.pretrained.face import Face
-from visemic.talker.pretrained.outputs import Prediction
+from visemic.talker.pretrained.outputs import MEASURES, Prediction
 from visemic.talker.shapes.preparation import Preparing, prepare
 
 _STEPS_FOR_A_SECOND, _GROWTH = 10, 0.7
@@ -78,7 +78,9 @@ class Dataset:
         training = examples[: sum(name not in self._valid for name in clips.recordings)]
         encoder = encoder.fitted(rows["inputs"] for rows in training)
         pairs, columns = map(self._measures_and_mouths, training), clips.mouths[0].columns
-        face = Face.fitted(pairs, columns, training.total / RATE <= _SHORT_FOOTAGE[0])
+        # In short footage, the ways in which the other measures seem to move the width are chance.
+        is_short = training.total / RATE <= _SHORT_FOOTAGE[0]
+        face = Face.fitted(pairs, columns, ["width"] if is_short else MEASURES)
         face = face._replace(weight=self._pretrained_weight(training))
         classes = len(self._phones.names) if settings.phone_task else 0
         data = TrainingSet(examples, examples[:0], encoder, classes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Mask
-from visemic.errors import StrPath, VisemicError, listing
+from visemic.errors import StrPath, VisemicError, check_choice, listing
 from visemic.mouth.contours import LipLayout, mouth_of
 from visemic.mouth.motion import Motion
 from visemic.mouth.phones import speech_span
@@ -78,9 +78,8 @@ def systems_of(
     talkers: Sequence[StrPath | Talker], inputs: Sequence[str], corpus: Corpus
 ) -> list[System]:
     """Give each talker those of `inputs` that it takes, or else the first input that it does."""
-    if unknown := [name for name in inputs if name not in INPUTS]:
-        remedy = f"Choose from {', '.join(INPUTS)}."
-        raise VisemicError("there is no such input", token=unknown[0], remedy=remedy)
+    for name in inputs:
+        check_choice("input", name, INPUTS)
     loaded = list(map(_loaded, talkers))
     folders = [Path(BUILT_IN) if t.folder == SHIPPED else t.folder for t in loaded]
     present = {part for part, paths in corpus.paths.items() if paths}

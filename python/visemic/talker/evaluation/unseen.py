@@ -8,6 +8,7 @@ import numpy as np
 from visemic.arrays import Mask
 from visemic.errors import VisemicError
 from visemic.mouth.motion import Motion, interpolate
+from visemic.parallel.passes import reported
 from visemic.report import Reporter
 from visemic.talker.evaluation.segments import Segment
 from visemic.talker.evaluation.sentences import Sentence, System
@@ -28,14 +29,14 @@ def filled_sentences(
     systems: Sequence[System], sentences: Sequence[Sentence], reporter: Reporter
 ) -> list[FilledSentence]:
     """Return the sentences that have a triseme which none of the talkers saw."""
-    filled = []
-    for done, sentence in enumerate(sentences, 1):
-        filled.append(_filled(systems, sentence, reporter))
-        reporter.progress("Filling unseen trisemes", done, len(sentences))
-    if not any(one.gaps for one in filled):
+    made = (_filled(systems, sentence, reporter) for sentence in sentences)
+    filled = [
+        f for f in reported(made, "Filling unseen trisemes", len(sentences), reporter) if f.gaps
+    ]
+    if not filled:
         cause = "every triseme of these sentences was seen in training, so there is nothing to fill"
         raise VisemicError(cause, remedy="List other sentences, or leave out `fill_unseen`.")
-    return [one for one in filled if one.gaps]
+    return filled
 
 
 def _filled(systems: Sequence[System], sentence: Sentence, reporter: Reporter) -> FilledSentence:

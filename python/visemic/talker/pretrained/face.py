@@ -31,11 +31,13 @@ class Face(NamedTuple):
 
     @staticmethod
     def fitted(
-        pairs: Iterable[tuple[Doubles, Doubles]], columns: Sequence[str], is_short: bool = False
+        pairs: Iterable[tuple[Doubles, Doubles]],
+        columns: Sequence[str],
+        sideways: Sequence[str] = MEASURES,
     ) -> Face:
         """Regress the mouths of (measures, mouths) pairs on the measures.
 
-        In short footage, the ways in which the other measures seem to move the width are chance.
+        Only the measures in `sideways` may move the lips' x coordinates.
         """
         size = len(MEASURES) + 1
         gram, products = np.zeros((size, size)), np.zeros((size, len(columns)))
@@ -43,13 +45,10 @@ class Face(NamedTuple):
             terms = np.column_stack([np.ones(len(measures)), measures])
             gram += terms.T @ terms
             products += terms.T @ mouths
-        penalty = _RIDGE * gram[0, 0] * np.diag(np.arange(size) > 0)
-        solution = np.linalg.solve(gram + penalty, products)
-        layout = LipLayout.of(columns)
-        if layout:
+        solution = _regression(gram, products, MEASURES)
+        if layout := LipLayout.of(columns):
+            solution[:, ::2] = _regression(gram, products[:, ::2], sideways)
             _leave_the_gap_to_the_opening(solution, gram, layout)
-        if layout and is_short:
-            _leave_the_sides_to_the_width(solution, gram, products)
         return Face(solution[0], solution[1:])
 
     def save(self, folder: Path) -> None:
@@ -64,14 +63,15 @@ class Face(NamedTuple):
         return Face(rest, basis, float(weight))
 
 
-def _leave_the_sides_to_the_width(solution: Doubles, gram: Doubles, products: Doubles) -> None:
-    """Regress the x coordinates, which are the even columns, on the width alone."""
-    terms = [0, 1 + MEASURES.index("width")]
-    penalty = np.diag([0, _RIDGE * gram[0, 0]])
-    solution[:, ::2] = 0
-    solution[terms, ::2] = np.linalg.solve(
-        gram[np.ix_(terms, terms)] + penalty, products[terms, ::2]
+def _regression(gram: Doubles, products: Doubles, measures: Sequence[str]) -> Doubles:
+    """Solve a ridge regression on a constant and some of the measures. The others get 0."""
+    terms, solution = (
+        np.array([0, *(1 + MEASURES.index(m) for m in measures)]),
+        np.zeros_like(products),
     )
+    penalty = _RIDGE * gram[0, 0] * np.diag(terms > 0)
+    solution[terms] = np.linalg.solve(gram[np.ix_(terms, terms)] + penalty, products[terms])
+    return solution
 
 
 def _leave_the_gap_to_the_opening(solution: Doubles, gram: Doubles, layout: LipLayout) -> None:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from visemic.mouth.shapes import ShapeModel
 from visemic.parallel.spill import Lazy
 from visemic.talker.corpus.clips import Clips
 from visemic.talker.corpus.covariance import covariance_of, moving_components
-from visemic.talker.folder import read_arrays
+from visemic.talker.folder import npz_bytes, read_arrays
 
 CODING = "coding.npz"
 _ARRAYS = ("columns", "mean", "basis", "by_distances", "rate")
@@ -54,8 +53,7 @@ class Coding(NamedTuple):
     def archive(self) -> bytes:
         """Return the file that `read` takes."""
         values = (self.columns, *self.inverse, self.by_distances, self.rate)
-        np.savez(file := io.BytesIO(), **dict[str, Any](zip(_ARRAYS, values, strict=True)))
-        return file.getvalue()
+        return npz_bytes(**dict(zip(_ARRAYS, values, strict=True)))
 
     @property
     def size(self) -> int:

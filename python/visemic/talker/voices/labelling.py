@@ -6,11 +6,9 @@ from pathlib import Path
 
 from visemic.errors import StrPath, VisemicError, listing
 from visemic.formats.files import make_folder, read_text
-from visemic.formats.labels import format_labels
 from visemic.formats.ownership import OwnOutputs, Record
-from visemic.formats.phones import to_labels
+from visemic.formats.phones import format_phones
 from visemic.formats.prompts import read_prompts
-from visemic.labels.table import LabelTable
 from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
 from visemic.talker.animation.inputs import read_inputs
@@ -60,7 +58,8 @@ def align(
         dictionary = dictionary or (None if recognise else _present(corpus / DICTIONARY))
         output = Path(output or corpus)
         sounds = _sounds(corpus)
-        words = {} if recognise or text is not None else _known_words(sounds, prompts, dictionary)
+        texts = {} if recognise or text is not None else _texts(sounds, prompts)
+        words = {name: Lexicon(dictionary).words(texts[name]) for name in texts.keys() & sounds}
         paths = _to_label(sounds, words, output, reporter)
     speeches = read_inputs(paths, reporter)
     if labels := [speech.name for speech in speeches if not speech.sound]:
@@ -82,14 +81,14 @@ def _sounds(corpus: Path) -> Mapping[str, Path]:
     return sounds
 
 
-def _known_words(
-    sounds: Mapping[str, Path], prompts: StrPath | None, dictionary: StrPath | None
-) -> dict[str, list[Word]]:
-    """Return the words of the clips that have a transcript."""
-    beside = ((name, path.with_suffix(".txt")) for name, path in sounds.items())
-    found = ((name, read_text(path)) for name, path in beside if path.is_file())
-    texts, lexicon = read_prompts(prompts).items() if prompts else found, Lexicon(dictionary)
-    return {name: lexicon.words(text) for name, text in texts if name in sounds}
+def _texts(sounds: Mapping[str, Path], prompts: StrPath | None) -> dict[str, str]:
+    """Return the prompts, or else the NAME.txt beside each sound that has one."""
+    if prompts:
+        return read_prompts(prompts)
+    beside = (
+        (name, path.with_suffix(e)) for name, path in sounds.items() for e in (".TXT", ".txt")
+    )
+    return {name: read_text(path) for name, path in beside if path.is_file()}
 
 
 def _to_label(
@@ -112,19 +111,14 @@ def _with_words(speeches: list[Speech], text: str | None, prompts: StrPath | Non
         if len(speeches) > 1 or prompts:
             raise VisemicError("`text` goes with one input", remedy="Use `prompts` for more.")
         return [speeches[0]._replace(text=text)]
-    words = read_prompts(prompts) if prompts else _transcripts(speeches)
-    if missing := [speech.name for speech in speeches if speech.name not in words]:
-        remedy = "Give each a line: its name, then its words."
-        raise VisemicError(f"there is no prompt for {listing(missing)}", remedy=remedy)
-    return [speech._replace(text=words[speech.name]) for speech in speeches]
-
-
-def _transcripts(speeches: list[Speech]) -> dict[str, str]:
-    beside = {s.name: s.sound.with_suffix(".txt") for s in speeches if isinstance(s.sound, Path)}
-    if missing := [name for name, path in beside.items() if not path.is_file()]:
+    texts = _texts({s.name: s.sound for s in speeches if isinstance(s.sound, Path)}, prompts)
+    if missing := listing([speech.name for speech in speeches if speech.name not in texts]):
+        if prompts:
+            remedy = "Give each a line: its name, then its words."
+            raise VisemicError(f"there is no prompt for {missing}", remedy=remedy)
         remedy = "Put each one's words in NAME.txt beside it, or give `prompts` or `recognise`."
-        raise VisemicError(f"there is no transcript for {listing(missing)}", remedy=remedy)
-    return {name: read_text(path) for name, path in beside.items()}
+        raise VisemicError(f"there is no transcript for {missing}", remedy=remedy)
+    return [speech._replace(text=texts[speech.name]) for speech in speeches]
 
 
 def label(
@@ -173,6 +167,6 @@ def _write(
     with outputs:
         for path, own in files.items():
             make_folder(path.parent)
-            outputs.write(path, format_labels(LabelTable.of([[to_labels(own)]])))
+            outputs.write(path, format_phones(own))
     if isinstance(speech.sound, Path) and phones_file(speech.name) not in kept:
         Provenance(output).add(speech.name, speech.sound, words)
