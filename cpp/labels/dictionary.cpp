@@ -43,21 +43,23 @@ class Reader {
   }
 
   void read_entry() {
-    out_.words.push_back(out_.texts.add(unquoted(next("word"))));
+    auto whole = line_;
+    const auto word = next();  // nothing if its quote is never closed, as in CMUdict's 'EM
+    out_.words.push_back(out_.texts.add(word.empty() ? take_raw_field(whole) : unquoted(word)));
     out_.outputs.push_back(-1);
     out_.probabilities.push_back(1);
-    auto field = next("quote");
+    auto field = next();
     if (const auto symbol = unquoted(field); symbol.starts_with('[') && symbol.ends_with(']')) {
       out_.outputs.back() = out_.texts.add(symbol.substr(1, symbol.size() - 2));
-      field = next("quote");
+      field = next();
     }
     if (has_decimal_comma(unquoted(field))) return fail("comma", field);
     if (const auto probability = number_in(unquoted(field))) {
       if (!(*probability > 0 && *probability <= 1)) return fail("probability", field);
       out_.probabilities.back() = *probability;
-      field = next("quote");
+      field = next();
     }
-    for (; !field.empty(); field = next("quote")) {
+    for (; !field.empty(); field = next()) {
       out_.phones.push_back(is_padded_ ? spellings_.padded_id(field) : spellings_.id(field));
     }
   }
@@ -66,11 +68,11 @@ class Reader {
     out_.faults.push_back({static_cast<int32_t>(out_.lines.size() - 1), kind, std::string(token)});
   }
 
-  std::string_view next(const char* fault) {
+  std::string_view next() {
     bool unclosed = false;
     const auto field = rules_.raw ? take_raw_field(line_) : take_field(line_, unclosed);
     if (!unclosed) return field;
-    fail(fault, field);
+    fail("quote", field);
     return {};
   }
 

@@ -25,6 +25,13 @@ def test_a_bad_pronunciation_spoils_only_its_word():
     assert Dictionary("a 1 x\nb 2 y")["a"] == [Pronunciation(("x",))]
 
 
+def test_words_that_start_with_a_quote_spoil_no_others():
+    words = Dictionary("\"QUOTE k w ow t\n'EM ah m\nA ah")
+    assert words["A"] == [Pronunciation(("ah",))]
+    with pytest.raises(VisemicError, match=r"line 2.*never closed"):
+        words["'EM"]
+
+
 def test_missing_words_are_listed_together():
     with pytest.raises(VisemicError, match=r"RED \(nearest: red\), zzz"):
         Dictionary("red r eh d").require(["RED", "red", "zzz"])

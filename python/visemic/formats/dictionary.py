@@ -16,14 +16,12 @@ from visemic.formats.hints import DICTIONARY_SIGNS, hint, note_signs, note_title
 from visemic.formats.strings import unquote
 from visemic.report import SILENT, Reporter
 
-_UNCLOSED = (
-    5013,
-    "a quote is never closed",
-    "Close the quote, or put a backslash before it if it is part of the name.",
-)
 _FAULTS = {
-    "word": _UNCLOSED,
-    "quote": _UNCLOSED,
+    "quote": (
+        5013,
+        "a quote is never closed",
+        "Close the quote, or put a backslash before it if it is part of the name.",
+    ),
     "comma": (8050, "a probability has a decimal comma", "Write it like 0.5."),
     "probability": (
         8050,
@@ -84,9 +82,6 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
         self.hint = hint(data, path, DICTIONARY_SIGNS)
         """What may explain a missing word or model, or ""."""
         self.rows = rows = DictionaryRows.parse(data)
-        for row, (kind, _) in rows.faults.items():
-            if kind == "word":
-                raise rows.error(row, path)
         words = unpacked(rows.texts, rows.words)
         self._first: dict[str, int] = {}
         firsts = np.fromiter(map(self._first.setdefault, words, range(len(words))), int, len(words))
