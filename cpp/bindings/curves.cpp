@@ -52,6 +52,14 @@ py::array_t<double> spline(Array<double> wanted, Array<double> times, Array<doub
   return result;
 }
 
+py::array_t<double> run_entries(Array<double> totals, int hold, double change_cost) {
+  require(totals.ndim() == 2 && hold > 0, "expected a matrix, and a hold of at least one frame");
+  py::array_t<double> entries({totals.shape(0), totals.shape(1)});
+  curves::run_entries(view<const double>(totals), totals.shape(1), hold, change_cost,
+                      view<double>(entries));
+  return entries;
+}
+
 std::vector<std::string> print_frames(Array<double> times, Array<double> values, int threads) {
   require(values.ndim() == 2 && values.shape(0) == times.size(), "expected a row for each time");
   const int64_t frames = values.shape(0), width = values.shape(1);
@@ -72,6 +80,7 @@ std::vector<std::string> print_frames(Array<double> times, Array<double> values,
 PYBIND11_MODULE(curves, module) {
   module.def("even_arcs", &even_arcs);
   module.def("print_frames", &print_frames);
+  module.def("run_entries", &run_entries);
   module.def("spline", &spline);
 }
 

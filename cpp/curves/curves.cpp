@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace visemic::curves {
@@ -95,6 +96,18 @@ void spline(std::span<const double> times, std::span<const double> values,
       result[row * width + c] = values[at] + rise * (values[at + width] - values[at]) +
                                 leaving * slopes[at] + arriving * slopes[at + width];
     }
+  }
+}
+
+void run_entries(std::span<const double> totals, int64_t shapes, int64_t hold, double change_cost,
+                 std::span<double> entries) {
+  std::ranges::fill(entries, -change_cost);
+  for (int64_t row = hold * shapes; row < std::ssize(totals); row += shapes) {
+    double ended = -std::numeric_limits<double>::infinity();
+    for (int64_t i = row; i < row + shapes; ++i)
+      ended = std::max(ended, entries[i - hold * shapes] + totals[i]);
+    for (int64_t i = row; i < row + shapes; ++i)
+      entries[i] = std::max(ended - totals[i] - change_cost, entries[i - shapes]);
   }
 }
 

@@ -1,4 +1,4 @@
-// Interpolating tracked points: along a lip within a frame, and between frames.
+// Interpolating tracked points, along a lip and between frames; and choosing held shapes.
 #pragma once
 
 #include <cstdint>
@@ -20,5 +20,11 @@ void even_arc(std::span<const double> points, std::span<const int32_t> given,
 // Three frames give a parabola, and two a line.
 void spline(std::span<const double> times, std::span<const double> values,
             std::span<const double> wanted, std::span<double> result);
+
+// The forward pass of a search for runs of one shape, each of which lasts at least `hold` frames.
+//   totals    (frames, shapes): each shape's score, summed over the frames before
+//   entries   (frames, shapes): the best score of the runs begun by that frame, less the total
+void run_entries(std::span<const double> totals, int64_t shapes, int64_t hold, double change_cost,
+                 std::span<double> entries);
 
 }  // namespace visemic::curves

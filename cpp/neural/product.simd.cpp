@@ -22,7 +22,9 @@ Floats multiply_add(float a, Floats b, Floats c) {
 template <int kRows, int kVectors>
 void add_tile(Strided left, Vectors<const float> right, Vectors<float> result, int depth) {
   Floats sums[kRows][kVectors] = {};
+  const float* const next_rows = left.values + kRows * left.row_stride;
   for (int k = 0; k < depth; ++k) {
+    __builtin_prefetch(next_rows + k * kRows);  // weights seldom fit in the cache
 #pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
       const float factor = left.values[row * left.row_stride + k * left.column_stride];

@@ -50,14 +50,13 @@ class Download(NamedTuple):
 
     def _from_folder(self, folder: Path) -> Contents:
         for read in self._loose_files, self.unpack:
-            with suppress(OSError):
+            with suppress(OSError, ValueError):  # an empty file cannot be mapped
                 if self._is_sound(found := read(folder)):
                     return found
         return []
 
     def _loose_files(self, folder: Path) -> Contents:
-        # NumPy asks for huge pages, and so reads a large file sooner than `read_bytes` does.
-        return [np.fromfile(folder / name, np.uint8).data for name in self.checksums]
+        return [np.memmap(folder / name, mode="r").data for name in self.checksums]
 
     def _is_sound(self, contents: Contents) -> bool:
         return [hashlib.sha256(c).hexdigest() for c in contents] == [*self.checksums.values()]

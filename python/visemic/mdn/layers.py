@@ -4,6 +4,8 @@ Arrays have shape (time, sequences, channels). Time comes first so that a shift 
 contiguous slice, and each tap of a convolution is one matrix product with nothing copied.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -231,8 +231,9 @@ def _poses(opening: Doubles, rounding: Doubles) -> Doubles:
 
 def _smoothed(motion: Motion, times: Doubles, reach: float) -> Doubles:
     """Resample through a triangular window, which also rounds off the corners between frames."""
-    taps = zip(np.linspace(-reach, reach, 7), np.array([1, 2, 3, 4, 3, 2, 1]) / 16, strict=True)
-    return np.asarray(sum(weight * motion.at(times + lag).values for lag, weight in taps))
+    lags, weights = np.linspace(-reach, reach, 7), np.array([1, 2, 3, 4, 3, 2, 1]) / 16
+    values = motion.at(np.add.outer(lags, times).ravel()).values
+    return np.asarray(weights @ values.reshape(len(lags), -1)).reshape(len(times), -1)
 
 
 def _closures(opening: Doubles, times: Doubles) -> list[Phone]:

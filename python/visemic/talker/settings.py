@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import json
 import os
 import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,9 +31,7 @@ class Section(BaseModel):
     Fields are numbers, booleans, strings or lists of those.
     """
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
@@ -57,10 +58,23 @@ class Section(BaseModel):
         return self.model_copy(update=paths)
 
     def toml_lines(self) -> Iterator[str]:
-        for name, field in type(self).model_fields.items():
-            yield from (f"# {line}" for line in textwrap.wrap(field.description or "", 98))
+        comments = _field_docstrings(type(self))
+        for name in type(self).model_fields:
+            yield from (f"# {line}" for line in textwrap.wrap(comments.get(name, ""), 98))
             # JSON spells these values as TOML does.
             yield f"{name} = {json.dumps(getattr(self, name), ensure_ascii=False)}"
+
+
+def _field_docstrings(section: type[Section]) -> dict[str, str]:
+    """Read them from the source. pydantic would do so at every import, which takes 25 ms."""
+    found = {}
+    for owner in reversed(section.__mro__[: section.__mro__.index(Section)]):
+        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(owner))).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 class General(Section):

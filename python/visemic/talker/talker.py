@@ -136,7 +136,8 @@ class Talker:
         is_heard = speech.sound and ("audio" in takes or not speech.phones)
         labels = speech.phones if _is_labelled(speech) else ()
         pauses = Pauses.of(speech._replace(phones=labels)) if is_heard else Pauses.none()
-        route = choose_route(pauses.shortened(speech), self.method, voice, reporter)
+        judged = speech if voice else pauses.shortened(speech)
+        route = choose_route(judged, self.method, voice, reporter)
         phones: Sequence[Phone] = ()
         if route is Route.PHONES and speech.sound and not speech.phones:
             phones = _built_in().animate(speech, dictionary=dictionary, reporter=reporter).phones

@@ -70,7 +70,7 @@ def test_only_the_encoder_is_downloaded_and_only_once(server, weights, tmp_path)
         assert reporter.said[-1:] == [1] * (_ == 0)
     path = f"/openai/whisper-tiny/resolve/{hub.REVISION}/model.safetensors"
     assert server.requests == [(path, f"bytes={START}-{START + weights.nbytes - 1}")]
-    (tmp_path / "visemic" / hub.CACHED).write_bytes(b"damaged")
+    (tmp_path / "visemic" / hub.CACHED).write_bytes(b"")
     assert hub.load_encoder(Notices()) and len(server.requests) == 2
 
 

@@ -90,14 +90,17 @@ def test_the_normaliser_removes_the_fading_means_of_level_and_outline():
 
 
 @pytest.mark.parametrize("hidden", [13, 144])
-def test_running_in_pieces_gives_the_network_that_was_trained(hidden, instruction_set):
+def test_running_in_pieces_gives_the_network_that_was_trained(hidden, instruction_set, monkeypatch):
     random, shape = np.random.default_rng(0), Architecture(causal.INPUTS, hidden, 5, (1, -3, 2, -9))
     network = Network(shape, random.normal(0, 0.1, shape.size).astype("f"))
     powers, run = random.lognormal(0, 2, (400, 80)).astype("f"), causal.CausalRun(network)
     whole = network.outputs(causal.Normaliser().inputs(powers)[:, None])[:, 0]
     parts = np.vstack([run.outputs(powers[a:b]) for a, b in pairwise([0, 0, 2, 4, 10, 90, 400])])
     np.testing.assert_allclose(parts[3:], whole[:-3], atol=1e-4)
-    np.testing.assert_array_equal(parts, causal.CausalRun(network).outputs(powers))
+    monkeypatch.setattr(causal, "_BLOCK", 130)
+    np.testing.assert_array_equal(
+        parts[causal.LOOK_AHEAD :], causal.causal_outputs(network, powers)
+    )
 
 
 @pytest.mark.parametrize("pitch", [120, 250, 440])

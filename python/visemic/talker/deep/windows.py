@@ -4,6 +4,8 @@ A network always sees `WINDOW` frames, in training and after it. It takes a step
 and gives two frames of motion for each step.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, Protocol

@@ -2,9 +2,13 @@
 
 import math
 
+import numpy as np
+
 from visemic._kernels import neural
 from visemic.arrays import Floats
+from visemic.mdn.layers import Filter
 from visemic.mdn.network import Network
+from visemic.parallel.blas import on_threads
 from visemic.talker.pretrained.spectrogram import BANDS, QUIETEST, RATE, padded
 
 LOOK_AHEAD = 6
@@ -15,6 +19,7 @@ INPUTS = 2 * BANDS + neural.OUTLINE_COSINES
 
 _DECAY = math.exp(-1 / (4 * 2 * RATE))
 """The running means forget in about four seconds."""
+_BLOCK = 60 * RATE
 
 
 class Normaliser(neural.Normaliser):
@@ -31,9 +36,7 @@ class CausalRun:
     """Runs the network over one recording, which may come in pieces."""
 
     def __init__(self, network: Network) -> None:
-        shape, self._normaliser = network.architecture, Normaliser()
-        filters = (f._replace(taps=padded(f.taps)) for f in shape.filters(network.weights))
-        self._network = neural.CausalNetwork(tuple(filters), shape.inputs, shape.dilations)
+        self._normaliser, self._network = Normaliser(), _started(network)
 
     @property
     def steps(self) -> int:
@@ -46,4 +49,17 @@ class CausalRun:
 
 def causal_outputs(network: Network, powers: Floats) -> Floats:
     """Run over a whole recording, giving no outputs for its last LOOK_AHEAD steps."""
-    return CausalRun(network).outputs(powers)[LOOK_AHEAD:]
+    inputs = Normaliser().inputs(powers)
+    reach = 2 * sum(map(abs, network.architecture.dilations))
+
+    def block(first: int) -> Floats:
+        start = max(first - reach, 0)
+        return _started(network).outputs(inputs[start : first + _BLOCK])[first - start :]
+
+    return np.vstack([*on_threads(block, range(0, len(inputs), _BLOCK))])[LOOK_AHEAD:]
+
+
+def _started(network: Network) -> neural.CausalNetwork:
+    shape = network.architecture
+    filters = (Filter(padded(taps), bias) for taps, bias in shape.filters(network.weights))
+    return neural.CausalNetwork(tuple(filters), shape.inputs, shape.dilations)
