@@ -35,6 +35,27 @@ def model(**meshes):
     }
 
 
+def vrm(version, **meshes):
+    """The targets have no telling names. Each vowel is half of one target, on the last node."""
+    tree = model(**meshes, face="t0 t1 t2 t3 t4")
+    tree["meshes"].reverse()
+    for node in tree["nodes"]:
+        node["mesh"] = len(meshes) - node["mesh"]
+    old = [
+        {"name": "?", "presetName": name, "binds": [{"mesh": 0, "index": n, "weight": 50}]}
+        for n, name in enumerate("aiueo")
+    ]
+    new = {
+        name: {"morphTargetBinds": [{"node": len(meshes), "index": n, "weight": 0.5}]}
+        for n, name in enumerate("aa ih ou ee oh".split())
+    }
+    tree["extensions"] = [
+        {"VRM": {"blendShapeMaster": {"blendShapeGroups": old}}},
+        {"VRMC_vrm": {"expressions": {"preset": new}}},
+    ][version]
+    return tree
+
+
 def write_model(path, tree):
     """A .gltf gets its buffer in a file beside it."""
     if path.suffix == ".gltf":

@@ -14,13 +14,14 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from synthetic_characters import model, write_model, write_mouths
+from synthetic_characters import model, vrm, write_model, write_mouths
 from synthetic_media import beep, write_media
 from synthetic_models import random_models, sample
 from visemic.cli.main import run
 from visemic.formats.files import write_file
 from visemic.formats.mmf_writer import format_mmf
 from visemic.formats.parameters import Storage, encode_parameters
+from visemic.mouth.contours import LipLayout
 from visemic.present.exports import FORMATS
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
@@ -77,6 +78,22 @@ TEXTS = {
     "shapes": 'shut sil m\n"wide open" 0.5*aa @wide @half\najar @ajar @oval @pursed\n',
     "say.srt": "1\n00:00:00,000 --> 00:00:00,500\nma\n",
     "say.ctm": "say 1 0.0 0.25 M_B\nsay 1 0.25 0.25 AA1_E\n",
+    "say.vtt": "WEBVTT\n\n00:00.000 --> 00:00.500 line:0\nm<00:00.300><c>a</c>\n",
+    "say.csv": "Begin,End,Label,Type\n0.0,0.5,ma,words\n0.0,0.25,m,phones\n0.25,0.5,aa,phones\n",
+    "polly.jsonl": '{"time": 0, "type": "viseme", "value": "p"}\n'
+    '{"time": 250, "type": "viseme", "value": "a"}\n',
+    "azure.json": '[{"audioOffset": 500000, "visemeId": 21},\n'
+    ' {"audioOffset": 2500000, "visemeId": 2}]\n',
+    "google.json": '{"results": [{"alternatives": [{"words":\n'
+    ' [{"word": "ma", "startTime": "0.1s", "endTime": "0.5s"}]}]}]}\n',
+    "gentle.json": '{"words": [{"case": "success", "word": "ma", "start": 0.0, "phones":\n'
+    ' [{"phone": "m_B", "duration": 0.25}, {"phone": "aa_E", "duration": 0.25}]}]}\n',
+    "eleven.json": '{"alignment": {"characters": ["m", "a"],\n'
+    ' "character_start_times_seconds": [0.0, 0.25], "character_end_times_seconds": [0.25, 0.5]}}\n',
+    "script.csv": 'Line ID,Speaker,Text\nother,Anna,FOO\nsay,Ben,"MA, PEA"\n',
+    "fixes.csv": f"video,time,{','.join(LipLayout(4, 4).columns)}\nface,0.0"
+    + "".join(f",{80 + 4 * n}.5,100.25" for n in range(8))
+    + "\n",
     "prompts": "other FOO\nsay MA PEA\n",
     "classes": "Front a b\nBack c\n",
     "table": "A p b m | B\nB aa ah | A\nZ sil\n",
@@ -146,11 +163,12 @@ COMMANDS = {
     "animate say.tsv --talker deep --mapping shapes -o out/a.tsv": "say.tsv shapes",
     "animate say.lab --talker deep --character hero.glb -o out": "hero.glb",
     "animate say.lab --talker deep --character mouths --fps 4 -o out/a.png": "mouths/A.png",
-    "animate say.json --talker deep -o out": "say.json",
-    "animate say.srt --talker deep -o out": "say.srt",
-    "animate say.ctm --talker deep -o out": "say.ctm",
+    "animate say.lab --talker deep --character hero.gltf -o out": "hero.gltf",
+    "animate say.lab --talker deep --character hero.vrm -o out/a.vrma": "hero.vrm",
     "animate say.wav --prompts prompts --talker listener -o out": "prompts",
     "animate say.m4a --talker listener -o out": "say.m4a",
+    "track face.mp4 --tracker tracker.npz --corrections fixes.csv -o out": "face.mp4 tracker.npz "
+    "fixes.csv",
     "questions out/questions --classes classes": "classes",
     "questions out/questions --visemes table": "table",
 }
@@ -158,7 +176,10 @@ COMMANDS = {
 WRITERS = [
     *(command for command in COMMANDS if " out" in command),
     *(f"animate say.wav --talker deep --fps 2 --format {name} -o out" for name in FORMATS),
-    "track face.mp4 --tracker tracker.npz -o out",
+    *(
+        f"animate say.lab --talker deep --character mouths --fps 4 -o out/a.{kind}"
+        for kind in ("mov", "html")
+    ),
     "align say.wav --text ma -o out",
     "evaluate deep --corpus heard -o out",
     "study create deep --corpus heard --sentences 1 -o out/lips.study",
@@ -166,6 +187,11 @@ WRITERS = [
     "mapping moho -o out/shapes",
     "demo -o out/demo",
 ]
+# These write what the commands above do.
+TIMINGS = """say.json say.srt say.ctm say.vtt say.csv polly.jsonl azure.json google.json gentle.json
+    eleven.json""".split()
+COMMANDS |= {f"animate {name} --talker deep -o out": name for name in TIMINGS}
+COMMANDS["animate say.wav --prompts script.csv --talker listener -o out"] = "script.csv"
 
 
 def write_frames(path, frames, compressed=False):
@@ -212,7 +238,9 @@ def build(folder):
     with chdir(folder):
         _unpack_stored()
         os.mkdir("take")
-        write_model(Path("hero.glb"), model(face="jawOpen"))
+        for name in ("hero.glb", "hero.gltf"):
+            write_model(Path(name), model(face="jawOpen"))
+        write_model(Path("hero.vrm"), vrm(1))
         write_mouths(Path("mouths"))
         for name, text in (TEXTS | {"none": ""}).items():
             write_file(name, text)

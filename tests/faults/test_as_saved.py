@@ -30,7 +30,7 @@ DOUBTFUL = {
 }
 ONE_MORE_CLASS = ("classes", "a title")
 """It cannot be told from a class of phones that never occur, and is as harmless."""
-BINARY = re.compile(r".*\.(fea|wav|m4a|acc|npz|glb|png)|full|fea\.b")
+BINARY = re.compile(r".*\.(fea|wav|m4a|mp4|acc|npz|glb|vrm|png)|full|fea\.b")
 
 
 def outcome(tool, command):

@@ -40,7 +40,8 @@ def assert_sound(result, damage):
     if result.status:
         assert result.err and not made
     elif b"nan" not in damage and b"inf" not in damage:  # it may have become a name
-        made.pop("out/points/export.csv", None)  # where nan stands for a lost value
+        for name in ("points/export.csv", "points/face.csv", "doubtful.csv"):
+            made.pop(f"out/{name}", None)  # where nan and inf mark a lost frame
         texts = [text for text in made.values() if b"\0" not in text]
         assert not any(map(NOT_FINITE.search, [result.out.encode(errors="replace"), *texts]))
     shutil.rmtree("out")

@@ -63,8 +63,8 @@ def column_of(names: list[str], wanted: Iterable[str]) -> int | None:
 
 def text_cells(text: str, separator: str) -> list[str]:
     """Split a row. Quotation marks are text, unless they enclose a whole cell."""
-    mark = re.escape(separator)
-    cells = re.findall(rf"(?: *({QUOTED}) *|([^{mark}]*)){mark}", text + separator)
+    mark, blanks = re.escape(separator), " *" if separator == "\t" else r"[ \t]*"
+    cells = re.findall(rf"(?:{blanks}({QUOTED}){blanks}|([^{mark}]*)){mark}", text + separator)
     return [(quoted[1:-1].replace('""', '"') or plain).strip() for quoted, plain in cells]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import visemic
-from synthetic_characters import TRIANGLE, Saved, model, png, write_model
+from synthetic_characters import TRIANGLE, Saved, model, png, vrm, write_model
 from utterances import MIDDLE, utterance
 from visemic.errors import VisemicError
 from visemic.formats.wav import wav_bytes
@@ -31,27 +31,6 @@ def speak(tmp_path):
         return saved
 
     return call
-
-
-def vrm(version, **meshes):
-    """The targets have no telling names. Each vowel is half of one target, on the last node."""
-    tree = model(**meshes, face="t0 t1 t2 t3 t4")
-    tree["meshes"].reverse()
-    for node in tree["nodes"]:
-        node["mesh"] = len(meshes) - node["mesh"]
-    old = [
-        {"name": "?", "presetName": name, "binds": [{"mesh": 0, "index": n, "weight": 50}]}
-        for n, name in enumerate("aiueo")
-    ]
-    new = {
-        name: {"morphTargetBinds": [{"node": len(meshes), "index": n, "weight": 0.5}]}
-        for n, name in enumerate("aa ih ou ee oh".split())
-    }
-    tree["extensions"] = [
-        {"VRM": {"blendShapeMaster": {"blendShapeGroups": old}}},
-        {"VRMC_vrm": {"expressions": {"preset": new}}},
-    ][version]
-    return tree
 
 
 @pytest.mark.parametrize("source", ["hero.glb", "hero.gltf"])
