@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from visemic.hmm.adaptation.transforms import InputTransform
 
 BATCH_BYTES = 8 << 20
-THREAD_BYTES, THREAD_FILES = 2 << 20, 256
-"""A thread's part of a batch: enough that few wait long for the last to finish."""
+THREAD_BYTES, THREAD_FILES = 2 << 20, 24
+"""A thread's part of a batch: enough that few wait long for the last to finish, and no more,
+since the first use of fresh memory costs more than reading the files."""
 MOST_BATCH_BYTES = 256 << 20
 
 Batch = list[tuple[DataFile, Features]]
@@ -124,10 +125,8 @@ class FeatureLoader:
 
         return read_ahead(self._batches(files, is_full))
 
-    def _batches(
-        self, files: Iterable[DataFile], is_full: Callable[[int, int], bool]
-    ) -> Iterator[Batch]:
-        batch, size = Batch(), 0
+    def each(self, files: Iterable[DataFile]) -> Iterator[tuple[DataFile, Features]]:
+        """Yield every file in order. If one is missing, name all that are."""
         pending = iter(files)
         for file in pending:
             try:
@@ -136,6 +135,13 @@ class FeatureLoader:
                 if not os.path.exists(file.path):
                     require_present([file, *pending], error.number)
                 raise
+            yield file, features
+
+    def _batches(
+        self, files: Iterable[DataFile], is_full: Callable[[int, int], bool]
+    ) -> Iterator[Batch]:
+        batch, size = Batch(), 0
+        for file, features in self.each(files):
             batch.append((file, features))
             size += features.frames.nbytes
             if is_full(len(batch), size):

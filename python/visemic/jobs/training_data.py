@@ -12,7 +12,7 @@ from visemic.errors import HtkError
 from visemic.formats.script import DataFile
 from visemic.hmm.model_set import ModelSet
 from visemic.hmm.segments import Segments
-from visemic.jobs.features import FeatureLoader
+from visemic.jobs.features import BATCH_BYTES, FeatureLoader
 from visemic.jobs.labels import LabelSource
 from visemic.signal.features import Features, take_columns
 from visemic.signal.streams import stream_order
@@ -62,15 +62,18 @@ class TrainingData(NamedTuple):
                 yield Segments.of([features.frames for _, features in batch])
             return
         spans = self._spans(label)
-        pending = iter(spans.values())
-        for batch in self.loader.batches([self.files[index] for index in spans]):
-            yield Segments.of(
-                [
-                    frames[int(start // period) : int(end // period) + 1]
-                    for _, (frames, period, _) in batch
-                    for start, end in next(pending)
-                ]
-            )
+        loaded = self.loader.each(self.files[index] for index in spans)
+        parts, size = list[Floats](), 0
+        for (_, (frames, period, _)), times in zip(loaded, spans.values(), strict=True):
+            for start, end in times:
+                # A copy lets the next file have this one's memory.
+                parts.append(frames[int(start // period) : int(end // period) + 1].copy())
+                size += parts[-1].nbytes
+            if size >= BATCH_BYTES:
+                yield Segments.of(parts)
+                parts, size = [], 0
+        if parts:
+            yield Segments.of(parts)
 
     def _spans(self, label: str) -> dict[int, list[tuple[float, float]]]:
         """Return the label's times, by the index of each file that has it."""

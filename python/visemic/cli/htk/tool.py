@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import sys
 from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property
@@ -68,7 +67,7 @@ class Tool(Program):
     def trace_flags(self) -> int:
         text = self.config.text("TRACE", "0") if self.trace is None else self.trace
         try:
-            return int(text, 8 if re.fullmatch("0[0-7]+", text) else 0)
+            return int(text, 8 if text[:1] == "0" and text.isdecimal() else 0)
         except ValueError:
             raise HtkError(5021, "the trace level must be a number", token=text) from None
 

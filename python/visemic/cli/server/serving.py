@@ -1,13 +1,12 @@
 """The server's loop, and the process that it forks for each call.
 
+That process is forked before the call comes, so that the caller does not wait for the fork.
 A launcher sends its open files. It is answered with the pid of the tool's process, and later with
 the exit status. If the connection closes before the first answer, the tool starts normally.
 """
 
 import fcntl
-import gc
 import os
-import pkgutil
 import select
 import signal
 import socket
@@ -15,20 +14,19 @@ import struct
 import sys
 import traceback
 from contextlib import suppress
-from importlib import import_module
 from typing import NoReturn
 
-from visemic.cli.main import HTK_TOOLS, die_of, limit_blas, run_as_process
+from visemic.cli.main import HTK_TOOLS, die_of, run_as_process
 from visemic.cli.server.caller import Caller, Context
-
-_LOADED_ON_DEMAND = ("visemic.jobs", "visemic.hmm", "visemic.hmm.editing", "visemic.labels")
+from visemic.cli.server.warming import load_tools, rehearse
 
 
 def serve(listening: int, lifetime: int) -> None:
     """Take calls until the command ends, and then wait for those that it left running."""
     context = Context.of(os.getpid())
-    _load_tools()
+    load_tools()
     os.chdir("/")
+    worker = _Worker(context)
     listener, calls = socket.socket(fileno=listening), dict[int, socket.socket]()
     watched = select.poll()
     for file in (listening, lifetime):
@@ -36,9 +34,11 @@ def serve(listening: int, lifetime: int) -> None:
     while listener.fileno() >= 0 or calls:
         file, _ = watched.poll()[-1]
         if file == listening and listener.fileno() >= 0:
-            if call := _accept(listener, context):
-                calls[call[0]] = call[1]
-                watched.register(call[0], select.POLLIN)
+            if connection := _accept(listener):
+                worker.give(connection)
+                calls[worker.process] = connection
+                watched.register(worker.process, select.POLLIN)
+                worker = _Worker(context)
         elif file == lifetime:
             watched.unregister(lifetime)
             watched.unregister(listening)
@@ -48,27 +48,34 @@ def serve(listening: int, lifetime: int) -> None:
             _reap(file, calls.pop(file))
 
 
-def _load_tools() -> None:
-    limit_blas()
-    gc.disable()
-    for tool in HTK_TOOLS:
-        getattr(import_module(f"visemic.cli.htk.{tool.lower()}"), tool).command_line()
-    for package in _LOADED_ON_DEMAND:
-        for module in pkgutil.iter_modules(import_module(package).__path__, f"{package}."):
-            import_module(module.name)
+class _Worker:
+    """A process that waits for one call, and ends if the server does first."""
+
+    def __init__(self, context: Context) -> None:
+        self._channel, theirs = socket.socketpair()
+        if not (child := os.fork()):
+            _work(theirs, context)
+        theirs.close()
+        self.process = os.pidfd_open(child)
+
+    def give(self, connection: socket.socket) -> None:
+        with self._channel, suppress(OSError):  # if it was killed, the tool starts normally
+            socket.send_fds(self._channel, [b"call"], [connection.fileno()])
 
 
-def _accept(listener: socket.socket, context: Context) -> tuple[int, socket.socket] | None:
-    """Fork a process for a call by this user, and return its pidfd and the connection."""
+def _accept(listener: socket.socket) -> socket.socket | None:
+    """Return the next connection, if it comes from this user."""
     connection, _ = listener.accept()
+    if _peer(connection)[1] == os.geteuid():
+        return connection
+    connection.close()
+    return None
+
+
+def _peer(connection: socket.socket) -> tuple[int, int]:
+    """Return the process and the user at the other end."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-    pid, user, _ = struct.unpack("iII", credentials)
-    if user != os.geteuid():
-        connection.close()
-        return None
-    if not (child := os.fork()):
-        _answer(connection, pid, context)
-    return os.pidfd_open(child), connection
+    return struct.unpack("iII", credentials)[:2]
 
 
 def _reap(process: int, connection: socket.socket) -> None:
@@ -84,22 +91,31 @@ def _send(connection: int, number: int) -> None:
     os.write(connection, struct.pack("i", number))
 
 
-def _answer(connection: socket.socket, pid: int, context: Context) -> NoReturn:
-    """Become the process that the launcher stands for, and run its tool."""
+def _work(channel: socket.socket, context: Context) -> NoReturn:
     try:
-        caller = Caller(pid)
-        if caller.context == context and caller.arguments[0] in HTK_TOOLS:
-            launcher = caller.impersonate(connection)
-            _die_with(launcher)
-            _send(launcher, os.getpid())
-            status = _status(caller.arguments)
-            fcntl.fcntl(launcher, fcntl.F_SETFL, 0)
-            os.closerange(0, launcher)  # a pipe's reader need not wait for the memory to be freed
-            _send(launcher, status)
+        # The server's sockets must close when it closes them.
+        os.closerange(3, channel.fileno())
+        os.closerange(channel.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
+        rehearse()
+        for file in socket.recv_fds(channel, 4, 1)[1]:
+            _answer(socket.socket(fileno=file), context)
     except KeyboardInterrupt:  # it came before the tool had begun
         die_of(signal.SIGINT)
     finally:
         os._exit(0)
+
+
+def _answer(connection: socket.socket, context: Context) -> None:
+    """Become the process that the launcher stands for, and run its tool."""
+    caller = Caller(_peer(connection)[0])
+    if caller.context == context and caller.arguments[0] in HTK_TOOLS:
+        launcher = caller.impersonate(connection)
+        _die_with(launcher)
+        _send(launcher, os.getpid())
+        status = _status(caller.arguments)
+        fcntl.fcntl(launcher, fcntl.F_SETFL, 0)
+        os.closerange(0, launcher)  # a pipe's reader need not wait for the memory to be freed
+        _send(launcher, status)
 
 
 def _die_with(launcher: int) -> None:
