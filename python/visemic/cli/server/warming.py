@@ -30,6 +30,6 @@ def load_tools() -> None:
 
 
 def rehearse() -> None:
-    """Go through the start of a call, since a forked process copies each page that it first uses."""
+    """Go through the start of a call, since a forked process copies each page on first use."""
     Context.of(os.getpid())
     run(["HList", "-V"])
