@@ -49,9 +49,10 @@ _LONGEST_TITLE = 200
 
 def hint(data: bytes, path: StrPath, signs: Signs, lines_before: int = 0) -> str:
     """Describe the first row near the top that shows one of the signs, or return ""."""
+    patterns = {advice: re.compile(pattern) for advice, pattern in signs.items()}
     for number, row in _top_rows(data):
-        for advice, pattern in signs.items():
-            if re.fullmatch(pattern, row):
+        for advice, pattern in patterns.items():
+            if pattern.fullmatch(row):
                 return _about(path, lines_before + number, row, advice)
     return ""
 

@@ -20,6 +20,10 @@ def read_model_list(path: StrPath, reporter: Reporter = SILENT) -> dict[str, str
         names = split(text)
         if len(listed := dict(zip(names, names, strict=True))) == len(names):
             return listed
+    elif is_plain(text.replace(" ", "").replace("\n", "")):  # a tied list can be very long
+        rows = list(filter(None, map(str.split, text.split("\n"))))
+        if len(listed := {row[0]: row[-1] for row in rows if len(row) <= 2}) == len(rows):
+            return listed
     physical: dict[str, str] = {}
     parse_lines(text, path, lambda line: _add(physical, split(line)), comment=None)
     return physical
