@@ -20,9 +20,9 @@ def test_the_tables_name_the_same_phones():
     ("sounds", "phones"),
     [
         ("aj ow c ɟ ç ʎ ɱ m̩ tʰ", "ay ow k g y l v m t"),
-        ("ɔ̃ y ø ɥ ɯ ã", "ao uw ow w iy ae"),
+        ("ɔ̃ y ø ɥ ɯ ã", "ao uw ow w iy aa"),
         ("t͡ɕ dʑ ʈʂʰ ʦ pf", "ch jh ch s p f"),
-        ("ˈiː a˧˥ u⁵⁵ ɓ ʔ", "iy ae uw b t"),
+        ("ˈiː a˧˥ u⁵⁵ ɓ ʔ", "iy aa uw b t"),
     ],
 )
 def test_ipa_becomes_the_nearest_english(sounds, phones):

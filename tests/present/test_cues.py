@@ -74,6 +74,13 @@ def test_speech_that_is_cut_off_still_ends_closed(tsv):
     assert tsv(utterance([Phone("aa", 0, 0.507)])) == [(0, "D"), (42, "X"), (50, "X")]
 
 
+def test_a_short_last_vowel_is_shown_before_the_rest(tsv):
+    phones = [Phone(n, 0.2 + i * 0.09, 0.29 + i * 0.09) for i, n in enumerate(["m", "aa"] * 4)]
+    cues = tsv(utterance([Phone("m", 0, 0.92)])._replace(phones=phones))
+    assert re.fullmatch("X(A[CD]){4}XX", "".join(shape for _, shape in cues))
+    assert np.diff([tick for tick, _ in cues[:-1]]).min() >= 8 and cues[-2][0] < cues[-1][0] == 92
+
+
 def test_own_shapes_and_phones(tsv, tmp_path):
     mapping = tmp_path / "mine.txt"
     mapping.write_text("shut sil P\nbig A:\nsmall y\n")

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from visemic.mouth.articulation import phones_of
 from visemic.mouth.holds import held_shapes
 from visemic.mouth.mapping import ShapeMapping
 from visemic.mouth.motion import Animation
-from visemic.mouth.phones import SILENCE
+from visemic.mouth.phones import SILENCE, Phone
 from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 from visemic.present.options import Options, duration_of
 
@@ -73,10 +73,21 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
         raise VisemicError(cause, file=mapping.file, remedy=remedy)
     end = max(1, math.floor(duration_of(animation) * _TICKS + 1e-6))
     times = (np.arange(end) + 0.5) / _TICKS
-    scores = _scores(animation._replace(phones=phones_of(animation)), mapping, times)
+    animation = animation._replace(phones=phones_of(animation))
+    scores = _scores(animation, mapping, times)
     hold = max(HOLD if options.hold is None else options.hold, 1 / (options.fps or _TICKS))
-    runs = held_shapes(scores, math.ceil(hold * _TICKS - 1e-6), names.index(rest))
+    ticks = math.ceil(hold * _TICKS - 1e-6)
+    last = [phone for phone in animation.phones if phone.start < times[-1]][-1:]
+    if _is_hidden_by_the_rest(last, hold):  # let that rest run on after the end
+        scores = np.pad(scores, ((0, ticks - 1), (0, 0)))
+    runs = held_shapes(scores, ticks, names.index(rest))
     return [*(Cue(tick, names[shape]) for tick, shape in runs), Cue(end, rest)]
+
+
+def _is_hidden_by_the_rest(last: Sequence[Phone], hold: float) -> bool:
+    """Tell whether speech ends on a vowel or closure so short that a held rest would replace it."""
+    shown = (*VOWEL_VISEMES, "PP")
+    return any(viseme_of(name) in shown and end - start < 2 * hold for name, start, end in last)
 
 
 def _scores(animation: Animation, mapping: ShapeMapping, times: Doubles) -> Doubles:

@@ -19,7 +19,7 @@ def said(labels):
     [
         ("SIL_B M_B AA1_I NSN_S <eps> Y_E", "m aa y"),
         ("m y t s ə", "m uw t s ah"),  # in the IPA, y is a vowel
-        ("k a s a", "k ae s ae"),
+        ("k a s a", "k aa s aa"),
         ("m aj spn n", "m ay n"),
         ("a café [noise]", "ah k ah f ey"),
         ('m ay "map" m', "m ay m ae p m"),

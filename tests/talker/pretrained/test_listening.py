@@ -165,6 +165,14 @@ def test_a_stream_ignores_its_pieces_and_looks_at_most_160_ms_ahead(talker, rate
     assert 0.6 < whole[changed.argmax(), 0] < 0.76
 
 
+@pytest.mark.parametrize("rate", [16000, 22050, 44100, 48000, 96000])
+def test_a_stream_gives_each_frame_within_160_ms(talker, rate):
+    stream, given = talker.stream(rate), 0
+    for piece in range(1, 31):
+        given += len(stream.feed(np.zeros(rate // 50)).motion.times)
+        assert given == max(piece - 7, 0)
+
+
 def test_a_stream_gives_what_the_whole_recording_does(talker, line):
     live = LAYOUT.opening(streamed(talker, (line * 32768).astype("i2"), RATE)[:, 1:81])
     assert np.corrcoef(live, gaps(talker, line)[:200])[0, 1] > 0.95

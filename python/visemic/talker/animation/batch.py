@@ -21,6 +21,17 @@ class _Failure(NamedTuple):
     message: str
 
 
+class _ShowingProgress(Recorder):
+    """Keeps notices, but shows progress, such as that of a download, at once."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        super().__init__(reporter.tracing)
+        self._reporter = reporter
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        self._reporter.progress(step, done, total)
+
+
 def animate_each(
     talker: Talker,
     lines: Sequence[Line],
@@ -40,7 +51,7 @@ def animate_each(
         return export(_animated(talker, line, reporter, options, has_words), reporter)
 
     def attempt(line: Line) -> tuple[Result | _Failure, list[tuple[str, str]]]:
-        recorder = Recorder(reporter.tracing)
+        recorder = _ShowingProgress(reporter) if line is lines[0] else Recorder(reporter.tracing)
         return _attempted(lambda: made(line, recorder), line), recorder.messages
 
     if len(lines) == 1:

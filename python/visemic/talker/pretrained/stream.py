@@ -45,7 +45,8 @@ class Stream:
         self._run, self._face, self._columns = CausalRun(network), face, columns
         self._layout, self._press = LipLayout.of(columns), press
         self._rate, self._received, self._finished = rate, 0, False
-        self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        # soxr's usual engine holds back 40 ms or more, and would give the frames in bursts.
+        self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1, vr=rate != SAMPLE_RATE)
         self._hold, self._voices = Hold(), np.zeros(_SHORTEST_VOICE - 1)
         self._waiting: Floats = np.zeros(WINDOW // 2, np.float32)
         lips, heard = (
