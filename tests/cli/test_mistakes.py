@@ -1,6 +1,13 @@
 """A newcomer's likely mistakes get the remedy."""
 
+import re
+from importlib import import_module
+from pathlib import Path
+
 import pytest
+
+import visemic
+from visemic.cli.main import HTK_TOOLS
 
 
 @pytest.mark.parametrize(
@@ -29,3 +36,16 @@ def test_other_ways_to_ask_for_help(cli, command):
 
 def test_h_alone_is_a_tools_help(cli):
     assert cli("HERest", "-h") == cli("HERest", "--help")
+
+
+def test_every_keyword_that_the_htk_half_names_becomes_some_tools_flag():
+    tools = [getattr(import_module(f"visemic.cli.htk.{name.lower()}"), name) for name in HTK_TOOLS]
+    package = Path(visemic.__file__).parent
+    keywords = {
+        keyword
+        for path in [*package.glob("jobs/**/*.py"), *package.glob("hmm/**/*.py")]
+        for line in re.findall(r'^.*(?:remed|Error\(|notice\().*"', path.read_text(), re.MULTILINE)
+        for keyword in re.findall(r"`\w+`", line)
+    }
+    unknown = {word for word in keywords if all(tool.with_flags(word) == word for tool in tools)}
+    assert len(keywords) > 10 and not unknown

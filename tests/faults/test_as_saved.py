@@ -125,6 +125,8 @@ def test_label_times_in_seconds(tool, command):
         ("proto", lambda text: re.sub("<.*?>", lambda match: match[0].lower(), text)),
         ("corpus/points/s000.csv", str.upper),
         ("say.lab", str.upper),
+        ("say.csv", lambda text: text.replace("phones", "Phones")),
+        ("fixes.csv", lambda text: text.upper().replace("FACE", "face")),
     ],
 )
 def test_other_letter_case(tool, name, change):

@@ -53,7 +53,7 @@ def test_what_is_certainly_wrong_is_refused(read, reader, text, message):
     [
         (read_labels, f"start end label\n{TIMED}", "line 1: 'start end label'.*a title"),
         (read_labels, "My labels\n500 900 a\n", "line 1: 'My labels'.*a title"),
-        (read_labels, "#\n0.25 121 a\n", "-G ESPS"),
+        (read_labels, "#\n0.25 121 a\n", "`label_format` ESPS"),
         (read_labels, '"0 100 sil"\n"100 300 m"\n', "one name"),
         (read_labels, "```\nsil\n```\n", "'```'.*not data"),
         (read_dictionary, "A;ah\nB;b iy\nC s iy\n", "line 1.*semicolons"),

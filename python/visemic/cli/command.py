@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import getdoc
-from typing import ClassVar, dataclass_transform, get_args, get_type_hints
+from typing import ClassVar, dataclass_transform
 
 from typer import Typer
 from typer.models import OptionInfo
@@ -31,18 +31,9 @@ class Command(Program):
             cls.__name__.lower(), help=_help(cls), short_help=summary, context_settings=cls.parsing
         )(cls)
 
-    @classmethod
-    def with_flags(cls, message: str) -> str:
-        """Replace each `keyword` that the library names with this command's flag for it."""
-        hints = get_type_hints(cls, include_extras=True)
-
-        def flag(keyword: re.Match[str]) -> str:
-            match get_args(hints.get(keyword[1])):
-                case (_, OptionInfo(default=str(first_flag))):
-                    return first_flag
-            return keyword[0]
-
-        return re.sub(r"`(\w+)`", flag, message)
+    @staticmethod
+    def flag_of(annotation: object) -> str | None:
+        return str(annotation.default) if isinstance(annotation, OptionInfo) else None
 
     @cached_property
     def console(self) -> Console:

@@ -39,7 +39,7 @@ class Console(Reporter):
 
     def warn(self, number: int, text: str) -> None:
         self.clear()
-        print(f" WARNING [-{number}]  {text} in {self.program}")
+        print(f" WARNING [-{number}]  {self._reworded(text)} in {self.program}")
 
     def notice(self, text: str) -> None:
         self.clear()

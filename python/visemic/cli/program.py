@@ -1,10 +1,11 @@
 """What the HTK tools and the `visemic` commands share: running, and reporting errors."""
 
+import re
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, get_args, get_type_hints
 
 from visemic.cli.console import Console
 from visemic.errors import HtkError, VisemicError
@@ -30,6 +31,21 @@ class Program:
     @cached_property
     def console(self) -> Console:
         raise NotImplementedError
+
+    @staticmethod
+    def flag_of(annotation: object) -> str | None:
+        """Return the flag that a field's annotation declares, if it is an option's."""
+        raise NotImplementedError
+
+    @classmethod
+    def with_flags(cls, message: str) -> str:
+        """Replace each `keyword` that the library names with this program's flag for it."""
+
+        def flag(keyword: re.Match[str]) -> str:
+            hint = get_type_hints(cls, include_extras=True).get(keyword[1])
+            return next(filter(None, map(cls.flag_of, get_args(hint))), keyword[0])
+
+        return re.sub(r"`(\w+)`", flag, message)
 
     @classmethod
     def fail(cls, error: VisemicError) -> int:

@@ -20,7 +20,7 @@ from visemic.hmm.model_set import ModelSet
 MAGIC = b"visemic acc\n"
 VERSION = 1
 _HEADER = struct.Struct("<12sIIQI")
-_AGAIN = "Run HERest -p N again for this shard, with the models and the -u given here."
+_AGAIN = "Run HERest -p N again for this shard, with the same models and parts to update."
 
 
 def _crc(pieces: Iterable[bytes | memoryview]) -> int:

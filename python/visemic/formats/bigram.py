@@ -155,7 +155,7 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
     lines = np.flatnonzero(np.diff(starts))
     if not 3 <= len(lines) <= MAX_NETWORK_SIZE**0.5:
         cause = f"a matrix bigram needs from 3 to {int(MAX_NETWORK_SIZE**0.5)} rows"
-        raise HtkError(8150, cause, file=path, remedy="Use a back-off bigram, with -n.")
+        raise HtkError(8150, cause, file=path, remedy="Use a back-off bigram, with `back_off`.")
     row_starts, words = starts[lines], []
     for line, word_id in zip((lines + 1).tolist(), ids[row_starts].tolist(), strict=True):
         try:
@@ -173,7 +173,7 @@ def read_matrix(path: StrPath) -> tuple[list[str], Doubles]:
         raise HtkError(8151, cause, file=path, line=line, token=token, remedy=_REMEDY)
     if (wrong := (sizes := np.add.reduceat(counts, row_starts)) != len(lines)).any():
         cause = f"the row has {sizes[wrong][0]} values, but there are {len(lines)} rows"
-        line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use -n."
+        line, remedy = int(lines[wrong][0]) + 1, "For a back-off bigram, use `back_off`."
         raise HtkError(8150, cause, file=path, line=line, remedy=remedy)
     return words, values.repeat(counts).reshape(len(lines), -1)
 

@@ -147,7 +147,7 @@ def _note_titles(
         reporter.notice(
             f"{text.file}, line {text.line_of(0)}: '{row}' is read as a label with no times"
             f"{others}. If it is a title, remove it."
-            + " Files of Festival and xwaves need -G ESPS."
+            + " Files of Festival and xwaves need `label_format` ESPS."
             * bool(is_esps.any())
         )
 
@@ -175,7 +175,7 @@ def _from_esps(source: LabelText) -> bytes:
 def read_label_text(path: StrPath) -> LabelText:
     text = read_text_bytes(path, 6510, "HLABEL")
     if is_mlf(text):
-        remedy = "Load it with -I."
+        remedy = "Load it with `mlfs`."
         raise HtkError(6550, "this is an MLF, not a label file", file=path, remedy=remedy)
     return LabelText(str(path), text, path)
 

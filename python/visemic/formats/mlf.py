@@ -54,7 +54,7 @@ def embedded_entries(text: bytes, path: StrPath, bare: bool = False) -> list[Lab
     entries, arrows = split_mlf(text, path, bare)
     if any(arrows):
         line = entries[arrows.index(max(arrows))].line
-        remedy = "Load this MLF with -I, and name the label files to read."
+        remedy = "Load this MLF with `mlfs`, and name the label files to read."
         cause = "the entry points at a folder and has no labels"
         raise HtkError(6551, cause, file=path, line=line, remedy=remedy)
     return entries

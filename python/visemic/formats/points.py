@@ -34,6 +34,7 @@ def read_corrections(path: StrPath) -> dict[str, Motion]:
     """Read the frames of several videos from a points file that also has a `video` column."""
     with in_file(path):
         table = Table.read(path)
+        table = table._replace(names=list(map(str.lower, table.names)))
         if "video" not in table.names:
             raise table.not_the_header("It needs video, time and the points' columns.")
         rows: dict[str, list[Row]] = {}

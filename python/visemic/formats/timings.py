@@ -192,7 +192,7 @@ def _layout_of(entries: list[Entry]) -> TimingLayout | None:
 
 
 def _is_in(entry: Entry, layout: TimingLayout) -> bool:
-    is_of_kind = layout.kind in (None, entry.get("type"))
+    is_of_kind = layout.kind in (None, str(entry.get("type")).lower())
     return is_of_kind and layout.needs in (None, *entry) and _value(entry, layout.label) is not None
 
 

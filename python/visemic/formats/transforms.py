@@ -61,7 +61,9 @@ class Library:
                 [folder or "the working folder" for folder in dict.fromkeys(folders)]
             )
             cause = f"the {_MEANINGS.get(letter, 'macro')} ~{letter} {name} is not in {searched}"
-            raise HtkError(7035, cause, remedy="Give its folder with -J, or load it with -H.")
+            raise HtkError(
+                7035, cause, remedy="Give its folder with `input_places`, or load it with `mmfs`."
+            )
         found = self._read(path, letter, [*first, os.path.dirname(path)])
         if letter == "a":  # not kept, so that memory does not grow with the speakers
             return found._replace(name=os.path.basename(name))

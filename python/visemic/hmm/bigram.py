@@ -52,7 +52,7 @@ class Bigram(NamedTuple):
 
 def vocabulary(words: Iterable[str], ends: tuple[str, str]) -> list[str]:
     if ends[0] == ends[1]:
-        remedy = "Give two different names to -s."
+        remedy = "Give two different names to `ends`."
         raise HtkError(19, "the start and end label are the same", token=ends[0], remedy=remedy)
     return [ends[0], *sorted(set(words).difference(ends)), ends[1]]
 
@@ -146,7 +146,7 @@ def bigram_network(
     ['!ENTER', '!EXIT', 'a', 'b']
     """
     if missing := [word for word in ends if word not in bigram.words or word in dropped]:
-        remedy = "Name its start and end words with -s."
+        remedy = "Name its start and end words with `ends`."
         raise HtkError(3030, f"the bigram lacks {' and '.join(missing)}", remedy=remedy)
     start, end = (bigram.words.index(word) + 1 for word in ends)
     nodes = np.arange(1, len(bigram.words) + 1)

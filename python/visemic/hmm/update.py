@@ -149,5 +149,5 @@ def _floored(weights: Doubles, floors: Doubles) -> Doubles:
     rest = (weights * ~low).sum(axis=1, keepdims=True)
     if (raised >= 1).any() or (rest == 0).any():
         cause = f"a weight floor of {floors.max():g} is too high for {weights.shape[1]} components"
-        raise HtkError(2327, cause, remedy="Lower -w.")
+        raise HtkError(2327, cause, remedy="Lower `weight_floor`.")
     return np.asarray(np.where(low, floors, weights * (1 - raised) / rest))

@@ -135,13 +135,14 @@ class TransformPass(Pass):
         ]
         if len(set(map(os.path.abspath, paths))) < len(paths):
             cause = f"the HMMs' and the durations' transforms would both be saved as {paths[0]}"
-            raise HtkError(7011, cause, remedy="Give -K and -Z different folders or extensions.")
+            remedy = "Make `transform_place` and `duration_transform_place` differ."
+            raise HtkError(7011, cause, remedy=remedy)
         naming, found = next(iter(self._wanted.values())).naming, dict[str, list[DataFile]]()
         for file in files:
             found.setdefault(naming.transform_for(file.name), []).append(file)
         for name, own in found.items():
             if len({tuple(each.key(file.name)[1] for each in self.speakers) for file in own}) > 1:
-                remedy = "Make PAXFORMMASK no more specific than -h."
+                remedy = "Make PAXFORMMASK no more specific than `masks`."
                 raise HtkError(7420, f"the files of {name} have several parents", remedy=remedy)
         return list(found.values())
 

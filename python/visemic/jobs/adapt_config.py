@@ -83,7 +83,7 @@ def _common(config: Config, naming: Naming, destination: Destination, prefix: st
 def _choice(config: Config, name: str, *choices: str) -> str:
     """Return a setting that must be one of the choices. The first is the default."""
     if (value := config.text(name, choices[0]).upper()) not in choices:
-        raise config[name].error(f"{name} does not suit -u", f"Use {' or '.join(choices)}.")
+        raise config[name].error(f"{name} does not suit `parts`", f"Use {' or '.join(choices)}.")
     return value
 
 

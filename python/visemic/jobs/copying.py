@@ -81,7 +81,9 @@ class TargetFormat(NamedTuple):
         if not self.headerless:
             return encode_parameters(features, self.storage)
         if features.kind != WAVEFORM:
-            raise HtkError(6270, f"{features.kind} needs a header", remedy="Use -O HTK.")
+            raise HtkError(
+                6270, f"{features.kind} needs a header", remedy="Use `target_format` HTK."
+            )
         return [waveform_codes(features.frames, self.storage.order).tobytes()]
 
 

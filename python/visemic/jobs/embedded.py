@@ -179,7 +179,8 @@ def _reason(outcome: Outcome | None, frames: int) -> str:
     if outcome is None:
         return "it has no labels"
     if outcome.is_too_large or outcome.forced_beam:
-        return f"no beam that fits {frames} frames in memory leaves a path; try -e, or cut the file"
+        remedy = "try `tolerances`, or cut the file"
+        return f"no beam that fits {frames} frames in memory leaves a path; {remedy}"
     if frames < outcome.frames_needed:
         return f"{outcome.frames_needed} frames needed, {frames} present"
     return f"no path fits: at least {outcome.frames_needed} frames needed, {frames} present"

@@ -41,7 +41,7 @@ class Occurrence(NamedTuple):
             known = [label.name for label in labels]
             name = self.name if found else with_near_matches([self.name], known)[0]
             cause = f"there is no occurrence {self.number} of the label {name}"
-            raise HtkError(6571, cause, remedy="Check the labels, and the level (-a).")
+            raise HtkError(6571, cause, remedy="Check the labels, and `level`.")
         return found[self.number - 1], found[self.number - 1]
 
 

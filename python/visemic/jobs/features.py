@@ -160,7 +160,7 @@ def _fitted(features: Features, expected: _Expected) -> Features:
         )
         remedy = "Use data and models that were made for each other."
         if features.kind != expected.kind:
-            remedy = f"Set TARGETKIND = {expected.kind} in a file given with -C."
+            remedy = f"Set TARGETKIND = {expected.kind} in the configuration."
         raise HtkError(expected.error_number, cause, remedy=remedy)
     if expected.order is None:
         return features

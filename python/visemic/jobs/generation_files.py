@@ -126,7 +126,7 @@ class GeneratedFiles:
         if len(failed) == len(self._names):
             remedy = (
                 "HMMs need self-loops. With duration models, raise MAXSTDDEVCOEF for long phones, "
-                "or add -e if the utterance is too long for memory."
+                "or add `keep_boundaries` if the utterance is too long for memory."
             )
             raise HtkError(GENERATION_ERROR, cause, remedy=remedy)
         if failed:

@@ -91,7 +91,7 @@ class Sentences:
         """Find the phones among state labels, and return each label's place in its model."""
         matches = [_STATE_LABEL.fullmatch(name) for name in self.names]
         positions = indices([int(m[2] or m[3]) - 2 if m else NONE for m in matches])[self.ids]
-        remedy = "With -s, write lines like: 0 500000 sil[2] sil."
+        remedy = "With `state_times`, write lines like: 0 500000 sil[2] sil."
         self._refuse_any(positions < 0, "this is not the label of an emitting state", remedy)
         stems: dict[str, int] = {}
         of_name = indices([stems.setdefault((m and m[1]) or "", len(stems)) for m in matches])
@@ -140,7 +140,7 @@ class Sentences:
         following[self.file_rows[1:] - 1] = UNTIMED
         times = np.where(ends < 0, following, ends)
         cause = f"this label ends more than {MAX_FRAMES} frames in"
-        self._refuse_any(times > MAX_FRAMES * period, cause, "Check the times and -f.")
+        self._refuse_any(times > MAX_FRAMES * period, cause, "Check the times and `period`.")
         return np.where(times < 0, UNTIMED, np.floor(times / period + 0.5)).astype(np.int64)
 
     def timed(self, duration_models: ModelSet | None, pace: Pace, reporter: Reporter) -> Timed:
@@ -174,7 +174,8 @@ class Sentences:
         if duration_models is None:
             loops = visits.self_loops(self.models)
             if pace.times is not ObeyedTimes.STATES and not loops.any():
-                reporter.notice("the models have no self-loops to take durations from: add -N.")
+                cause = "the models have no self-loops to take durations from"
+                reporter.notice(f"{cause}: add `duration_mmfs`.")
             return DurationPdfs.of_self_loops(loops)
         means, variances = duration_moments(duration_models)
         sizes = self.models.model_states.lengths[visits.phones.values]

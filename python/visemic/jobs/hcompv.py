@@ -85,7 +85,8 @@ def _covariance(moments: Moments, stream: int, settings: Settings) -> Doubles:
     deviations = np.sqrt(np.maximum(covariance.diagonal(), 0))
     if (constant := np.flatnonzero(deviations < 1e-18) + 1).size:
         cause = f"in stream {stream + 1}, dimensions {constant.tolist()} never vary"
-        raise HtkError(2021, cause, remedy="Remove them, or set a minimum variance with -v.")
+        remedy = "Remove them, or set a minimum variance with `min_variance`."
+        raise HtkError(2021, cause, remedy=remedy)
     if (huge := np.flatnonzero(deviations > 1e18) + 1).size:
         cause = f"in stream {stream + 1}, dimensions {huge.tolist()} vary by more than 1e18"
         raise HtkError(2021, cause, remedy="Look for damaged frames with HList.")

@@ -203,7 +203,7 @@ class Pass:
         self.sums = merge_accumulator_files(paths, self.sets, self.new_sums())
         check_shards(paths, self._reporter)
         if not self.sums[0].frames or self.sums[0].frames != self.sums[-1].frames:
-            remedy = "Give every file that the -p N runs wrote."
+            remedy = "Give every file that the shards wrote."
             raise HtkError(7150, "accumulator files are missing", remedy=remedy)
 
     def save_shard(self, shard: int, folder: str | None) -> None:

@@ -124,7 +124,7 @@ def _segments(
             f"{kept} of the {found} segments{labelled} have {least} frames or more,"
             f" and {max(settings.min_segments, 1)} are needed"
         )
-        remedies = ["lower -m" if kept else "check the label"]
+        remedies = ["lower `min_segments`" if kept else "check the label"]
         if found > kept:
             remedies += ["give the model fewer states", "or make a flat start with HCompV"]
         raise HtkError(error_base + 21, cause, remedy=f"You can {', '.join(remedies)}.")

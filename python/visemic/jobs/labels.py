@@ -141,7 +141,7 @@ class LabelSource:
         return table.renamed([base_phone(n) for n in table.names]) if self._strip else table
 
     def _not_found(self, names: list[str]) -> VisemicError:
-        remedy = "Load an MLF with -I, or give the folder with -L and the extension with -X."
+        remedy = "Load an MLF with `mlfs`, or give `label_folder` and `label_extension`."
         if entries := self._index.entries:
             stem = _stem(names[0])
             near = next((e for e in entries if _stem(e.name) == stem), entries[0])
@@ -204,7 +204,7 @@ class LabelWriter:
         for text in texts:
             if text.line and (os.path.isabs(text.name) or ".." in text.name.split("/")):
                 cause = "the entry would be written outside the current folder"
-                remedy = "Give an output folder with -l, or an MLF with -i."
+                remedy = "Give an output folder with `output_folder`, or an MLF with `output_mlf`."
                 raise HtkError(
                     6511, cause, file=text.file, line=text.line, token=text.name, remedy=remedy
                 )

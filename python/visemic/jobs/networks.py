@@ -54,7 +54,7 @@ def _model_network(kind: ModelKind, path: StrPath, settings: BuildSettings) -> N
             words, matrix = read_matrix(path)
             if settings.bigram_ends not in (None, (words[0], words[-1])):
                 cause = f"the matrix starts with {words[0]} and ends with {words[-1]}"
-                raise HtkError(3030, cause, remedy="Give these to -s, or leave it out.")
+                raise HtkError(3030, cause, remedy="Give these to `ends`, or leave it out.")
             return matrix_network(words, matrix, dropped)
         case "word-pair":
             return grammar_network(read_word_pairs(path), *settings.outer_words)

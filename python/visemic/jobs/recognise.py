@@ -107,7 +107,7 @@ class Recogniser:
         sentences = [[*edge, *words, *edge] for words in labels.names_of(f.name for f in files)]
         if not all(sentences):
             file = labels.label_name(files[sentences.index([])].name)
-            remedy = "Add its words, or give a boundary word with -b."
+            remedy = "Add its words, or give a boundary word with `boundary`."
             raise HtkError(3233, "the transcription is empty", file=file, remedy=remedy)
         words = dict.fromkeys(chain.from_iterable(sentences))
         self._dictionary.require(words)

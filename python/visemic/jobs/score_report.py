@@ -178,11 +178,12 @@ def _confusion_counts(scores: Scores, labels: Sequence[str]) -> tuple[list[str],
     steps = scores.alignments.steps
     used = {scores.names[i]: i for i in np.flatnonzero(np.bincount(steps.ravel() + 1)[1:]).tolist()}
     if missing := sorted(set(used).difference(labels)):
-        remedy = "Add these labels to it, or merge them with -e."
+        remedy = "Add these labels to it, or merge them with `equivalences`."
         raise HtkError(3331, f"the label list lacks {listing(missing)}", remedy=remedy)
     if len(used) > MAX_CONFUSED_LABELS:
         cause = f"a confusion matrix holds at most {MAX_CONFUSED_LABELS} labels"
-        raise HtkError(3332, cause, remedy="Leave out -p, or merge labels with -s or -e.")
+        remedy = "Leave out `confusions`, or merge labels with `strip` or `equivalences`."
+        raise HtkError(3332, cause, remedy=remedy)
     shown, size = [label for label in labels if label in used], len(used) + 1
     places = np.full(len(scores.names) + 1, len(used))
     places[[used[label] for label in shown]] = np.arange(len(used))

@@ -28,7 +28,7 @@ class TrainingData(NamedTuple):
     def for_models(self, models: ModelSet, mismatch_number: int) -> TrainingData:
         """Check each file against the models as it is loaded."""
         if not self.files:
-            remedy = "Name them after the other arguments, or in a script file given with -S."
+            remedy = "Name them after the other arguments, or in a script file given with `script`."
             raise HtkError(19, "there are no data files", remedy=remedy)
         loader = self.loader.for_models(
             models.kind, models.stream_widths, mismatch_number, models.input_transform

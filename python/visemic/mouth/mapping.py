@@ -19,14 +19,14 @@ from visemic.mouth.articulation import (
 from visemic.mouth.channels import channel_key
 from visemic.mouth.contours import LipLayout
 from visemic.mouth.motion import Animation, Motion
-from visemic.mouth.phone_features import PRESSED, TUCKED
+from visemic.mouth.phone_features import PRESSED, TUCKED, phones_with
 from visemic.mouth.phones import SILENCE, Phone, plain_name
 from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 
 MEASURES = ("@open", "@jaw", "@round", "@spread", "@press", "@tuck")
 
 _CONTACTS = frozenset([*PRESSED, *TUCKED, SILENCE])
-_UNMARKED = frozenset("k g ng hh n t d y ah ax".split())
+_UNMARKED = phones_with("velar | glottal | palatal | alveolar stop | alveolar nasal | central lax")
 """These phones leave the lips free."""
 
 

@@ -109,7 +109,7 @@ def test_mix_up_refills_dead_slots():
 
 @pytest.mark.parametrize(("hts", "sizes"), [(False, [2, 1]), (True, [2, 2])])
 def test_mix_without_a_stream(hts, sizes):
-    models = edit(named_models("a", widths=(1, 1)), "MU 2 {a.state[2].mix}", hts_style=hts)
+    models = edit(named_models("a", widths=(1, 1)), "MU 2 {a.state[2].mix}", follows_hts=hts)
     assert [len(mixture(models, "a", stream=stream)[0]) for stream in (1, 2)] == sizes
 
 

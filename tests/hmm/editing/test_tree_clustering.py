@@ -137,7 +137,7 @@ def test_hts_trees_weigh_streams_and_floor_their_scores(instruction_set):
     models = named_models(triphones(PHONES, "x"), widths=(3, 2), weights=[0.5, 2.0])
     oracle = BruteForce(models, write_statistics(models), [1, 2], [0.5, 2.0], floor=1.5)
     questions, rules = random_questions(1, 20), TreeRules(least_variance=1.5)
-    edit(models, script(questions, "TB 50 x {*.state[2]}"), hts_style=True, trees=rules)
+    edit(models, script(questions, "TB 50 x {*.state[2]}"), follows_hts=True, trees=rules)
     check(models, oracle, *oracle.grow(questions, 50, merge=True, hts=True), [1, 2])
 
 

@@ -80,6 +80,6 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
             ),
             use_patterns=settings.use_patterns or self.use_patterns,
             single_tree=settings.single_tree or self.single_tree,
-            hts_style=settings.hts_style or (uses_hts_flag and not prefers_htk(self.config)),
+            follows_hts=settings.follows_hts or (uses_hts_flag and not prefers_htk(self.config)),
             drop_aliases=self.drop_aliases,
         )

@@ -73,7 +73,7 @@ class Tool(Program):
 
     @cached_property
     def console(self) -> Console:
-        return Console(self.program, tracing=self.trace_flags != 0)
+        return Console(self.program, self.trace_flags != 0, self.with_flags)
 
     def note_idle(self, reason: str, given: dict[str, object]) -> None:
         """Name the flags that were given, though HTK too would make no use of them here."""
@@ -87,12 +87,16 @@ class Tool(Program):
             raise HtkError(5022, f"{flag} is out of range", token=f"{value:g}", remedy=remedy)
         return value
 
+    @staticmethod
+    def flag_of(annotation: object) -> str | None:
+        return annotation.flag if isinstance(annotation, Option) else None
+
     @classmethod
     def fail(cls, error: VisemicError) -> int:
         number = error.number if error.number >= 100 else cls.error_base + error.number
         with suppress(OSError):  # that may be the very fault
             sys.stdout.flush()
-        print(f"  ERROR [+{number}]  {error}", file=sys.stderr)
+        print(f"  ERROR [+{number}]  {cls.with_flags(str(error))}", file=sys.stderr)
         print(f" FATAL ERROR - Terminating program {cls.program}", file=sys.stderr)
         return number % 256 or 1
 

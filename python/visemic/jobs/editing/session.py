@@ -34,7 +34,7 @@ class EditSettings(NamedTuple):
     """-p: a tree serves the names that its item list matches, rather than one centre phone."""
     single_tree: bool = False
     """-s: every tree serves every centre phone."""
-    hts_style: bool = False
+    follows_hts: bool = False
     """Follow HTS from the start, even if neither the models nor the script need it."""
     drop_aliases: bool = False
     """-z: list each physical model under its own name only."""
@@ -62,7 +62,7 @@ class EditSettings(NamedTuple):
             rules,
             use_patterns=config.flag("USEPATTERN", False),
             single_tree=config.flag("SINGLETREE", False),
-            hts_style=any(name in config for name in _HTS_VARIABLES) and not prefers_htk(config),
+            follows_hts=any(name in config for name in _HTS_VARIABLES) and not prefers_htk(config),
             natural_order=config.flag("NATURALWRITEORDER", False),
             least_class_frames=number_vector(config, "SHRINKOCCTHRESH"),
             full_covariance=config.flag("SAVEFULLC", False),
@@ -96,7 +96,7 @@ class Session:
         self._occupancies: Doubles | None = None
         self._summed: Doubles = np.zeros(0)
         self._indexed: tuple[dict[str, int], ListIndex] | None = None
-        if settings.hts_style or script.needs_hts or models.hts_dialect:
+        if settings.follows_hts or script.needs_hts or models.hts_dialect:
             self.follow_hts()
 
     def follow_hts(self) -> None:
