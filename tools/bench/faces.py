@@ -1,17 +1,15 @@
 #!/usr/bin/env python3
 """Measure what adapting to a new face gains over training on that face alone.
 
-    tools/bench/faces.py TRAINED VOICES WORK SCORER CLIP...
+    tools/bench/faces.py TRAINED VOICES WORK CLIP...
 
 TRAINED is a folder that tools/recipes/trisemes.sh wrote. Each CLIP of the corpus VOICES, which
 needs no transcripts, is cut into sentences of three seconds and labelled by PocketSphinx. The first
-few are the face's training data, and SCORER (score_lips.py) judges the lips of the last eight.
+few are the face's training data, and `visemic evaluate`'s measures judge the last eight.
 """
 
-import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +19,11 @@ import typer
 from pocketsphinx import Decoder
 
 from visemic.formats.audio import read_audio
+from visemic.formats.points import read_points
+from visemic.mouth.contours import mouth_of
+from visemic.talker.corpus import Corpus
+from visemic.talker.evaluation.measures import measures, tally, totals
+from visemic.talker.evaluation.sentences import Sentence
 
 RECIPES = Path(__file__).resolve().parents[1] / "recipes"
 RATE, SECONDS, SENTENCES, TESTED = 16_000, 3, 15, 8
@@ -63,22 +66,28 @@ def _cut(voices: Path, clip: str, corpus: Path) -> None:
     (corpus / "test").write_text("".join(f"{n}\n" for n in range(SENTENCES - TESTED, SENTENCES)))
 
 
-def _scores(command: list[Path], corpus: Path, count: int, scorer: Path) -> list[float]:
+def _scores(command: list[Path], corpus: Path, count: int) -> list[float]:
     out, listed, test = corpus / command[0].stem, corpus / "train", corpus / "test"
     listed.write_text("".join(f"{number}\n" for number in range(count)))
     lists = {"TRAIN": str(listed), "ADAPT": str(listed), "TEST": str(test)}
     subprocess.run([*command, corpus, out], env=os.environ | lists, check=True, capture_output=True)
-    found = json.loads(
-        subprocess.check_output([sys.executable, scorer, corpus, test, out / "points"])
-    )
-    return [found[measure] for measure in MEASURES]
+    return _measured(Corpus(corpus), test, out / "points")
+
+
+def _measured(corpus: Corpus, test: Path, points: Path) -> list[float]:
+    tallies = []
+    for recording in map(corpus.read, corpus.names(test)):
+        tracked = mouth_of(recording.points)
+        made = mouth_of(read_points(points / f"{recording.name}.csv")).at(tracked.times)
+        tallies.append(tally(Sentence(recording, tracked), made))
+    found = measures(totals(tallies, np.ones((1, len(tallies)))), tracked.columns)
+    return [float(found[measure][0]) for measure in MEASURES]
 
 
 def main(
     trained: Path,
     voices: Path,
     work: Path,
-    scorer: Path,
     clips: list[str],
     sentences: Annotated[list[int], typer.Option(default_factory=lambda: [1, 3, 7])],
 ) -> None:
@@ -90,7 +99,7 @@ def main(
     print(f"| sentences | models | {' | '.join(MEASURES)} |\n{'| --- ' * (len(MEASURES) + 2)}|")
     for count in sentences:
         for name, command in methods.items():
-            means = np.mean([_scores(command, corpus, count, scorer) for corpus in corpora], axis=0)
+            means = np.mean([_scores(command, corpus, count) for corpus in corpora], axis=0)
             print(
                 f"| {count} | {name} | {' | '.join(f'{mean:.2f}' for mean in means)} |", flush=True
             )

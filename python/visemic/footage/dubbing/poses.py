@@ -25,8 +25,8 @@ class Poses(NamedTuple):
     def fitted(cls, meshes: Doubles, head: Doubles) -> Poses:
         """Fit the rigid vertices `head` to each mesh, by orthogonal Procrustes analysis."""
         centres = meshes[:, RIGID].mean(axis=1, keepdims=True)
-        left, spreads, right = np.linalg.svd(head.T @ (meshes[:, RIGID] - centres))
-        scales = spreads.sum(axis=1) / np.square(head).sum()
+        left, singular, right = np.linalg.svd(head.T @ (meshes[:, RIGID] - centres))
+        scales = singular.sum(axis=1) / np.square(head).sum()
         return cls(left @ right * scales[:, None, None], centres)
 
     @property

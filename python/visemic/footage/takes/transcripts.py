@@ -13,11 +13,11 @@ from visemic.formats.prompts import read_prompts
 from visemic.formats.sphinx import model_folder
 from visemic.formats.timings import read_timings
 from visemic.report import Reporter
+from visemic.talker.corpus import DICTIONARY, PROMPTS
 from visemic.talker.english.lexicon import Lexicon
-from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.speech import Speech, sound_duration
 from visemic.talker.voices.aligner import Alignment
-from visemic.talker.voices.labelling import PROMPTS, label
+from visemic.talker.voices.labelling import label
 
 _EXTENSIONS = (".txt", ".TXT", ".srt", ".SRT", ".vtt", ".VTT")
 

@@ -21,6 +21,7 @@ from visemic.talker.corpus.packed_phones import PackedPhones
 from visemic.talker.speech import sound_duration
 
 PARTS = ("points", "audio", "phones")
+PROMPTS, DICTIONARY = "prompts.txt", "dict"
 
 
 class Recording(NamedTuple):

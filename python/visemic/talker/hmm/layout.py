@@ -2,7 +2,7 @@
 
 from visemic.talker.hmm.settings import HmmSettings
 
-BIGRAM, DICTIONARY = "bigram", "dict"
+BIGRAM = "bigram"
 TREES = ("audio.trees", "lips.trees")
 
 

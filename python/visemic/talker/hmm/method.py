@@ -16,9 +16,10 @@ from visemic.parallel.blas import one_blas_thread
 from visemic.report import Reporter
 from visemic.signal.dynamics import WINDOWS
 from visemic.signal.silence import Levels
+from visemic.talker.corpus import DICTIONARY
 from visemic.talker.hmm.data import write_data
 from visemic.talker.hmm.decoding import DecodedPhone, PhoneDecoder, worst_deficit
-from visemic.talker.hmm.layout import DICTIONARY, stage_names
+from visemic.talker.hmm.layout import stage_names
 from visemic.talker.hmm.models import Triphones
 from visemic.talker.hmm.phones import phone_name
 from visemic.talker.hmm.pronouncing import Pronouncer

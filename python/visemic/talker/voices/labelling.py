@@ -12,16 +12,14 @@ from visemic.formats.prompts import read_prompts
 from visemic.parallel.passes import mapping
 from visemic.report import SILENT, Reporter
 from visemic.talker.animation.inputs import read_inputs
-from visemic.talker.corpus import audio_files, phone_files
+from visemic.talker.corpus import DICTIONARY, PROMPTS, audio_files, phone_files
 from visemic.talker.english.lexicon import Lexicon, Word
-from visemic.talker.hmm.layout import DICTIONARY
 from visemic.talker.speech import Speech
 from visemic.talker.voices.aligner import Alignment, align_words
 from visemic.talker.voices.phone_loop import english_loop
 from visemic.talker.voices.provenance import Provenance, phones_file
 from visemic.talker.voices.recogniser import analysed, recognised
 
-PROMPTS = "prompts.txt"
 _COMMAND = "align"
 
 
