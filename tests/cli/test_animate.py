@@ -119,6 +119,22 @@ def test_a_dash_is_standard_input_or_output(cli, monkeypatch, name):
 
 
 @pytest.mark.parametrize(
+    "text", ["phone,start,end\nm,0,0.2\naa,0.2,0.6\n", "u 1 0 0.2 M_B\nu 1 0.2 0.4 AA1_E\n"]
+)
+def test_a_table_or_a_ctm_may_come_through_standard_input(cli, monkeypatch, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    result = cli("animate", "-", "-o", "-", "--format", "rhubarb-tsv")
+    assert result.out.split()[1::2] == ["A", "D", "X", "X"]
+
+
+def test_every_utterance_of_a_ctm_is_a_line(cli):
+    Path("all.ctm").write_text("u1 1 0 0.3 M_S\n../u2 1 0 0.3 F_S\n")
+    assert cli("animate", "all.ctm", "-o", "out", "--format", "rhubarb-tsv").status == 0
+    first = {path.name: path.read_text().split()[1] for path in Path("out").iterdir()}
+    assert first == {"u1.tsv": "A", ".._u2.tsv": "G"}
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("a.lab -o w.json --format oculus", ".json contradicts the format oculus"),

@@ -30,11 +30,12 @@ _STANDARD = Path("-")
 _TEXT_STARTS = {
     rb"[\[{]": ".json",
     rb"WEBVTT": ".vtt",
-    rb"\d+\r?\n\d\d:": ".srt",
+    rb"\d+\r?\n\d+:": ".srt",
     rb"#!MLF!#": ".mlf",
     rb'File type = "ooText': ".TextGrid",
     rb"\d+ +\d{5,} ": ".lab",
-    rb"[\d.,]+\s": ".tsv",
+    rb";;|\S+ +\w+ +[\d.]+ +[\d.]+ +\S": ".ctm",
+    rb'(?!NIST_1A)["\w.][^\0-\x08\x0e-\x1f]*\Z': ".tsv",
 }
 
 
@@ -205,7 +206,7 @@ def _standard_input(paths: list[Path]) -> Iterator[list[Path]]:
         raise VisemicError("- must be the only input", remedy="Give the others separately.")
     if sys.stdin is None or sys.stdin.isatty():
         raise VisemicError("nothing is piped to standard input", remedy="Name a file instead of -.")
-    head = sys.stdin.buffer.read(64)
+    head = sys.stdin.buffer.read(256)
     start = head.removeprefix(BOM_UTF8).lstrip()
     extension = next((e for pattern, e in _TEXT_STARTS.items() if re.match(pattern, start)), "")
     with TemporaryDirectory() as folder:

@@ -85,8 +85,8 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
 
 
 def _is_hidden_by_the_rest(last: Sequence[Phone], hold: float) -> bool:
-    """Tell whether speech ends on a vowel or closure so short that a held rest would replace it."""
-    shown = (*VOWEL_VISEMES, "PP")
+    """Tell whether speech ends on a vowel or contact so short that a held rest would replace it."""
+    shown = (*VOWEL_VISEMES, "PP", "FF")
     return any(viseme_of(name) in shown and end - start < 2 * hold for name, start, end in last)
 
 

@@ -147,7 +147,7 @@ def recorded_speech(
 
 
 def read_labelled(path: Path, reporter: Reporter) -> list[Speech]:
-    """Read the utterances of a label or timing file. Only an MLF holds more than one."""
+    """Read the utterances of a label or timing file. An MLF or a CTM may hold several."""
     speeches = (speech_of(*entry) for entry in read_phones(path, reporter).items())
     return [speech._replace(from_timings=_holds_timings(path)) for speech in speeches]
 

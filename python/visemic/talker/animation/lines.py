@@ -24,6 +24,7 @@ from visemic.talker.speech import Speech
 _TRANSCRIPTS = (".txt", ".TXT")
 _ANY_TEXT = (".txt", ".tsv")
 """In a folder, these are as likely to be notes or a script as timings."""
+_MANY_UTTERANCES = (".mlf", ".ctm")
 _EXPORTED_CUES = re.compile(r"0\.00\t\S+\n|MohoSwitch1\n|time,|Timecode,")
 
 
@@ -210,13 +211,19 @@ def _labelled_lines(file: _File, reporter: Reporter) -> list[Line]:
     def read(reporter: Reporter) -> Speech:
         return inputs.read_labelled(file.path, reporter)[0]._replace(name=file.name)
 
-    if file.path.suffix.lower() == ".mlf":
+    if file.path.suffix.lower() in _MANY_UTTERANCES:
         with suppress(VisemicError):  # it then fails as one line
+            folder = PurePosixPath(file.name).parent
             return [
-                Line(str(Path(file.name).with_name(s.name)), partial(_given, s), (file.path,))
+                Line(str(folder / _file_name(s.name)), partial(_given, s), (file.path,))
                 for s in inputs.read_labelled(file.path, reporter)
             ]
     return [Line(file.name, read, (file.path,))]
+
+
+def _file_name(utterance: str) -> str:
+    """Make an utterance's name one that stays in its folder. Kaldi's may have slashes."""
+    return re.sub(r"[/\0]|^\.{0,2}$", "_", utterance)
 
 
 def _written_line(name: str, text: str) -> Line:
