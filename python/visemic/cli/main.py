@@ -124,6 +124,7 @@ def visemic() -> NoReturn:
         _tool(name, rest)
     if name != "run":  # its script must get the environment unchanged
         limit_blas()
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every package
     gc.set_threshold(20_000)  # imports make many objects, and little garbage
     status = run_as_process([name, *rest])
     gc.freeze()  # or the collector goes through every module on the way out

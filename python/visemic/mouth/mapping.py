@@ -84,9 +84,13 @@ class ShapeMapping:
 
     def _spellings(self, phones: Iterable[str]) -> dict[str, str]:
         """Spell phones as the mapping does: exactly, or else but for case and a stress digit."""
-        sources = self.sources
-        loose = {plain_name(s): s for s in sorted(sources, key=lambda s: (s == plain_name(s), s))}
-        return {p: p if p in sources else loose.get(plain_name(p), p) for p in phones}
+        loose = self._by_plain_name
+        return {p: p if p in self.sources else loose.get(plain_name(p), p) for p in phones}
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, str]:
+        plain_last = sorted(self.sources, key=lambda source: (source == plain_name(source), source))
+        return {plain_name(source): source for source in plain_last}
 
     def _channels(self, motion: Motion, times: Doubles) -> Doubles:
         """Return a row for each source that is one of the talker's channels."""

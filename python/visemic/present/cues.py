@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from visemic.mouth.articulation import phones_of
 from visemic.mouth.holds import held_shapes
 from visemic.mouth.mapping import ShapeMapping
 from visemic.mouth.motion import Animation
-from visemic.mouth.phones import SILENCE, Phone
+from visemic.mouth.phones import SILENCE
 from visemic.mouth.timed_visemes import VOWEL_VISEMES, viseme_of
 from visemic.present.options import Options, duration_of
 
@@ -77,17 +77,19 @@ def _cues(animation: Animation, mapping: ShapeMapping, options: Options) -> list
     scores = _scores(animation, mapping, times)
     hold = max(HOLD if options.hold is None else options.hold, 1 / (options.fps or _TICKS))
     ticks = math.ceil(hold * _TICKS - 1e-6)
-    last = [phone for phone in animation.phones if phone.start < times[-1]][-1:]
-    if _is_hidden_by_the_rest(last, hold):  # let that rest run on after the end
+    if _rest_hides_a_phone(animation, times[-1], hold):  # so let the rest run on after the end
         scores = np.pad(scores, ((0, ticks - 1), (0, 0)))
     runs = held_shapes(scores, ticks, names.index(rest))
     return [*(Cue(tick, names[shape]) for tick, shape in runs), Cue(end, rest)]
 
 
-def _is_hidden_by_the_rest(last: Sequence[Phone], hold: float) -> bool:
-    """Tell whether speech ends on a vowel or contact so short that a held rest would replace it."""
+def _rest_hides_a_phone(animation: Animation, end: float, hold: float) -> bool:
+    """Tell whether timings or text end on a vowel or contact that a held rest would replace."""
+    if animation.sound and not animation.text:
+        return False
+    last = [phone for phone in animation.phones if phone.start < end][-1:]
     shown = (*VOWEL_VISEMES, "PP", "FF")
-    return any(viseme_of(name) in shown and end - start < 2 * hold for name, start, end in last)
+    return any(viseme_of(p.name) in shown and p.end - p.start < 2 * hold for p in last)
 
 
 def _scores(animation: Animation, mapping: ShapeMapping, times: Doubles) -> Doubles:

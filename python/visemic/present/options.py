@@ -1,5 +1,6 @@
 """The choices that go with a format."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,12 @@ class Options(NamedTuple):
     """The pixel of the picture `body` on which the drawings are centred."""
 
     def mapping_or(self, built_in: str) -> ShapeMapping:
-        return read_mapping(self.mapping or MAPPINGS[built_in])
+        return read_mapping(self.mapping) if self.mapping else _built_in_mapping(built_in)
+
+
+@cache
+def _built_in_mapping(name: str) -> ShapeMapping:
+    return read_mapping(MAPPINGS[name])
 
 
 def duration_of(animation: Animation) -> float:
