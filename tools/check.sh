@@ -14,4 +14,5 @@ ruff format --check .
 find cpp -name '*.[ch]pp' -exec clang-format --dry-run --Werror {} +
 mypy
 lint-imports --no-cache
-pytest --numprocesses=auto "$@"
+# Each core has a worker already, so BLAS's idle threads must sleep at once instead of spinning.
+OPENBLAS_THREAD_TIMEOUT=4 pytest --numprocesses=auto "$@"

@@ -30,7 +30,7 @@ case ${1:-} in
 esac
 
 "${PYTHON:-python3}" -m venv user
-user/bin/pip install --quiet "$source"
+user/bin/pip install --quiet --no-compile "$source"
 user/bin/visemic demo -o demo
 user/bin/HCopy -V
 user/bin/visemic run env VISEMIC_PYTHON=/missing HCopy -V # only the server can answer this

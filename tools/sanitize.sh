@@ -5,6 +5,7 @@
 #   tools/sanitize.sh address [PYTEST ARGUMENTS]   AddressSanitizer, UBSan and checked containers
 #   tools/sanitize.sh thread [PYTEST ARGUMENTS]    ThreadSanitizer, on four threads
 #
+# --build-only or --no-build, before pytest's arguments, does only one of the two steps.
 # VISEMIC_FUZZ=N makes the fuzz tests N times as long, and VISEMIC_FUZZ_SEED gives them new inputs.
 set -eu
 cd "$(dirname "$0")/.."
@@ -16,16 +17,26 @@ case ${1:-} in
     tests="tests/faults/test_damaged_files.py tests/faults/test_kernel_arguments.py
       tests/faults/test_bad_data.py tests/hmm tests/formats tests/signal" ;;
   thread) sanitizers=thread runtime=libtsan.so flags= tests=tests/faults/test_threads.py ;;
-  *) echo "Usage: $0 address|thread [PYTEST ARGUMENTS]" >&2 && exit 2 ;;
+  *) echo "Usage: $0 address|thread [--build-only|--no-build] [PYTEST ARGUMENTS]" >&2 && exit 2 ;;
 esac
 build=$PWD/build/$1
 shift
-[ $# -gt 0 ] || set -- $tests
 
-rm -rf "$build/package"
-CXXFLAGS=$flags python -m pip install --quiet --disable-pip-version-check --no-deps . \
-  --target "$build/package" --config-settings=build-dir="$build/objects" \
-  --config-settings=cmake.build-type=None --config-settings=cmake.define.VISEMIC_SANITIZE=$sanitizers
+build_kernels() {
+  # Code that this processor cannot run would never be checked.
+  grep -q avx512 /proc/cpuinfo && avx512=ON || avx512=OFF
+  rm -rf "$build/package"
+  CXXFLAGS=$flags python -m pip install --quiet --disable-pip-version-check --no-deps . \
+    --target "$build/package" -C build-dir="$build/objects" -C cmake.build-type=None \
+    -C cmake.define.VISEMIC_SANITIZE=$sanitizers -C cmake.define.VISEMIC_AVX512=$avx512
+}
+
+case ${1:-} in
+  --build-only) build_kernels; exit ;;
+  --no-build) shift; ls "$build/package/visemic" >/dev/null ;; # else the plain build would pass
+  *) build_kernels ;;
+esac
+[ $# -gt 0 ] || set -- $tests
 
 # Python itself is not instrumented, so the runtime must be loaded first, and with it the C++
 # library, whose exceptions it intercepts. NumPy's BLAS threads would only add false reports.
