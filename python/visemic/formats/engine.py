@@ -28,28 +28,46 @@ def format_engine_trees(forest: Forest, trees: Sequence[Tree]) -> str:
     return format_trees(forest, hts=True, only=[tree._replace(streams=()) for tree in trees])
 
 
-def format_engine_pdfs(models: ModelSet, trees: Sequence[Tree], *, natural_order: bool) -> bytes:
-    """Return each tree's number of leaves, then each leaf's means, variances and voiced weight."""
-    order = "=" if natural_order else ">"
-    counts = np.array([len(tree.leaves) for tree in trees], f"{order}i4")
-    blocks = [_leaves(models, tree).astype(f"{order}f4") for tree in trees]
-    return b"".join(array.tobytes() for array in [counts, *blocks])
+def format_engine_pdfs(
+    models: ModelSet, trees: Sequence[Tree], *, natural_order: bool, old_layout: bool = False
+) -> bytes:
+    """Return each tree's number of leaves, then each leaf's means, variances and voiced weight.
+
+    The `old_layout`, of hts_engine 1.05, starts with whether the streams are multi-space, their
+    number and their total width. Each mean is then followed by its variance and any weights.
+    """
+    order, streams = "=" if natural_order else ">", _streams(models, trees[0])
+    is_multi_space = models.multi_space[streams[0]]
+    header = [is_multi_space, len(streams), models.stream_widths[streams].sum()] * old_layout
+    blocks = [np.array(header + [len(tree.leaves) for tree in trees], f"{order}i4")]
+    for tree in trees:
+        means, variances, weights = _leaves(models, tree)
+        if old_layout:
+            block = np.dstack([means, variances, *[weights, 1 - weights] * int(is_multi_space)])
+        else:
+            block = np.hstack([means, variances, weights[:, : int(is_multi_space)]])
+        blocks.append(block.astype(f"{order}f4"))
+    return b"".join(block.tobytes() for block in blocks)
 
 
-def _leaves(models: ModelSet, tree: Tree) -> Floats:
+def _streams(models: ModelSet, tree: Tree) -> list[int]:
+    return [stream - 1 for stream in tree.streams] or list(range(models.streams))
+
+
+def _leaves(models: ModelSet, tree: Tree) -> list[Floats]:
+    """Return the means, variances and voiced weights, each of shape (leaves, dimensions)."""
     numbers = [_LEAF_NUMBER.search(leaf) for leaf in tree.leaves]
     if tree.state is None or not all(numbers):
         cause = "hts_engine needs trees of states or streams, whose leaves' names end in numbers"
         raise HtkError(2640, cause, remedy="Build the trees with TB on states.")
     rows = leaf_rows(models, tree)[np.argsort([int(number[0]) for number in numbers if number])]
     pdfs = rows if tree.streams else models.state_pdfs[rows[:, 0]]
-    streams = [stream - 1 for stream in tree.streams] or list(range(models.streams))
+    streams = _streams(models, tree)
     if np.ptp(models.multi_space[streams]):
         cause = "hts_engine cannot use a tree over both ordinary and multi-space streams"
         raise HtkError(2640, cause, remedy="Build a tree for each, with .stream[...].")
     parts = [_gaussians(models, pdfs[:, k], stream) for k, stream in enumerate(streams)]
-    means, variances, weights = zip(*parts, strict=True)
-    return np.hstack([*means, *variances, *weights[: models.multi_space[streams[0]]]])
+    return list(map(np.hstack, zip(*parts, strict=True)))
 
 
 def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Floats, Floats]:
@@ -69,4 +87,5 @@ def _gaussians(models: ModelSet, pdfs: Indices, stream: int) -> tuple[Floats, Fl
     if found.any():
         means[found] = models.means.matrix(models.gaussian_means[chosen])
         variances[found] = models.variances.matrix(models.gaussian_variances[chosen])
-    return means, variances, (weights * usable).max(axis=1, keepdims=True).astype(np.float32)
+    voiced = (weights * usable).max(axis=1, keepdims=True).astype(np.float32)
+    return means, variances, voiced.repeat(width, axis=1)

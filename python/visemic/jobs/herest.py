@@ -215,13 +215,14 @@ class Pass:
             for ending, sums, models in zip(endings, self.sums, self.sets, strict=True):
                 path = os.path.join(folder or "", f"HER{shard}{ending}")
                 outputs.write(path, format_accumulators(sums, models))
-            self._write_statistics(outputs)
 
     def finish(self, destination: Destination) -> float:
         """Update and save the models. Returns the average log probability under the old ones."""
         settings, sums = self._settings, self.sums[0]
         with Outputs(7011) as outputs:
-            self._write_statistics(outputs)
+            if settings.statistics_file:
+                text = format_statistics(statistics(self.models, sums))
+                outputs.write(settings.statistics_file, text)
             if settings.duration_file:
                 measured = duration_models.from_durations(
                     self.models, sums, settings.update.min_variance
@@ -254,11 +255,6 @@ class Pass:
         with kept_semi_tied(models, transform, speakers.classify, floors):
             self._update(models, self.sums[0], options._replace(apply_floor=False))
         return models
-
-    def _write_statistics(self, outputs: Outputs) -> None:
-        if self._settings.statistics_file:
-            text = format_statistics(statistics(self.models, self.sums[0]))
-            outputs.write(self._settings.statistics_file, text)
 
     def _update(self, models: ModelSet, sums: Accumulators, options: UpdateOptions) -> None:
         least = self._settings.min_examples

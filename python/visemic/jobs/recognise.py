@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from visemic.errors import HtkError, VisemicError
@@ -32,13 +32,14 @@ from visemic.hmm.paths import Outcome, Paths
 from visemic.hmm.transcription import LabelFormat, PathLabeller
 from visemic.jobs.features import Batch, FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
-from visemic.jobs.speakers import Speakers, TransformFiles, speaker_runs
+from visemic.jobs.speakers import Naming, Speakers, TransformFiles, speaker_runs
 from visemic.labels.table import LabelTable
 from visemic.parallel.read_ahead import read_ahead
 from visemic.report import SILENT, Recorder, Reporter, replay
 from visemic.signal.features import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
+    from visemic.jobs.adapt import NewTransforms
     from visemic.parallel.cluster import Cluster
 
 WRONG_DATA = 3231
@@ -53,6 +54,14 @@ class LatticeFiles(NamedTuple):
     letters: str = "tvaldmn"
 
 
+class Adapting(NamedTuple):
+    """The flags -K and -j."""
+
+    new: NewTransforms
+    interval: int = 0
+    """Apply what has been learnt after every so many files, or never."""
+
+
 class Task(NamedTuple):
     files: Sequence[DataFile]
     sources: Sequence[list[str] | str]
@@ -60,6 +69,8 @@ class Task(NamedTuple):
     aligning: bool = False
     lattices: LatticeFiles | None = None
     """Needs a decoder that makes them."""
+    adapting: Adapting | None = None
+    """Needs each speaker's files to be next to each other, and no cluster."""
 
 
 class _Found(NamedTuple):
@@ -98,6 +109,7 @@ class Recogniser:
         self._dictionary = dictionary
         self._reporter = reporter
         self._last_network: dict[str, Graph] = {}
+        self._new_transforms: list[tuple[str, bytes]] = []
 
     def alignment(
         self, files: Sequence[DataFile], labels: LabelSource, boundary: str | None = None
@@ -158,6 +170,8 @@ class Recogniser:
             self._reporter.progress("Decoding", done, len(task.files))
         if len(failures) == done:
             raise HtkError(3230, "no file has a path through its network:" + "".join(failures))
+        for path, content in self._new_transforms:
+            writer.outputs.write(path, content)
         if as_words:
             self._reporter.notice(
                 f"{as_words} files are labelled by word, since a word has no phones."
@@ -247,6 +261,9 @@ class Recogniser:
     def _decoded(
         self, task: Task, loader: FeatureLoader, form: LabelFormat
     ) -> Iterator[tuple[Batch, Paths, dict[int, Recognised]]]:
+        if task.adapting:
+            yield from self._decoded_adapting(task, task.adapting, loader, form)
+            return
         for batch, graphs in read_ahead(self._prepared(task, loader)):
             frames = [features.frames for _, features in batch]
             self._decoder.adapt(self._speakers.aligning(batch[0][0].name))
@@ -254,6 +271,32 @@ class Recogniser:
                 batch,
                 *self._decoder.paths(graphs, frames, models=form.models, states=form.states),
             )
+
+    def _decoded_adapting(
+        self, task: Task, adapting: Adapting, loader: FeatureLoader, form: LabelFormat
+    ) -> Iterator[tuple[Batch, Paths, dict[int, Recognised]]]:
+        """Decode one file at a time, since each may change the models for the next."""
+        from visemic.jobs.incremental import IncrementalAdaptation
+
+        decoder, loader = self._decoder, self._fitted(loader, task.files[0])
+        (new, interval), graphs, learnt = adapting, map(self._graph, task.sources), 0
+        for files in _speakers_in_turn(task.files, new.naming):
+            speaker = IncrementalAdaptation(
+                self._speakers, new, decoder.settings.undefined, files[0].name
+            )
+            for file, features in loader.each(files):
+                decoder.adapt(speaker.models)
+                paths, lattices = decoder.paths(
+                    [next(graphs)], [features.frames], states=form.states
+                )
+                if paths.outcomes[0].found and paths.outcomes[0].finished:
+                    best = paths.models.ids[: paths.models.bounds[paths.words.bounds[1]]]
+                    speaker.add(features.frames, best)
+                    learnt += 1
+                    if interval and learnt % interval == 0:
+                        speaker.renew()
+                yield [(file, features)], paths, lattices
+            self._new_transforms.append(speaker.saved())
 
     def _prepared(self, task: Task, loader: FeatureLoader) -> Iterator[tuple[Batch, list[Graph]]]:
         done, loader = 0, self._fitted(loader, task.files[0])
@@ -295,6 +338,16 @@ class Recogniser:
                 f"{''.join(names)} ==  [{frames} frames] {average:.4f} "
                 f"[Ac={acoustic:.1f} LM={language:.1f}] (Act={best.active_models:.1f})"
             )
+
+
+def _speakers_in_turn(files: Sequence[DataFile], naming: Naming) -> list[list[DataFile]]:
+    runs: dict[str, list[DataFile]] = {}
+    for name, run in groupby(files, lambda file: naming.transform_for(file.name)):
+        if name in runs:
+            cause = f"the files for {name} are not next to each other"
+            raise HtkError(7420, cause, remedy="Sort the files by speaker.")
+        runs[name] = list(run)
+    return list(runs.values())
 
 
 def _failed_beams(beams: Beams, outcome: Outcome) -> list[float]:

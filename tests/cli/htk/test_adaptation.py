@@ -181,6 +181,16 @@ def test_mistakes(tool, flags, config, message):
     assert not list(Path("new").iterdir())
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("-j 1", "-j needs -K"), ("-K new x", "the files for 0.x are not next to each other")],
+)
+def test_mistakes_in_adapting_while_decoding(tool, flags, message):
+    files = "data/dict data/phones data/u00.fea data/u10.fea data/u01.fea"
+    words = DATA.replace("phones.mlf", "words.mlf")
+    assert message in tool(f"HVite {flags} {MODELS} {words} -i out {files}", fails=True).err
+
+
 def test_a_transform_that_is_its_own_parent(tool):
     text = Path("recorded/herest-mllr/0.b").read_text()
     Path("0.a").write_text(text.replace('"rtree.base"', '"global"'))

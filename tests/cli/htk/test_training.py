@@ -104,7 +104,7 @@ def run_shards(cli, *arguments):
 def test_merged_shards_give_the_same_models(cli, truth):
     cli(*HEREST, "-s", "stats", "-S", "all.scp", "plain")
     expected = Path("out/start.mmf").read_text(), Path("stats").read_text()
-    shards = run_shards(cli, "-H", "start.mmf", "plain")
+    shards = run_shards(cli, "-s", "sums/stats", "-H", "start.mmf", "plain")
     assert [path.name for path in shards] == ["HER1.acc", "HER2.acc", "HER3.acc"]
     assert cli(*HEREST, "-p", 0, "-s", "stats", "plain", *shards).status == 0
     assert (Path("out/start.mmf").read_text(), Path("stats").read_text()) == expected

@@ -142,3 +142,7 @@ def test_files_for_hts_engine():
     leaf = macro_of(models, "p", models.state_pdfs[state_of(models, "b-y+a"), 0])
     rows = np.fromfile("pdf.1", ">f4", offset=4).reshape(8, 2)
     assert_allclose(rows[int(leaf[2:]) - 1], np.ravel(mixture(models, "b-y+a")[1:]))
+    edit(models, "LT trees CM .", old_engine=True)
+    assert np.fromfile("pdf.2", ">i4", 4).tolist() == [0, 2, 3, 1]
+    in_pairs = np.frombuffer(data[4:], ">f4").reshape(2, 3).T
+    assert_allclose(np.fromfile("pdf.2", ">f4", offset=16), in_pairs.ravel())

@@ -57,9 +57,8 @@ class HCompV(OneModelOptions):
             return
         self.note_idle("without -c", {"-k": self.mask, "-p": self.path_mask, "-q": self.letters})
         least = self.min_variance
-        scales = (
-            [self.floor_scale] if self.floor_scale else number_vector(self.config, "VFLOORSCALESTR")
-        )
+        scale = self.floor_scale or self.config.number("VFLOORSCALE", 0.0)
+        scales = [scale] if scale else number_vector(self.config, "VFLOORSCALESTR")
         settings = Settings(
             self.update_means or self.config.flag("UPDATEMEANS", False),
             self.within(

@@ -62,7 +62,8 @@ class HERest(
         bool, Option("-r", help="Take files in pairs: align the first, and train on the second.")
     ] = False
     statistics_file: Annotated[
-        str | None, Option("-s", metavar="FILE", help="Write state occupancies.")
+        str | None,
+        Option("-s", metavar="FILE", help="Write state occupancies (with shards, at -p 0)."),
     ] = None
     beam: Annotated[
         list[float] | None,
@@ -152,7 +153,7 @@ class HERest(
 
         if "p" in self.parts.partition("d")[0]:
             raise HtkError(19, "-u cannot have both s and p", remedy="Use two passes.")
-        wanted = semi_tying(self.config, self._naming(self.transform_place), destination)
+        wanted = semi_tying(self.config, self.naming(self.transform_place), destination)
         return SemiTiedPass(files, settings, wanted, self.console)
 
     def _estimate_transforms(
@@ -166,11 +167,11 @@ class HERest(
             raise HtkError(19, cause, remedy="Give each -p shard whole speakers, and omit -p 0.")
         self.note_idle("with -u a", {"-s": self.statistics_file, "-g": self.duration_file})
         own, _, of_durations = self.parts.partition("d")
-        naming, file = self._naming(self.transform_place), self.transform_file or "TMF"
+        naming, file = self.naming(self.transform_place), self.transform_file or "TMF"
         wanted = [new_transforms(self.config, naming, destination, file) if own else None]
         if durations and of_durations:
             naming, file = (
-                self._naming(self.duration_transform_place),
+                self.naming(self.duration_transform_place),
                 self.duration_transform_file or "TMF",
             )
             wanted.append(new_transforms(self.config, naming, durations.destination, file, "DUR"))
@@ -179,9 +180,6 @@ class HERest(
         most = None if self.most_files is None else self.within("-l", self.most_files, 1)
         with cluster_at(self.scheduler, self.console) as cluster:
             training.run(self.training_data(files), most, cluster)
-
-    def _naming(self, place: list[str] | None) -> Naming:
-        return Naming(self.mask, place[-1], place[-2]) if place else Naming(self.mask)
 
     def _alignment(self, durations: DurationTraining | None) -> list[ModelFiles]:
         """Return the sets that align the states in two-model re-estimation, if it is asked for."""

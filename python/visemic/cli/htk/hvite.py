@@ -1,20 +1,20 @@
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from visemic.cli.htk.cluster_options import ClusterOptions
 from visemic.cli.htk.data_options import DataOptions
 from visemic.cli.htk.grammar import Argument, Option
 from visemic.cli.htk.hypothesis_options import HypothesisOptions
 from visemic.cli.htk.label_options import LabelOptions
-from visemic.cli.htk.transform_options import TransformOptions
+from visemic.cli.htk.transform_options import TransformOptions, folder_option
 from visemic.errors import HtkError
 from visemic.formats.dictionary import read_dictionary
 from visemic.formats.script import DataFile
 from visemic.hmm.decoding import Alternatives, Beams, Decoder, DecoderSettings
 from visemic.hmm.transcription import LabelFormat
 from visemic.jobs.labels import writing_labels
-from visemic.jobs.models import load_models
-from visemic.jobs.recognise import LatticeFiles, Recogniser, Task, context_rules
+from visemic.jobs.models import Destination, load_models
+from visemic.jobs.recognise import Adapting, LatticeFiles, Recogniser, Task, context_rules
 from visemic.parallel.scheduling import cluster_at
 
 OWN_NETWORKS = ""
@@ -28,9 +28,6 @@ class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, Clus
     """
 
     error_base = 3200
-    refused: ClassVar[dict[str, str]] = dict.fromkeys(
-        ["-j", "-K"], "estimating transforms while decoding"
-    )
 
     dictionary: Annotated[str, Argument(metavar="DICTIONARY")]
     model_list: Annotated[str, Argument(metavar="MODEL_LIST")]
@@ -44,6 +41,13 @@ class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, Clus
     ] = None
     states: Annotated[bool, Option("-f", help="Label each state.")] = False
     uses_transforms: Annotated[bool, Option("-k", help="Use each speaker's transform.")] = False
+    transform_place: Annotated[
+        list[str] | None,
+        folder_option("-K", "Estimate each speaker's transform, and write it here."),
+    ] = None
+    interval: Annotated[
+        int, Option("-j", metavar="N", help="With -K, renew and apply it after every N files.")
+    ] = 0
     models: Annotated[bool, Option("-m", help="Label each model.")] = False
     n_best: Annotated[
         list[int] | None,
@@ -78,7 +82,7 @@ class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, Clus
             raise HtkError(30, "-a and -w exclude each other", remedy="Leave one of them out.")
         self.config.refuse("LATFILEMASK", "finding networks by a mask")
         form = LabelFormat(self.models, self.states, self.label_letters)
-        settings, lattices = self.settings, self.lattice_files()
+        settings, lattices, adapting = self.settings, self.lattice_files(), self.adapting()
         files = self.model_files(self.model_list)
         models = load_models(files, self.console)
         counts = f"{len(models.macros['h'])} physical / {len(models.logical)} logical"
@@ -91,7 +95,7 @@ class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, Clus
             writing_labels(self.label_target, self.config) as writer,
             cluster_at(self.scheduler, self.console) as cluster,
         ):
-            task = self.task(recogniser)._replace(lattices=lattices)
+            task = self.task(recogniser)._replace(lattices=lattices, adapting=adapting)
             recogniser.run(task, self.feature_loader, form, writer, cluster)
 
     def task(self, recogniser: Recogniser) -> Task:
@@ -101,6 +105,21 @@ class HVite(HypothesisOptions, TransformOptions, LabelOptions, DataOptions, Clus
         if self.network == OWN_NETWORKS:
             return recogniser.own_networks(files, self.label_folder, self.label_extension)
         return recogniser.recognition(files, self.network)
+
+    def adapting(self) -> Adapting | None:
+        if not self.transform_place:
+            if self.interval:
+                raise HtkError(30, "-j needs -K", remedy="Say where the transforms go.")
+            return None
+        from visemic.jobs.adapt_config import new_transforms
+
+        if self.scheduler:
+            raise HtkError(19, "-K takes the files in turn", remedy="Leave out --scheduler.")
+        self.config.refuse("KEEPXFORMDISTINCT", "one file for HVite's transforms", "T")
+        self.config.refuse("SAVESPKRMODELS", "saving adapted models from HVite")
+        destination = Destination().configured(self.config)
+        new = new_transforms(self.config, self.naming(self.transform_place), destination)
+        return Adapting(new, self.within("-j", self.interval, 0))
 
     def alternatives(self) -> Alternatives:
         if not self.n_best:

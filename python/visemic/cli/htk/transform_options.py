@@ -34,6 +34,10 @@ class TransformOptions(ModelOptions):
     def mask(self) -> str:
         return self.masks[-2] if self.masks else DEFAULT_MASK
 
+    def naming(self, place: list[str] | None) -> Naming:
+        """Return how new transforms are named, given the values of -K or -Z."""
+        return Naming(self.mask, place[-1], place[-2]) if place else Naming(self.mask)
+
     def model_files(self, model_list: str) -> ModelFiles:
         found = self.transform_files(self.uses_transforms, self.input_places, self.parent_place)
         return super().model_files(model_list)._replace(transforms=found)

@@ -278,7 +278,7 @@ def _share(
 
 def _leaf_pdfs(models: ModelSet, task: TreeInput, clusters: Clusters, rules: TreeRules) -> Indices:
     """Return new pdfs, with shape (leaves, streams)."""
-    examples = task.pdfs[_first_members(clusters.leaves)]
+    examples = task.pdfs[::-1][_first_members(clusters.leaves[::-1])]
     result, column = np.empty_like(examples), 0
     for k, stream in enumerate(task.subject.streams.tolist()):
         floor = np.maximum(_floor(models, stream, rules), np.finfo(np.float32).tiny)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -40,6 +41,8 @@ class EditSettings(NamedTuple):
     """-z: list each physical model under its own name only."""
     natural_order: bool = False
     """NATURALWRITEORDER: CM writes in this machine's byte order."""
+    old_engine: bool = False
+    """OLDENGINE: CM writes for hts_engine 1.05."""
     folder: str | None = None
     """-M: where RC and DR write."""
     least_class_frames: Sequence[float] = ()
@@ -56,6 +59,7 @@ class EditSettings(NamedTuple):
             mdl_factor=config.number("MDLFACTOR", 1.0) if config.flag("APPLYMDL", False) else None,
             use_stream_weights=not config.flag("IGNORESTRW", False),
             apply_floors=config.flag("APPLYVFLOOR", True),
+            least_variance=config.within("MINVAR", 0.0, 0, math.inf) or None,
             pool_leaves=config.flag("USELEAFSTATS", True),
         )
         return EditSettings(
@@ -64,6 +68,7 @@ class EditSettings(NamedTuple):
             single_tree=config.flag("SINGLETREE", False),
             follows_hts=any(name in config for name in _HTS_VARIABLES) and not prefers_htk(config),
             natural_order=config.flag("NATURALWRITEORDER", False),
+            old_engine=config.flag("OLDENGINE", False),
             least_class_frames=number_vector(config, "SHRINKOCCTHRESH"),
             full_covariance=config.flag("SAVEFULLC", False),
         )

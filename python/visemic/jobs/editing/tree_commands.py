@@ -188,6 +188,7 @@ def convert_trees(session: Session, folder: str) -> None:
 
 
 def convert_models(session: Session, folder: str) -> None:
-    natural = session.settings.natural_order
+    natural, old = session.settings.natural_order, session.settings.old_engine
     for path, trees in _engine_files(session, folder, "pdf"):
-        session.write(path, format_engine_pdfs(session.models, trees, natural_order=natural))
+        pdfs = format_engine_pdfs(session.models, trees, natural_order=natural, old_layout=old)
+        session.write(path, pdfs)
