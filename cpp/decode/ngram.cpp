@@ -1,6 +1,8 @@
 #include "decode/ngram.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "support/interrupt.hpp"
 #include "support/require.hpp"
@@ -16,7 +18,7 @@ void Ngram::add_order(std::span<const int32_t> words, std::span<const double> lo
           "no such word");
   ++order_;
   grams_.resize(std::max<size_t>(grams_.size(), vocabulary_), {0, 0, kEmpty, false});
-  longer_.reserve(longer_.size() + count);
+  reserve(grams_.size() + count);
   for (size_t row = 0; row < count; ++row) {
     if (row % 4096 == 0) check_interrupt();
     int32_t gram = kEmpty;
@@ -27,24 +29,39 @@ void Ngram::add_order(std::span<const int32_t> words, std::span<const double> lo
   }
 }
 
+// Returns where a key is, or the empty place where it belongs.
+size_t Ngram::place_of(uint64_t key) const {
+  for (size_t place = key * 0x9E3779B97F4A7C15u >> 32;; ++place) {
+    place &= longer_.size() - 1;
+    if (longer_[place].key == key || longer_[place].gram == kEmpty) return place;
+  }
+}
+
+void Ngram::reserve(size_t grams) {
+  if (2 * grams < longer_.size()) return;
+  for (const Slot slot : std::exchange(longer_, std::vector<Slot>(std::bit_ceil(2 * grams + 1)))) {
+    if (slot.gram != kEmpty) longer_[place_of(slot.key)] = slot;
+  }
+}
+
 // Returns an n-gram's number. One that is new has the probability that backing off gives it, since
 // a pruned model may list an n-gram without its beginning or its end.
 int32_t Ngram::listed(int32_t context, int32_t word) {
   if (context == kEmpty) return word;
-  const auto [place, is_new] = longer_.try_emplace(pair_key(context, word));
-  int32_t& gram = place->second;
-  if (!is_new) return gram;
+  const uint64_t key = pair_key(context, word);
+  if (const int32_t known = longer_[place_of(key)].gram; known != kEmpty) return known;
   const int32_t shorter = listed(grams_[context].shorter, word);
   grams_[context].is_context = true;
   grams_.push_back({grams_[context].backoff + grams_[shorter].log_probability, 0, shorter, false});
-  return gram = static_cast<int32_t>(grams_.size()) - 1;
+  reserve(grams_.size());
+  return (longer_[place_of(key)] = {key, static_cast<int32_t>(grams_.size()) - 1}).gram;
 }
 
 Ngram::Step Ngram::follow(int32_t context, int32_t word) const {
   double backoff = 0;
   for (; context != kEmpty; context = grams_[context].shorter) {
-    if (const auto found = longer_.find(pair_key(context, word)); found != longer_.end())
-      return {backoff + grams_[found->second].log_probability, found->second};
+    if (const int32_t gram = longer_[place_of(pair_key(context, word))].gram; gram != kEmpty)
+      return {backoff + grams_[gram].log_probability, gram};
     backoff += grams_[context].backoff;
   }
   return {backoff + grams_[word].log_probability, word};

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "decode/lattice.hpp"
@@ -38,12 +37,20 @@ class Ngram {
     int32_t gram;
   };
 
+  // A place in an open-addressed table, which is several times faster here than unordered_map.
+  struct Slot {
+    uint64_t key = 0;
+    int32_t gram = kEmpty;
+  };
+
+  size_t place_of(uint64_t key) const;
+  void reserve(size_t grams);
   Step follow(int32_t context, int32_t word) const;
   int32_t listed(int32_t context, int32_t word);
   int32_t context_of(int32_t gram) const;
 
   std::vector<Gram> grams_;
-  std::unordered_map<uint64_t, int32_t> longer_;  // by context and word
+  std::vector<Slot> longer_;  // by context and word
   int32_t vocabulary_ = 0;
   int order_ = 0;
 };

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,7 +63,10 @@ def _number(text: str) -> float:
     raise _bad("expected a number", text, 8251)
 
 
+@lru_cache(1 << 16)
 def _word(spelling: str) -> str | None:
+    if spelling.isalnum():
+        return spelling
     unclosed = spelling[0] in "'\"" and not re.fullmatch(QUOTED, spelling)
     word = unescape(spelling) if unclosed else unquote(spelling)
     return None if word == NULL_WORD else word
@@ -237,7 +241,7 @@ def _usual_lattice(data: bytes) -> tuple[Lattice, Fields] | None:
     )
     if not all(map(_are_indices, (sources, targets, variants), (count, count, 1 << 16))):
         return None
-    names, words = numbered_words([None, *(w if w.isalnum() else _word(w) for w in nodes[1])])
+    names, words = numbered_words([None, *map(_word, nodes[1])])
     alignments = packed(["", *arcs[1]]).take(aligned) if arcs[1] else None
     on_nodes = words[indices(spelt)], indices(variants), times
     ends = indices(sources), indices(targets)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +84,8 @@ class Lattice(NamedTuple):
         return self._renumbered(np.union1d(self.targets[arcs], [0]), arcs)
 
     def ordered(self) -> Lattice:
+        if (self.sources < self.targets).all() and (self.targets[:-1] <= self.targets[1:]).all():
+            return self
         nodes = kernels.topological_order(len(self.words), self.sources, self.targets)
         if len(nodes) < len(self.words):
             remedy = "Give a lattice that a recogniser wrote, not a network."
@@ -114,6 +117,6 @@ class Lattice(NamedTuple):
 
 def numbered_words(words: list[str | None]) -> tuple[list[str], Indices]:
     """Return the `names` and `words` of a lattice."""
-    known: dict[str, int] = {}
-    ids = indices([NULL if word is None else known.setdefault(word, len(known)) for word in words])
-    return list(known), ids
+    names = list(filter(None, dict.fromkeys(words)))
+    numbers = dict(zip([None, *names], count(NULL)))
+    return names, indices(list(map(numbers.__getitem__, words)))

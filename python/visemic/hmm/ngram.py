@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +38,8 @@ class Ngram:
 
         The `start` word costs nothing. `aliases` has the model's names for the lattice's words.
         """
-        names = [(aliases or {}).get(name, name) for name in lattice.names]
-        words = indices([*(self._numbers.get(name, NULL) for name in names), NULL])[lattice.words]
+        names = list(map((aliases or {}).get, lattice.names, lattice.names))
+        words = indices([*map(self._numbers.get, names, repeat(NULL)), NULL])[lattice.words]
         if (unknown := (words == NULL) & (lattice.words != NULL)).any():
             missing = listing([names[word] for word in np.unique(lattice.words[unknown])])
             remedy = "Add the words. STARTWORD and ENDWORD name the ends of a lattice's sentences."

@@ -72,19 +72,19 @@ class Rescorer:
     def best_labels(self, lattice: Lattice, letters: str = "") -> list[Label]:
         """`letters` may leave out S scores, T times and X contexts."""
         scores, labels = self._scores(lattice), []
-        for arc in lattice.best_paths(scores)[0]:
-            source, target = lattice.sources[arc], lattice.targets[arc]
-            if lattice.words[target] == NULL:
+        arcs = np.array(lattice.best_paths(scores)[0], int)
+        sources, targets = lattice.sources[arcs], lattice.targets[arcs]
+        ticks = np.rint(lattice.times * TICKS_PER_SECOND).astype(np.int64)
+        columns = lattice.words[targets], lattice.variants[targets], ticks[sources], ticks[targets]
+        rows = zip(*(column.tolist() for column in (*columns, scores[arcs])), strict=True)
+        for word, variant, start, end, score in rows:
+            if word == NULL:
                 continue
-            word = lattice.names[lattice.words[target]]
-            output = self._spoken(word, lattice.variants[target]).output
-            if name := word if output is None else output:
-                ticks = (round(lattice.times[n] * TICKS_PER_SECOND) for n in (source, target))
-                start, end = (None, None) if "T" in letters else ticks
-                score = 0.0 if "S" in letters else scores[arc]
-                labels.append(
-                    Label(base_phone(name) if "X" in letters else name, start, end, score)
-                )
+            output = self._spoken(lattice.names[word], variant).output
+            if name := lattice.names[word] if output is None else output:
+                name = base_phone(name) if "X" in letters else name
+                times = (None, None) if "T" in letters else (start, end)
+                labels.append(Label(name, *times, 0.0 if "S" in letters else score))
         return labels
 
     def _checked(self, lattice: Lattice) -> Lattice:
@@ -93,15 +93,16 @@ class Rescorer:
             lattice.words[-1] = len(lattice.names)
             lattice.names.append(end)
         self._dictionary.require(lattice.names)
-        keys = lattice.words.astype(np.int64) << 32 | lattice.variants
-        used, places = np.unique(keys, return_inverse=True)
-        probabilities = [
-            self._spoken(lattice.names[key >> 32], key & 0xFFFF).probability if key >= 0 else 1
-            for key in used.tolist()
-        ]
-        if not self._settings.from_dictionary:
+        from_dictionary = self._settings.from_dictionary
+        # Every word has a first pronunciation, so only the later ones can be missing.
+        nodes = np.flatnonzero((lattice.words != NULL) & (from_dictionary | (lattice.variants > 1)))
+        words = map(lattice.names.__getitem__, lattice.words[nodes].tolist())
+        spoken = list(map(self._spoken, words, lattice.variants[nodes].tolist()))
+        if not from_dictionary:
             return lattice
-        return lattice._replace(pronunciation=np.log(probabilities)[places][lattice.targets])
+        scores = np.zeros(len(lattice.words))
+        scores[nodes] = np.log([each.probability for each in spoken])
+        return lattice._replace(pronunciation=scores[lattice.targets])
 
     def _spoken(self, word: str, variant: int) -> Pronunciation:
         if variant > len(pronunciations := self._dictionary[word]):

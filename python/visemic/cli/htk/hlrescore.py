@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -11,6 +12,9 @@ from visemic.formats.slf_writer import format_lattice
 from visemic.hmm.lattice import Lattice
 from visemic.jobs.labels import writing_labels
 from visemic.jobs.rescore import Pruning, Rescorer, SentenceEnds, Settings
+from visemic.labels.table import LabelTable
+from visemic.parallel.forking import forked_map
+from visemic.parallel.threads import thread_count
 
 
 class HLRescore(HypothesisOptions):
@@ -61,21 +65,39 @@ class HLRescore(HypothesisOptions):
         self.console.trace(f"Reading dictionary from {self.dictionary}")
         rescorer = Rescorer(read_dictionary(self.dictionary), self._settings(), self.console)
         target = self.label_target._replace(mlf=self.output_mlf if self.find_best else None)
-        with writing_labels(target, self.config) as writer:
+        work = partial(self._results, rescorer, fields)
+        with (
+            forked_map(work, self.files, thread_count()) as results,
+            writing_labels(target, self.config) as writer,
+        ):
             for done, name in enumerate(self.files, 1):
                 self.console.trace(f"File: {name}")
-                path = renamed(name, self.input_folder, self.extension)
-                lattice, heading = rescorer.read(path)
-                if self.find_best:
-                    writer.add(name, rescorer.best_labels(lattice, self.letters))
-                if self.statistics:
-                    print(_statistics(lattice))
-                if self.write:
+                labels, statistics, text = next(results)
+                if labels is not None:
+                    writer.add_table([name], labels)
+                if statistics:
+                    print(statistics)
+                if text:
                     output = renamed(name, self.output_folder, self.extension)
                     if self.output_folder is None:
-                        refuse_overwriting([path], [output])
-                    writer.write_for(name, output, format_lattice(lattice, heading, fields))
+                        refuse_overwriting([self._path(name)], [output])
+                    writer.write_for(name, output, text)
                 self.console.progress("Rescoring", done, len(self.files))
+
+    def _path(self, name: str) -> str:
+        return renamed(name, self.input_folder, self.extension)
+
+    def _results(
+        self, rescorer: Rescorer, fields: str, name: str
+    ) -> tuple[LabelTable | None, str, bytes]:
+        """Return what -f, -c and -w ask for."""
+        lattice, heading = rescorer.read(self._path(name))
+        best = rescorer.best_labels(lattice, self.letters) if self.find_best else None
+        return (
+            None if best is None else LabelTable.of([[best]]),
+            _statistics(lattice) if self.statistics else "",
+            b"".join(format_lattice(lattice, heading, fields)) if self.write else b"",
+        )
 
     def _check_outputs(self) -> None:
         self.config.refuse("LATFILEMASK", "finding lattices by a mask")
