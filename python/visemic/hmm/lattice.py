@@ -81,7 +81,7 @@ class Lattice(NamedTuple):
         if arcs_a_second and (most := int(arcs_a_second * self.times[-1])) < keep.sum():
             keep = (losses < np.partition(losses, most)[most]) | (losses == 0)
         arcs = np.flatnonzero(keep)
-        return self._renumbered(np.flatnonzero(np.bincount(np.append(self.targets[arcs], 0))), arcs)
+        return self._renumbered(np.flatnonzero(np.bincount(np.r_[0, self.targets[arcs]])), arcs)
 
     def ordered(self) -> Lattice:
         if (self.sources < self.targets).all() and (self.targets[:-1] <= self.targets[1:]).all():

@@ -152,9 +152,6 @@ class TransformPass(Pass):
         for number, new in self._wanted.items():
             speakers, name = self.speakers[number], new.naming.transform_for(sample)
             parent, models = speakers.trained(sample)
-            if parent and name in [step.name for step in parent.chain()]:
-                remedy = "Give the new transforms another extension."
-                raise HtkError(7420, f"{name} would be its own parent", remedy=remedy)
             self._reporter.trace(f"Generating transform {name}")
             transform = self._estimators[number].estimate(models, self.sums[number], name, parent)
             files.append((new.path(new.one_file or name), format_transform(transform, new.style)))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic.arrays import Doubles
+from visemic.errors import HtkError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.adaptation.applying import require_diagonal
 from visemic.hmm.adaptation.classes import chunks
@@ -46,6 +47,9 @@ class Estimator:
         self, models: ModelSet, sums: Accumulators, name: str, parent: Transform | None = None
     ) -> Transform:
         """Return the best transform of `models`, to which any `parent` is already applied."""
+        if parent and name in [step.name for step in parent.chain()]:
+            remedy = "Give the new transforms another extension."
+            raise HtkError(7420, f"{name} would be its own parent", remedy=remedy)
         counts = occupancies(sums)
         groups = self._tying.groups(counts)
         seen = [g._replace(gaussians=g.gaussians[counts[g.gaussians] > 0]) for g in groups]
