@@ -31,6 +31,10 @@ class Style(NamedTuple):
     embeds_input_transform: bool = True
     """SAVEINPUTXFORM: write the whole of an input transform, even if it has a name."""
 
+    def for_models(self, models: ModelSet) -> Style:
+        """Switch to HTS's dialect if the models need it. Their transforms must be in it too."""
+        return self._replace(hts=self.hts or models.hts_dialect or bool(models.multi_space.any()))
+
 
 def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
     """Return the file that each row must be written in, by macro letter.
@@ -75,8 +79,7 @@ class MmfWriter:
         self.names = [names[macro] for macro in order.tolist()]
         self.files = placed[order]
         self.is_model = levels[order] == MACRO_TYPES.index("h")
-        hts = style.hts or models.hts_dialect or bool(models.multi_space.any())
-        hts = hts or bool((levels[order] == MACRO_TYPES.index("p")).any())
+        hts = style.for_models(models).hts or bool((levels[order] == MACRO_TYPES.index("p")).any())
         self._named = kernels.NamedSet(
             models,
             self.names,

@@ -154,7 +154,8 @@ class TransformPass(Pass):
             parent, models = speakers.trained(sample)
             self._reporter.trace(f"Generating transform {name}")
             transform = self._estimators[number].estimate(models, self.sums[number], name, parent)
-            files.append((new.path(new.one_file or name), format_transform(transform, new.style)))
+            content = format_transform(transform, new.style.for_models(models))
+            files.append((new.path(new.one_file or name), content))
             if (transform.choices == NONE).all():
                 unadapted.append(new.path(name))
             if new.adapted_models:

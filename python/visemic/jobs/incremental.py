@@ -36,7 +36,8 @@ class IncrementalAdaptation:
 
     def saved(self) -> tuple[str, bytes]:
         """Return the path and content of the transform, estimated from all the utterances."""
-        return self._new.path(self._name), format_transform(self._transform(), self._new.style)
+        style = self._new.style.for_models(self._unadapted)
+        return self._new.path(self._name), format_transform(self._transform(), style)
 
     def _transform(self) -> Transform:
         return self._estimator.estimate(self._unadapted, self._sums, self._name, self._parent)

@@ -51,12 +51,13 @@ class SemiTiedPass(Pass):
             self.models, sums, update._replace(parts=update.parts.translate(_NOT_GAUSSIANS))
         )
         transform, models = estimate_semi_tied(self.models, sums, self._tying, options, name)
+        style = new.style.for_models(models)
         if as_input:
             models = projected(models, transform)
             assert models.input_transform
-            outputs.write(path, format_input_transform(models.input_transform, new.style))
+            outputs.write(path, format_input_transform(models.input_transform, style))
             return models
-        outputs.write(path, format_transform(transform, new.style))
+        outputs.write(path, format_transform(transform, style))
         if new.full_covariance:
             return for_saving(adapted(models, transform, self.speakers[0].classify), full=True)
         return models

@@ -56,6 +56,15 @@ def test_a_transform_survives_every_style(tmp_path, name, style):
     assert format_transform(again, Style()) == format_transform(original, Style())
 
 
+def test_a_binary_transform_is_in_the_dialect_of_its_models(tool):
+    Path("empty.hed").touch()
+    tool(f"HHEd -p {MODELS} -M hts empty.hed data/phones", "SAVEBINARY = T")
+    tool(f"HERest -H hts/hmmdefs -u a -K new x {DATA} {ALL}", "SAVEBINARY = T")
+    transform = Library({}, ["new", "recorded/hhed-classes"]).find("a", "0.x")
+    assert Path("new/0.x").read_bytes() == format_transform(transform, Style(True, hts=True))
+    assert Path("new/0.x").read_bytes() != format_transform(transform, Style(True))
+
+
 def test_shared_parts_and_other_spellings(tool):
     Path("parts").write_text(
         '\ufeff~x m <xform> 2 2 2 0\r\n0 2 ~y "b" <Bias> 4 1 2 3 4\r\n'
