@@ -241,7 +241,8 @@ class Recogniser:
             self._reporter.tracing,
         )
         shards = zip(cluster.shards(task.files), cluster.shards(task.sources), strict=True)
-        for found, messages in cluster.map(work, (Task(*shard, *task[2:]) for shard in shards)):
+        tasks = (task._replace(files=files, sources=sources) for files, sources in shards)
+        for found, messages in cluster.map(work, tasks):
             replay(messages, self._reporter)
             yield from found
 

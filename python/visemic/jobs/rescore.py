@@ -83,8 +83,8 @@ class Rescorer:
             output = self._spoken(lattice.names[word], variant).output
             if name := lattice.names[word] if output is None else output:
                 name = base_phone(name) if "X" in letters else name
-                times = (None, None) if "T" in letters else (start, end)
-                labels.append(Label(name, *times, 0.0 if "S" in letters else score))
+                start, end = (None, None) if "T" in letters else (start, end)
+                labels.append(Label(name, start, end, 0.0 if "S" in letters else score))
         return labels
 
     def _checked(self, lattice: Lattice) -> Lattice:
