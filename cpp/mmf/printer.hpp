@@ -56,8 +56,8 @@ class TokenPrinter : private Printer {
     if (wrong) throw Fault(kBadValues, "a number is not finite");
     char* out = room(values.size() * (style_.binary ? 4 : kScientificRoom));
     if (style_.binary) {
-      for (const float value : values) {
-        const uint32_t word = in_order(style_.order, std::bit_cast<uint32_t>(value));
+      for (const auto order = style_.order; const float value : values) {
+        const uint32_t word = in_order(order, std::bit_cast<uint32_t>(value));
         std::memcpy(out, &word, 4);
         out += 4;
       }

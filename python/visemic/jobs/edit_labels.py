@@ -59,6 +59,8 @@ class EditSettings(NamedTuple):
     strip_contexts: bool = False
     keep_times: bool = True
     name_list: StrPath | None = None
+    processes: int = 1
+    """How many write the label files."""
 
 
 def edit_label_files(
@@ -77,7 +79,7 @@ def edit_label_files(
     if empty := [text.name for text in texts if not text.text]:
         reporter.notice(f"there are no labels in {listing(empty)}")
     table = editor.edit(source.parse(texts), texts)
-    writer.add_table([text.name for text in texts], table)
+    writer.add_table([text.name for text in texts], table, settings.processes)
     if settings.name_list is not None:
         writer.outputs.write(settings.name_list, format_names(table, writer.quoting))
     reporter.trace(f"Edited {len(texts)} label files")

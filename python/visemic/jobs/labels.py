@@ -26,7 +26,10 @@ from visemic.formats.mlf import MLF_HEADER, MlfIndex, embedded_entries, format_e
 from visemic.hmm.names import base_phone
 from visemic.labels.label import Label, Transcription
 from visemic.labels.table import LabelTable
+from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
+
+_FILES_IN_A_TASK = 256
 
 
 class LabelFiles(NamedTuple):
@@ -209,16 +212,24 @@ class LabelWriter:
                     6511, cause, file=text.file, line=text.line, token=text.name, remedy=remedy
                 )
 
-    def add_table(self, data_names: Sequence[str], table: LabelTable) -> None:
+    def add_table(self, data_names: Sequence[str], table: LabelTable, processes: int = 1) -> None:
+        """Write the labels of many data files, forking if `processes` is over 1."""
         folder, extension = self.target.folder, self.target.extension
         ending = (f".{extension}",) if folder is None else ()
         names = [n if n.endswith(ending) else renamed(n, folder, extension) for n in data_names]
         if self.target.mlf is not None:
             self.mlf_parts.append(format_entries(names, table, self.quoting))
             return
-        texts = format_labels(table, self.quoting)
-        for name, source, text in zip(names, data_names, texts, strict=True):
-            self.write_for(source, name, text)
+        for source, name in zip(data_names, names, strict=True):
+            self._reserve(source, name)
+        files = [*dict(zip(names, format_labels(table, self.quoting), strict=True)).items()]
+
+        def write(first: int) -> None:
+            for name, text in files[first : first + _FILES_IN_A_TASK]:
+                self.outputs.write(name, text)
+
+        with forked_map(write, range(0, len(files), _FILES_IN_A_TASK), processes) as written:
+            list(written)
 
     def finish(self) -> None:
         """Draft the MLF, if there is one and that has not been done. Nothing can be added after."""
@@ -228,10 +239,14 @@ class LabelWriter:
 
     def write_for(self, data_name: str, path: str, content: bytes | Iterable[bytes]) -> None:
         """Write a file that belongs to one data file, such as its labels or its lattice."""
+        self._reserve(data_name, path)
+        self.outputs.write(path, content)
+
+    def _reserve(self, data_name: str, path: str) -> None:
         if (earlier := self._sources.setdefault(path, data_name)) != data_name:
             cause = f"the results of both {earlier} and {data_name} would be written here"
             raise HtkError(6511, cause, file=path, remedy="Rename one, or write an MLF.")
-        self.outputs.write(path, content)
+        self.outputs.reserve(path)
 
 
 @contextmanager

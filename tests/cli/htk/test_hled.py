@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -81,3 +84,20 @@ def test_entries_cannot_choose_a_place_outside(cli):
 
 def test_command_summary(cli):
     assert "\nTC [X] [Y]" in cli("HLEd", "-Q").out
+
+
+@pytest.mark.parametrize("last", ["599.lab", "absent/599.lab"])
+def test_processes_write_every_file_or_none(tmp_path, last):
+    names = [*(f"{number}.lab" for number in range(599)), last]
+    entries = "".join(f'"{name}"\nw{number}\n.\n' for number, name in enumerate(names))
+    (tmp_path / "all.mlf").write_text(f"#!MLF!#\n{entries}")
+    (tmp_path / "script").write_text("IS a b")
+    command = [sys.executable, "-m", "visemic", "HLEd", "script", "all.mlf"]
+    environment = os.environ | {"VISEMIC_THREADS": "3"}
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    if "/" in last:
+        assert f"[+6511]  {last}" in run.stderr
+        assert sorted(os.listdir(tmp_path)) == ["all.mlf", "script"]
+    else:
+        texts = [(tmp_path / name).read_text() for name in names]
+        assert texts == [f"a\nw{number}\nb\n" for number in range(600)]

@@ -5,6 +5,7 @@ from visemic.cli.htk.label_options import LabelFileOptions
 from visemic.cli.htk.tool import ScriptTool
 from visemic.jobs.edit_labels import GRAMMAR, EditSettings, edit_label_files
 from visemic.jobs.labels import LabelTarget, writing_labels
+from visemic.parallel.threads import thread_count
 
 
 class HLEd(LabelFileOptions, ScriptTool):
@@ -42,7 +43,12 @@ class HLEd(LabelFileOptions, ScriptTool):
             self.output_mlf, self.output_folder, self.label_extension, self.target_format
         )
         settings = EditSettings(
-            self.dictionary, self.minimum_gap, self.strip, not self.no_times, self.name_list
+            self.dictionary,
+            self.minimum_gap,
+            self.strip,
+            not self.no_times,
+            self.name_list,
+            thread_count(),
         )
         with writing_labels(target, self.config) as writer:
             found = edit_label_files(
