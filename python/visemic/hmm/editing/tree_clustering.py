@@ -235,7 +235,7 @@ def tie_leaves(
         tie_models(models, tree.leaves, [subject.owners[group] for group in split_by(leaves)])
         return
     states, pooled = subject.states(models)[:, 0], rules.pool_leaves
-    pdfs = _leaf_pdfs(models, task, clusters, rules) if pooled else task.pdfs[:0]
+    pdfs = _leaf_pdfs(models, task, clusters, tree, rules) if pooled else task.pdfs[:0]
     if not tree.streams:
         items = Items("s", subject.state_places(models), subject.owners)
         rows = _leaf_states(models, pdfs, states[_first_members(leaves)]) if pooled else None
@@ -259,6 +259,16 @@ def _first_members(leaves: Indices) -> Indices:
     return indices(np.unique(leaves, return_index=True)[1])
 
 
+def _hts_first_members(leaves: Indices, tree: Tree) -> Indices:
+    """Return each leaf's first member in HTS's order, which every split reverses."""
+    is_reversed, branches = {0: False, 1: False}, tree.branches.tolist()
+    for node in tree.top_down():
+        is_reversed |= dict.fromkeys(branches[node], not is_reversed[-node])
+    lasts = len(leaves) - 1 - _first_members(leaves[::-1])
+    choices = [is_reversed[leaf + 1] for leaf in range(len(lasts))]
+    return indices(np.where(choices, lasts, _first_members(leaves)))
+
+
 def _leaf_states(models: ModelSet, pdfs: Indices, examples: Indices) -> Indices:
     weights = models.state_weights[examples]
     if (weights != NONE).any():
@@ -276,9 +286,11 @@ def _share(
         references(models, items.kind)[items.places] = rows[leaves]
 
 
-def _leaf_pdfs(models: ModelSet, task: TreeInput, clusters: Clusters, rules: TreeRules) -> Indices:
+def _leaf_pdfs(
+    models: ModelSet, task: TreeInput, clusters: Clusters, tree: Tree, rules: TreeRules
+) -> Indices:
     """Return new pdfs, with shape (leaves, streams)."""
-    examples = task.pdfs[::-1][_first_members(clusters.leaves[::-1])]
+    examples = task.pdfs[_hts_first_members(clusters.leaves, tree)]
     result, column = np.empty_like(examples), 0
     for k, stream in enumerate(task.subject.streams.tolist()):
         floor = np.maximum(_floor(models, stream, rules), np.finfo(np.float32).tiny)
