@@ -67,27 +67,30 @@ class BruteForce:
         )
 
     def best_split(self, names, questions, least):
-        best, seen = (-np.inf, None, None, None), set()
+        """Return the gain, the question, both sides, and the other questions as they lost."""
+        best, gains, losers = (-np.inf, None, None, None), {}, []
         for question, patterns in questions:
             yes = [name for name in names if any(fnmatchcase(name, p) for p in patterns)]
             no = [name for name in names if name not in yes]
             division = frozenset([tuple(yes), tuple(no)])
-            if yes and no and division not in seen and min(map(self.occupancy, (yes, no))) >= least:
-                seen.add(division)
-                gain = self.score(yes) + self.score(no) - self.score(names)
-                best = max(best, (gain, question, yes, no), key=lambda split: split[0])
-        return best
+            if yes and no and min(map(self.occupancy, (yes, no))) >= least:
+                if division not in gains:
+                    gains[division] = self.score(yes) + self.score(no) - self.score(names)
+                loser = question
+                if gains[division] > best[0]:
+                    loser, best = best[1], (gains[division], question, yes, no)
+                losers += [loser] * bool(loser)
+        return *best, losers
 
     def grow(self, questions, threshold, least=0, merge=False, hts=False):
         """Return the questions in order of splitting, and each leaf's names, from leaf 1."""
-        questions = list(questions.items())[:: -1 if hts else 1]
+        order = list(questions.items())[:: -1 if hts else 1]
         leaves, asked = [list(self.frames)], []
-        orders = {tuple(leaves[0]): questions}
-        splits = [self.best_split(leaves[0], questions, least)]
+        splits = [self.best_split(leaves[0], order, least)]
         while splits[at := int(np.argmax([split[0] for split in splits]))][0] > threshold:
-            _, question, yes, no = splits.pop(at)
-            order = orders.pop(tuple(leaves[at]))[:: -1 if hts else 1]
-            orders |= dict.fromkeys(map(tuple, (yes, no)), order)
+            _, question, yes, no, losers = splits.pop(at)
+            if hts:
+                order = [(name, questions[name]) for name in reversed(losers)]
             del leaves[at]
             at, children = (0, [no, yes]) if hts else (at, [yes, no])
             leaves[at:at] = children
