@@ -82,6 +82,11 @@ def tools_in(place):
     return processes(lambda folder: is_server(folder) and (folder / "cwd").samefile(place))
 
 
+def has_taken_its_call(tool):
+    """Until a worker leads a process group, its death only makes the tool start normally."""
+    return os.getpgid(tool) == tool and state(tool) == "S"
+
+
 def state(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
@@ -124,7 +129,7 @@ def test_a_call_that_the_server_cannot_imitate_starts_normally(shell, change):
 def test_a_signal_ends_the_tool_and_the_caller_sees_it(shell, tmp_path, number):
     with shell(f"{SERVED}exec {BLOCKED}") as process:
         (tool,) = eventually(lambda: tools_in(tmp_path))
-        eventually(lambda: state(tool) == "S")
+        eventually(lambda: has_taken_its_call(tool))
         process.send_signal(number)
         assert process.wait(60) == -number
         eventually(lambda: not tools_in(tmp_path))
@@ -134,7 +139,7 @@ def test_a_signal_ends_the_tool_and_the_caller_sees_it(shell, tmp_path, number):
 def test_a_tool_that_the_system_kills_is_seen_to_be_killed(shell, tmp_path):
     with shell(f"{SERVED}exec {BLOCKED}") as process:
         (tool,) = eventually(lambda: tools_in(tmp_path))
-        eventually(lambda: state(tool) == "S")
+        eventually(lambda: has_taken_its_call(tool))
         os.kill(tool, signal.SIGUSR1)
         assert process.wait(60) == -signal.SIGUSR1
 
