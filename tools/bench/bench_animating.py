@@ -141,7 +141,8 @@ def _seconds(call: Callable[[], object]) -> float:
 
 
 def _is_complete(inputs: Inputs, output: Path) -> bool:
-    return {p.stem for p in output.rglob("*.*")} == {p.stem for p in inputs.files("wav")}
+    results = output.rglob("[!.]*.*")  # align also keeps a hidden record of what it wrote
+    return {p.stem for p in results} == {p.stem for p in inputs.files("wav")}
 
 
 def _trained(corpus: Path, home: Path, method: str) -> Path:
