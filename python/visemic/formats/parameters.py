@@ -9,7 +9,7 @@ from __future__ import annotations
 import io
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO, Literal, NamedTuple
 
@@ -215,7 +215,7 @@ def not_finite(frames: Floats, first_frame: int = 0) -> VisemicError:
     return HtkError(6371, cause, remedy="Repair the data, or leave the file out.")
 
 
-def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterator[Content]:  # noqa: B008
+def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterable[Content]:  # noqa: B008
     """Check the features, and return the pieces of a file for `Outputs.write` or `write_file`."""
     frames, period, kind = features
     if not all_finite(frames):
@@ -233,7 +233,8 @@ def encode_parameters(features: Features, storage: Storage = Storage()) -> Itera
         cause = f"{len(body)} frames of {frame_bytes} bytes, {period} apart, do not fit a header"
         raise HtkError(6371, cause, remedy=f"Keep a frame within {MAX_FRAME_BYTES} bytes.")
     header = Header(len(body), int(period), frame_bytes, kind, storage.order)
-    return _pieces(header, body.reshape(-1), stored if body is frames else body.dtype.str)
+    pieces = _pieces(header, body.reshape(-1), stored if body is frames else body.dtype.str)
+    return pieces if body.size > _VALUES_AT_ONCE else list(pieces)
 
 
 def _pieces(header: Header, values: NDArray[Any], stored: str) -> Iterator[Content]:

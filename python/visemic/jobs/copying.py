@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from visemic.jobs.features import FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.sources import require_present
 from visemic.labels.label import Label, Transcription
+from visemic.parallel.bursts import BURST_ITEMS, in_bursts
 from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
@@ -103,6 +105,13 @@ class _Piece(NamedTuple):
     labels: Transcription
 
 
+class _Target(NamedTuple):
+    path: str
+    content: Iterable[Content]
+    size: int
+    labels: Transcription
+
+
 class FileCopier(NamedTuple):
     loader: FeatureLoader
     target_format: TargetFormat = TargetFormat()
@@ -128,12 +137,14 @@ class FileCopier(NamedTuple):
                 outputs.protect(source.path for source in sources)
                 for copy in stage:
                     outputs.reserve(copy.target)
-                task = partial(self._replace(labelling=None)._write_target, labels, outputs)
+                task = partial(self._replace(labelling=None)._write_targets, labels, outputs)
+                groups = _groups(stage, processes)
                 with (
-                    nullcontext(cluster.map_small(task, stage))
+                    nullcontext(cluster.map_small(task, groups))
                     if cluster
-                    else forked_map(task, stage, processes)
-                ) as made:
+                    else forked_map(task, groups, processes)
+                ) as results:
+                    made = chain.from_iterable(results)
                     for done, (copy, kept) in enumerate(zip(stage, made, strict=True), 1):
                         reporter.trace(f"{copy} ")
                         reporter.progress("Copying", done, len(stage))
@@ -159,19 +170,27 @@ class FileCopier(NamedTuple):
                 reporter.warn(1031, f"no label lies wholly within {target}")
             self.labelling.writer.add(target, *labels)
 
-    def _write_target(
-        self, labels: dict[str, _Labels], outputs: Outputs, copy: Copy
-    ) -> Transcription:
-        pieces = [self._load(source, labels[source.name]) for source in copy.sources]
-        whole = pieces[0] if len(pieces) == 1 else _joined(pieces, copy.sources)
-        try:
-            outputs.write(copy.target, self.target_format.encode(whole.features))
-        except VisemicError as error:
-            raise error.located(copy.target) from None
-        return whole.labels
+    def _write_targets(
+        self, labels: dict[str, _Labels], outputs: Outputs, copies: Sequence[Copy]
+    ) -> list[Transcription]:
+        loaded = self.loader.converted([source for copy in copies for source in copy.sources])
 
-    def _load(self, file: DataFile, labels: _Labels) -> _Piece:
-        features = self.loader.load(file)
+        def made(copy: Copy) -> _Target:
+            pieces = [self._cut(next(loaded), file, labels[file.name]) for file in copy.sources]
+            whole = pieces[0] if len(pieces) == 1 else _joined(pieces, copy.sources)
+            try:
+                content = self.target_format.encode(whole.features)
+            except VisemicError as error:
+                raise error.located(copy.target) from None
+            return _Target(copy.target, content, whole.features.frames.nbytes, whole.labels)
+
+        def write(target: _Target) -> Transcription:
+            outputs.write(target.path, target.content)
+            return target.labels
+
+        return list(map(write, in_bursts(map(made, copies), lambda target: target.size)))
+
+    def _cut(self, features: Features, file: DataFile, labels: _Labels) -> _Piece:
         if self.selection is None:
             return _Piece(features, labels.everything)
         try:
@@ -191,6 +210,12 @@ def _stages(copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:
             first, written = position, set()
         written.add(paths[0])
     yield copies[first:]
+
+
+def _groups(copies: Sequence[Copy], processes: int) -> list[Sequence[Copy]]:
+    """Divide copies into tasks. Each process gets many, so that all finish at about one time."""
+    size = max(1, min(len(copies) // (32 * processes), BURST_ITEMS))
+    return [copies[first : first + size] for first in range(0, len(copies), size)]
 
 
 def _joined(pieces: list[_Piece], files: list[DataFile]) -> _Piece:

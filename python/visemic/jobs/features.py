@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from visemic.errors import HtkError, VisemicError
 from visemic.formats.config import Config
 from visemic.formats.script import DataFile
 from visemic.jobs.front_end import FrontEnd
-from visemic.jobs.sources import SourceReader, require_present
+from visemic.jobs.sources import Source, SourceReader, require_present
+from visemic.parallel.bursts import in_bursts
 from visemic.parallel.read_ahead import read_ahead
 from visemic.parallel.threads import thread_count
 from visemic.signal.features import Features, take_columns
@@ -25,6 +26,8 @@ BATCH_BYTES = 8 << 20
 THREAD_BYTES, THREAD_FILES = 2 << 20, 24
 """A thread's part of a batch: enough that few wait long for the last to finish, and no more,
 since the first use of fresh memory costs more than reading the files."""
+LEAST_BATCH_BYTES = 2 << 20
+"""Of tiny files, which would otherwise take less time than handing their batch over."""
 MOST_BATCH_BYTES = 256 << 20
 
 Batch = list[tuple[DataFile, Features]]
@@ -104,9 +107,25 @@ class FeatureLoader:
         except VisemicError as error:
             raise error.located(file.path) from None
 
+    def converted(self, files: Sequence[DataFile]) -> Iterator[Features]:
+        """Yield the files as TARGETKIND, whatever any models expect, faster than one by one."""
+        sources = in_bursts(map(self._read, files), lambda source: source.features.frames.nbytes)
+        return in_bursts(map(self._convert, files, sources), lambda made: made.frames.nbytes)
+
     def _converted(self, file: DataFile) -> Features:
-        source = self.sources.read(file, whole=not self.front_end.analyses_waveforms)
-        return self.front_end.convert(source.features, file.name, source.more)
+        return self._convert(file, self._read(file))
+
+    def _read(self, file: DataFile) -> Source:
+        try:
+            return self.sources.read(file, whole=not self.front_end.analyses_waveforms)
+        except VisemicError as error:
+            raise error.located(file.path) from None
+
+    def _convert(self, file: DataFile, source: Source) -> Features:
+        try:
+            return self.front_end.convert(source.features, file.name, source.more)
+        except VisemicError as error:
+            raise error.located(file.path) from None
 
     def batches(self, files: Iterable[DataFile], batch_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
         """Yield every file, in order, in lists that stop growing once they hold `batch_bytes`.
@@ -120,7 +139,8 @@ class FeatureLoader:
         threads = thread_count()
 
         def is_full(count: int, size: int) -> bool:
-            enough = size >= max(threads, 4) * THREAD_BYTES or count >= threads * THREAD_FILES
+            many = count >= threads * THREAD_FILES and size >= LEAST_BATCH_BYTES
+            enough = many or size >= max(threads, 4) * THREAD_BYTES
             return (enough and count >= threads) or size >= MOST_BATCH_BYTES
 
         return read_ahead(self._batches(files, is_full))

@@ -1,4 +1,5 @@
 import math
+import sys
 from itertools import islice
 from random import Random
 from typing import Annotated, ClassVar
@@ -39,7 +40,8 @@ class HSGen(Tool):
         for number, sentence in enumerate(islice(random_sentences(network, Random()), count), 1):
             self.console.trace(f"Sentence {number}:")
             if not self.quiet:
-                print(f"{number}. " * self.numbered + "".join(map(texts.__getitem__, sentence[0])))
+                text = "".join(map(texts.__getitem__, sentence.words))
+                sys.stdout.write(f"{number}. " * self.numbered + text + "\n")
             lengths.append(len(sentence.words))
             total += sentence.log_probability
         if self.statistics:
