@@ -36,6 +36,26 @@ void add_rows(py::handle source, const Array<int32_t>& chosen, const Array<float
   unlocked([&] { mmf::add_rows(rows, ids, factors, room, threads); });
 }
 
+py::tuple halve_components(py::handle gaussians, py::handle weights, py::handle penalties,
+                           const Array<int32_t>& wanted) {
+  mmf::Components all{
+      view<int32_t>(gaussians), view<double>(weights), view<double>(penalties), {}, {}};
+  const int64_t rows = wanted.size(), size = std::ssize(all.weights) / std::max<int64_t>(rows, 1);
+  require(std::ssize(all.gaussians) == rows * size && std::ssize(all.weights) == rows * size &&
+              std::ssize(all.penalties) == rows * size,
+          "the shapes must agree");
+  py::array_t<float> steps({rows, size});
+  py::array_t<bool> halved({rows, size});
+  all.steps = view<float>(steps), all.halved = view<bool>(halved);
+  for (int64_t i = 0; i < rows; ++i) {
+    const auto row = [&](auto values) { return values.subspan(i * size, size); };
+    mmf::halve_components(
+        {row(all.gaussians), row(all.weights), row(all.penalties), row(all.steps), row(all.halved)},
+        wanted.data()[i]);
+  }
+  return py::make_tuple(steps, halved);
+}
+
 void inverse_diagonals(py::handle matrices, const Array<int32_t>& chosen, int size, py::handle out,
                        int threads) {
   const auto rows = view_ragged<const float>(matrices);
@@ -190,6 +210,7 @@ PYBIND11_MODULE(mmf, module) {
   fault_type = py::exception<mmf::Fault>(module, "FaultError").release().ptr();
   module.def("name_hashes", &name_hashes);
   module.def("copy_rows", &copy_rows);
+  module.def("halve_components", &halve_components);
   module.def("add_rows", &add_rows);
   module.def("inverse_diagonals", &inverse_diagonals);
   py::class_<Reader>(module, "Reader")

@@ -1,5 +1,7 @@
 #include "mmf/rows.hpp"
 
+#include <cmath>
+
 #include "support/cholesky.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
@@ -69,6 +71,28 @@ void add_rows(Ragged<const float> source, std::span<const int32_t> chosen,
     const float scale = scales[i];
     for (const float value : row) *place++ += value * scale;
   });
+}
+
+void halve_components(Components mixture, int64_t wanted) {
+  const auto [gaussians, weights, penalties, steps, halved] = mixture;
+  const size_t size = weights.size();
+  std::ranges::fill(steps, 0);
+  std::ranges::fill(halved, false);
+  int64_t live = std::ranges::count_if(penalties, [](double each) { return !std::isinf(each); });
+  for (size_t slot = 0; slot < size && live < wanted; ++slot) {
+    if (!std::isinf(penalties[slot])) continue;
+    size_t old = 0;
+    for (size_t i = 1; i < size; ++i) {
+      if (weights[i] - penalties[i] > weights[old] - penalties[old]) old = i;
+    }
+    gaussians[slot] = gaussians[old];
+    steps[slot] = steps[old] - 1;
+    steps[old] += 1;
+    weights[slot] = weights[old] /= 2;
+    penalties[slot] = penalties[old] += 1;
+    halved[slot] = halved[old] = true;
+    ++live;
+  }
 }
 
 void inverse_diagonals(Ragged<const float> matrices, std::span<const int32_t> chosen, int size,

@@ -16,6 +16,18 @@ void copy_rows(Ragged<const float> source, std::span<const int32_t> chosen, std:
 void add_rows(Ragged<const float> source, std::span<const int32_t> chosen,
               std::span<const float> scales, std::span<float> out, int threads);
 
+// The slots of one mixture. A dead one has an infinite penalty.
+struct Components {
+  std::span<int32_t> gaussians;
+  std::span<double> weights, penalties;
+  std::span<float> steps;  // how far each mean must move
+  std::span<bool> halved;
+};
+
+// Fills dead slots until `wanted` are live, each time by halving the component whose weight less
+// its penalty is greatest.
+void halve_components(Components mixture, int64_t wanted);
+
 // For each chosen row, a positive definite matrix, writes the diagonal of its inverse as a row of
 // `out`, which has `size` columns.
 void inverse_diagonals(Ragged<const float> matrices, std::span<const int32_t> chosen, int size,

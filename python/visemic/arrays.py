@@ -71,6 +71,11 @@ class Ragged(Generic[T]):
     def lengths(self) -> Offsets:
         return np.diff(self.starts)
 
+    def lengths_of(self, rows: NDArray[np.integer]) -> Offsets:
+        if rows.size >= len(self):
+            return self.lengths.take(rows)
+        return self.starts[1:].take(rows) - self.starts.take(rows)
+
     def positions(self, rows: ArrayLike) -> Offsets:
         """Return the places in `values` of the given rows' elements, row after row."""
         chosen = indices(rows).ravel()
@@ -80,7 +85,7 @@ class Ragged(Generic[T]):
     def take(self, rows: ArrayLike) -> Ragged[T]:
         """Return copies of the given rows."""
         chosen = indices(rows).ravel()
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        lengths = self.lengths_of(chosen)
         if len(chosen) > 100 and lengths.min() == lengths.max() > 4:  # spares an index per value
             return Ragged(self.matrix(chosen).ravel(), starts_of(lengths))
         return Ragged(self.values[self.positions(chosen)], starts_of(lengths))
@@ -88,7 +93,7 @@ class Ragged(Generic[T]):
     def matrix(self, rows: ArrayLike) -> NDArray[T]:
         """Return copies of rows of one length, with shape `rows.shape + (length,)`."""
         chosen = np.asarray(rows)
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
+        lengths = self.lengths_of(chosen)
         length = int(lengths.max(initial=0))
         if (lengths != length).any():
             raise ValueError("the rows differ in length")
@@ -101,17 +106,18 @@ class Ragged(Generic[T]):
 
     def extend(self, rows: Ragged[T]) -> Indices:
         """Append rows in amortised constant time for each value, and return their indices."""
-        values, (new, room) = rows.values, self.grow(rows.starts)
+        values, (new, room) = rows.values, self.grow(rows.lengths)
         room[:] = values
         return new
 
-    def grow(self, starts: Offsets) -> tuple[Indices, NDArray[T]]:
+    def grow(self, lengths: Offsets) -> tuple[Indices, NDArray[T]]:
         """Add rows, and return their indices and their values, which are still to be set."""
         used, count = len(self.values), len(self)
-        needed = used + int(starts[-1])
+        self.starts = np.concatenate([self.starts, lengths])
+        np.cumsum(self.starts[count:], out=self.starts[count:])
+        needed = int(self.starts[-1])
         if needed > len(self._storage):
             self._storage = np.empty(needed + needed // 2, self.values.dtype)
             self._storage[:used] = self.values
         self.values = self._storage[:needed]
-        self.starts = np.concatenate([self.starts, starts[1:] + used])
         return np.arange(count, len(self), dtype=np.int32), self.values[used:]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Floats, Indices, Ragged
+from visemic.arrays import Doubles, Floats, Indices, Mask, Ragged
 
 class FaultError(Exception):
     args: tuple[int, str, tuple[int, int] | None]  # number, cause, (file's index, byte offset)
@@ -13,6 +13,14 @@ class FaultError(Exception):
 def name_hashes(names: list[str]) -> Indices: ...
 def copy_rows(source: Ragged[np.float32], chosen: ArrayLike, out: Floats, threads: int) -> None:
     """Write the chosen rows end to end in `out`, which they must fill."""
+
+def halve_components(
+    gaussians: Indices, weights: Doubles, penalties: Doubles, wanted: ArrayLike
+) -> tuple[Floats, Mask]:
+    """Halve each row's components in place, until it has as many live ones as are wanted.
+
+    A dead one has an infinite penalty. Returns each mean's steps, and which components are halves.
+    """
 
 def add_rows(
     source: Ragged[np.float32], chosen: ArrayLike, scales: ArrayLike, out: Floats, threads: int

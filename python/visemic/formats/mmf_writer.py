@@ -37,7 +37,7 @@ class Style(NamedTuple):
 
 
 def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
-    """Return the file that each row must be written in, by macro letter.
+    """Return the file that each macro, and each Gaussian, must be written in, by letter and row.
 
     A macro returns to its source, or to the first file that uses it if that comes earlier. A new
     one joins the first file that holds its own level or a higher one, or else the last file.
@@ -53,7 +53,8 @@ def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
             home = int(own.min(initial=home))
         np.minimum.at(files[letter], rows, np.where(own == _NOWHERE, home, own))
         for part, wholes, parts in uses(models, letter):
-            np.minimum.at(files[part], parts, files[letter][wholes])
+            if models.macros[part] or MACRO_TYPES.index(part) >= _GAUSSIAN:
+                np.minimum.at(files[part], parts, files[letter][wholes])
     return files
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visemic._kernels import mmf as kernels
-from visemic.arrays import Doubles, Floats, Indices, Mask, Ragged, indices, starts_of
+from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import HtkError
 from visemic.hmm.editing.parts import PartCopier, add_macros, used_rows, with_rows_replaced
 from visemic.hmm.model_set import NONE, ModelSet
@@ -113,31 +113,10 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
     if models.multi_space.any():  # a component with no dimensions has nothing to split
         widths = models.means.lengths[models.gaussian_means[gaussians[live]]]
         penalties[live] += 2 * _LAST_RESORT * (widths == 0)
-    steps, halved = _split(mixtures, penalties, wanted)
+    steps, halved = kernels.halve_components(gaussians, weights, penalties, wanted)
     if halved.any():
         gaussians[halved] = shifted_copies(models, gaussians[halved], steps[halved])
     mixtures.store(models, np.arange(weights.shape[1]) < np.maximum(sizes, wanted)[:, None])
-
-
-def _split(mixtures: PaddedMixtures, penalties: Doubles, wanted: Indices) -> tuple[Floats, Mask]:
-    """Halve components in place, each time the one whose weight less its penalty is greatest.
-
-    Returns how many steps each mean must move, and which components are halves.
-    """
-    shape, live, penalties = penalties.shape, mixtures.live, penalties.ravel()
-    missing, free_slots = wanted - live.sum(axis=1), live.argsort(axis=1, kind="stable")
-    gaussians, weights = mixtures.gaussians.ravel(), mixtures.weights.ravel()
-    steps, halved = np.zeros(len(weights), np.float32), np.zeros(len(weights), bool)
-    for turn in range(missing.max()):
-        rows = np.flatnonzero(missing > turn)
-        old = rows * shape[1] + (weights - penalties).reshape(shape).argmax(axis=1)[rows]
-        new = rows * shape[1] + free_slots[rows, turn]
-        gaussians[new], steps[new] = gaussians[old], steps[old] - 1
-        steps[old] += 1
-        weights[new] = weights[old] = weights[old] / 2
-        penalties[new] = penalties[old] = penalties[old] + 1
-        halved[new] = halved[old] = True
-    return steps.reshape(shape), halved.reshape(shape)
 
 
 def by_width(models: ModelSet, pdfs: Indices) -> Iterator[tuple[PaddedMixtures, Doubles, Doubles]]:

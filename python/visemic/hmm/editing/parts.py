@@ -123,7 +123,7 @@ def _append_copies(
     target: Ragged[np.float32], source: Ragged[np.float32], rows: Indices
 ) -> Indices:
     """Like `target.extend(source.take(rows))`, without holding the copies twice."""
-    new, room = target.grow(starts_of(source.starts[1:].take(rows) - source.starts.take(rows)))
+    new, room = target.grow(source.lengths_of(rows))
     kernels.copy_rows(source, rows, room, thread_count())
     return new
 
