@@ -90,6 +90,14 @@ def test_any_number_of_processes_writes_the_same(hcopy, monkeypatch):
     assert all(Path(f"1-{n}").read_bytes() == Path(f"3-{n}").read_bytes() for n in range(5))
 
 
+def test_each_of_many_tiny_targets_gets_its_own_sources(hcopy, monkeypatch):
+    monkeypatch.setenv("VISEMIC_THREADS", "2")
+    sources = [[(n * 7 + k) % 20 for k in range(1 + n % 3)] for n in range(400)]
+    joins = [" + ".join(f"a.fea[{t},{t}]" for t in frames) for frames in sources]
+    hcopy(" ".join(f"{join} x{n}" for n, join in enumerate(joins)))
+    assert [values(f"x{n}") for n in range(400)] == sources
+
+
 @pytest.mark.parametrize(
     ("mode", "expected"),
     [("LEFT", NOISE[:, 0]), ("right", NOISE[:, 1]), (None, np.trunc(NOISE.mean(axis=1)))],

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from context_models import edit, macro_of, mixture, named_models, state_of, write_statistics
+from visemic._kernels.mmf import halve_components
 from visemic.errors import VisemicError
 from visemic.formats.mmf import read_mmf
 from visemic.formats.mmf_writer import format_floors, format_mmf
@@ -98,6 +99,26 @@ def test_mix_up_splits_each_component_before_any_twice():
     assert_allclose(
         new, [means[0] + shift, means[1] + shift, means[1] - shift, means[0] - shift], 1e-5
     )
+
+
+def test_halving_components_agrees_with_a_plain_loop():
+    random = np.random.default_rng(0)
+    weights = random.integers(0, 4, (200, 9)) / 8  # with ties, and dead slots anywhere
+    weights[:, 4] += 0.125
+    penalties = np.where(weights > 0, random.choice([0.0, 5000.0], weights.shape), np.inf)
+    gaussians = np.arange(weights.size, dtype=np.int32).reshape(weights.shape)
+    wanted, expected = random.integers(1, 10, len(weights)), []
+    for *columns, count in zip(gaussians, weights, penalties, wanted, strict=True):
+        slots = [(*slot, 0, False) for slot in zip(*columns, strict=True)]
+        dead = [n for n, slot in enumerate(slots) if not slot[1]]
+        for new in dead[: max(count - len(slots) + len(dead), 0)]:
+            old = np.argmax([weight - penalty for _, weight, penalty, _, _ in slots])
+            gaussian, weight, penalty, step, _ = slots[old]
+            slots[old] = gaussian, weight / 2, penalty + 1, step + 1, True
+            slots[new] = gaussian, weight / 2, penalty + 1, step - 1, True
+        expected.append(slots)
+    steps, halved = halve_components(gaussians, weights, penalties, wanted)
+    assert_allclose(np.dstack([gaussians, weights, penalties, steps, halved]), expected)
 
 
 def test_mix_up_refills_dead_slots():
