@@ -193,7 +193,8 @@ py::bytes options(const mmf::NamedSet& named, const py::object& set_id, int nuis
                              nuisance_size, kinds);
 }
 
-py::bytes next_piece(mmf::Pieces& pieces) {
+// The view lasts until the next call.
+py::memoryview next_piece(mmf::Pieces& pieces) {
   std::string_view piece;
   try {
     const Unlocked unlocked;
@@ -201,7 +202,7 @@ py::bytes next_piece(mmf::Pieces& pieces) {
   } catch (const mmf::Fault& fault) {
     raise(fault, py::none());
   }
-  return piece;
+  return py::memoryview::from_memory(piece.empty() ? "" : piece.data(), std::ssize(piece));
 }
 
 }  // namespace

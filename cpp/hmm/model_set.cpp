@@ -58,6 +58,12 @@ double sum_of_logs(std::span<const float> values) {
   constexpr size_t kRun = 7;  // seven floats cannot leave the range of a double
   double fraction = 1;
   int64_t exponent = 0;
+  const auto in_range = [&](double value) {
+    int power = 0;
+    if (value < 1e-100 || value > 1e100) value = std::frexp(value, &power);
+    exponent += power;
+    return value;
+  };
   for (size_t begin = 0; begin < values.size(); begin += kRun) {
     double product = 1;
     float lowest = 1;
@@ -66,13 +72,7 @@ double sum_of_logs(std::span<const float> values) {
       lowest = std::min(lowest, value);
     }
     if (!(lowest > 0)) return NAN;
-    int power;
-    fraction *= std::frexp(product, &power);
-    exponent += power;
-    if (fraction < 1e-200) {
-      fraction = std::frexp(fraction, &power);
-      exponent += power;
-    }
+    fraction = in_range(fraction * in_range(product));
   }
   return std::log(fraction) + static_cast<double>(exponent) * std::numbers::ln2;
 }

@@ -330,7 +330,7 @@ def test_users_files(shared):
 @pytest.mark.parametrize("text", [ONE, SHARED, MULTI_SPACE])
 def test_binary_files_are_read_in_either_byte_order(read, text):
     models = read(text)
-    natural = b"".join(MmfWriter(models, Style(binary=True, natural_order=True)).file())
+    natural = MmfWriter(models, Style(binary=True, natural_order=True)).whole()
     assert natural.startswith(b"~o\n") and struct.pack("=f", 0.5) in natural
     assert b":\x05" + struct.pack("=h", models.streams) in natural
     assert format_mmf(read(natural)) == format_mmf(read(format_mmf(models, binary=True)))

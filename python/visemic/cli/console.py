@@ -48,11 +48,12 @@ class Console(Reporter):
     def progress(self, step: str, done: int, total: int) -> None:
         if done >= total:
             self.clear()
-        elif time.monotonic() >= self._next_redraw and sys.stderr.isatty():
+        elif time.monotonic() >= self._next_redraw:
             self._next_redraw = time.monotonic() + REDRAW_SECONDS
-            self._bar_is_shown = True
-            bar = "#" * (30 * done // total)
-            print(f"\r\033[K{step} [{bar:30}] {done}/{total}", end="", file=sys.stderr, flush=True)
+            if sys.stderr.isatty():
+                self._bar_is_shown = True
+                line = f"{step} [{'#' * (30 * done // total):30}] {done}/{total}"
+                print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
         """Remove the progress bar."""

@@ -36,7 +36,9 @@ class Style(NamedTuple):
         return self._replace(hts=self.hts or models.hts_dialect or bool(models.multi_space.any()))
 
 
-def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
+def _place(
+    models: ModelSet, rows: dict[str, Indices], sources: Sequence[str]
+) -> dict[str, Indices]:
     """Return the file that each macro, and each Gaussian, must be written in, by letter and row.
 
     A macro returns to its source, or to the first file that uses it if that comes earlier. A new
@@ -46,12 +48,12 @@ def _place(models: ModelSet, sources: Sequence[str]) -> dict[str, Indices]:
     files = {key: np.full(size, _NOWHERE, np.int32) for key, size in row_counts(models).items()}
     home = max(len(sources) - 1, 0)
     for letter in reversed(MACRO_TYPES):
-        macros = models.macros[letter]
-        rows = indices([macro.row for macro in macros.values()])
-        own = indices([numbers.get(macro.source or "", _NOWHERE) for macro in macros.values()])
+        own = np.zeros(len(rows[letter]), np.int32)
+        if len(sources) > 1:
+            own[:] = [numbers.get(m.source or "", _NOWHERE) for m in models.macros[letter].values()]
         if MACRO_TYPES.index(letter) >= _GAUSSIAN:
             home = int(own.min(initial=home))
-        np.minimum.at(files[letter], rows, np.where(own == _NOWHERE, home, own))
+        np.minimum.at(files[letter], rows[letter], np.where(own == _NOWHERE, home, own))
         for part, wholes, parts in uses(models, letter):
             if models.macros[part] or MACRO_TYPES.index(part) >= _GAUSSIAN:
                 np.minimum.at(files[part], parts, files[letter][wholes])
@@ -65,14 +67,12 @@ class MmfWriter:
     """
 
     def __init__(self, models: ModelSet, style: Style, sources: Sequence[str] = ()) -> None:
-        files = _place(models, sources)
         tables = [models.macros[letter] for letter in MACRO_TYPES]
         names = list(chain.from_iterable(tables))
-        rows = [indices([macro.row for macro in table.values()]) for table in tables]
+        rows = {key: indices([m.row for m in models.macros[key].values()]) for key in MACRO_TYPES}
+        files = _place(models, rows, sources)
         levels = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-        placed = np.concatenate(
-            [files[key][row] for key, row in zip(MACRO_TYPES, rows, strict=True)]
-        )
+        placed = np.concatenate([files[key][row] for key, row in rows.items()])
         order = name_order(names)
         order = order[placed[order] != _NOWHERE]
         # Vectors and matrices are mixed together; the higher levels follow one by one.
@@ -85,7 +85,7 @@ class MmfWriter:
             models,
             self.names,
             indices(levels[order]),
-            np.concatenate(rows)[order],
+            np.concatenate([*rows.values()])[order],
             style.binary,
             hts,
             style.octal,
@@ -100,17 +100,24 @@ class MmfWriter:
             own = models.parent_transform, models.input_transform
             self.options += format_set_transforms(*own, style._replace(hts=hts))
 
-    def definitions(self, macros: list[int]) -> Iterator[bytes]:
+    def definitions(self, macros: list[int]) -> Iterator[memoryview]:
+        """Yield pieces of the file. Each is released before the next, which takes its memory."""
+        pieces = kernels.Pieces(self._named, macros, thread_count())
         try:
-            yield from iter(kernels.Pieces(self._named, macros, thread_count()).next, b"")
+            while piece := pieces.next():
+                with piece:
+                    yield piece
         except kernels.FaultError as fault:
             remedy = "Check the training data and the variance floors."
             cause = f"the models cannot be saved: {fault.args[1]}"
             raise HtkError(fault.args[0], cause, remedy=remedy) from None
 
-    def file(self, number: int = 0) -> Iterator[bytes]:
+    def file(self, number: int = 0) -> Iterator[bytes | memoryview]:
         yield self.options
         yield from self.definitions(np.flatnonzero(self.files == number).tolist())
+
+    def whole(self) -> bytes:
+        return b"".join(map(bytes, self.file()))
 
 
 def _covariance_kind(models: ModelSet, gaussian_files: Indices) -> str:
@@ -127,7 +134,7 @@ def format_mmf(models: ModelSet, *, binary: bool = False) -> bytes:
     >>> format_mmf(read_mmf("hmmdefs"))[:2]
     b'~o'
     """
-    return b"".join(MmfWriter(models, Style(binary)).file())
+    return MmfWriter(models, Style(binary)).whole()
 
 
 def format_floors(floors: Sequence[Floats | Doubles]) -> str:

@@ -161,7 +161,7 @@ class TransformPass(Pass):
             if new.adapted_models:
                 own = for_saving(speakers.under(transform)[1], full=new.full_covariance)
                 path = renamed((own.sources or ["newMacros"])[-1], new.adapted_models.folder, name)
-                files.append((path, b"".join(MmfWriter(own, new.adapted_models.style).file())))
+                files.append((path, MmfWriter(own, new.adapted_models.style).whole()))
         sums, self.sums = self.sums[0], []
         return _Speaker(files, failures, unadapted, sums.frames, sums.log_likelihood)
 

@@ -146,7 +146,8 @@ class FileCopier(NamedTuple):
                 ) as results:
                     made = chain.from_iterable(results)
                     for done, (copy, kept) in enumerate(zip(stage, made, strict=True), 1):
-                        reporter.trace(f"{copy} ")
+                        if reporter.tracing:
+                            reporter.trace(f"{copy} ")
                         reporter.progress("Copying", done, len(stage))
                         self._save_labels(copy.target, kept, reporter)
                 if self.labelling and stage is stages[-1]:

@@ -215,8 +215,7 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
         paths = [renamed(destination.orphans, destination.folder)]
     for number, path in enumerate(paths):
         macros = np.flatnonzero((writer.files == number) & ~apart).tolist()
-        content = chain([writer.options], writer.definitions(macros), [texts[number]])
-        outputs.write(path, content)
+        outputs.write(path, chain([writer.options], writer.definitions(macros), [texts[number]]))
 
 
 def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> None:

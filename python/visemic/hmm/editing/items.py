@@ -12,7 +12,7 @@ from visemic.errors import HtkError
 from visemic.hmm.editing.parts import first_places, references
 from visemic.hmm.matching import Bits, NameIndex
 from visemic.hmm.model_set import NONE, ModelSet
-from visemic.hmm.names import in_name_order
+from visemic.hmm.names import name_order
 
 Ranges = tuple[tuple[int, int], ...]
 """Inclusive ranges of HTK's numbers."""
@@ -62,8 +62,9 @@ class ListIndex(NameIndex):
     """The model list in name order. It goes stale when the list changes."""
 
     def __init__(self, models: ModelSet) -> None:
-        super().__init__(in_name_order(models.logical))
-        self.physical = indices([models.logical[name] for name in self.names])
+        names, order = list(models.logical), name_order(models.logical)
+        super().__init__(map(names.__getitem__, order.tolist()))
+        self.physical = indices(list(models.logical.values()))[order]
 
     def answers_by_model(self, questions: Sequence[Sequence[str]]) -> Bits:
         """Return a row for each physical model. It says yes if any of its names does."""

@@ -82,7 +82,7 @@ def diagonals(models: ModelSet, gaussians: Indices) -> Ragged[np.float32]:
 
 def narrow_gconst(models: ModelSet) -> float:
     """Return the GCONST under which a component is too narrow to be worth splitting."""
-    gconsts = models.gconsts(used_rows(models)["m"])
+    gconsts = models.gconsts(used_rows(models, "m"))
     return float(gconsts.mean() - 4 * gconsts.std() - 1e-6)
 
 

@@ -1,6 +1,6 @@
 """The levels of a model set by macro letter: finding, naming and copying their rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -58,12 +58,12 @@ def distinct(values: Indices) -> Indices:
     return values[first_places(values)]
 
 
-def parts_of(models: ModelSet, letter: str, rows: Indices) -> dict[str, Indices]:
-    """Return the distinct rows, at this level and each below it, that make up the given ones."""
+def parts_of(models: ModelSet, letter: str, rows: Indices) -> Iterator[tuple[str, Indices]]:
+    """Yield this level and each below it, with its distinct rows that make up the given ones."""
     seen = np.zeros(row_counts(models)[letter] + 1, bool)  # the last place is NONE's
     seen[rows] = True
     rows = indices(np.flatnonzero(seen[:-1]))
-    found = {letter: rows}
+    yield letter, rows
     for part in _PARTS.get(letter, ""):
         if part == "s":
             below = models.model_states.take(rows).values
@@ -71,12 +71,15 @@ def parts_of(models: ModelSet, letter: str, rows: Indices) -> dict[str, Indices]
             below = models.pdf_gaussians.take(rows).values
         else:
             below = (models.state_pdfs if part == "p" else references(models, part))[rows]
-        found |= parts_of(models, part, below)
-    return found
+        yield from parts_of(models, part, below)
 
 
-def used_rows(models: ModelSet) -> dict[str, Indices]:
-    """Return, for each level, the rows that some physical model uses."""
+def used_rows(models: ModelSet, letter: str) -> Indices:
+    """Return the rows of a level that some physical model uses."""
+    return next(rows for level, rows in _used_parts(models) if level == letter)
+
+
+def _used_parts(models: ModelSet) -> Iterator[tuple[str, Indices]]:
     return parts_of(models, "h", indices([macro.row for macro in models.macros["h"].values()]))
 
 
@@ -87,7 +90,7 @@ def is_floor(letter: str, name: str) -> bool:
 def idle_macros(models: ModelSet) -> set[tuple[str, str]]:
     """Return the letter and name of each macro, other than a floor, that no model uses."""
     idle = set()
-    for letter, rows in used_rows(models).items():
+    for letter, rows in _used_parts(models):
         if letter != "h" and models.macros[letter]:
             used = set(rows.tolist())
             idle |= {(letter, n) for n, m in models.macros[letter].items() if m.row not in used}

@@ -66,8 +66,8 @@ def set_width(models: ModelSet, stream: int, width: int) -> None:
     if stream >= models.streams or models.multi_space[stream]:
         cause = f"the models have no ordinary stream {stream + 1}"
         raise HtkError(2651, cause, remedy="Name one that exists and is not multi-space.")
-    own = parts_of(models, "p", models.state_pdfs[:, stream])
-    others = parts_of(models, "p", np.delete(models.state_pdfs, stream, axis=1))
+    own = dict(parts_of(models, "p", models.state_pdfs[:, stream]))
+    others = dict(parts_of(models, "p", np.delete(models.state_pdfs, stream, axis=1)))
     if any(np.isin(own[letter], others[letter]).any() for letter in "uvi"):
         cause = f"stream {stream + 1} shares vectors with another stream"
         raise HtkError(2640, cause, remedy="Tie them after changing the width.")

@@ -54,7 +54,7 @@ def tie(models: ModelSet, names: Sequence[str], groups: Sequence[Items]) -> None
             models.variances[row][:] = models.variances.matrix(rows).max(axis=0)
         references(models, kind)[group.places] = row
     for name, macro in older.items():
-        if macro.row in used_rows(models)[kind]:
+        if macro.row in used_rows(models, kind):
             cause = f"there is already a ~{kind} macro of this name, which other items use"
             raise HtkError(7036, cause, token=name, remedy="Choose another name.")
 
@@ -118,7 +118,7 @@ def untie(models: ModelSet, items: Items) -> None:
     old = shared.rows(models)
     copies = PartCopier(models, deep=True).copies(items.kind, old)
     references(models, items.kind)[shared.places] = copies
-    freed = set(old.tolist()) - set(used_rows(models)[items.kind].tolist())
+    freed = set(old.tolist()) - set(used_rows(models, items.kind).tolist())
     macros = models.macros[items.kind]
     drop_macros(models, [(items.kind, name) for name in macros if macros[name].row in freed])
 
@@ -143,7 +143,7 @@ def delete_macro(models: ModelSet, letter: str, name: str) -> None:
         raise HtkError(2632, "this is the only model", token=name, remedy="Keep at least one.")
     if letter == "h":
         models.logical = {alias: model for alias, model in models.logical.items() if model != row}
-    elif row in used_rows(models)[letter]:
+    elif row in used_rows(models, letter):
         raise HtkError(2632, "the macro is in use", token=name, remedy="Untie it first (UT).")
     del macros[name]
 
@@ -173,7 +173,7 @@ def counterparts(models: ModelSet, items: Items, source: ModelSet) -> Indices:
 def replace_parts(models: ModelSet, items: Items, source: ModelSet, rows: Indices) -> None:
     """Put rows of another set in the items' places. The macros among them keep their names."""
     copier = PartCopier(models, deep=True, source=source)
-    needed = parts_of(source, items.kind, rows)
+    needed = dict(parts_of(source, items.kind, rows))
     arrivals: dict[str, dict[str, int]] = {}
     for letter in filter(needed.__contains__, MACRO_TYPES):
         wanted = set(needed[letter].tolist())

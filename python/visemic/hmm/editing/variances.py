@@ -21,11 +21,11 @@ def set_floor(models: ModelSet, stream: int, floor: ArrayLike) -> None:
 
 def apply_floors(models: ModelSet) -> None:
     """Raise every variance to its stream's floor; in a full covariance, those on the diagonal."""
-    states = used_rows(models)["s"]
+    states = used_rows(models, "s")
     for stream, width in enumerate(models.stream_widths):
         if (floor := models.variance_floor(stream)) is None:
             continue
-        parts = parts_of(models, "p", models.state_pdfs[states, stream])
+        parts = dict(parts_of(models, "p", models.state_pdfs[states, stream]))
         for size in np.unique(models.variances.lengths[parts["v"]]):
             rows = parts["v"][models.variances.lengths[parts["v"]] == size]
             models.variances.assign(rows, np.maximum(models.variances.matrix(rows), floor[:size]))
@@ -39,7 +39,7 @@ def apply_floors(models: ModelSet) -> None:
 
 def average_variance(models: ModelSet, stream: int, occupancies: Doubles) -> Doubles:
     """Return the variance within a state, averaged over states by their occupancies."""
-    states = used_rows(models)["s"]
+    states = used_rows(models, "s")
     counts = occupancies[states]
     if not counts.any():
         cause = "the statistics give no state any frames"
@@ -52,7 +52,7 @@ def average_variance(models: ModelSet, stream: int, occupancies: Doubles) -> Dou
 
 
 def make_full(models: ModelSet) -> None:
-    gaussians = used_rows(models)["m"]
+    gaussians = used_rows(models, "m")
     gaussians = gaussians[models.gaussian_variances[gaussians] != NONE]
     old, users = np.unique(models.gaussian_variances[gaussians], return_inverse=True)
     new, sizes = np.empty_like(old), models.variances.lengths[old]
@@ -68,7 +68,7 @@ def make_full(models: ModelSet) -> None:
 
 def make_diagonal(models: ModelSet) -> None:
     """Keep the diagonal of each inverse covariance, as HTS does."""
-    gaussians = used_rows(models)["m"]
+    gaussians = used_rows(models, "m")
     gaussians = gaussians[models.gaussian_inverses[gaussians] != NONE]
     old, users = np.unique(models.gaussian_inverses[gaussians], return_inverse=True)
     new, sizes = np.empty_like(old), np.sqrt(models.inverses.lengths[old]).astype(int)

@@ -115,7 +115,7 @@ def size_by_power(session: Session, average: float, power: float, steps: int) ->
     models = session.models
     if models.streams != 1:
         raise HtkError(2640, "PS needs models with one stream", remedy="Use MU and MD.")
-    states = used_rows(models)["s"]
+    states = used_rows(models, "s")
     pdfs, shares = models.state_pdfs[states, 0], session.occupancies[states] ** power
     ideal = np.maximum(1, average * shares / (shares.mean() or 1))
     counts = mixtures.live_counts(models, pdfs)
