@@ -1,3 +1,4 @@
+import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -64,6 +65,31 @@ def test_writing():
         writer.add("a.mfc", [Label("a")])
         raise KeyError
     assert not Path("a.lab").exists()
+
+
+@pytest.mark.parametrize("is_pipe", [False, True])
+def test_a_long_mlf_waits_on_the_disk_and_appears_only_whole(monkeypatch, is_pipe):
+    monkeypatch.setattr("visemic.jobs.labels._LABELS_IN_MEMORY", 2)
+    reading, writing = os.pipe()
+    path = f"/dev/fd/{writing}" if is_pipe else "out.mlf"
+    Path("out.mlf").write_text("old")
+
+    def write(writer):
+        for name in "abcde":
+            writer.add(name, [Label(name)])
+        assert Path("out.mlf").read_text() == "old"
+        drafts = [draft.read_text().count(".lab") for draft in Path().glob(".*.part")]
+        assert drafts == ([] if is_pipe else [4])
+
+    with pytest.raises(KeyError), writing_labels(LabelTarget(path)) as writer:
+        write(writer)
+        raise KeyError
+    with writing_labels(LabelTarget(path)) as writer:
+        write(writer)
+    os.close(writing)
+    with open(reading) as pipe:
+        text = pipe.read() if is_pipe else Path(path).read_text()
+    assert text == "#!MLF!#\n" + "".join(f'"{name}.lab"\n{name}\n.\n' for name in "abcde")
 
 
 def test_mlf_round_trip():

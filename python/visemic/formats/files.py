@@ -126,11 +126,14 @@ class Outputs:
         """
         self._sources += sources
 
-    def write(self, path: StrPath, content: Content | Iterable[Content]) -> None:
-        """Write one file, given whole or in pieces."""
+    def write(
+        self, path: StrPath, content: Content | Iterable[Content], *, append: bool = False
+    ) -> None:
+        """Write one file, given whole or in pieces. `append` adds to what was written here."""
         pieces = [content] if isinstance(content, Content) else content
         try:
-            with open(self._draft_of(os.fspath(path)), "wb", io.DEFAULT_BUFFER_SIZE) as file:
+            draft = self._draft_of(os.fspath(path))
+            with open(draft, "ab" if append else "wb", io.DEFAULT_BUFFER_SIZE) as file:
                 for piece in pieces:
                     file.write(encode(piece) if isinstance(piece, str) else piece)
         except OSError as error:
@@ -140,9 +143,12 @@ class Outputs:
         """Return where a file that was written here can be read until it is published."""
         return self._drafts.get(os.path.realpath(path) if os.path.islink(path) else path)
 
-    def reserve(self, path: StrPath) -> None:
-        """Announce a file that a forked process will write, so that this one publishes it."""
-        self._draft_of(os.fspath(path))
+    def reserve(self, path: StrPath) -> bool:
+        """Announce a file that a forked process will write, so that this one publishes it.
+
+        Returns whether it has a draft, which a device or a pipe has not.
+        """
+        return self._draft_of(name := os.fspath(path)) != name
 
     def _draft_of(self, path: str) -> str:
         if path in self._drafts:

@@ -151,7 +151,7 @@ class FileCopier(NamedTuple):
                         reporter.progress("Copying", done, len(stage))
                         self._save_labels(copy.target, kept, reporter)
                 if self.labelling and stage is stages[-1]:
-                    self.labelling.writer.finish()  # a failure must not leave data without labels
+                    self.labelling.writer.flush()  # a failure must not leave data without labels
 
     def _read_labels(self, names: list[str]) -> dict[str, _Labels]:
         if self.labelling is None or not names:

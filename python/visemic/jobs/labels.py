@@ -29,6 +29,7 @@ from visemic.labels.table import LabelTable
 from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
 
+_LABELS_IN_MEMORY = 100_000
 _FILES_IN_A_TASK = 256
 
 
@@ -193,7 +194,8 @@ class LabelWriter:
         self.quoting = Quoting(mark, octal=not config.flag("NONUMESCAPES", False))
         self.outputs = outputs
         self._sources: dict[str, str] = {}
-        self.mlf_parts: list[Iterable[bytes]] = [[MLF_HEADER]]
+        self._mlf_parts: list[Iterable[bytes]] = [[MLF_HEADER]]
+        self._labels_waiting = 0
 
     def add(self, data_name: str, *alternatives: list[Label]) -> None:
         """Write the labels of one data file: usually one sequence."""
@@ -218,7 +220,10 @@ class LabelWriter:
         ending = (f".{extension}",) if folder is None else ()
         names = [n if n.endswith(ending) else renamed(n, folder, extension) for n in data_names]
         if self.target.mlf is not None:
-            self.mlf_parts.append(format_entries(names, table, self.quoting))
+            self._mlf_parts.append(format_entries(names, table, self.quoting))
+            self._labels_waiting += int(table.alternative_rows[-1])
+            if self._labels_waiting >= _LABELS_IN_MEMORY and self.outputs.reserve(self.target.mlf):
+                self.flush()  # a pipe has no draft, and must get nothing if the job fails
             return
         for source, name in zip(data_names, names, strict=True):
             self._reserve(source, name)
@@ -231,11 +236,11 @@ class LabelWriter:
         with forked_map(write, range(0, len(files), _FILES_IN_A_TASK), processes) as written:
             list(written)
 
-    def finish(self) -> None:
-        """Draft the MLF, if there is one and that has not been done. Nothing can be added after."""
-        if self.target.mlf is not None and self.mlf_parts:
-            self.outputs.write(self.target.mlf, chain.from_iterable(self.mlf_parts))
-            self.mlf_parts = []
+    def flush(self) -> None:
+        """Draft what has been added to the MLF, if there is one."""
+        if self.target.mlf is not None and self._mlf_parts:
+            self.outputs.write(self.target.mlf, chain.from_iterable(self._mlf_parts), append=True)
+            self._mlf_parts, self._labels_waiting = [], 0
 
     def write_for(self, data_name: str, path: str, content: bytes | Iterable[bytes]) -> None:
         """Write a file that belongs to one data file, such as its labels or its lattice."""
@@ -259,4 +264,4 @@ def writing_labels(target: LabelTarget, config: Config | None = None) -> Iterato
     with Outputs(6511) as outputs:
         writer = LabelWriter(target, config or Config(), outputs)
         yield writer
-        writer.finish()
+        writer.flush()
