@@ -40,10 +40,10 @@ def test_scg_finds_both_branches_of_an_inverse_mapping():
 
     start = Network.initial(shape, random).weights
     path = scaled_conjugate_gradients(lambda w: Network(shape, w).gradient(inputs, loss), start)
-    *_, weights = islice(path, 300)
+    *_, weights = islice(path, 1000)  # until it converges, its place depends on rounding
     found = density.mixtures(Network(shape, weights).outputs(np.ones((1, 1, 1), "f")))
     order = found.means.ravel().argsort()
-    np.testing.assert_allclose(found.means.ravel()[order], [-1, 1], atol=0.05)
+    np.testing.assert_allclose(found.means.ravel()[order], [-1, 1], atol=0.02)
     np.testing.assert_allclose(np.exp(found.log_weights[0, order]), [0.25, 0.75], atol=0.1)
 
 
