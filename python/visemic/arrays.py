@@ -72,15 +72,14 @@ class Ragged(Generic[T]):
         return np.diff(self.starts)
 
     def lengths_of(self, rows: NDArray[np.integer]) -> Offsets:
-        if rows.size >= len(self):
+        if rows.size >= len(self):  # one look-up for each row, rather than two
             return self.lengths.take(rows)
         return self.starts[1:].take(rows) - self.starts.take(rows)
 
     def positions(self, rows: ArrayLike) -> Offsets:
         """Return the places in `values` of the given rows' elements, row after row."""
         chosen = indices(rows).ravel()
-        first = self.starts[chosen]
-        return ranges(first, self.starts[chosen + 1] - first)
+        return ranges(self.starts[chosen], self.lengths_of(chosen))
 
     def take(self, rows: ArrayLike) -> Ragged[T]:
         """Return copies of the given rows."""
@@ -88,7 +87,7 @@ class Ragged(Generic[T]):
         lengths = self.lengths_of(chosen)
         if len(chosen) > 100 and lengths.min() == lengths.max() > 4:  # spares an index per value
             return Ragged(self.matrix(chosen).ravel(), starts_of(lengths))
-        return Ragged(self.values[self.positions(chosen)], starts_of(lengths))
+        return Ragged(self.values[ranges(self.starts[chosen], lengths)], starts_of(lengths))
 
     def matrix(self, rows: ArrayLike) -> NDArray[T]:
         """Return copies of rows of one length, with shape `rows.shape + (length,)`."""

@@ -48,9 +48,8 @@ def _place(
     files = {key: np.full(size, _NOWHERE, np.int32) for key, size in row_counts(models).items()}
     home = max(len(sources) - 1, 0)
     for letter in reversed(MACRO_TYPES):
-        own = np.zeros(len(rows[letter]), np.int32)
-        if len(sources) > 1:
-            own[:] = [numbers.get(m.source or "", _NOWHERE) for m in models.macros[letter].values()]
+        macros = models.macros[letter].values()
+        own = indices([numbers.get(macro.source or "", _NOWHERE) for macro in macros])
         if MACRO_TYPES.index(letter) >= _GAUSSIAN:
             home = int(own.min(initial=home))
         np.minimum.at(files[letter], rows[letter], np.where(own == _NOWHERE, home, own))

@@ -100,7 +100,8 @@ class FeatureLoader:
         if isinstance(file, str):
             file = DataFile.parse(file)
         try:
-            features = self._cache.get(file) or self._cache.offer(file, self._converted(file))
+            if not (features := self._cache.get(file)):
+                features = self._cache.offer(file, self._convert(file, self._read(file)))
             if self._expected and self._expected.transform:
                 features = self.front_end.transformed(features, self._expected.transform)
             return features if self._expected is None else _fitted(features, self._expected)
@@ -111,9 +112,6 @@ class FeatureLoader:
         """Yield the files as TARGETKIND, whatever any models expect, faster than one by one."""
         sources = in_bursts(map(self._read, files), lambda source: source.features.frames.nbytes)
         return in_bursts(map(self._convert, files, sources), lambda made: made.frames.nbytes)
-
-    def _converted(self, file: DataFile) -> Features:
-        return self._convert(file, self._read(file))
 
     def _read(self, file: DataFile) -> Source:
         try:

@@ -30,6 +30,7 @@ from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
 
 _LABELS_IN_MEMORY = 100_000
+"""How many labels may wait before they are added to an output MLF's draft."""
 _FILES_IN_A_TASK = 256
 
 

@@ -12,7 +12,7 @@ def set_transition(
 ) -> None:
     """Set one probability, between states counted from 1, and rescale the rest of its row."""
     values, starts = models.transitions.values, models.transitions.starts
-    lengths = starts[matrices + 1] - starts[matrices]
+    lengths = models.transitions.lengths_of(matrices)
     for length in set(lengths.tolist()):
         chosen, size = matrices[lengths == length], round(length**0.5)
         if not (1 <= source < size and 1 < target <= size):

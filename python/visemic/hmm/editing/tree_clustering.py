@@ -172,7 +172,7 @@ def _dimensions(models: ModelSet, pdfs: Indices, rules: TreeRules) -> Indices:
     if sizes.max() > 1 and not rules.allow_mixtures:
         raise _unclusterable("TB needs single Gaussians", "Cluster before adding components (MU).")
     means = models.gaussian_means[gaussians]
-    widths = (models.means.starts[means + 1] - models.means.starts[means]) * present
+    widths = models.means.lengths_of(means) * present
     if np.ptp(sizes) or (widths != widths.max(axis=0))[present].any():
         raise _unclusterable("the mixtures differ in their components", "Give all the same number.")
     return indices(widths.max(axis=0))

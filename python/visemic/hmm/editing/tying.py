@@ -104,11 +104,9 @@ def check_alike(models: ModelSet, items: Items) -> None:
         raise HtkError(2630, cause, remedy="Tie each one apart, as in .stream[1].")
     if kind == "m":
         kind, rows = "u", models.gaussian_means[rows]
-    if kind in POOLS:
-        starts = pool(models, kind).starts
-        if np.ptp(starts[rows + 1] - starts[rows]):
-            cause = f"the {KIND_NAMES[items.kind]} differ in size"
-            raise HtkError(2630, cause, remedy="Tie only items of one size.")
+    if kind in POOLS and np.ptp(pool(models, kind).lengths_of(rows)):
+        cause = f"the {KIND_NAMES[items.kind]} differ in size"
+        raise HtkError(2630, cause, remedy="Tie only items of one size.")
 
 
 def untie(models: ModelSet, items: Items) -> None:
