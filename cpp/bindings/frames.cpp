@@ -97,27 +97,31 @@ py::array_t<uint16_t> compress(const Array<float>& frames, bool big_endian) {
   return rows;
 }
 
-// Columns of an array of frames.
-template <class T>
-Block<T> view_block(py::array frames) {
-  require(py::array_t<float>::check_(frames) && frames.ndim() == 2 && frames.shape(1) > 0 &&
-              (frames.size() == 0 || frames.shape(1) == 1 || frames.strides(1) == sizeof(float)),
-          "expected float32 frames of at least one value, side by side");
-  require(std::is_const_v<T> || frames.writeable(), "expected a writable array");
-  return {static_cast<T*>(const_cast<void*>(frames.data())), frames.strides(0) / frames.itemsize()};
-}
-
-void differences(const py::array& frames, int window, bool simple, const py::array& slopes) {
-  const auto from = view_block<const float>(frames);
-  const auto to = view_block<float>(slopes);
-  const int64_t count = frames.shape(0), width = frames.shape(1);
-  require(slopes.shape(0) == count && slopes.shape(1) == width, "the shapes must agree");
-  require(window >= 1 && window <= 1000, "the window must be from 1 to 1000");
-  const int first = simple ? window : 1;
-  double squares = 0;
-  for (int k = first; k <= window; ++k) squares += k * k;
-  const Unlocked unlocked;
-  VISEMIC_SELECT(differences)(from, count, width, {first, window, float(0.5 / squares)}, to);
+// Returns the first `kept` columns and, for each window, the slopes of the last `width` so far.
+py::array_t<float> with_differences(const Array<float>& frames, int64_t kept, int64_t width,
+                                    const std::vector<int>& windows, bool simple) {
+  require(frames.ndim() == 2 && 0 < width && width <= kept && kept <= frames.shape(1),
+          "the frames must have those columns");
+  const int64_t count = frames.shape(0), given = frames.shape(1);
+  const int64_t stride = kept + width * std::ssize(windows);
+  auto result = recycled(count, stride);
+  const float* const from = frames.data();
+  float* const to = result.mutable_data();
+  {
+    const Unlocked unlocked;
+    for (int64_t t = 0; t < count; ++t) std::copy_n(from + t * given, kept, to + t * stride);
+    for (float* slopes = to + kept; const int window : windows) {
+      require(window >= 1 && window <= 1000, "the window must be from 1 to 1000");
+      const int first = simple ? window : 1;
+      double squares = 0;
+      for (int k = first; k <= window; ++k) squares += k * k;
+      const Regression formula{first, window, float(0.5 / squares)};
+      VISEMIC_SELECT(differences)({slopes - width, stride}, count, width, formula,
+                                  {slopes, stride});
+      slopes += width;
+    }
+  }
+  return result;
 }
 
 bool all_finite(const Array<float>& frames) {
@@ -174,7 +178,7 @@ PYBIND11_MODULE(frames, module) {
   module.def("checksum", &checksum);
   module.def("compress", &compress);
   module.def("all_finite", &all_finite);
-  module.def("differences", &differences);
+  module.def("with_differences", &with_differences);
   module.def("print_rows", &rows_text);
   module.def("print_table", &table_text);
   module.def("print_samples", &samples_text);

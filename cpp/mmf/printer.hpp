@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cfloat>
 #include <span>
 
 #include "mmf/syntax.hpp"
+#include "signal/frames.hpp"
 #include "text/print_number.hpp"
 #include "text/printer.hpp"
 
@@ -51,16 +51,15 @@ class TokenPrinter : private Printer {
   }
 
   void numbers_line(std::span<const float> values) {
-    int wrong = 0;
-    for (const float value : values) wrong |= !(std::fabs(value) <= FLT_MAX);
-    if (wrong) throw Fault(kBadValues, "a number is not finite");
-    char* out = room(values.size() * (style_.binary ? 4 : kScientificRoom));
+    const int64_t count = std::ssize(values);
+    char* out = room(count * (style_.binary ? 4 : kScientificRoom));
+    const bool big_endian = style_.order == std::endian::big;
+    if (!(style_.binary ? encode_floats_(values.data(), count, big_endian, out)
+                        : all_finite_(values.data(), count))) {
+      throw Fault(kBadValues, "a number is not finite");
+    }
     if (style_.binary) {
-      for (const auto order = style_.order; const float value : values) {
-        const uint32_t word = in_order(order, std::bit_cast<uint32_t>(value));
-        std::memcpy(out, &word, 4);
-        out += 4;
-      }
+      out += 4 * count;
     } else {
       for (const float value : values) out = print_scientific(out, value);
     }
@@ -72,6 +71,8 @@ class TokenPrinter : private Printer {
 
  private:
   Style style_;
+  decltype(&baseline::encode_floats) encode_floats_ = VISEMIC_SELECT(encode_floats);
+  decltype(&baseline::all_finite) all_finite_ = VISEMIC_SELECT(all_finite);
 };
 
 }  // namespace visemic::mmf

@@ -32,6 +32,9 @@ VISEMIC_DECLARE_SIMD(
     // Turns floats as stored in a file into this machine's, in place.
     Decoded decode_floats(float* values, int64_t count, bool big_endian);
 
+    // Stores floats as a file holds them, and returns whether all are finite.
+    bool encode_floats(const float* values, int64_t count, bool big_endian, char* bytes);
+
     // The checksum of 16-bit words as stored in a file.
     uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);
 

@@ -90,8 +90,17 @@ def die_of(number: int) -> NoReturn:
     os._exit(128 + number)
 
 
+def _open_closed_streams() -> None:
+    """Send a stream that the caller closed to nowhere, or the next file would get its number."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, stream := open(os.devnull, mode))  # noqa: SIM115 (never closed)
+            os.set_inheritable(stream.fileno(), True)
+
+
 def run_as_process(arguments: list[str]) -> int:
     """Run a command that has this process to itself, and return its exit status."""
+    _open_closed_streams()
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, _stop)
     try:

@@ -44,6 +44,8 @@ def _place(
     A macro returns to its source, or to the first file that uses it if that comes earlier. A new
     one joins the first file that holds its own level or a higher one, or else the last file.
     """
+    if len(sources) <= 1 and not len(models.inverses):  # no choice of file, or of covariance kind
+        return {key: np.zeros(size, np.int32) for key, size in row_counts(models).items()}
     numbers = {source: number for number, source in enumerate(sources)}
     files = {key: np.full(size, _NOWHERE, np.int32) for key, size in row_counts(models).items()}
     home = max(len(sources) - 1, 0)

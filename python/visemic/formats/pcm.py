@@ -35,6 +35,7 @@ _LOSSY = re.compile(rb"ID3|OggS|\xff[\xe0-\xff]")
 _MOST_PADDING = 4096
 _TAG = re.compile(rb"\0?(?:ID3|id3 |TAG|APET|LIST|cue |smpl|iXML|bext|JUNK|_PMX)")
 _PLAIN_WAV = struct.Struct("<4sI8sIHHIIHH4sI")
+_SHORT_BYTES = 1 << 16
 _NIST_COUNT = re.compile(rb"sample_count -i (\d{1,18})")
 _UNKNOWN_LENGTH = 0x7FFF0000
 """A program that writes to a pipe cannot know the length, and gives at least this."""
@@ -45,6 +46,8 @@ def read_blocks(path: StrPath) -> tuple[Iterator[Samples], int]:
 
     Each is read when it is asked for, so a header's claim about the length is never allocated.
     """
+    if short := _short_plain_wav(path):
+        return iter(short[:1]), short[1]
     blocks = _blocks_of_path(path)
     first, rate = next(blocks)
 
@@ -119,15 +122,36 @@ def _sound_file(descriptor: int) -> Any:
     return soundfile.SoundFile(os.dup(descriptor))
 
 
+def _plain_wav_rate(start: bytes, size: int) -> int:
+    """Return the rate of a mono 16-bit WAV with `size` bytes of sound and no tags, or else 0."""
+    if len(start) < _PLAIN_WAV.size or size % 2:
+        return 0
+    fields = _PLAIN_WAV.unpack_from(start)
+    rate: int = fields[6]
+    mono = b"RIFF", size + 36, b"WAVEfmt ", 16, 1, 1, rate, 2 * rate, 2, 16, b"data", size
+    return rate if fields == mono else 0
+
+
+def _short_plain_wav(path: StrPath) -> Block | None:
+    """Read a short plain WAV in one call. Any other file, or failure, is left to the caller."""
+    try:
+        size = os.stat(path).st_size  # 0 for a pipe, which must not be opened twice
+        if not _PLAIN_WAV.size < size <= min(_SHORT_BYTES, BLOCK_SAMPLES):
+            return None
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(size)
+    except OSError:
+        return None
+    if rate := _plain_wav_rate(data[: _PLAIN_WAV.size], len(data) - _PLAIN_WAV.size):
+        return np.frombuffer(data, "<i2", -1, _PLAIN_WAV.size)[:, None], rate
+    return None
+
+
 def _plain_wav_blocks(file: BinaryIO) -> Iterator[Block] | None:
     """Read the commonest file of all, which libsndfile takes longer to open than we to code."""
     size = os.fstat(file.fileno()).st_size - _PLAIN_WAV.size
-    if size <= 0 or size % 2:
-        return None
-    fields = _PLAIN_WAV.unpack(os.pread(file.fileno(), _PLAIN_WAV.size, 0).ljust(_PLAIN_WAV.size))
-    rate = fields[6]
-    mono = b"RIFF", size + 36, b"WAVEfmt ", 16, 1, 1, rate, 2 * rate, 2, 16, b"data", size
-    if fields != mono or not rate:
+    rate = size > 0 and _plain_wav_rate(os.pread(file.fileno(), _PLAIN_WAV.size, 0), size)
+    if not rate:
         return None
 
     def block(first: int) -> Samples:

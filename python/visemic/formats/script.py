@@ -9,6 +9,7 @@ from visemic.formats.files import read_text
 
 # Unlike other HTK strings, a path has no escapes: a backslash is itself.
 _PATH = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|(\S+)""", re.ASCII)
+_PLAIN_PATH = re.compile(r"\S+", re.ASCII)
 _CELLS = re.compile(r"([^,;]+)[,;].*")
 _EXTENDED = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d+),(\d+)\])?", re.DOTALL)
 
@@ -35,6 +36,14 @@ class DataFile(NamedTuple):
 
 def read_script(path: StrPath) -> list[str]:
     text = read_text(path, 5010)
+    names = _quoted_paths(text, path) if '"' in text or "'" in text else _PLAIN_PATH.findall(text)
+    if names and (cells := _CELLS.fullmatch(names[0])) and _is_split(names[0], cells[1]):
+        cause = "the paths are separated by commas or semicolons"
+        raise HtkError(5051, cause, file=path, token=names[0], remedy="Use spaces or tabs.")
+    return names
+
+
+def _quoted_paths(text: str, path: StrPath) -> list[str]:
     names = []
     for match in _PATH.finditer(text):
         if match[3] and match[3][0] in "'\"":
@@ -47,9 +56,6 @@ def read_script(path: StrPath) -> list[str]:
                 remedy="Close it on the same line.",
             )
         names.append(match[1] or match[2] or match[3] or "")
-    if names and (cells := _CELLS.fullmatch(names[0])) and _is_split(names[0], cells[1]):
-        cause = "the paths are separated by commas or semicolons"
-        raise HtkError(5051, cause, file=path, token=names[0], remedy="Use spaces or tabs.")
     return names
 
 

@@ -35,7 +35,8 @@ class Macro(NamedTuple):
 
 
 def macros_of(rows: Iterable[int], source: str | None = None) -> Iterator[Macro]:
-    return map(Macro._make, zip(rows, repeat(source)))
+    """Make them without a Python call for each, since a set can have a million."""
+    return map(tuple.__new__, repeat(Macro), zip(rows, repeat(source)))
 
 
 def _numbers() -> Ragged[np.float32]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
+from os.path import normpath
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -205,11 +205,11 @@ def _stages(copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:
     """Divide copies into runs within which the order does not matter."""
     first, written = 0, set[str]()
     for position, copy in enumerate(copies):
-        paths = [os.path.normpath(path) for path in (copy.target, *(s.path for s in copy.sources))]
-        if not written.isdisjoint(paths):
+        target = normpath(copy.target)
+        if target in written or written.intersection([normpath(s.path) for s in copy.sources]):
             yield copies[first:position]
             first, written = position, set()
-        written.add(paths[0])
+        written.add(target)
     yield copies[first:]
 
 

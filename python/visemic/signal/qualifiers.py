@@ -8,7 +8,7 @@ import numpy as np
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
 from visemic.errors import HtkError, VisemicError
-from visemic.signal.features import Features, empty_frames, take_columns
+from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 
 
@@ -26,11 +26,9 @@ def differences(frames: Floats, window: int, formula: str = "regression") -> Flo
     regression:  d[t] = sum over k = 1..window of k (x[t+k] - x[t-k]) / (2 sum of k^2)
     simple:      d[t] = (x[t+window] - x[t-window]) / (2 window)
     """
-    slopes = empty_frames(*frames.shape)
-    kernels.differences(
-        np.ascontiguousarray(frames, np.float32), window, formula == "simple", slopes
-    )
-    return slopes
+    width = frames.shape[1]
+    both = kernels.with_differences(frames, width, width, [window], formula == "simple")
+    return both[:, width:].copy()
 
 
 def broken_rule(kind: Kind) -> str | None:
@@ -55,12 +53,10 @@ def with_qualifiers(features: Features, target: Kind, settings: Differences) -> 
         return features
     frames, period, source = features
     columns, width, kept = _usable(source, target, frames.shape[1])
-    result = empty_frames(len(frames), width * target.orders)
-    result[:, :kept] = frames[:, :kept] if columns is None else take_columns(frames, columns)
-    for start in range(kept, result.shape[1], width):
-        window, is_simple = settings.windows[start // width - 1], settings.formula == "simple"
-        blocks = result[:, start - width : start], result[:, start : start + width]
-        kernels.differences(blocks[0], window, is_simple, blocks[1])
+    if columns is not None:
+        frames = take_columns(frames, columns)
+    windows = settings.windows[kept // width - 1 : target.orders - 1]
+    result = kernels.with_differences(frames, kept, width, windows, settings.formula == "simple")
     if target.has("Z") and not source.has("Z") and len(frames):
         statics = result[:, : width - target.has("E")]
         statics -= statics.mean(axis=0, dtype=np.float64).astype(np.float32)

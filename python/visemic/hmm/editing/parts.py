@@ -162,6 +162,8 @@ class PartCopier:
         """Return what a new whole should point to in order to have the same parts."""
         if not (present := rows != NONE).any():
             return rows.copy()
+        if present.all() and self.stand_ins(letter).max() == NONE:
+            return self.copies(letter, rows.ravel()).reshape(rows.shape)
         result = np.where(present, self.stand_ins(letter).take(rows), rows)
         if (own := present & (result == NONE)).any():
             result[own] = self.copies(letter, rows[own])
