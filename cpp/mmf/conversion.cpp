@@ -3,6 +3,7 @@
 #include <span>
 
 #include "mmf/reader.hpp"
+#include "signal/frames.hpp"
 #include "support/cholesky.hpp"
 #include "support/parallel.hpp"
 #include "text/parse_number.hpp"
@@ -18,14 +19,6 @@ struct Task {
   const File* file;
   std::optional<Fault> fault;
 };
-
-void read_binary(const char* bytes, std::endian order, std::span<float> values) {
-  for (size_t i = 0; i < values.size(); ++i) {
-    uint32_t word;
-    std::memcpy(&word, bytes + 4 * i, 4);
-    values[i] = std::bit_cast<float>(in_order(order, word));
-  }
-}
 
 void read_text(const char* text, const char* end, std::span<float> values) {
   for (float& value : values) {
@@ -81,10 +74,13 @@ void lift_zeros(std::span<float> variances) {
   }
 }
 
-void check_range(const Run& run, std::span<const float> values) {
+void check_range(const Run& run, std::span<float> values) {
   const bool is_signed = run.level == kMean || run.level == kInverse;
   const bool positive = run.level == kVariance && !run.may_be_zero;
-  if (all_at_least(values, is_signed ? -FLT_MAX : positive ? FLT_MIN : 0)) return;
+  const float lowest = is_signed ? -FLT_MAX : positive ? FLT_MIN : 0;
+  if (all_at_least(values, lowest)) return;
+  if (positive) lift_zeros(values);
+  if (all_at_least(values, lowest)) return;
   const std::string fault = !all_at_least(values, -FLT_MAX) ? "not finite"
                             : positive                      ? "not positive"
                                                             : "negative";
@@ -92,12 +88,15 @@ void check_range(const Run& run, std::span<const float> values) {
   throw Fault(kBadValues, "a value of <" + keyword + "> is " + fault, run.begin);
 }
 
-void convert(const Run& run, const File& file, std::span<float> row) {
+void convert(const Run& run, const File& file, CopyFloats copy_floats, std::span<float> row) {
   const char* const end = file.bytes.data() + file.bytes.size();
   const int side = static_cast<int>(std::sqrt(row.size()));
   const auto given = run.level == kInverse ? row.first((row.size() + side) / 2) : row;
-  run.binary ? read_binary(run.begin, file.order, given) : read_text(run.begin, end, given);
-  if (run.level == kVariance && !run.may_be_zero) lift_zeros(given);
+  if (run.binary) {
+    copy_floats(run.begin, std::ssize(given), file.order == std::endian::big, given.data());
+  } else {
+    read_text(run.begin, end, given);
+  }
   check_range(run, given);
   if (run.level == kTransitions) {
     check_transitions(row, side, run.begin);
@@ -114,6 +113,7 @@ void convert(const Run& run, const File& file, std::span<float> row) {
 }  // namespace
 
 void convert_numbers(const Reader& reader, std::array<float*, kNumberLevels> arrays, int threads) {
+  const auto copy_floats = VISEMIC_SELECT(copy_floats);
   std::vector<Task> tasks;
   for (const File& file : reader.files) {
     for (size_t first = 0; first < file.runs.size(); first += kRunsPerTask) {
@@ -128,7 +128,8 @@ void convert_numbers(const Reader& reader, std::array<float*, kNumberLevels> arr
       try {
         for (const Run& run : task.runs) {
           float* const values = arrays[run.level] + reader.tables.number_starts[run.level][run.row];
-          convert(run, *task.file, {values, values + reader.tables.length(run.level, run.row)});
+          convert(run, *task.file, copy_floats,
+                  {values, values + reader.tables.length(run.level, run.row)});
         }
       } catch (const Fault& fault) {
         task.fault = fault;

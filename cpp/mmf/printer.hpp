@@ -52,13 +52,10 @@ class TokenPrinter : private Printer {
 
   void numbers_line(std::span<const float> values) {
     const int64_t count = std::ssize(values);
+    if (!all_finite_(values.data(), count)) throw Fault(kBadValues, "a number is not finite");
     char* out = room(count * (style_.binary ? 4 : kScientificRoom));
-    const bool big_endian = style_.order == std::endian::big;
-    if (!(style_.binary ? encode_floats_(values.data(), count, big_endian, out)
-                        : all_finite_(values.data(), count))) {
-      throw Fault(kBadValues, "a number is not finite");
-    }
     if (style_.binary) {
+      copy_floats_(values.data(), count, style_.order == std::endian::big, out);
       out += 4 * count;
     } else {
       for (const float value : values) out = print_scientific(out, value);
@@ -71,7 +68,7 @@ class TokenPrinter : private Printer {
 
  private:
   Style style_;
-  decltype(&baseline::encode_floats) encode_floats_ = VISEMIC_SELECT(encode_floats);
+  CopyFloats copy_floats_ = VISEMIC_SELECT(copy_floats);
   decltype(&baseline::all_finite) all_finite_ = VISEMIC_SELECT(all_finite);
 };
 

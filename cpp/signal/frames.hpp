@@ -32,8 +32,8 @@ VISEMIC_DECLARE_SIMD(
     // Turns floats as stored in a file into this machine's, in place.
     Decoded decode_floats(float* values, int64_t count, bool big_endian);
 
-    // Stores floats as a file holds them, and returns whether all are finite.
-    bool encode_floats(const float* values, int64_t count, bool big_endian, char* bytes);
+    // Copies floats to or from a file's byte order. Neither side need be aligned.
+    void copy_floats(const void* from, int64_t count, bool big_endian, void* to);
 
     // The checksum of 16-bit words as stored in a file.
     uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);
@@ -51,5 +51,7 @@ VISEMIC_DECLARE_SIMD(
     // Repeats the end frames. Both blocks are (count, width).
     void differences(Block<const float> frames, int64_t count, int64_t width, Regression formula,
                      Block<float> slopes))
+
+using CopyFloats = decltype(&baseline::copy_floats);
 
 }  // namespace visemic

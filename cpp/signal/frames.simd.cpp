@@ -90,15 +90,11 @@ Decoded decode_floats(float* values, int64_t count, bool big_endian) {
   return big_endian ? decode<true>(values, count) : decode<false>(values, count);
 }
 
-bool encode_floats(const float* __restrict values, int64_t count, bool big_endian,
-                   char* __restrict bytes) {
-  uint32_t overflowed = 0;
+void copy_floats(const void* __restrict from, int64_t count, bool big_endian, void* __restrict to) {
   for (int64_t i = 0; i < count; ++i) {
-    const uint32_t bits = load_as<uint32_t>(values + i);
-    overflowed |= carried_exponent(bits);
-    store(bytes + 4 * i, big_endian ? __builtin_bswap32(bits) : bits);
+    const uint32_t bits = load_as<uint32_t>(static_cast<const char*>(from) + 4 * i);
+    store(static_cast<char*>(to) + 4 * i, big_endian ? __builtin_bswap32(bits) : bits);
   }
-  return overflowed >> 31 == 0;
 }
 
 uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian) {

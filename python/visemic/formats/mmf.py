@@ -87,15 +87,14 @@ class MmfReader:
         return end
 
     def finish(self, *, to_edit: bool = False) -> ModelSet:
-        """Return the set, with each physical model as a logical one too."""
+        """Return the set, which has no model list yet."""
         kind = self._kind()
         try:
             fields = self._reader.finish(thread_count())
         except kernels.FaultError as fault:
             raise self._error(*fault.args) from None
         fields |= {name: Ragged(*pair) for name, pair in fields.items() if type(pair) is tuple}
-        logical = {name: macro.row for name, macro in self.macros["h"].items()}
-        models = ModelSet(kind, **fields, **self._transforms, macros=self.macros, logical=logical)
+        models = ModelSet(kind, **fields, **self._transforms, macros=self.macros)
         models.state_pdfs = models.state_pdfs.reshape(-1, max(models.streams, 1))
         models.sources = self._sources
         if len(models.state_pdfs):  # a file of floors alone need not say what the streams are
@@ -166,4 +165,6 @@ def read_mmf(*paths: StrPath) -> ModelSet:
     reader = MmfReader()
     for path in paths:
         reader.read(path)
-    return reader.finish()
+    models = reader.finish()
+    models.logical = {name: macro.row for name, macro in models.macros["h"].items()}
+    return models

@@ -80,3 +80,15 @@ def test_the_manual_lists_every_flag(tool):
         flags_of(other) for other in HTK_TOOLS if page_of(other) == page or f"    {other} " in text
     ]
     assert listed.difference(*neighbours) == set()
+
+
+@pytest.mark.parametrize("closing", [">&-", "2>&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("before", ["", "run sh -c "])
+def test_a_tool_works_with_its_streams_closed(tmp_path, before, closing):
+    (tmp_path / "words").write_text("one\n")
+    (tmp_path / "dict").write_text("one w ah n\n")
+    call = f"HDMan -A -T 1 -w words made dict {closing}"
+    command = f"{sys.executable} -m visemic " + (f"{before}'{call}'" if before else call)
+    result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (tmp_path / "made").read_text().split() == ["one", "w", "ah", "n"]
