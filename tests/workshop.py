@@ -178,7 +178,7 @@ WRITERS = [
     *(f"animate say.wav --talker deep --fps 2 --format {name} -o out" for name in FORMATS),
     *(
         f"animate say.lab --talker deep --character mouths --fps 4 -o out/a.{kind}"
-        for kind in ("mov", "html")
+        for kind in ("mov", "webm", "html")
     ),
     "align say.wav --text ma -o out",
     "evaluate deep --corpus heard -o out",

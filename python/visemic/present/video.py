@@ -75,7 +75,8 @@ def encoded(film: Film, reporter: Reporter, kind: str = "mp4") -> Iterator[bytes
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"video.{kind}")
         try:
-            options = {} if kind == "webm" else {"movflags": "faststart"}
+            # WebM would otherwise get random identifiers, and differ between runs.
+            options = {"fflags": "+bitexact"} if kind == "webm" else {"movflags": "faststart"}
             with av.open(str(path), "w", options=options) as container:
                 _encode(container, film, CODECS[kind], reporter)
         except av.FFmpegError as error:
