@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from itertools import compress, count, islice
 from typing import NamedTuple
 
@@ -208,17 +209,17 @@ def read_grammar(path: StrPath) -> Expression:
 def read_word_pairs(path: StrPath) -> WordPairs:
     """Read `>WORD`, then its followers, for each word. SENTENCE-END stands for both ends."""
     edge, text = "SENTENCE-END", re.sub(r"/\*.*?(?:\*/|\Z)", " ", read_text(path, 3010), flags=re.S)
-    before, *entries = (entry.split() for entry in re.split(r">(?<!\S>)", text))
+    before, *entries = map(str.strip, re.split(r">(?<!\S>)", text))
     if before or not entries or not all(entries):
         remedy = "Write >WORD on a line, then the words that may follow it."
         raise HtkError(3050, "this is not a word-pair grammar", file=path, remedy=remedy)
-    following: dict[str, list[str]] = {}
-    for word, *followers in entries:
-        following.setdefault(word, []).extend(followers)
-    words = sorted(set(following).union(*following.values()) - {edge})
-    index = {edge: -1} | {word: place for place, word in enumerate(words)}
-    first, *rest = rows = [list(map(index.__getitem__, following.get(w, ()))) for w in index]
-    last = [place for place, row in enumerate(rest) if -1 in row]
-    for row in rows:
-        row[:] = filter((-1).__ne__, row)
+    numbers = defaultdict(count(1).__next__, {edge: 0})  # in order of first appearance
+    following = defaultdict[int, list[int]](list)
+    for entry in entries:
+        word, *followers = map(numbers.__getitem__, entry.split())
+        following[word] += followers
+    words = sorted(numbers.keys() - {edge})
+    places = {numbers[word]: place for place, word in enumerate(words)}
+    first, *rest = (list(map(places.__getitem__, filter(None, following[n]))) for n in (0, *places))
+    last = [place for number, place in places.items() if 0 in following[number]]
     return WordPairs(words, rest, first, last)

@@ -38,7 +38,8 @@ class HSGen(Tool):
         )
         lengths, total = [], 0.0
         for number, sentence in enumerate(islice(random_sentences(network, Random()), count), 1):
-            self.console.trace(f"Sentence {number}:")
+            if self.console.tracing:
+                self.console.trace(f"Sentence {number}:")
             if not self.quiet:
                 text = "".join(map(texts.__getitem__, sentence.words))
                 sys.stdout.write(f"{number}. " * self.numbered + text + "\n")
