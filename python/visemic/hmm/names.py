@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -23,6 +23,20 @@ def name_order(names: Iterable[str]) -> Indices:
 def in_name_order(names: Iterable[str]) -> list[str]:
     given = list(names)
     return [given[position] for position in name_order(given).tolist()]
+
+
+def with_ties_reversed(listed: Mapping[str, str]) -> dict[str, str]:
+    """Return a model list in which names of one hash have changed places, and no others have.
+
+    HTK reverses such names when CL or AU makes a list the model set's own.
+    """
+    names = list(listed)
+    places, sources = name_order(names), len(names) - 1 - name_order(names[::-1])
+    moved = places != sources
+    given = names.copy()
+    for place, source in zip(places[moved].tolist(), sources[moved].tolist(), strict=True):
+        names[place] = given[source]
+    return {name: listed[name] for name in names}
 
 
 class Context(NamedTuple):

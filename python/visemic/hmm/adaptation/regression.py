@@ -26,10 +26,10 @@ LEAST_GAIN = 1e-7
 
 
 class _Builder:
-    """A growing tree. Its leaves hold members: the set's Gaussians, numbered in HTK's order."""
+    """A growing tree. Its leaves hold members: the set's Gaussians, in the order of `names`."""
 
-    def __init__(self, models: ModelSet, state_occupancies: Doubles) -> None:
-        self.models, self.names = models, in_name_order(models.macros["h"])
+    def __init__(self, models: ModelSet, state_occupancies: Doubles, names: list[str]) -> None:
+        self.models, self.names = models, names
         states = models.model_states.take([models.macros["h"][name].row for name in self.names])
         firsts = first_places(states.values)
         owners = np.searchsorted(states.starts, firsts, "right") - 1
@@ -83,7 +83,7 @@ def grow_regression_tree(
     Streams and spaces are parted first, and then any `silence` Gaussians from the rest.
     """
     require_diagonal(models, "RC")
-    tree = _Builder(models, occupancies)
+    tree = _Builder(models, occupancies, in_name_order(models.macros["h"]))
     for labels in tree.streams, -tree.widths:
         _peel(tree, labels)
     if silence is not None:
@@ -164,7 +164,8 @@ def convert_decision_trees(
     A node becomes a leaf if it has fewer frames than its stream's `least`. As in HTS, trees of
     states count by `occupancies`, and trees of streams by those `summed` over each state's models.
     """
-    builder = _Builder(models, summed)
+    # HTS names each Gaussian after the last model that has it.
+    builder = _Builder(models, summed, in_name_order(models.macros["h"])[::-1])
     (everything,) = builder.leaves.values()
     by_stream = [everything[builder.streams == stream] for stream in range(models.streams)]
     spaces = []

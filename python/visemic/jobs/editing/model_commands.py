@@ -14,7 +14,7 @@ from visemic.hmm.editing.data_clustering import Linkage, group_states
 from visemic.hmm.editing.items import ItemList, Items, split_by
 from visemic.hmm.editing.parts import distinct, used_rows
 from visemic.hmm.editing.transitions import set_transition
-from visemic.hmm.names import in_name_order
+from visemic.hmm.names import in_name_order, with_ties_reversed
 from visemic.jobs.editing.session import Session
 from visemic.signal.kinds import Kind
 from visemic.signal.streams import standard_streams
@@ -154,11 +154,15 @@ def _cluster(session: Session, prefix: str, item_list: ItemList, rules: Linkage)
 
 
 def clone(session: Session, path: str) -> None:
-    model_lists.clone(session.models, session.read_list(path))
+    model_lists.clone(session.models, with_ties_reversed(session.read_list(path)))
 
 
 def compact(session: Session, path: str) -> None:
-    model_lists.compact(session.models)
+    models, before = session.models, dict(session.models.logical)
+    model_lists.compact(models)
+    # HTK enters a merged name anew, which puts it ahead of any others of its hash.
+    for name in in_name_order(name for name, row in before.items() if models.logical[name] != row):
+        models.logical[name] = models.logical.pop(name)
     _write_list(session, path)
 
 

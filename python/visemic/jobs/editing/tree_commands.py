@@ -15,7 +15,7 @@ from visemic.hmm.editing import tree_clustering as clustering
 from visemic.hmm.editing.items import ItemList, split_by
 from visemic.hmm.editing.parts import first_places
 from visemic.hmm.editing.tree_clustering import Subject, TreeInput, TreeRules
-from visemic.hmm.names import base_phone
+from visemic.hmm.names import base_phone, with_ties_reversed
 from visemic.hmm.trees import Forest, Question, Tree, TreeWalker
 from visemic.jobs.editing.session import Session
 
@@ -139,7 +139,7 @@ def _serving(session: Session) -> Forest:
 
 
 def add_unseen(session: Session, path: str) -> None:
-    listed = session.read_list(path)
+    listed = with_ties_reversed(session.read_list(path))
     sources = unseen.Sources(session.models, _serving(session))
     unseen.add_unseen(session.models, sources, listed, aliases=session.writes_list)
 
