@@ -71,7 +71,7 @@ void maximise_rows(RowProblem problem, int sweeps, double* transform, double* co
       const double a = dot(own, direction, rows), b = dot(own, centre, rows);
       if (!(a > 0)) continue;
       const double root = __builtin_sqrt(b * b + 4 * a * problem.occupancy);
-      const double step = 2 * problem.occupancy / (b < -1e-6 * root ? b - root : b + root);
+      const double step = 2 * problem.occupancy / (b < -1e-9 * root ? b - root : b + root);
       double* const row = transform + i * columns;
       for (int j = 0; j < columns; ++j) row[j] = centre[j] + step * direction[j];
       update_cofactors(cofactors, rows, i, row);

@@ -264,3 +264,21 @@ def test_classes_and_transforms_must_fit_the_models():
         adapted(models, wide, Classifier(models))
     with pytest.raises(VisemicError, match=r"blocks \[1\] do not fit"):
         Tying(GLOBAL, Classifier(models), TyingOptions(block_sizes=[[1]]))
+
+
+@pytest.mark.parametrize("slope", [-1e-7, 1e-7])
+def test_a_slightly_better_sign_of_a_row_is_not_taken_for_a_tie(slope):
+    # Q = log |a| - (a^2 + b^2) / 2 + slope a has a maximum near each of a = 1 and a = -1.
+    row = maximise_rows(banded_inverses(np.eye(2)[None]), np.array([[slope, 0.0]]), 1.0, 1)
+    assert row[0] == pytest.approx([np.sign(slope), 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("mean", [0.0, 5.0, -300.0, 1e4])
+def test_one_gaussian_never_mirrors_the_features(mean):
+    for seed in range(20):
+        frames = np.random.default_rng(seed).normal(mean, 0.3, (200, 3))
+        extended = np.column_stack([frames, np.ones(len(frames))])
+        quadratic = np.tile(extended.T @ extended, (3, 1, 1))
+        linear = np.tile((mean + 0.1) * extended.sum(axis=0), (3, 1))
+        rows = maximise_rows(banded_inverses(quadratic), linear, len(frames), 10)
+        assert (rows.diagonal() > 0).all()

@@ -11,3 +11,11 @@ echo 'SHRINKOCCTHRESH = "Vector 1 200"' >cfg
 printf 'LS recorded/herest-triphones/stats\nLT trees\nDR dec\n' >dec.hed
 HHEd -C cfg -p -H tied -M . dec.hed $list
 cp dec.base dec.tree out
+# With one frame for each state of each model, some nodes have exactly the threshold.
+awk '{print $1, $2, $3, 1, 1, 1}' recorded/herest-triphones/stats >ones
+printf 'LS ones\nLT trees\nDR dec\n' >dec.hed
+for least in 2 3 4; do
+  echo "SHRINKOCCTHRESH = \"Vector 1 $least\"" >cfg
+  HHEd -C cfg -p -H tied -M . dec.hed $list
+  cp dec.tree out/$least.tree
+done

@@ -161,8 +161,8 @@ def convert_decision_trees(
 ) -> RegressionTree:
     """Hang the trees, for each stream and space, under one root.
 
-    A node becomes a leaf if it has fewer frames than its stream's `least`. As in HTS, trees of
-    states count by `occupancies`, and trees of streams by those `summed` over each state's models.
+    A node becomes a leaf unless it has more frames than its stream's `least`. As in HTS, trees
+    of states count by `occupancies`, and trees of streams by those `summed` over a state's models.
     """
     # HTS names each Gaussian after the last model that has it.
     builder = _Builder(models, summed, in_name_order(models.macros["h"])[::-1])
@@ -209,7 +209,7 @@ def _graft(
         below[-node] = [leaf for branch in branches[node] for leaf in below[branch]]
     inner, pending = [], [0] if order else []
     while pending:
-        if (place := pending.pop()) <= 0 and frames[below[place]].sum() >= least:
+        if (place := pending.pop()) <= 0 and (not least or frames[below[place]].sum() > least):
             inner.append(place)
             pending += branches[-place]
     if not least:  # HTS renumbers the nodes only when it prunes
