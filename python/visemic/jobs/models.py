@@ -50,6 +50,8 @@ class Destination(NamedTuple):
     """ORPHANMACFILE: the file to write if no MMF was read."""
     repeat_options: bool = True
     """SAVEGLOBOPTS: whether a model's own file starts with ~o."""
+    names_are_paths: bool = False
+    """Whether a model's name may have a folder, as one from -o may and a listed one may not."""
 
     def configured(self, config: Config) -> Destination:
         """Add what the configuration variables say."""
@@ -131,7 +133,6 @@ def rename_model(models: ModelSet, name: str) -> None:
     ['p']
     """
     (macro,) = models.macros["h"].values()
-    name = os.path.basename(name)
     models.macros["h"], models.logical = {name: macro}, {name: macro.row}
 
 
@@ -224,6 +225,7 @@ def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> 
     >>> with Outputs() as outputs:
     ...     save_model(load_model("b", ["hmmdefs"]), Destination(file="b.mmf"), outputs)
     """
+    destination = destination._replace(names_are_paths=True)
     if not models.sources:
         (name,) = models.macros["h"]
         destination = destination._replace(file=_own_file(name, destination))
@@ -231,7 +233,8 @@ def save_model(models: ModelSet, destination: Destination, outputs: Outputs) -> 
 
 
 def _own_file(name: str, destination: Destination) -> str:
-    if name in ("", ".", "..") or "/" in name or "\0" in name:
+    last = os.path.basename(name) if destination.names_are_paths else name
+    if last in ("", ".", "..") or "/" in last or "\0" in name:
         remedy = "Save the models in one MMF, without KEEPDISTINCT."
         raise HtkError(7011, "a model's name cannot be a file's", token=name, remedy=remedy)
     suffix = f".{destination.extension}" if destination.extension else ""
