@@ -10,14 +10,16 @@
 namespace visemic::bindings::mmf_module {
 namespace {
 
-py::array_t<int32_t> name_hashes(const py::list& names) {
-  std::vector<int32_t> hashes;
-  for (const py::handle name : names) {
+// Each key has HTK's hash in its upper half, and in its lower half the name's distance from the
+// end.
+py::array_t<int64_t> name_keys(const py::list& names) {
+  std::vector<int64_t> keys;
+  for (int64_t left = names.size(); const py::handle name : names) {
     uint32_t hash = 0;
     for (const unsigned char byte : encoded(name)) hash = hash * 31 + byte;
-    hashes.push_back(static_cast<int32_t>(hash % 250007));
+    keys.push_back(int64_t{hash % 250007} << 32 | --left);
   }
-  return to_array(std::move(hashes));
+  return to_array(std::move(keys));
 }
 
 void copy_rows(py::handle source, const Array<int32_t>& chosen, py::handle out, int threads) {
@@ -209,7 +211,7 @@ py::memoryview next_piece(mmf::Pieces& pieces) {
 
 PYBIND11_MODULE(mmf, module) {
   fault_type = py::exception<mmf::Fault>(module, "FaultError").release().ptr();
-  module.def("name_hashes", &name_hashes);
+  module.def("name_keys", &name_keys);
   module.def("copy_rows", &copy_rows);
   module.def("halve_components", &halve_components);
   module.def("add_rows", &add_rows);

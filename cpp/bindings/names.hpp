@@ -24,6 +24,10 @@ inline py::list decoded_all(std::span<const std::string_view> texts) {
 }
 
 inline std::string encoded(py::handle text) {
+  if (PyUnicode_Check(text.ptr()) && PyUnicode_IS_ASCII(text.ptr())) {
+    const auto size = static_cast<size_t>(PyUnicode_GET_LENGTH(text.ptr()));
+    return {static_cast<const char*>(PyUnicode_DATA(text.ptr())), size};
+  }
   return py::bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
 }
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles, Floats, Indices, Mask, Ragged
+from visemic.arrays import Doubles, Floats, Indices, Mask, Offsets, Ragged
 
 class FaultError(Exception):
     args: tuple[int, str, tuple[int, int] | None]  # number, cause, (file's index, byte offset)
 
-def name_hashes(names: list[str]) -> Indices: ...
+def name_keys(names: list[str]) -> Offsets: ...
 def copy_rows(source: Ragged[np.float32], chosen: ArrayLike, out: Floats, threads: int) -> None:
     """Write the chosen rows end to end in `out`, which they must fill."""
 

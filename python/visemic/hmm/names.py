@@ -14,10 +14,11 @@ def name_order(names: Iterable[str]) -> Indices:
 
     Of names with one hash, the one given last comes first.
     """
-    from visemic._kernels.mmf import name_hashes  # label tools use this module without NumPy
+    from visemic._kernels.mmf import name_keys  # label tools use this module without NumPy
 
-    backwards = name_hashes(list(names))[::-1]
-    return (len(backwards) - 1 - backwards.argsort(kind="stable")).astype("int32")
+    keys = name_keys(list(names))
+    keys.sort()
+    return (len(keys) - 1 - (keys & 0xFFFFFFFF)).astype("int32")
 
 
 def in_name_order(names: Iterable[str]) -> list[str]:
@@ -36,7 +37,7 @@ def with_ties_reversed(listed: Mapping[str, str]) -> dict[str, str]:
     given = names.copy()
     for place, source in zip(places[moved].tolist(), sources[moved].tolist(), strict=True):
         names[place] = given[source]
-    return {name: listed[name] for name in names}
+    return dict(zip(names, map(listed.__getitem__, names), strict=True))
 
 
 class Context(NamedTuple):
