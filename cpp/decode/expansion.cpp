@@ -170,17 +170,33 @@ class Expansion {
       if (place == std::ssize(models)) models.push_back(model), rights.emplace_back();
       rights[place].push_back(right);
     }
+    // As in HTK, a word of one phone ends at the same nodes whatever came before it, so that paths
+    // from different words compete there for a place in a lattice.
+    const bool shares_ends = entry.contexts.size() == 1 && vocabulary_.has_contexts.at(phone);
+    const auto ends_before = [&](const Indices& phones) {
+      if (!shares_ends) return Indices{ending(word, pronunciation, phones)};
+      Indices ends;
+      for (const int32_t right : phones) {
+        ends.push_back(remembered(ends_, {word, pronunciation, right},
+                                  [&] { return ending(word, pronunciation, {right}); }));
+      }
+      return ends;
+    };
     const auto make = [&] {
       Indices made;
-      for (size_t i = 0; i < models.size(); ++i) {
-        Indices tail{models[i]};
-        tail.insert(tail.end(), entry.after.begin(), entry.after.end());
-        made.push_back(chain(tail, {word_end(word, pronunciation, phone, rights[i])})[0]);
-      }
+      for (size_t i = 0; i < models.size(); ++i)
+        made.push_back(chain({models[i]}, ends_before(rights[i]))[0]);
       return made;
     };
+    if (shares_ends || models.size() != 1) return make();
     // A word such as a silence ends at one node whatever came before, and so once in a lattice.
-    return models.size() == 1 ? remembered(tails_, {word, pronunciation, models[0]}, make) : make();
+    return remembered(tails_, {word, pronunciation, models[0]}, make);
+  }
+
+  // Makes what follows a word's last context phone.
+  int32_t ending(int32_t word, int32_t pronunciation, const Indices& rights) {
+    const Entry& entry = vocabulary_.entries[pronunciation];
+    return chain(entry.after, {word_end(word, pronunciation, entry.contexts.back(), rights)})[0];
   }
 
   int32_t word_end(int32_t word, int32_t pronunciation, int32_t left, Indices rights) {
@@ -216,7 +232,7 @@ class Expansion {
   const Contexts contexts_;
   GraphPlan plan_;
   std::vector<Open> open_;
-  std::unordered_map<Key, int32_t, KeyHash> entrances_, models_;
+  std::unordered_map<Key, int32_t, KeyHash> entrances_, models_, ends_;
   std::unordered_map<Key, Indices, KeyHash> bodies_, onsets_, tails_;
 };
 

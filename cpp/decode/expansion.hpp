@@ -25,6 +25,7 @@ struct Entry {
 struct Vocabulary {
   std::vector<Entry> entries;
   bool crosses_words = false;
+  std::vector<bool> has_contexts;  // for each phone, whether its model can depend on neighbours
   std::function<int32_t(int32_t left, int32_t phone, int32_t right)> model_of;
 };
 

@@ -47,6 +47,7 @@ void LatticeSearch::reset() {
   marks_in_a_frame_ = marking * capacity_ + 1;
   counts_.assign(first_slots_.back() + size_t(graph_->margin), 0);
   tokens_.reserve(counts_.size() * capacity_);
+  beaten_.reserve(capacity_);
   departures_.clear();
   paths_.clear();
   make_room();
@@ -68,23 +69,26 @@ void LatticeSearch::make_room() {
   });
 }
 
-// Of tokens from one word only the best stays, and of equal ones the first to arrive.
+// As in HTK, the set with the best token stays whole, and the beam prunes the other. Of tokens from
+// one word only the best stays.
 [[gnu::always_inline]] inline void LatticeSearch::merge(TokenSet into, std::span<const Token> from,
-                                                        double added, double links) const {
+                                                        double added, double links) {
   const double threshold = threshold_;
+  if (from.empty() || !(from[0].score + added > threshold)) return;
   const int32_t capacity = capacity_;
   Token* const tokens = into.tokens;
   int32_t count = into.count;
-  if (count == 0) {  // a set that meets no other lives or dies with its best token
-    if (from.empty() || !(from[0].score + added > threshold)) return;
+  if (from[0].score + added > into.best()) {
+    const std::span<const Token> beaten(beaten_.data(), count);
+    for (int32_t i = 0; i < count; ++i) beaten_[i] = tokens[i];
+    count = 0;
     for (const Token& token : from)
       tokens[count++] = {token.score + added, token.links + links, token.history, token.word};
-    into.count = count;
-    return;
+    from = beaten, added = links = 0;
   }
   for (const Token& token : from) {
     const double score = token.score + added;
-    if (!(score > (count == capacity ? tokens[count - 1].score : threshold))) break;
+    if (!(score > threshold) || (count == capacity && !(score > tokens[count - 1].score))) break;
     int32_t place = 0;
     while (place < count && tokens[place].word != token.word) ++place;
     if (place < count && !(score > tokens[place].score)) continue;

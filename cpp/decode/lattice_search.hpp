@@ -54,7 +54,7 @@ class LatticeSearch final : public TokenPassing {
   void make_room();
   void start_scheduled_models();
   void end_scheduled_models();
-  void merge(TokenSet into, std::span<const Token> from, double added, double links) const;
+  void merge(TokenSet into, std::span<const Token> from, double added, double links);
   double step_model(int32_t index);
   double step_in_place(int32_t index);
   void mark_entries(TokenSet set, int32_t index, int32_t state);
@@ -74,7 +74,7 @@ class LatticeSearch final : public TokenPassing {
   int32_t capacity_ = 0;
   // A node has a slot for its entry and one for each state. Spare ones follow the last node's.
   std::vector<int32_t> first_slots_, counts_;
-  Buffer<Token> tokens_;
+  Buffer<Token> tokens_, beaten_;  // the second is merge's room for one set
   std::vector<Departure> departures_;
   PathTree<ArcMark> paths_;
   int64_t marks_in_a_frame_ = 0;

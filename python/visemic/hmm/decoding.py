@@ -180,7 +180,10 @@ class Decoder:
         self._entries_added = 0
         if self.lexicon.crosses_words:
             names, model = list(self.lexicon.context_numbers), self.lexicon.model
-            self._kernel.cross_words(lambda a, b, c: model(names[a], names[b], names[c]))
+            self._kernel.cross_words(
+                lambda a, b, c: model(names[a], names[b], names[c]),
+                list(map(self.lexicon.has_contexts, names)),
+            )
         used = np.zeros(models.streams, bool)
         used[streams_in_use(models)] = True
         self._columns = np.flatnonzero(np.repeat(used, models.stream_widths))

@@ -143,6 +143,10 @@ class Lexicon:
             name = phone
         return self._logical[name]
 
+    def has_contexts(self, phone: str) -> bool:
+        """Whether the phone's model can depend on its neighbours."""
+        return phone in self._dependent
+
     def check(self) -> None:
         """Raise one error for all the words, or else all the models, that were not found."""
         if not (self._missing_words or self._missing):
