@@ -9,6 +9,9 @@ namespace {
 // Log probabilities grow with the utterance and need doubles; only their differences, which are
 // small, go through the single-precision exp and log.
 constexpr double kNever = kLogZero;
+// The transitions of a tee model that is nearly always skipped are ratios of tiny counts, so
+// choices are kept almost as far down as floats reach.
+constexpr float kLeastLogChoice = -80;
 
 Doubles first_lanes(Doubles x, int count, double otherwise) {
   return lane_numbers() < static_cast<double>(count) ? x : broadcast(otherwise);
@@ -45,7 +48,7 @@ void sum_two(const Arcs& arcs, const double* after, double* beta, float* choices
     const Doubles first[] = {term(arcs, after, 0, low), term(arcs, after, 0, high)};
     const Doubles second[] = {term(arcs, after, 1, low), term(arcs, after, 1, high)};
     const Floats lead = narrow(first[0] - second[0], first[1] - second[1]);
-    const Floats ratio = exp_or_zero(min(lead, -lead)), gain = log(1.0f + ratio);
+    const Floats ratio = exp_or_zero(min(lead, -lead), kLeastLogChoice), gain = log(1.0f + ratio);
     const Floats larger = 1.0f / (1.0f + ratio), smaller = ratio * larger;
     store(beta + low, max(max(first[0], second[0]) + widen_half<0>(gain), broadcast(kNever)));
     store(beta + high, max(max(first[1], second[1]) + widen_half<1>(gain), broadcast(kNever)));
@@ -61,7 +64,8 @@ void sum_any(const Arcs& arcs, const double* after, double* beta, float* choices
     Floats sum = {};
     for (int k = 0; k < arcs.diagonals; ++k) {
       const Floats share = exp_or_zero(
-          narrow(term(arcs, after, k, low) - best[0], term(arcs, after, k, high) - best[1]));
+          narrow(term(arcs, after, k, low) - best[0], term(arcs, after, k, high) - best[1]),
+          kLeastLogChoice);
       store(choices + k * arcs.stride + low, share);
       sum += share;
     }

@@ -25,10 +25,10 @@ inline Vector exp(Vector x) {
   return (Vector)((Bits)series + ((Bits)shifted << 23));
 }
 
-// Zero below e^-40, so that what is impossible stays so and products never turn subnormal.
+// Zero below e^least, so that what is impossible stays so and products never turn subnormal.
 template <class Vector>
-inline Vector exp_or_zero(Vector x) {
-  return x > -40.0f ? exp(x) : Vector{};
+inline Vector exp_or_zero(Vector x, float least = -40.0f) {
+  return x > least ? exp(x) : Vector{};
 }
 
 // x must be positive and normal.
