@@ -47,12 +47,9 @@ def format_set_transforms(
     if parent:
         printer.keyword("PARENTXFORM", end="")
         printer.macro("a", parent)
-    if of_input:
+    if of_input and style.embeds_input_transform:
         printer.keyword("INPUTXFORM", end="")
-        if of_input.name and not style.embeds_input_transform:
-            printer.macro("j", of_input.name)
-        else:
-            printer.input_transform(of_input)
+        printer.input_transform(of_input)
     return b"".join(printer.pieces)
 
 

@@ -41,7 +41,7 @@ class NewTransforms(NamedTuple):
     one_file: str | None = None
     """-z: the file for all the speakers' transforms, if they are not kept distinct."""
     adapted_models: Destination | None = None
-    """SAVESPKRMODELS: where each speaker's adapted models go."""
+    """SAVESPKRMODELS: how to save each speaker's adapted models, beside the transform."""
     full_covariance: bool = False
     """SAVEFULLC: whether models that take in a transform of the features may become full."""
 
@@ -64,6 +64,17 @@ class _Speaker(NamedTuple):
     frames: int
     log_likelihood: float
     messages: Sequence[tuple[str, str]] = ()
+
+
+def _model_files(
+    models: ModelSet, destination: Destination, folder: str, extension: str
+) -> list[tuple[str, bytes]]:
+    """Format a speaker's own copy of each MMF."""
+    writer = MmfWriter(models, destination.style, models.sources)
+    return [
+        (renamed(source, folder, extension), b"".join(map(bytes, writer.file(number))))
+        for number, source in enumerate(models.sources or [destination.orphans])
+    ]
 
 
 class TransformPass(Pass):
@@ -160,8 +171,7 @@ class TransformPass(Pass):
                 unadapted.append(new.path(name))
             if new.adapted_models:
                 own = for_saving(speakers.under(transform)[1], full=new.full_covariance)
-                path = renamed((own.sources or ["newMacros"])[-1], new.adapted_models.folder, name)
-                files.append((path, MmfWriter(own, new.adapted_models.style).whole()))
+                files += _model_files(own, new.adapted_models, new.naming.folder or "", name)
         sums, self.sums = self.sums[0], []
         return _Speaker(files, failures, unadapted, sums.frames, sums.log_likelihood)
 

@@ -118,6 +118,17 @@ def test_a_speakers_saved_models_score_like_the_transform(tool, config):
     assert score(tool, "-H new/hmmdefs.fea.x") == pytest.approx(through, rel=1e-5)
 
 
+def test_each_mmf_of_a_speaker_is_saved_beside_the_transform(tool):
+    text = Path("recorded/herest/hmmdefs").read_text()
+    Path("first").write_text(text[: text.index('~h "c"')])
+    Path("second").write_text(text[text.index('~h "c"') :])
+    flags = f"-H first -H second {DATA} -h *.%%% -u a -K new x -M other"
+    tool(f"HERest {flags} {ALL}", "SAVESPKRMODELS = T")
+    assert sorted(p.name for p in Path("new").iterdir()) == ["fea.x", "first.fea.x", "second.fea.x"]
+    assert list(read_mmf("new/first.fea.x").macros["h"]) == ["a", "b"]
+    assert not list(Path("other").iterdir())
+
+
 def test_semi_tied_sums_merge_from_shards(tool):
     train = f"HERest {MODELS} {DATA} -u stw"
     tool(f"{train} -K whole -M whole {ALL}", SEMI_TIED)
@@ -135,11 +146,13 @@ def test_semi_tied_sums_merge_from_shards(tool):
 def test_hlda_as_a_parent_and_as_an_input_transform(tool, binary):
     train, config = f"HERest {MODELS} {DATA} -u stw", f"{HLDA}SAVEBINARY = {binary}\n"
     tool(f"{train} -K parent -M parent {ALL}", config)
-    tool(f"{train} -K named -M named {ALL}", f"{config}SEMITIED2INPUTXFORM = T\nSAVEINPUTXFORM = F")
+    tool(f"{train} -K bare -M bare {ALL}", f"{config}SEMITIED2INPUTXFORM = T\nSAVEINPUTXFORM = F")
+    Path("attach.hed").write_text("XF bare/SEMITIED\n")
+    tool("HHEd -H bare/hmmdefs -M named attach.hed data/phones", config)
     Path("project.hed").write_text("PR\n")
     Path("parent/global").symlink_to(RECORDED.resolve() / "hhed-classes/global")
     tool("HHEd -H parent/hmmdefs -M projected project.hed data/phones", config)
-    assert b'~j "SEMITIED"' in Path("named/hmmdefs").read_bytes()
+    assert read_mmf("bare/hmmdefs").input_transform is None
     assert read_mmf("parent/hmmdefs").nuisance_size == 1
     assert read_mmf("projected/hmmdefs").vector_size == 3
     assert score(tool, "-H projected/hmmdefs") == pytest.approx(score(tool, "-H named/hmmdefs"))

@@ -121,6 +121,7 @@ def _fit_block(options: SemiTiedOptions, pdfs: Indices, moments: Moments, band: 
     matrix = np.eye(size)
     if options.nuisance_size and options.sorts_dimensions:
         matrix = matrix[np.argsort(-between.diagonal() / total.diagonal(), kind="stable")]
+        matrix[0] *= np.sign(np.linalg.det(matrix))  # HTK's determinant is always positive
 
     def variances_under(matrix: Doubles) -> tuple[Doubles, Doubles]:
         products = matrix[:, :, None] * matrix[:, None]
