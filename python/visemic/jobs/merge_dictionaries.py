@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from visemic.formats.dictionary import DictionaryRows, read_dictionary
 from visemic.formats.files import Outputs, read_text_bytes
 from visemic.formats.hints import DICTIONARY_SIGNS, note_signs, note_title
 from visemic.formats.line_commands import LineCommand
+from visemic.hmm.names import Context
 from visemic.jobs.edit_dictionary import GRAMMAR, DictionaryEditor, Entries, outer_boundaries
 from visemic.labels import edits
 from visemic.labels.table import LabelTable
@@ -66,7 +68,8 @@ def merge_dictionaries(
     entries, missing = _merged(sources, settings.all_sources), list[str]()
     if settings.word_list is not None:
         entries, missing = _only(entries, list(read_dictionary(settings.word_list, reporter)))
-    commands = _script(settings.global_script or "global.ded", settings, reporter)
+    last_script = settings.global_script or "global.ded"
+    commands = _script(last_script, settings, reporter)
     entries = DictionaryEditor(commands, settings.boundary, reporter).edit(entries)
     entries = _distinct(entries._replace(phones=_unwrapped(entries.phones, settings.boundary)))
     with Outputs() as files:
@@ -78,16 +81,22 @@ def merge_dictionaries(
             files.write(outputs.phone_list, "\n".join([*names, ""]))
         if outputs.log is not None:
             by_name = dict(zip(map(os.path.basename, paths), sources, strict=True))
-            files.write(outputs.log, _log(by_name, entries, missing, outputs))
+            scripts = [_place(n, settings) for n in (last_script, *(f"{p}.ded" for p in paths))]
+            absent = [f"WARNING: no script file {s}\n" for s in scripts if not os.path.exists(s)]
+            files.write(outputs.log, "".join(absent) + _log(by_name, entries, missing, outputs))
     if missing:
         reporter.notice(f"no source has these {len(missing)} words: {listing(missing)}")
     reporter.trace(f"{_word_count(entries)} words written, {len(missing)} missing")
 
 
+def _place(script: str, settings: MergeSettings) -> str:
+    folder = settings.script_folder
+    return script if folder is None else os.path.join(folder, os.path.basename(script))
+
+
 def _script(name: str, settings: MergeSettings, reporter: Reporter = SILENT) -> list[LineCommand]:
     """Scripts are optional, but one that was asked for by name is missed aloud."""
-    folder = settings.script_folder
-    path = name if folder is None else os.path.join(folder, os.path.basename(name))
+    path = _place(name, settings)
     if os.path.exists(path):
         return GRAMMAR.read(path, reporter)
     if name == settings.global_script:
@@ -229,11 +238,14 @@ def _log(
         "",
     ]
     phones = result.phones
-    uses = dict(zip(phones.names, np.bincount(phones.ids[0]).tolist(), strict=False))
+    counted = dict(zip(phones.names, np.bincount(phones.ids[0]).tolist(), strict=False))
+    uses = Counter[str]()
+    for name in phones.names_in_use():
+        uses[Context.of(name).centre] += counted[name]
     expected = [] if outputs.expected_phones is None else read_dictionary(outputs.expected_phones)
-    new = [name for name in phones.names_in_use() if name not in expected]
+    new = [name for name in uses if name not in expected]
     for title, names in (("Def", expected), ("New", new)):
         if names:
             lines += [f"{title} Phone Usage Counts", "-" * 21]
-            lines += [f"{n:3}. {name:5} : {uses.get(name, 0):5}" for n, name in enumerate(names, 1)]
+            lines += [f"{n:3}. {name:5} : {uses[name]:5}" for n, name in enumerate(names, 1)]
     return "\n".join([*lines, "", f"Dictionary {outputs.dictionary} created", ""])

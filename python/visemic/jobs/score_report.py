@@ -69,8 +69,9 @@ class ScoreReport:
 
     def _heading(self) -> Iterator[str]:
         recognised = list(dict.fromkeys(str(text.file) for text in self.scores.files))
+        room = 54 if self.settings.nist_layout else 70
         rows = [
-            (title if place == 0 else "   ", name)
+            (title if place == 0 else "   ", name if len(name) <= room else f">{name[1 - room :]}")
             for title, names in (("Ref", self.settings.references or [""]), ("Rec", recognised))
             for place, name in enumerate(names[:_FILES_IN_HEADING])
         ]

@@ -51,7 +51,8 @@ def test_sources(merge):
     options = "-m -i -j -t -w words -l log -n phones".split()
     assert merge(sources, "", *options) == "A [x] 0.500000 a [d1]|A [x] 1.000000 z [d2]"
     assert Path("phones").read_text() == "a\nz\n"
-    assert Path("log").read_text().startswith("Missing Words\n-------------\nQ\n")
+    absent = "WARNING: no script file d1.ded\nWARNING: no script file d2.ded\n"
+    assert Path("log").read_text().startswith(f"{absent}Missing Words\n-------------\nQ\n")
 
 
 def test_a_renamed_word_takes_along_only_its_own_symbol(merge):

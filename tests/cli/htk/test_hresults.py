@@ -110,3 +110,13 @@ def test_aligned_names_may_hold_any_byte(score):
         *(" LAB: é b ", " REC:   b "),
         *(" LAB: b ", " REC: a "),
     ]
+
+
+@pytest.mark.parametrize(("flags", "room"), [([], 70), (["-h"], 54)])
+def test_the_heading_shows_the_end_of_a_long_name(cli, score, flags, room):
+    score(["a"], ["a"])
+    fits, long = "f" * room, "g" * room + "h"
+    Path("lab").rename(fits)
+    Path("rec").rename(long)
+    words = cli("HResults", *flags, "-I", fits, "list", long).out.split()
+    assert fits in words and f">{long[2:]}" in words
