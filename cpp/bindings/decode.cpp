@@ -116,8 +116,8 @@ class Decoder {
     adapted_ = models;
   }
 
-  void cross_words(decltype(Vocabulary::model_of) model_of, std::vector<bool> has_contexts) {
-    vocabulary_.has_contexts = std::move(has_contexts);
+  void cross_words(decltype(Vocabulary::model_of) model_of, std::vector<bool> shares_ends) {
+    vocabulary_.shares_ends = std::move(shares_ends);
     vocabulary_.crosses_words = true;
     vocabulary_.model_of = std::move(model_of);
   }

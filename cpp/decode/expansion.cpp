@@ -172,7 +172,7 @@ class Expansion {
     }
     // As in HTK, a word of one phone ends at the same nodes whatever came before it, so that paths
     // from different words compete there for a place in a lattice.
-    const bool shares_ends = entry.contexts.size() == 1 && vocabulary_.has_contexts.at(phone);
+    const bool shares_ends = entry.contexts.size() == 1 && vocabulary_.shares_ends.at(phone);
     const auto ends_before = [&](const Indices& phones) {
       if (!shares_ends) return Indices{ending(word, pronunciation, phones)};
       Indices ends;

@@ -25,7 +25,8 @@ struct Entry {
 struct Vocabulary {
   std::vector<Entry> entries;
   bool crosses_words = false;
-  std::vector<bool> has_contexts;  // for each phone, whether its model can depend on neighbours
+  // For each phone, whether a word of that phone alone ends at the same nodes after any neighbour.
+  std::vector<bool> shares_ends;
   std::function<int32_t(int32_t left, int32_t phone, int32_t right)> model_of;
 };
 

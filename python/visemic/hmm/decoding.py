@@ -180,9 +180,11 @@ class Decoder:
         self._entries_added = 0
         if self.lexicon.crosses_words:
             names, model = list(self.lexicon.context_numbers), self.lexicon.model
+            # Shared word ends enlarge the graph, and change only which rivals a lattice keeps.
+            has_rivals = self.settings.alternatives.tokens > 0
             self._kernel.cross_words(
                 lambda a, b, c: model(names[a], names[b], names[c]),
-                list(map(self.lexicon.has_contexts, names)),
+                [has_rivals and self.lexicon.has_contexts(name) for name in names],
             )
         used = np.zeros(models.streams, bool)
         used[streams_in_use(models)] = True
