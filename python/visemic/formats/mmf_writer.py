@@ -29,7 +29,7 @@ class Style(NamedTuple):
     natural_order: bool = False
     """Write binary numbers in this machine's byte order, not big-endian."""
     embeds_input_transform: bool = True
-    """SAVEINPUTXFORM: write the whole of an input transform, even if it has a name."""
+    """SAVEINPUTXFORM: whether the input transform is saved with the models."""
 
     def for_models(self, models: ModelSet) -> Style:
         """Switch to HTS's dialect if the models need it. Their transforms must be in it too."""
@@ -117,8 +117,8 @@ class MmfWriter:
         yield self.options
         yield from self.definitions(np.flatnonzero(self.files == number).tolist())
 
-    def whole(self) -> bytes:
-        return b"".join(map(bytes, self.file()))
+    def whole(self, number: int = 0) -> bytes:
+        return b"".join(map(bytes, self.file(number)))
 
 
 def _covariance_kind(models: ModelSet, gaussian_files: Indices) -> str:

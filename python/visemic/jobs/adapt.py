@@ -18,7 +18,7 @@ from visemic.hmm.adaptation.tying import Tying, TyingOptions
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.jobs.embedded import report_failures
 from visemic.jobs.herest import Pass, Settings
-from visemic.jobs.models import Destination, ModelFiles
+from visemic.jobs.models import Destination, ModelFiles, require_distinct
 from visemic.jobs.speakers import Naming, Speakers, check_identifier
 from visemic.jobs.training_data import TrainingData
 from visemic.report import SILENT, Recorder, Reporter, replay
@@ -71,10 +71,9 @@ def _model_files(
 ) -> list[tuple[str, bytes]]:
     """Format a speaker's own copy of each MMF."""
     writer = MmfWriter(models, destination.style, models.sources)
-    return [
-        (renamed(source, folder, extension), b"".join(map(bytes, writer.file(number))))
-        for number, source in enumerate(models.sources or [destination.orphans])
-    ]
+    paths = [renamed(path, folder, extension) for path in models.sources or [destination.orphans]]
+    require_distinct(paths)
+    return [(path, writer.whole(number)) for number, path in enumerate(paths)]
 
 
 class TransformPass(Pass):

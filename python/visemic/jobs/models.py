@@ -183,6 +183,13 @@ def _only(models: ModelSet, physical: dict[str, str]) -> ModelSet:
     return models
 
 
+def require_distinct(paths: list[str]) -> None:
+    """Check the names under which MMFs are to be saved."""
+    if len(set(paths)) < len(paths):
+        cause = f"two of the MMFs would be saved under one name: {listing(paths)}"
+        raise HtkError(7011, cause, remedy="Rename one of them.")
+
+
 def save_models(models: ModelSet, destination: Destination, outputs: Outputs) -> None:
     """Write each macro to the file it came from, or everything to `destination.file`.
 
@@ -193,9 +200,7 @@ def save_models(models: ModelSet, destination: Destination, outputs: Outputs) ->
     sources = models.sources if destination.file is None else []
     paths = [renamed(path, destination.folder) for path in sources]
     others = [] if destination.file else [p for p in models.transform_texts if p not in sources]
-    if len({*paths, *(renamed(p, destination.folder) for p in others)}) < len(paths + others):
-        cause = f"two of the MMFs would be saved under one name: {listing(paths)}"
-        raise HtkError(7011, cause, remedy="Rename one of them.")
+    require_distinct(paths + [renamed(path, destination.folder) for path in others])
     outputs.protect(models.sources)
     writer = MmfWriter(models, destination.style, sources)
     if destination.file is not None:

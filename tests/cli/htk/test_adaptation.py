@@ -127,6 +127,9 @@ def test_each_mmf_of_a_speaker_is_saved_beside_the_transform(tool):
     assert sorted(p.name for p in Path("new").iterdir()) == ["fea.x", "first.fea.x", "second.fea.x"]
     assert list(read_mmf("new/first.fea.x").macros["h"]) == ["a", "b"]
     assert not list(Path("other").iterdir())
+    Path("second").rename("first.mmf")
+    clashing = f"HERest {flags.replace('second', 'first.mmf')} {ALL}"
+    assert "under one name" in tool(clashing, "SAVESPKRMODELS = T", fails=True).err
 
 
 def test_semi_tied_sums_merge_from_shards(tool):
