@@ -13,9 +13,6 @@
 
 namespace visemic {
 
-// Below this a log probability counts as zero.
-constexpr double kLogImpossible = 0.5 * kLogZero;
-
 // A value for each node, with a margin that vectors may overrun by an arc and their own length.
 class NodeValues {
  public:

@@ -169,7 +169,7 @@ void share_out_rows(float* rows, int count, Range frames, const float* whole) {
       store(column + row * kBlockFrames, share);
       sum += share;
     }
-    const Floats scale = load(whole + frame) / sum;
+    const Floats scale = best > kLogImpossible ? load(whole + frame) / sum : Floats{};
     for (int row = 0; row < count; ++row) {
       store(column + row * kBlockFrames, load(column + row * kBlockFrames) * scale);
     }
@@ -180,8 +180,8 @@ void give_to_likeliest(const Component* components, float* rows, int count, Rang
                        const float* whole) {
   for (int frame = first_of_vector(frames.begin); frame < frames.end; frame += kFloatLanes) {
     float* const column = rows + frame;
-    Floats best = broadcast(2 * kLogZero);
-    Ints likeliest = {};
+    Floats best = broadcast(kLogImpossible);
+    Ints likeliest = -1 - Ints{};
     for (int row = 0; row < count; ++row) {
       const Floats density = load(column + row * kBlockFrames) - components[row].log_weight;
       likeliest = density > best ? row - Ints{} : likeliest;

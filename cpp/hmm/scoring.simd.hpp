@@ -13,6 +13,8 @@ constexpr int kBlockFrames = 64;
 
 // The logarithm of zero: finite, so that sums and differences of it are never NaN.
 constexpr float kLogZero = -1e30f;
+// Below this a log probability counts as zero.
+constexpr float kLogImpossible = 0.5f * kLogZero;
 
 // A live mixture component, ready to score: log(weight * density) = constant - |z|^2, where
 //   diagonal: z_d = x_d * terms[d] - terms[width + d]
@@ -41,6 +43,8 @@ VISEMIC_DECLARE_SIMD(
     // Writes the logarithm of the sum of the rows' exponentials.
     void log_sum_rows(const float* rows, int count, Range frames, float* total);
     // Replaces rows of logarithms by shares of `whole` in proportion to their exponentials.
+    // Here and in give_to_likeliest, a frame that is impossible in every row goes to none. Such
+    // frames occur in a stream of weight 0, which cannot keep a path away from them.
     void share_out_rows(float* rows, int count, Range frames, const float* whole);
     // Gives all of `whole` to the first row with the highest density, whatever its weight.
     void give_to_likeliest(const Component* components, float* rows, int count, Range frames,

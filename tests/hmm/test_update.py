@@ -8,7 +8,7 @@ from visemic.arrays import Ragged, indices
 from visemic.errors import VisemicError
 from visemic.hmm.accumulators import Accumulators
 from visemic.hmm.model_set import Macro
-from visemic.hmm.trellis import NO_LIMIT, Trellis, TrellisOptions, Utterance
+from visemic.hmm.trellis import NO_LIMIT, UNDEFINED, Trellis, TrellisOptions, Utterance
 from visemic.hmm.update import UpdateOptions, update
 
 SHAPES = [("strict", 3), ("skip", 2), ("ergodic", 3), ("tee", 1)]
@@ -165,3 +165,21 @@ def test_a_covariance_that_a_text_file_would_make_singular_is_not_taken(lone_sta
     frames[:, 1] = frames[:, 0] + 1e-4 * frames[:, 1]
     before, after = trained(UpdateOptions(), True, values=frames.astype(np.float32))
     np.testing.assert_array_equal(after.inverses[0], before.inverses[0])
+
+
+@pytest.mark.parametrize("best_only", [False, True])
+def test_an_unweighted_stream_learns_nothing_from_frames_of_a_dead_space(
+    instruction_set, best_only
+):
+    models = random_models(np.random.default_rng(0), [("strict", 1)], (1, 1), 2, False, (1, 0))
+    models.multi_space[1], pdf = 1, models.state_pdfs[0, 1]
+    models.pdf_weights[pdf][:] = 1, 0
+    frames = np.hstack([column(0, 1, 0, 1), column(4, UNDEFINED, 6, UNDEFINED)])
+    sums = Accumulators(models)
+    Trellis(models, TrellisOptions(best_only=best_only), sums).run(
+        [Utterance(frames, indices([0]))]
+    )
+    update(models, sums, UpdateOptions())
+    voiced = models.pdf_gaussians[pdf][0]
+    assert models.means[models.gaussian_means[voiced]] == pytest.approx([5])
+    assert models.variances[models.gaussian_variances[voiced]] == pytest.approx([1], 1e-5)
