@@ -57,14 +57,20 @@ py::tuple parse(const py::object& given) {
                         to_array(std::move(columns.text_alternatives)), columns.texts_in_seconds);
 }
 
-std::vector<size_t> unusual_names(const py::list& names) {
+// The threads only read, and the GIL stays held so that nothing else can change the list.
+std::vector<size_t> unusual_names(const py::list& names, int threads) {
+  std::vector<char> is_usual(names.size());
+  parallel_ranges(std::ssize(is_usual), 1 << 15, threads, [&](int64_t begin, int64_t end) {
+    for (int64_t place = begin; place < end; ++place) {
+      PyObject* const name = PyList_GET_ITEM(names.ptr(), place);
+      is_usual[place] = PyUnicode_Check(name) && PyUnicode_IS_ASCII(name) &&
+                        labels::is_usual({static_cast<const char*>(PyUnicode_DATA(name)),
+                                          static_cast<size_t>(PyUnicode_GET_LENGTH(name))});
+    }
+  });
   std::vector<size_t> places;
-  for (size_t place = 0; place < names.size(); ++place) {
-    PyObject* const name = PyList_GET_ITEM(names.ptr(), place);
-    const bool is_usual = PyUnicode_Check(name) && PyUnicode_IS_ASCII(name) &&
-                          labels::is_usual({static_cast<const char*>(PyUnicode_DATA(name)),
-                                            static_cast<size_t>(PyUnicode_GET_LENGTH(name))});
-    if (!is_usual) places.push_back(place);
+  for (size_t place = 0; place < is_usual.size(); ++place) {
+    if (!is_usual[place]) places.push_back(place);
   }
   return places;
 }

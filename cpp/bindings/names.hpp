@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "bindings/arrays.hpp"
 
@@ -29,6 +30,12 @@ inline std::string encoded(py::handle text) {
     return {static_cast<const char*>(PyUnicode_DATA(text.ptr())), size};
   }
   return py::bytes(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
+}
+
+inline std::vector<std::string> encoded_all(const py::iterable& texts) {
+  std::vector<std::string> all;
+  for (const py::handle text : texts) all.push_back(encoded(text));
+  return all;
 }
 
 template <class Work>

@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/arrays.hpp"
+#include "bindings/names.hpp"
 #include "support/parallel.hpp"
 #include "tree/bits.hpp"
 #include "tree/clustering.hpp"
@@ -10,8 +11,8 @@
 namespace visemic::bindings::tree_module {
 namespace {
 
-py::array_t<uint64_t> match(const NameIndex& index, const std::vector<std::string>& patterns,
-                            int threads) {
+py::array_t<uint64_t> match(const NameIndex& index, const py::iterable& given, int threads) {
+  const auto patterns = encoded_all(given);
   py::array_t<uint64_t> result({std::ssize(patterns), py::ssize_t(index.words())});
   const auto bits = view<uint64_t>(result);
   const Unlocked unlocked;
@@ -105,7 +106,9 @@ void add_distances(const Array<float>& means, const Array<float>& variances, flo
 
 PYBIND11_MODULE(tree, module) {
   py::class_<NameIndex>(module, "NameIndex")
-      .def(py::init<std::vector<std::string>>())
+      .def(py::init([](const py::iterable& names) {
+        return std::make_unique<NameIndex>(encoded_all(names));
+      }))
       .def("match", &match);
   module.def("transposed", &transposed);
   module.def("cluster", &cluster_all);

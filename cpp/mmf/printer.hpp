@@ -51,12 +51,12 @@ class TokenPrinter : private Printer {
   }
 
   void numbers_line(std::span<const float> values) {
-    const int64_t count = std::ssize(values);
-    if (!all_finite_(values.data(), count)) throw Fault(kBadValues, "a number is not finite");
-    char* out = room(count * (style_.binary ? 4 : kScientificRoom));
+    char* out = room(values.size() * (style_.binary ? 4 : kScientificRoom));
+    // Text is then printed over the copy, which has served to check the values.
+    if (!copy_floats_(values.data(), std::ssize(values), style_.order == std::endian::big, out))
+      throw Fault(kBadValues, "a number is not finite");
     if (style_.binary) {
-      copy_floats_(values.data(), count, style_.order == std::endian::big, out);
-      out += 4 * count;
+      out += 4 * values.size();
     } else {
       for (const float value : values) out = print_scientific(out, value);
     }
@@ -69,7 +69,6 @@ class TokenPrinter : private Printer {
  private:
   Style style_;
   CopyFloats copy_floats_ = VISEMIC_SELECT(copy_floats);
-  decltype(&baseline::all_finite) all_finite_ = VISEMIC_SELECT(all_finite);
 };
 
 }  // namespace visemic::mmf

@@ -32,8 +32,9 @@ VISEMIC_DECLARE_SIMD(
     // Turns floats as stored in a file into this machine's, in place.
     Decoded decode_floats(float* values, int64_t count, bool big_endian);
 
-    // Copies floats to or from a file's byte order. Neither side need be aligned.
-    void copy_floats(const void* from, int64_t count, bool big_endian, void* to);
+    // Copies floats to or from a file's byte order. Neither side need be aligned. When `from` is
+    // in this machine's order, the result says whether all its values are finite.
+    bool copy_floats(const void* from, int64_t count, bool big_endian, void* to);
 
     // The checksum of 16-bit words as stored in a file.
     uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);

@@ -38,7 +38,10 @@ template <int kBits, class Digit>
 }
 
 // Only the exponent of an infinity or NaN carries into the top bit.
-uint32_t carried_exponent(uint32_t bits) { return (bits & 0x7f800000) + 0x00800000; }
+template <class Bits>
+Bits carried_exponent(Bits bits) {
+  return (bits & 0x7f800000) + 0x00800000;
+}
 
 template <bool kBigEndian>
 Decoded decode(float* values, int64_t count) {
@@ -60,7 +63,23 @@ uint32_t sum_words(const unsigned char* bytes, int64_t words) {
   });
 }
 
-// Uses the widest vector that a row can fill.
+// Rows are short, so this and the next use the widest vector that a row can fill.
+template <int kLanes>
+bool copy_words(const char* __restrict from, int64_t count, bool swap, char* __restrict to) {
+  if constexpr (kLanes > 1) {
+    if (count < kLanes) return copy_words<kLanes / 2>(from, count, swap, to);
+  }
+  using Words = typename VectorOf<uint32_t, kLanes>::type;
+  Words overflowed = {};
+  for (int64_t next = 0; next < count; next += kLanes) {
+    const int64_t at = 4 * min(next, count - kLanes);  // the last overlaps the one before
+    const Words bits = load_as<Words>(from + at), halves = bits << 16 | bits >> 16;
+    overflowed |= carried_exponent(bits);
+    store(to + at, swap ? (halves & 0x00ff00ff) << 8 | (halves >> 8 & 0x00ff00ff) : bits);
+  }
+  return max_lane(overflowed) >> 31 == 0;
+}
+
 template <int kLanes>
 void difference_columns(Block<const float> frames, int64_t count, int64_t width, Regression formula,
                         Block<float> slopes) {
@@ -90,11 +109,9 @@ Decoded decode_floats(float* values, int64_t count, bool big_endian) {
   return big_endian ? decode<true>(values, count) : decode<false>(values, count);
 }
 
-void copy_floats(const void* __restrict from, int64_t count, bool big_endian, void* __restrict to) {
-  for (int64_t i = 0; i < count; ++i) {
-    const uint32_t bits = load_as<uint32_t>(static_cast<const char*>(from) + 4 * i);
-    store(static_cast<char*>(to) + 4 * i, big_endian ? __builtin_bswap32(bits) : bits);
-  }
+bool copy_floats(const void* from, int64_t count, bool big_endian, void* to) {
+  return copy_words<kFloatLanes>(static_cast<const char*>(from), count, big_endian,
+                                 static_cast<char*>(to));
 }
 
 uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian) {

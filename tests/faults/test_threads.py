@@ -56,12 +56,12 @@ def test_kernels_that_small_inputs_keep_on_one_thread(monkeypatch):
     rng = np.random.default_rng(0)
     means, names = rng.normal(size=(20_000, 6)), rng.integers(0, 5, (2, 1000, 8))
     said, heard = (Ragged.from_matrix(rows, np.int32) for rows in names)
-    index = tree.NameIndex([b"%d" % number for number in range(300)])
+    index = tree.NameIndex(map(str, range(300)))
 
     def work():
         distances, points = np.zeros((600, 600), np.float32), means[:600].T
         tree.add_gaussian_distances(points, points**2 + 1, 1.0, distances, thread_count())
-        matches = index.match([b"*%d*" % number for number in range(99)], thread_count())
+        matches = index.match([f"*{number}*" for number in range(99)], thread_count())
         alignments = labels.align(said, heard, False, True, thread_count())
         return mlpg(means, np.ones(6), STANDARD), distances, matches, alignments
 

@@ -16,7 +16,7 @@ def parse(
 ) -> tuple[list[str], list[Indices], list[Floats], Doubles, Doubles, Offsets, Offsets, list[int]]:
     """Return the fields of a `LabelTable`, then the indices of the texts timed in seconds."""
 
-def unusual_names(names: list[str]) -> list[int]:
+def unusual_names(names: list[str], threads: int) -> list[int]:
     """Return the places of those that may be spelt otherwise in a label file."""
 
 class Formatter:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from visemic.arrays import Doubles, Floats, Indices
 
 class NameIndex:
-    def __init__(self, names: list[bytes]) -> None: ...
-    def match(self, patterns: list[bytes], threads: int) -> NDArray[np.uint64]: ...
+    def __init__(self, names: Iterable[str]) -> None: ...
+    def match(self, patterns: Iterable[str], threads: int) -> NDArray[np.uint64]: ...
 
 def transposed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]: ...
 def cluster(

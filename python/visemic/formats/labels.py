@@ -71,7 +71,8 @@ class Quoting(NamedTuple):
         return encode(quote(name, mark, octal=self.octal))
 
     def spellings(self, names: list[str]) -> Sequence[str | bytes]:
-        if not (unusual := range(len(names)) if self.mark else kernel.unusual_names(names)):
+        unusual = range(len(names)) if self.mark else kernel.unusual_names(names, thread_count())
+        if not unusual:
             return names
         spelt: list[str | bytes] = list(names)
         for index in unusual:
@@ -115,7 +116,7 @@ def parse_labels(
     if source_format == "TIMIT" and not in_seconds:
         for times in (table.starts, table.ends):
             times[times > 0] *= TIMIT_PERIOD
-    if not (unusual := kernel.unusual_names(table.names)):
+    if not (unusual := kernel.unusual_names(table.names, thread_count())):
         return table
     names = list(table.names)
     for index in unusual:

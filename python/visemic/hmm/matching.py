@@ -13,10 +13,6 @@ Bits = NDArray[np.uint64]
 """Bit i of a row is bit i % 64 of its word i // 64."""
 
 
-def _encoded(texts: Iterable[str]) -> list[bytes]:
-    return [text.encode("utf-8", "surrogateescape") for text in texts]
-
-
 def unpacked(bits: Bits, count: int) -> Mask:
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)
 
@@ -24,11 +20,11 @@ def unpacked(bits: Bits, count: int) -> Mask:
 class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
-        self._index = kernels.NameIndex(_encoded(self.names))
+        self._index = kernels.NameIndex(self.names)
 
     def bits(self, patterns: Iterable[str]) -> Bits:
         """Return a row for each pattern, with a bit for each name."""
-        return self._index.match(_encoded(patterns), thread_count())
+        return self._index.match(patterns, thread_count())
 
     def find(self, patterns: Iterable[str]) -> Indices:
         """Return the names that match the first pattern, then those of the second, and so on."""

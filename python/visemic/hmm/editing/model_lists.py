@@ -1,6 +1,6 @@
 """CL, CO, MT and DP: commands that change which models there are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,12 @@ def first_names(listed: Mapping[str, str]) -> dict[str, str]:
     return first
 
 
-def replace_list(models: ModelSet, listed: Mapping[str, str], rows: Mapping[str, int]) -> None:
+def replace_list(
+    models: ModelSet, listed: Mapping[str, str], physical: Iterable[str], rows: Iterable[int]
+) -> None:
     """Make these the only models. `rows` has the row of each physical name."""
-    models.macros["h"] = dict(zip(rows, macros_of(rows.values()), strict=True))
-    models.logical = {name: rows[physical] for name, physical in listed.items()}
+    models.macros["h"] = macros = dict(zip(physical, macros_of(rows), strict=True))
+    models.logical = {name: macros[model].row for name, model in listed.items()}
 
 
 def physical_names(models: ModelSet) -> dict[str, str]:
@@ -45,7 +47,7 @@ def clone(models: ModelSet, listed: Mapping[str, str]) -> None:
     wanted = first_names(listed)
     sources = [name if name in models.logical else base_phone(name) for name in wanted.values()]
     rows = PartCopier(models).copies("h", _rows_of(models, sources, "to clone"))
-    replace_list(models, listed, dict(zip(wanted, rows.tolist(), strict=True)))
+    replace_list(models, listed, wanted, rows.tolist())
 
 
 def _first_equal(rows: NDArray[np.int32]) -> Indices:
@@ -107,7 +109,7 @@ def join_biphones(models: ModelSet, names: Sequence[str]) -> None:
         copier.parts("t", models.model_transitions[rights[made]]),
     )
     listed = {name: names[other] for name, other in zip(names, first, strict=True)}
-    replace_list(models, listed, {names[k]: int(row) for k, row in zip(made, rows, strict=True)})
+    replace_list(models, listed, [names[k] for k in made], rows.tolist())
 
 
 def duplicate(models: ModelSet, letters: str, suffixes: Sequence[str]) -> None:

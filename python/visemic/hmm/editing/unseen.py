@@ -107,7 +107,8 @@ def add_unseen(
     by_name = dict(zip(wanted, rows.tolist(), strict=True))
     owners = {by_name[name]: name for name in in_name_order(wanted)[::-1]}
     listed = {name: owners[by_name[physical]] for name, physical in listed.items()}
-    replace_list(models, listed, {n: row for n, row in by_name.items() if owners[row] == n})
+    kept = {name: row for name, row in by_name.items() if owners[row] == name}
+    replace_list(models, listed, kept, kept.values())
 
 
 def _build(models: ModelSet, choices: _Choices, names: Indices, copier: PartCopier) -> Indices:
