@@ -97,7 +97,6 @@ def _prepare(folder: Path) -> None:
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
-    bench = bench._replace(repeats=min(bench.repeats, 2))
     for job in JOBS:
         if bench.only in job.title and not (bench.work / "sets/ready").exists():
             _prepare(bench.work / "sets")

@@ -138,7 +138,6 @@ def _prepare(folder: Path) -> None:
 
 
 def results(bench: Bench) -> Iterator[Result | None]:
-    bench = bench._replace(repeats=min(bench.repeats, 2))
     for job in JOBS:
         if bench.only in job.title and not (bench.work / "words/pairs").exists():
             _prepare(bench.work / "words")
