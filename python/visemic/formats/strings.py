@@ -14,9 +14,9 @@ QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 
 _STRING = re.compile(rf"""{QUOTED}|(?:\\.|[^\s\\])+|\\""", re.ASCII)
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7][0-7])|(.))", re.DOTALL)
-_NEEDS_CARE = re.compile(r"[^\t\n !#-&(-[\]-~]")
-"""A quote, a backslash, or anything but printable ASCII. One class is the fastest to search for."""
-_PLAIN = re.compile(r"[!#-&(-\[\]-~]+")  # printable ASCII but for space, quotes and backslash
+_PLAIN_RANGES = r"!#-&(-\[\]-~"  # printable ASCII but for space, quotes and backslash
+_NEEDS_CARE = re.compile(rf"[^\t\n {_PLAIN_RANGES}]")
+_PLAIN = re.compile(rf"[{_PLAIN_RANGES}]+")
 _PLAIN_BYTES = bytes(range(33, 127)).translate(None, b"\"'\\")
 _UNPRINTABLE = re.compile(rb"[^ -~]")
 

@@ -43,8 +43,7 @@ def random_sentences(network: Network, draw: Random) -> Iterator[SampledSentence
             if node == end:
                 return SampledSentence(said, total)
             first, last = firsts[node], firsts[node + 1]
-            drawn = sums[first] + (sums[last] - sums[first]) * draw.random()
-            arc = bisect(sums, drawn, first + 1, last) - 1
+            arc = bisect(sums, draw.uniform(sums[first], sums[last]), first + 1, last) - 1
             node, total = targets[arc], total + logarithms[arc]
         cause = f"a sentence had not ended after {MOST_STEPS} nodes"
         raise HtkError(3420, cause, remedy="Give every loop a likely way out.")

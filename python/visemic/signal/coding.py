@@ -27,9 +27,6 @@ FILTERED = ("MELSPEC", "FBANK", "MFCC", "PLP")
 LOG_ZERO = -1e10
 """HTK's log energy for digital silence."""
 
-_SHORT_FRAMES = 1000
-"""One thread analyses this many in any case."""
-
 
 class FrameSettings(NamedTuple):
     """Times are in units of 100 ns."""
@@ -145,9 +142,8 @@ class _Analyser:
     def _analysed(self, samples: Samples) -> Floats:
         """Return each frame's coefficients, and any energy before its logarithm is taken."""
         is_raw = self.settings.energy.raw
-        threads = thread_count() if len(samples) > _SHORT_FRAMES * self.shift else 1
         sums, energies = kernels.filter_spectra(
-            self.framer, samples, self.weights, *self.bands, self.power, is_raw, threads
+            self.framer, samples, self.weights, *self.bands, self.power, is_raw, thread_count()
         )
         coefficients = self._coefficients(sums)
         if self.kind.has("E"):
