@@ -50,6 +50,8 @@ def _cut(voices: Path, clip: str, corpus: Path) -> None:
     for folder in "audio", "points", "phones":
         (corpus / folder).mkdir(parents=True, exist_ok=True)
     sound = read_audio(next((voices / "audio").glob(f"{clip}.*")), RATE)
+    if len(sound) < SENTENCES * SECONDS * RATE:
+        raise typer.BadParameter(f"{clip} is shorter than {SENTENCES * SECONDS} seconds")
     samples, decoder = (
         sound.clip(-32768, 32767).astype(np.int16),
         Decoder(bestpath=False, loglevel="FATAL"),
