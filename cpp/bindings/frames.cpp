@@ -64,12 +64,20 @@ std::pair<uint32_t, bool> decode_floats(py::handle frames, bool big_endian) {
   return {result.checksum, result.all_finite};
 }
 
-uint32_t checksum(py::handle data, bool big_endian) {
-  const auto bytes = view<const uint8_t>(data);
+// `earlier` is the checksum of the words that come before these in the file.
+uint32_t checksum(std::string_view bytes, bool big_endian, uint32_t earlier) {
   require(bytes.size() % 2 == 0, "expected whole 16-bit words");
   const auto kernel = VISEMIC_SELECT(checksum);
   const Unlocked unlocked;
-  return kernel(bytes.data(), std::ssize(bytes) / 2, big_endian);
+  return kernel(bytes.data(), std::ssize(bytes) / 2, big_endian, earlier);
+}
+
+// Returns floats as a file stores them.
+py::bytes encode_floats(const Array<float>& values, bool big_endian) {
+  py::bytes stored(nullptr, values.nbytes());
+  VISEMIC_SELECT(copy_floats)(values.data(), values.size(), big_endian,
+                              PyBytes_AS_STRING(stored.ptr()));
+  return stored;
 }
 
 // Returns the rows of a compressed file: A and B, as floats over four rows, and then A x - B.
@@ -175,6 +183,7 @@ py::object samples_text(const Array<float>& frames, size_t items, std::optional<
 PYBIND11_MODULE(frames, module) {
   module.def("recycled", &recycled);
   module.def("decode_floats", &decode_floats);
+  module.def("encode_floats", &encode_floats);
   module.def("checksum", &checksum);
   module.def("compress", &compress);
   module.def("all_finite", &all_finite);

@@ -1,8 +1,11 @@
 #include "signal/spectra.hpp"
 
+#include <pybind11/stl.h>
+
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "bindings/arrays.hpp"
 #include "signal/prediction.hpp"
@@ -75,24 +78,59 @@ bool has_shape(const Array<float>& matrix, int64_t rows, int64_t columns) {
   return matrix.ndim() == 2 && matrix.shape(0) == rows && matrix.shape(1) == columns;
 }
 
-py::tuple filter_spectra(const Framer& framer, const Array<float>& samples,
-                         const Array<float>& weights, const Array<int32_t>& first,
-                         const Array<int32_t>& end, bool power, bool raw_energy, int threads) {
-  const int rows = first.size();
-  require(has_shape(weights, rows, framer.bins()) && end.size() == rows, "bad filter shapes");
-  for (int row = 0; row < rows; ++row) {
-    require(first.data()[row] >= 0 && end.data()[row] <= framer.bins(), "a filter is too wide");
+// The tables of one filterbank.
+class Filters {
+ public:
+  Filters(const Array<float>& weights, bool power, bool raw_energy, bool logarithmic,
+          const std::optional<Array<float>>& transform)
+      : weights_(weights.data(), weights.data() + weights.size()) {
+    require(weights.ndim() == 2, "expected a row of weights for each filter");
+    const int rows = weights.shape(0);
+    bins_ = weights.shape(1);
+    for (int row = 0; row < rows; ++row) {
+      int first = 0, end = bins_;
+      while (first < end && weights.at(row, first) == 0) ++first;
+      while (first < end && weights.at(row, end - 1) == 0) --end;
+      first_.push_back(first);
+      end_.push_back(end);
+    }
+    if (transform) {
+      require(transform->ndim() == 2 && transform->shape(1) == rows && transform->size() > 0,
+              "the transform needs a column for each filter");
+      transform_.assign(transform->data(), transform->data() + transform->size());
+    }
+    bank_ = {.weights = weights_.data(),
+             .first = first_.data(),
+             .end = end_.data(),
+             .rows = rows,
+             .power = power,
+             .raw_energy = raw_energy,
+             .logarithmic = logarithmic,
+             .transform = transform ? transform_.data() : nullptr,
+             .width = transform ? static_cast<int>(transform->shape(0)) : rows};
   }
-  const Framing framing = framer.over(samples);
-  const Filterbank bank{weights.data(), first.data(), end.data(), rows, power, raw_energy};
-  py::array_t<float> outputs({framing.count, int64_t{rows}}), energies(framing.count);
-  float *to_outputs = outputs.mutable_data(), *to_energies = energies.mutable_data();
-  const auto kernel = VISEMIC_SELECT(filter_spectra);
-  for_runs(framing, rows, 64 * kWidestLanes, threads, [&](int64_t from, int64_t to, float* work) {
-    kernel(framing, bank, from, to, work, to_outputs, to_energies);
-  });
-  return py::make_tuple(outputs, energies);
-}
+  Filters(const Filters&) = delete;
+
+  // Returns each frame's outputs and energy.
+  py::tuple apply(const Framer& framer, const Array<float>& samples, int threads) const {
+    require(bins_ == framer.bins(), "the filters do not fit the spectrum");
+    const Framing framing = framer.over(samples);
+    py::array_t<float> outputs({framing.count, int64_t{bank_.width}}), energies(framing.count);
+    float *to_outputs = outputs.mutable_data(), *to_energies = energies.mutable_data();
+    const auto kernel = VISEMIC_SELECT(filter_spectra);
+    for_runs(framing, bank_.rows + bank_.width, 64 * kWidestLanes, threads,
+             [&](int64_t from, int64_t to, float* work) {
+               kernel(framing, bank_, from, to, work, to_outputs, to_energies);
+             });
+    return py::make_tuple(outputs, energies);
+  }
+
+ private:
+  std::vector<float> weights_, transform_;
+  std::vector<int> first_, end_;
+  int bins_;
+  Filterbank bank_;
+};
 
 py::array_t<float> mel_cepstra(const Framer& framer, const Array<float>& samples,
                                const Array<float>& synthesis, const Array<float>& fit,
@@ -147,7 +185,9 @@ py::array_t<double> prediction_cepstra(const Array<double>& filters, int64_t siz
 
 PYBIND11_MODULE(spectra, module) {
   py::class_<Framer>(module, "Framer").def(py::init<Array<float>, int64_t, int, bool, float>());
-  module.def("filter_spectra", &filter_spectra);
+  py::class_<Filters>(module, "Filters")
+      .def(py::init<Array<float>, bool, bool, bool, std::optional<Array<float>>>())
+      .def("apply", &Filters::apply);
   module.def("mel_cepstra", &mel_cepstra);
   module.def("solve_prediction", &solve_prediction);
   module.def("prediction_cepstra", &prediction_cepstra);

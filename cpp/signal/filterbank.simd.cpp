@@ -1,4 +1,5 @@
 #include "signal/periodogram.hpp"
+#include "simd/math.hpp"
 
 namespace visemic::VISEMIC_ISA {
 namespace {
@@ -13,6 +14,9 @@ Floats weighted_sum(const float* weights, const Floats* spectrum, int k, int end
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+// An overflow stays infinite or NaN, so that the caller can report it.
+Floats floored_log(Floats x) { return x <= __FLT_MAX__ ? log(max(x, 1.0f + Floats{})) : x; }
+
 }  // namespace
 
 void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begin, int64_t end,
@@ -20,6 +24,7 @@ void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begi
   const int bins = framing.fft_size / 2 + 1;
   Floats* spectrum = reinterpret_cast<Floats*>(scratch);
   Floats* channels = spectrum + 2 * framing.fft_size;
+  Floats* transformed = channels + bank.rows;
   for (int64_t first = begin; first < end; first += kFloatLanes) {
     const Energies energy = periodogram(framing, first, spectrum);
     if (!bank.power) {
@@ -29,7 +34,13 @@ void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begi
       channels[row] = weighted_sum(bank.weights + static_cast<int64_t>(row) * bins, spectrum,
                                    bank.first[row], bank.end[row]);
     }
-    lanes_to_rows(channels, bank.rows, first, end, outputs);
+    for (int row = 0; bank.logarithmic && row < bank.rows; ++row) {
+      channels[row] = floored_log(channels[row]);
+    }
+    for (int i = 0; bank.transform && i < bank.width; ++i) {
+      transformed[i] = weighted_sum(bank.transform + i * bank.rows, channels, 0, bank.rows);
+    }
+    lanes_to_rows(bank.transform ? transformed : channels, bank.width, first, end, outputs);
     lanes_to_rows(bank.raw_energy ? &energy.raw : &energy.windowed, 1, first, end, energies);
   }
 }

@@ -36,8 +36,8 @@ VISEMIC_DECLARE_SIMD(
     // in this machine's order, the result says whether all its values are finite.
     bool copy_floats(const void* from, int64_t count, bool big_endian, void* to);
 
-    // The checksum of 16-bit words as stored in a file.
-    uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian);
+    // The checksum of 16-bit words as stored in a file, after words whose checksum is `earlier`.
+    uint32_t checksum(const char* bytes, int64_t words, bool big_endian, uint32_t earlier);
 
     // Widens [lows, highs] to cover each column of frames of shape (count, width).
     void cover_columns(const float* frames, int64_t count, int64_t width, float* lows,

@@ -22,10 +22,12 @@ struct Powers {
   }
 };
 
+template <int kBits>
+constexpr Powers<kBits> kPowers;
+
 // The number whose digits of kBits bits are digit(0), ..., digit(count - 1), modulo 36897.
 template <int kBits, class Digit>
 [[gnu::always_inline]] inline uint32_t remainder_of(int64_t count, Digit digit) {
-  static constexpr Powers<kBits> kPowers;
   alignas(64) uint64_t sums[kPeriod] = {};
   const int64_t remainder = count % kPeriod;
   for (int64_t i = 0; i < remainder; ++i) sums[kPeriod - remainder + i] = digit(i);
@@ -33,7 +35,9 @@ template <int kBits, class Digit>
     for (int i = 0; i < kPeriod; ++i) sums[i] += digit(start + i);
   }
   uint64_t total = 0;
-  for (int i = 0; i < kPeriod; ++i) total += sums[i] % kChecksumModulus * kPowers.descending[i];
+  for (int i = 0; i < kPeriod; ++i) {
+    total += sums[i] % kChecksumModulus * kPowers<kBits>.descending[i];
+  }
   return total % kChecksumModulus;
 }
 
@@ -56,7 +60,7 @@ Decoded decode(float* values, int64_t count) {
 }
 
 template <bool kBigEndian>
-uint32_t sum_words(const unsigned char* bytes, int64_t words) {
+uint32_t sum_words(const char* bytes, int64_t words) {
   return remainder_of<16>(words, [&](int64_t i) -> uint16_t {
     const auto word = load_as<uint16_t>(bytes + 2 * i);
     return kBigEndian ? __builtin_bswap16(word) : word;
@@ -114,8 +118,11 @@ bool copy_floats(const void* from, int64_t count, bool big_endian, void* to) {
                                  static_cast<char*>(to));
 }
 
-uint32_t checksum(const unsigned char* bytes, int64_t words, bool big_endian) {
-  return big_endian ? sum_words<true>(bytes, words) : sum_words<false>(bytes, words);
+uint32_t checksum(const char* bytes, int64_t words, bool big_endian, uint32_t earlier) {
+  const uint64_t shifted =
+      uint64_t{earlier} * kPowers<16>.descending[kPeriod - 1 - words % kPeriod];
+  const uint32_t own = big_endian ? sum_words<true>(bytes, words) : sum_words<false>(bytes, words);
+  return (shifted + own) % kChecksumModulus;
 }
 
 void cover_columns(const float* frames, int64_t count, int64_t width, float* __restrict lows,

@@ -26,7 +26,7 @@ struct Framing {
   float preemphasis;
 };
 
-// outputs[t][r] = sum over bins k of weights[r][k] * spectrum[t][k]
+// channels[t][r] = sum over bins k of weights[r][k] * spectrum[t][k]
 struct Filterbank {
   const float* weights;  // (rows, fft_size / 2 + 1)
   const int* first;      // each row is zero outside [first, end)
@@ -34,6 +34,10 @@ struct Filterbank {
   int rows;
   bool power;       // else the spectrum is of magnitudes
   bool raw_energy;  // else energy is taken after pre-emphasis and the window
+  // The outputs are the channels, after whichever of these two steps apply.
+  bool logarithmic;        // log(max(channel, 1))
+  const float* transform;  // (width, rows), or null
+  int width;               // of the outputs
 };
 
 // With b[k] the warped frequency of bin k, and K bins:
@@ -47,7 +51,7 @@ struct MelCepstrumBasis {
 };
 
 VISEMIC_DECLARE_SIMD(
-    // For frames [begin, end). Scratch: 2 fft_size + rows + 2 vectors.
+    // For frames [begin, end). Scratch: 2 fft_size + rows + width + 2 vectors.
     void filter_spectra(const Framing& framing, const Filterbank& bank, int64_t begin, int64_t end,
                         float* scratch, float* outputs, float* energies);
 

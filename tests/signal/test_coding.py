@@ -56,7 +56,7 @@ def test_filterbank(rate, length, shift, size, instruction_set):
     np.testing.assert_allclose(coded("MELSPEC", rate).frames, expected, rtol=1e-4, atol=1e-2)
 
 
-def test_mfcc_with_c0_and_energy():
+def test_mfcc_with_c0_and_energy(instruction_set):
     logs = np.log([np.maximum(channels(shaped(frame)), 1) for frame in raw_frames()])
     cosines = dct(logs) / 2 * np.sqrt(2 / 20)
     energy = np.log([frame @ frame for frame in raw_frames()])
@@ -139,6 +139,11 @@ def test_blocks_of_any_size_give_the_whole_waveforms_frames(kind, period):
     first, *more = np.split(SAMPLES[:, None], [100, 700, 900, 1000, 3000, 3000])
     result = code(Features(first, 625, WAVEFORM), Kind.parse(kind), settings, more)
     np.testing.assert_allclose(result.frames, coded(kind, **settings._asdict()).frames, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["FBANK", "MFCC"])
+def test_the_logarithm_does_not_hide_an_overflow(kind, instruction_set):
+    assert not np.isfinite(coded(kind, samples=SAMPLES * np.float32(1e20)).frames).any()
 
 
 def test_dither_repeats_unless_negative():

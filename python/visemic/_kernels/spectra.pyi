@@ -1,22 +1,23 @@
 from numpy.typing import ArrayLike
 
-from visemic.arrays import Doubles, Floats, Indices
+from visemic.arrays import Doubles, Floats
 
 class Framer:
     def __init__(
         self, window: Doubles, shift: int, fft_size: int, remove_mean: bool, preemphasis: float
     ) -> None: ...
 
-def filter_spectra(
-    framer: Framer,
-    samples: ArrayLike,
-    weights: Floats,
-    first: Indices,
-    end: Indices,
-    power: bool,
-    raw_energy: bool,
-    threads: int,
-) -> tuple[Floats, Floats]: ...
+class Filters:
+    def __init__(
+        self,
+        weights: Doubles,
+        power: bool,
+        raw_energy: bool,
+        logarithmic: bool,
+        transform: Floats | None,
+    ) -> None: ...
+    def apply(self, framer: Framer, samples: ArrayLike, threads: int) -> tuple[Floats, Floats]: ...
+
 def mel_cepstra(
     framer: Framer,
     samples: Floats,

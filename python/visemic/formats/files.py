@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import stat
 from codecs import BOM_UTF8
@@ -106,6 +105,17 @@ def _identity(path: StrPath) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
+def _write_to(descriptor: int, content: Content | Iterable[Content]) -> None:
+    if isinstance(content, bytes):  # a file object would add a third to a small file's time
+        rest = memoryview(content)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+        return
+    with open(descriptor, "wb", closefd=False) as file:
+        for piece in [content] if isinstance(content, Content) else content:
+            file.write(encode(piece) if isinstance(piece, str) else piece)
+
+
 class Outputs:
     """Files that appear whole when the `with` block succeeds, and not at all if it fails.
 
@@ -130,12 +140,13 @@ class Outputs:
         self, path: StrPath, content: Content | Iterable[Content], *, append: bool = False
     ) -> None:
         """Write one file, given whole or in pieces. `append` adds to what was written here."""
-        pieces = [content] if isinstance(content, Content) else content
+        flags = os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC)
         try:
-            draft = self._draft_of(os.fspath(path))
-            with open(draft, "ab" if append else "wb", io.DEFAULT_BUFFER_SIZE) as file:
-                for piece in pieces:
-                    file.write(encode(piece) if isinstance(piece, str) else piece)
+            descriptor = os.open(self._draft_of(os.fspath(path)), flags, 0o666)
+            try:
+                _write_to(descriptor, encode(content) if isinstance(content, str) else content)
+            finally:
+                os.close(descriptor)
         except OSError as error:
             raise self._failure(path, error) from None
 

@@ -37,7 +37,7 @@ def active_filters() -> Mapping[Sort, str]:
 
 def may_exist(path: StrPath, *sorts: Sort) -> bool:
     """Say whether a file is worth reading. A filter may add to its name, as `$.gz` does."""
-    return any(map(_commands.__contains__, sorts)) or os.path.exists(path)
+    return os.path.exists(path) or any(sort in _commands for sort in sorts)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from __future__ import annotations
 import io
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO, Literal, NamedTuple
 
@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
 from visemic.errors import HtkError, StrPath, UnsupportedError, VisemicError
-from visemic.formats.files import Content
 from visemic.signal.features import Features, all_finite, empty_frames
 from visemic.signal.kinds import Kind
 
@@ -28,7 +27,6 @@ ByteOrder = Literal[">", "<"]
 HEADER_BYTES = 12
 MAX_FRAME_BYTES = 32767
 _LARGEST_CODE = 32767
-_CHECKSUM_MODULUS = 36897
 _VALUES_AT_ONCE = 1 << 17
 _SCALING_ROWS = 4
 """A compressed file starts with two rows of floats, which its header counts as four frames."""
@@ -190,7 +188,7 @@ def _read_codes(file: BinaryIO, header: Header, wanted: range, frames: Floats) -
         with np.errstate(all="ignore"):
             frames += offset
             frames /= scale
-    return kernels.checksum(stored.view(np.uint8), header.order == ">")
+    return kernels.checksum(stored.tobytes(), header.order == ">", 0)
 
 
 def fill(array: NDArray[Any], file: BinaryIO, position: int) -> None:
@@ -215,13 +213,12 @@ def not_finite(frames: Floats, first_frame: int = 0) -> VisemicError:
     return HtkError(6371, cause, remedy="Repair the data, or leave the file out.")
 
 
-def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterable[Content]:  # noqa: B008
+def encode_parameters(features: Features, storage: Storage = Storage()) -> Iterator[bytes]:  # noqa: B008
     """Check the features, and return the pieces of a file for `Outputs.write` or `write_file`."""
     frames, period, kind = features
     if not all_finite(frames):
         raise not_finite(frames)
     body: NDArray[Any] = frames
-    stored = f"{storage.order}f4"
     if kind.base == "WAVEFORM":
         body = waveform_codes(frames, storage.order)
     else:
@@ -232,23 +229,27 @@ def encode_parameters(features: Features, storage: Storage = Storage()) -> Itera
     if not (0 < frame_bytes <= MAX_FRAME_BYTES and 1 <= period < 2**31 and len(body) < 2**31):
         cause = f"{len(body)} frames of {frame_bytes} bytes, {period} apart, do not fit a header"
         raise HtkError(6371, cause, remedy=f"Keep a frame within {MAX_FRAME_BYTES} bytes.")
-    header = Header(len(body), int(period), frame_bytes, kind, storage.order)
-    pieces = _pieces(header, body.reshape(-1), stored if body is frames else body.dtype.str)
-    return pieces if body.size > _VALUES_AT_ONCE else list(pieces)
+    header = struct.pack(f"{storage.order}iihH", len(body), int(period), frame_bytes, kind.code)
+    return _pieces(header, body.ravel(), storage.order, kind.has("K"))
 
 
-def _pieces(header: Header, values: NDArray[Any], stored: str) -> Iterator[Content]:
-    """Convert a little at a time, so that a long file is not held twice."""
-    yield struct.pack(f"{header.order}iihH", *header[:3], header.kind.code)
-    checksum, is_checked = 0, header.kind.has("K")
+def _pieces(
+    header: bytes, values: NDArray[Any], order: ByteOrder, is_checked: bool
+) -> Iterator[bytes]:
+    """Convert floats a little at a time, so that a long file is not held twice.
+
+    16-bit codes are already in the file's order.
+    """
+    yield header
+    checksum = 0
     for first in range(0, len(values), _VALUES_AT_ONCE):
-        data = np.ascontiguousarray(values[first : first + _VALUES_AT_ONCE], stored).view(np.uint8)
+        part = values[first : first + _VALUES_AT_ONCE]
+        data = part.tobytes() if part.itemsize == 2 else kernels.encode_floats(part, order == ">")
         if is_checked:
-            checksum *= checksum and pow(256, len(data), _CHECKSUM_MODULUS)
-            checksum = (checksum + kernels.checksum(data, header.order == ">")) % _CHECKSUM_MODULUS
-        yield data.data
+            checksum = kernels.checksum(data, order == ">", checksum)
+        yield data
     if is_checked:
-        yield _word(checksum, header.order)
+        yield _word(checksum, order)
 
 
 def waveform_codes(samples: Floats, order: ByteOrder) -> NDArray[np.int16]:

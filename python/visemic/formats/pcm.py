@@ -138,8 +138,11 @@ def _short_plain_wav(path: StrPath) -> Block | None:
         size = os.stat(path).st_size  # 0 for a pipe, which must not be opened twice
         if not _PLAIN_WAV.size < size <= min(_SHORT_BYTES, BLOCK_SAMPLES):
             return None
-        with open(path, "rb", buffering=0) as file:
-            data = file.read(size)
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            data = os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
     except OSError:
         return None
     if rate := _plain_wav_rate(data[: _PLAIN_WAV.size], len(data) - _PLAIN_WAV.size):

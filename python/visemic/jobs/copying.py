@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -13,7 +13,7 @@ import numpy as np
 
 from visemic.errors import HtkError, UnsupportedError, VisemicError
 from visemic.formats.config import Config
-from visemic.formats.files import Content, Outputs
+from visemic.formats.files import Outputs
 from visemic.formats.parameters import Storage, encode_parameters, waveform_codes
 from visemic.formats.script import DataFile
 from visemic.jobs.excerpts import Selection, cut_frames, cut_labels, delayed, duration_of
@@ -21,7 +21,7 @@ from visemic.jobs.features import FeatureLoader
 from visemic.jobs.labels import LabelSource, LabelWriter
 from visemic.jobs.sources import require_present
 from visemic.labels.label import Label, Transcription
-from visemic.parallel.bursts import BURST_ITEMS, in_bursts
+from visemic.parallel.bursts import BURST_BYTES, BURST_ITEMS
 from visemic.parallel.forking import forked_map
 from visemic.report import SILENT, Reporter
 from visemic.signal.features import Features
@@ -76,17 +76,19 @@ class TargetFormat(NamedTuple):
         )
         return TargetFormat(storage, name == "NOHEAD")
 
-    def encode(self, features: Features) -> Iterable[Content]:
+    def encode(self, features: Features) -> bytes | Iterator[bytes]:
+        """Return a short file whole, and a long one in pieces."""
         if features.kind.has("N"):
             remedy = "Store the energy, and put _N in the TARGETKIND of the tools that load it."
             raise HtkError(19, f"a file cannot hold {features.kind}", remedy=remedy)
         if not self.headerless:
-            return encode_parameters(features, self.storage)
+            pieces = encode_parameters(features, self.storage)
+            return b"".join(pieces) if features.frames.nbytes <= BURST_BYTES else pieces
         if features.kind != WAVEFORM:
             raise HtkError(
                 6270, f"{features.kind} needs a header", remedy="Use `target_format` HTK."
             )
-        return [waveform_codes(features.frames, self.storage.order).tobytes()]
+        return waveform_codes(features.frames, self.storage.order).tobytes()
 
 
 class Labelling(NamedTuple):
@@ -102,13 +104,6 @@ class _Labels(NamedTuple):
 
 class _Piece(NamedTuple):
     features: Features
-    labels: Transcription
-
-
-class _Target(NamedTuple):
-    path: str
-    content: Iterable[Content]
-    size: int
     labels: Transcription
 
 
@@ -175,21 +170,17 @@ class FileCopier(NamedTuple):
         self, labels: dict[str, _Labels], outputs: Outputs, copies: Sequence[Copy]
     ) -> list[Transcription]:
         loaded = self.loader.converted([source for copy in copies for source in copy.sources])
-
-        def made(copy: Copy) -> _Target:
-            pieces = [self._cut(next(loaded), file, labels[file.name]) for file in copy.sources]
-            whole = pieces[0] if len(pieces) == 1 else _joined(pieces, copy.sources)
+        kept = []
+        for sources, target in copies:
+            pieces = [self._cut(next(loaded), file, labels[file.name]) for file in sources]
+            whole = pieces[0] if len(pieces) == 1 else _joined(pieces, sources)
             try:
                 content = self.target_format.encode(whole.features)
             except VisemicError as error:
-                raise error.located(copy.target) from None
-            return _Target(copy.target, content, whole.features.frames.nbytes, whole.labels)
-
-        def write(target: _Target) -> Transcription:
-            outputs.write(target.path, target.content)
-            return target.labels
-
-        return list(map(write, in_bursts(map(made, copies), lambda target: target.size)))
+                raise error.located(target) from None
+            outputs.write(target, content)
+            kept.append(whole.labels)
+        return kept
 
     def _cut(self, features: Features, file: DataFile, labels: _Labels) -> _Piece:
         if self.selection is None:

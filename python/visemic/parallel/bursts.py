@@ -1,7 +1,7 @@
 """Making small items several at a time.
 
-A step that is repeated stays in the processor's caches. Reading, coding and writing tiny files
-takes about a third longer when the steps take turns file by file.
+A step that is repeated stays in the processor's caches. Reading and coding tiny files takes longer
+when the steps take turns file by file.
 """
 
 from collections import deque

@@ -31,19 +31,20 @@ def lifter_weights(settings: CepstrumSettings, size: int) -> Doubles:
 
 def mfcc(log_channels: Floats, settings: CepstrumSettings, with_c0: bool) -> Floats:
     """Return c[i] = sqrt(2 / N) * sum over j of log_channels[j] cos(pi i (j + 1/2) / N)."""
-    cepstra = log_channels @ _cosine_transform(log_channels.shape[1], settings)
-    return cepstra if with_c0 else cepstra[:, :-1]
+    return log_channels @ cosine_transform(log_channels.shape[1], settings, with_c0)
 
 
 @lru_cache(maxsize=8)
-def _cosine_transform(channels: int, settings: CepstrumSettings) -> Floats:
+def cosine_transform(channels: int, settings: CepstrumSettings, with_c0: bool) -> Floats:
+    """Return the matrix that `mfcc` multiplies by, with a row for each channel."""
     if settings.size > channels:
         cause = f"{channels} channels cannot give {settings.size} cepstra"
         raise HtkError(6371, cause, remedy="Lower NUMCEPS, or raise NUMCHANS.")
     numbers = np.r_[1 : settings.size + 1, 0]
     cosines = np.cos(np.pi / channels * np.outer(np.arange(channels) + 0.5, numbers))
     weights = settings.scale * np.r_[lifter_weights(settings, settings.size), 1]
-    return np.asarray(cosines * weights * np.sqrt(2 / channels), np.float32)
+    matrix = cosines * weights * np.sqrt(2 / channels)
+    return np.asarray(matrix[:, : settings.size + with_c0], np.float32)
 
 
 def plp(channels: Floats, centres: Doubles, settings: CepstrumSettings, with_c0: bool) -> Doubles:

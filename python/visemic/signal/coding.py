@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from visemic._kernels import spectra as kernels
-from visemic.arrays import Doubles, Floats, indices
+from visemic.arrays import Doubles, Floats
 from visemic.errors import HtkError
 from visemic.parallel.threads import thread_count
-from visemic.signal.cepstra import CepstrumSettings, mfcc, plp, predicted
+from visemic.signal.cepstra import CepstrumSettings, cosine_transform, plp, predicted
 from visemic.signal.features import Features, Samples
 from visemic.signal.filterbank import FilterbankSettings, mel_filters
 from visemic.signal.framing import check_framing, fft_size_for
@@ -112,18 +112,20 @@ class _Analyser:
         length, self.shift = _in_samples(frames, period)
         if kind.base in PREDICTIVE:
             size = fft_size_for(length + order)  # so that no lag wraps round
-            weights, self.power = _autocorrelation_weights(order, size), True
+            weights, power = _autocorrelation_weights(order, size), True
         else:
             size = fft_size_for(length) << frames.double_fft
             weights, self.centres = mel_filters(settings.filterbank, period, size)
-            self.power = settings.filterbank.power
+            power = settings.filterbank.power
         window = np.hamming(length) if frames.hamming else np.ones(length)
         self.framer = kernels.Framer(
             window, self.shift, size, frames.remove_mean, frames.preemphasis
         )
-        self.weights = weights.astype(np.float32)
-        used = weights != 0
-        self.bands = indices(used.argmax(1)), indices(used.shape[1] - used[:, ::-1].argmax(1))
+        transform = None
+        if kind.base == "MFCC":
+            transform = cosine_transform(len(weights), settings.cepstra, kind.has("0")).T
+        takes_logs = kind.base in ("FBANK", "MFCC")
+        self.filters = kernels.Filters(weights, power, settings.energy.raw, takes_logs, transform)
 
     def statics(self, blocks: Iterator[Samples]) -> Floats:
         """Code the blocks. Frames that straddle two of them are made with the second."""
@@ -141,10 +143,7 @@ class _Analyser:
 
     def _analysed(self, samples: Samples) -> Floats:
         """Return each frame's coefficients, and any energy before its logarithm is taken."""
-        is_raw = self.settings.energy.raw
-        sums, energies = kernels.filter_spectra(
-            self.framer, samples, self.weights, *self.bands, self.power, is_raw, thread_count()
-        )
+        sums, energies = self.filters.apply(self.framer, samples, thread_count())
         coefficients = self._coefficients(sums)
         if self.kind.has("E"):
             return np.concatenate([coefficients, energies[:, None]], axis=1, dtype=np.float32)
@@ -156,17 +155,10 @@ class _Analyser:
             return predicted(sums, base, cepstra)
         if base == "PLP":
             return plp(sums, self.centres, cepstra, self.kind.has("0"))
-        if base == "MELSPEC":
-            return sums
-        logs = log_channels(sums)
-        return logs if base == "FBANK" else mfcc(logs, cepstra, self.kind.has("0"))
+        return sums
 
 
 _analyser = lru_cache(maxsize=8)(_Analyser)
-
-
-def log_channels(channels: Floats) -> Floats:
-    return np.log(np.maximum(channels, np.float32(1)))
 
 
 def _autocorrelation_weights(order: int, fft_size: int) -> Doubles:

@@ -4,7 +4,7 @@ import numpy as np
 
 from visemic.arrays import Doubles, Floats
 from visemic.signal.cepstra import CepstrumSettings, lifter_weights, mfcc, prediction_cepstra
-from visemic.signal.coding import PREDICTIVE, log_channels
+from visemic.signal.coding import PREDICTIVE
 from visemic.signal.features import Features
 from visemic.signal.kinds import Kind
 from visemic.signal.qualifiers import Differences, impossible_conversion, with_qualifiers
@@ -26,7 +26,7 @@ def recode(source: Features, target: Kind, settings: CepstrumSettings) -> Featur
     if target.base in PREDICTIVE:
         coded = _from_filters(_to_filters(plain, bases[0], settings), target.base, settings)
     else:
-        logs = log_channels(plain) if bases[0] == "MELSPEC" else plain
+        logs = np.log(np.maximum(plain, 1)) if bases[0] == "MELSPEC" else plain
         coded = mfcc(logs, settings, target.has("0")) if target.base == "MFCC" else logs
     frames = np.hstack([coded, energies], dtype=np.float32)
     return Features(frames, source.period, Kind(target.base, frozenset(target.energies)))
