@@ -11,8 +11,9 @@ namespace {
 
 using Texts = std::vector<std::string_view>;
 
-// Borrows from bytes and from text. pybind11's own conversion puts each item in a hash table.
-Texts views_of(const py::tuple& items) {
+// Borrows from bytes and from text, so the list must stay unchanged. pybind11's own conversion puts
+// each item in a hash table.
+Texts views_of(const py::list& items) {
   Texts views;
   views.reserve(items.size());
   for (const py::handle item : items) {
@@ -42,9 +43,8 @@ py::tuple index_mlf(std::string_view text, bool bare) {
   return py::make_tuple(patterns, arrows, bodies, lines);
 }
 
-py::tuple parse(const py::object& given) {
-  const py::tuple owners(given);
-  const Texts texts = views_of(owners);
+py::tuple parse(const py::list& given) {
+  const Texts texts = views_of(given);
   auto columns = unlocked([&] { return labels::parse(texts); });
   py::list ids, scores;
   for (auto& level : columns.levels) {
@@ -105,15 +105,13 @@ labels::ColumnsView view_table(py::handle table, const labels::PackedSpellings& 
 // Formats a few files at a time into the same buffers, since fresh memory is slow to touch.
 class Formatter {
  public:
-  Formatter(py::handle table, const py::object& spellings, std::string ending)
-      : owners_(spellings),
-        spellings_(views_of(owners_)),
+  Formatter(py::handle table, const py::list& spellings, std::string ending)
+      : spellings_(views_of(spellings)),
         columns_(view_table(table, spellings_)),
         ending_(std::move(ending)) {}
 
-  py::list format(int64_t first, const py::object& given, int64_t group, int threads) {
-    const py::tuple owners(given);
-    const Texts headings = views_of(owners);
+  py::list format(int64_t first, const py::list& given, int64_t group, int threads) {
+    const Texts headings = views_of(given);
     const int64_t count = std::ssize(headings);
     require(first >= 0 && first + count < std::ssize(columns_.text_alternatives) && group > 0,
             "there are more headings than files");
@@ -136,7 +134,6 @@ class Formatter {
   }
 
  private:
-  py::tuple owners_;
   labels::PackedSpellings spellings_;
   labels::ColumnsView columns_;
   std::string ending_;
@@ -229,7 +226,8 @@ PYBIND11_MODULE(labels, module) {
   module.def("parse", parse);
   module.def("unusual_names", unusual_names);
   py::class_<Formatter>(module, "Formatter")
-      .def(py::init<py::handle, const py::object&, std::string>(), py::keep_alive<1, 2>())
+      .def(py::init<py::handle, const py::list&, std::string>(), py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>())
       .def("format", &Formatter::format);
   module.def("split_fields", split_fields);
   module.def("number_contexts", number_contexts);

@@ -63,8 +63,10 @@ class Spellings {
     return static_cast<int32_t>(all.size() - 1);
   }
 
+  size_t home_of(uint64_t key) const { return (key * kMixer) >> shift_; }
+
   Slot& slot_of(uint64_t key, std::string_view spelling) {
-    for (size_t place = (key * kMixer) >> shift_;; ++place) {
+    for (size_t place = home_of(key);; ++place) {
       Slot& slot = slots_[place & (size_ - 1)];
       if (slot.key == key && (spelling.size() <= kLongestShort || all[slot.id] == spelling)) {
         return slot;
@@ -78,7 +80,10 @@ class Spellings {
     const auto old = std::exchange(slots_, Buffer<Slot>(size_));
     std::uninitialized_fill_n(slots_.data(), size_, Slot{});
     for (const Slot& slot : std::span(old.data(), old_size)) {
-      if (slot.id >= 0) slot_of(slot.key, all[slot.id]) = slot;
+      if (slot.id < 0) continue;
+      size_t place = home_of(slot.key);
+      while (slots_[place & (size_ - 1)].id >= 0) ++place;
+      slots_[place & (size_ - 1)] = slot;
     }
   }
 

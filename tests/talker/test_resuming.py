@@ -131,12 +131,12 @@ def test_a_kill_within_a_stage_leaves_the_earlier_talker_and_the_finished_stages
     script = """if True:
         import os, signal, sys, visemic
         from visemic.talker.htk import steps
-        edit = steps.edit_models
+        edit = steps.edit_files
         def killing(script, *others):
             edit(script, *others)
             if script.endswith("tie.hed"):
                 os.kill(os.getpid(), signal.SIGKILL)
-        steps.edit_models = killing
+        steps.edit_files = killing
         visemic.train(sys.argv[1], "anna", method="triseme", list_file="few.txt", passes=1)"""
     assert subprocess.run([sys.executable, "-c", script, corpus]).returncode == -signal.SIGKILL
     assert contents("anna") == earlier

@@ -14,7 +14,7 @@ from visemic.jobs.editing.session import EditSettings, Session
 from visemic.jobs.models import Destination, ModelFiles, load_models, save_models
 from visemic.report import SILENT, Reporter
 
-__all__ = ["EditSettings", "edit_models", "run_script"]
+__all__ = ["EditSettings", "edit_files", "edit_models", "run_script"]
 
 _DEFAULTS = EditSettings()
 
@@ -85,11 +85,40 @@ def edit_models(
     >>> files = ModelFiles("phones", ["hmmdefs"])
     >>> models = edit_models("mixtures.hed", files, Destination(file="mixed.mmf"))
     """
+    return _edit(script, files, destination, settings, reporter, only_to_save=False)
+
+
+def edit_files(
+    script: StrPath,
+    files: ModelFiles,
+    destination: Destination,
+    settings: EditSettings = _DEFAULTS,
+    reporter: Reporter = SILENT,
+) -> None:
+    """Write what `edit_models` writes, without returning the models.
+
+    If the script ends by cloning or splitting, this takes much less memory and time.
+
+    >>> edit_files("mixtures.hed", ModelFiles("phones", ["hmmdefs"]), Destination(file="mixed.mmf"))
+    """
+    _edit(script, files, destination, settings, reporter, only_to_save=True)
+
+
+def _edit(
+    script: StrPath,
+    files: ModelFiles,
+    destination: Destination,
+    settings: EditSettings,
+    reporter: Reporter,
+    *,
+    only_to_save: bool,
+) -> ModelSet:
     edits = read_edit_script(script)
     models = load_models(files, reporter, to_edit=True)
     reporter.trace(f" {len(models.logical)}/{len(models.macros['h'])} Models Loaded")
     with Outputs(2611) as outputs:
-        run_script(edits, models, outputs, settings._replace(folder=destination.folder), reporter)
+        settings = settings._replace(folder=destination.folder)
+        run_script(edits, models, outputs, settings, reporter, only_to_save=only_to_save)
         commands = {edit.command for edit in edits.edits}
         is_asked = destination.file or (destination.folder and "RC" not in commands)
         if is_asked or not commands & {"CM", "CT", "RC"}:
@@ -104,8 +133,12 @@ def run_script(
     outputs: Outputs,
     settings: EditSettings = _DEFAULTS,
     reporter: Reporter = SILENT,
+    *,
+    only_to_save: bool = False,
 ) -> None:
     """Edit models in memory. Commands such as ST and CO write to `outputs`.
+
+    With `only_to_save`, copies may share their numbers: save the result, but do not change it.
 
     >>> from visemic.formats.mmf import read_mmf
     >>> with Outputs() as outputs:
@@ -115,14 +148,25 @@ def run_script(
         models.logical = {name: macro.row for name, macro in models.macros["h"].items()}
     session = Session(script, models, settings, outputs, reporter)
     idle = idle_macros(models)
-    for command, edits in groupby(script.edits, lambda edit: edit.command):
+    last = next(filter(_needs_states, reversed(script.edits)), None) if only_to_save else None
+    for command, run in groupby(script.edits, lambda edit: edit.command):
+        edits = list(run)
         if command in _RUNS:
-            _RUNS[command](session, list(edits))
+            session.only_saving_remains = edits[-1] is last
+            _RUNS[command](session, edits)
             continue
         for edit in edits:
+            session.only_saving_remains = edit is last
             reporter.trace(f"{command} (line {edit.line})")
             with session.running(edit.line):
                 (_COMMANDS.get(command) or _transform_command(command))(session, *edit.arguments)
     # Macros that this script left idle stay: they may be leaves that a later AU needs.
     if idle:
         drop_macros(models, idle & idle_macros(models))
+
+
+def _needs_states(edit: Edit) -> bool:
+    """Tell whether a command may read or change more of the models than their transitions."""
+    if edit.command in ("TI", "MM"):
+        return bool(edit.arguments[-1][0].kind != "t")
+    return edit.command not in ("AT", "RT", "TR")

@@ -1,12 +1,18 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from context_models import named_models, triphones, write_statistics
+from synthetic_models import random_models
 from visemic.formats.mmf import read_mmf
 from visemic.formats.mmf_writer import format_mmf
 from visemic.formats.trees import read_trees
+from visemic.hmm.editing.parts import references
+from visemic.hmm.model_set import NONE
+from visemic.jobs.edit_models import edit_models
+from visemic.jobs.models import Destination, ModelFiles
 
 TREE = "LS stats\nQS La {a-*}\nQS Ra {*+a}\nQS None {q-*}\nTB 0 x_ {*.state[2]}\nST trees\n"
 
@@ -32,6 +38,39 @@ def test_only_warnings_are_printed(hhed):
         " WARNING [-2631]  edit.hed, line 7: the item list matches nothing in HHEd",
     ]
     assert len(read_mmf("out").macros["s"]) == 4
+
+
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "CL more",
+        "MM s {a.state[2]} MM v {b.state[3].mix[1].cov} CL more TI t {*-a.transP} MM u {*.transP}",
+        "CL more AT 2 4 0.2 {a-a.transP} TR 0",
+        "CL more TI s {(a-a,a-b).state[2]}",
+        "CL more TI u {(a-a,a-b).state[2].mix[1].mean} RT 2 2 {a-a.transP}",
+        "CL more MM s {*.state[2]}",
+        "CL more CO tied",
+        "CL more CL more MU 3 {a-a.state[2].mix}",
+        "MM v {a.state[2].mix[1].cov} MM m {b.state[2].mix[1]} MU 3 {*.state[2-3].mix}",
+        "MU 3 {*.state[2].mix} MU 5 {a.state[2-3].mix}",
+        "MU 3 {*.state[2].mix} TI v {*.state[2].mix[3].cov}",
+    ],
+)
+def test_the_tool_saves_what_separate_copies_would_give(cli, script, full):
+    """The tool lets the last copies of a script share their numbers, and `edit_models` does not."""
+    models = random_models(np.random.default_rng(0), [("strict", 2)] * 2, mixtures=2, full=full)
+    Path("mmf").write_bytes(format_mmf(models))
+    Path("list").write_text("a\nb")
+    Path("more").write_text("a\nb\na-a\nb-a\na-b")
+    Path("edit.hed").write_text(script)
+    edited = edit_models("edit.hed", ModelFiles("list", ["mmf"]), Destination(file="separate"))
+    cli("HHEd", "-H", "mmf", "-w", "shared", "edit.hed", "list")
+    assert Path("shared").read_bytes() == Path("separate").read_bytes()
+    for letter in "suvi":
+        used = references(edited, letter)
+        unnamed = np.setdiff1d(used, [NONE, *(m.row for m in edited.macros[letter].values())])
+        assert np.isin(used, unnamed).sum() == len(unnamed)
 
 
 @pytest.mark.parametrize("ending", ["CL absent", "MU", "ST no/such/folder"])

@@ -5,7 +5,7 @@ from visemic.cli.htk.model_options import ModelOptions, SaveOptions
 from visemic.cli.htk.tool import ScriptTool
 from visemic.errors import HtkError
 from visemic.formats.edit_script import command_summary
-from visemic.jobs.edit_models import EditSettings, edit_models
+from visemic.jobs.edit_models import EditSettings, edit_files
 from visemic.jobs.models import prefers_htk
 
 
@@ -54,7 +54,7 @@ class HHEd(ModelOptions, SaveOptions, ScriptTool):
         if self.memory_level in (0, 2):
             self.note_idle("on memory: -r 1 is always used", {f"-r {self.memory_level}": True})
         files = self.model_files(self.model_list)
-        edit_models(self.edit_script, files, destination, self._settings(), self.console)
+        edit_files(self.edit_script, files, destination, self._settings(), self.console)
 
     def _settings(self) -> EditSettings:
         numbers = {"-a": self.mdl_factor, "-r": self.memory_level, "-v": self.least_variance}

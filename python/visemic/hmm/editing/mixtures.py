@@ -11,7 +11,13 @@ from numpy.typing import ArrayLike
 from visemic._kernels import mmf as kernels
 from visemic.arrays import Doubles, Indices, Mask, Ragged, indices, starts_of
 from visemic.errors import HtkError
-from visemic.hmm.editing.parts import PartCopier, add_macros, used_rows, with_rows_replaced
+from visemic.hmm.editing.parts import (
+    PartCopier,
+    add_macros,
+    take_numbers,
+    used_rows,
+    with_rows_replaced,
+)
 from visemic.hmm.model_set import NONE, ModelSet
 from visemic.parallel.threads import thread_count
 
@@ -67,7 +73,7 @@ def diagonals(models: ModelSet, gaussians: Indices) -> Ragged[np.float32]:
     """Return each Gaussian's variances, whichever way its covariance is held."""
     full = models.gaussian_variances[gaussians] == NONE
     if not full.any():
-        return models.variances.take(models.gaussian_variances[gaussians])
+        return take_numbers(models.variances, models.gaussian_variances[gaussians])
     result = models.means.take(models.gaussian_means[gaussians])
     plain = np.flatnonzero(~full)
     result.assign(plain, diagonals(models, gaussians[plain]).values)
@@ -86,8 +92,13 @@ def narrow_gconst(models: ModelSet) -> float:
     return float(gconsts.mean() - 4 * gconsts.std() - 1e-6)
 
 
-def shifted_copies(models: ModelSet, gaussians: Indices, steps: ArrayLike) -> Indices:
-    """Return new Gaussians, which share nothing, each some steps above or below a given one."""
+def shifted_copies(
+    models: ModelSet, gaussians: Indices, steps: ArrayLike, *, only_to_save: bool = False
+) -> Indices:
+    """Return new Gaussians, each some steps above or below a given one.
+
+    They share nothing, except that with `only_to_save` they share their covariances.
+    """
     is_source = np.zeros(len(models.gaussian_means), bool)
     is_source[gaussians] = True
     shifts = diagonals(models, indices(np.flatnonzero(is_source)))
@@ -95,12 +106,21 @@ def shifted_copies(models: ModelSet, gaussians: Indices, steps: ArrayLike) -> In
     shifts.values *= np.float32(_SHIFT)
     users = (is_source.cumsum(dtype=np.int32) - 1).take(gaussians)
     first = len(models.means.values)
-    copies = PartCopier(models, deep=True).copies("m", gaussians)
+    copies = PartCopier(models, deep=True, shared="vi" if only_to_save else "").copies(
+        "m", gaussians
+    )
     kernels.add_rows(shifts, users, steps, models.means.values[first:], thread_count())
     return copies
 
 
-def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -> None:
+def mix_up(
+    models: ModelSet,
+    pdfs: Indices,
+    targets: ArrayLike,
+    narrow: float,
+    *,
+    only_to_save: bool = False,
+) -> None:
     """Split components until each pdf has its target of live ones. Dead slots are filled first."""
     wanted = np.broadcast_to(indices(targets), pdfs.shape)
     if wanted.max() > MAX_COMPONENTS:
@@ -115,7 +135,9 @@ def mix_up(models: ModelSet, pdfs: Indices, targets: ArrayLike, narrow: float) -
         penalties[live] += 2 * _LAST_RESORT * (widths == 0)
     steps, halved = kernels.halve_components(gaussians, weights, penalties, wanted)
     if halved.any():
-        gaussians[halved] = shifted_copies(models, gaussians[halved], steps[halved])
+        gaussians[halved] = shifted_copies(
+            models, gaussians[halved], steps[halved], only_to_save=only_to_save
+        )
     mixtures.store(models, np.arange(weights.shape[1]) < np.maximum(sizes, wanted)[:, None])
 
 

@@ -42,11 +42,15 @@ def _rows_of(models: ModelSet, names: Sequence[str], purpose: str) -> Indices:
     return indices([models.logical[name] for name in names])
 
 
-def clone(models: ModelSet, listed: Mapping[str, str]) -> None:
-    """Copy each listed model from the one of the same name, or else from its centre phone."""
+def clone(models: ModelSet, listed: Mapping[str, str], *, only_to_save: bool = False) -> None:
+    """Copy each listed model from the one of the same name, or else from its centre phone.
+
+    With `only_to_save`, the copies share their states, which must not be edited afterwards.
+    """
     wanted = first_names(listed)
     sources = [name if name in models.logical else base_phone(name) for name in wanted.values()]
-    rows = PartCopier(models).copies("h", _rows_of(models, sources, "to clone"))
+    copier = PartCopier(models, shared="s" if only_to_save else "")
+    rows = copier.copies("h", _rows_of(models, sources, "to clone"))
     replace_list(models, listed, wanted, rows.tolist())
 
 

@@ -19,6 +19,8 @@ POOLS = {"u": "means", "v": "variances", "i": "inverses", "w": "stream_weights",
 """The levels that hold numbers rather than indices."""
 
 _PARTS = {"h": "ts", "s": "wp", "p": "m", "m": "uvi"}
+_FROM_THE_TOP = "tswpmuvi"
+"""The parts of a model, in the order in which `parts_of` yields them."""
 
 
 def pool(models: ModelSet, letter: str) -> Ragged[np.float32]:
@@ -89,12 +91,14 @@ def is_floor(letter: str, name: str) -> bool:
 
 def idle_macros(models: ModelSet) -> set[tuple[str, str]]:
     """Return the letter and name of each macro, other than a floor, that no model uses."""
-    idle = set()
-    for letter, rows in _used_parts(models):
-        if letter != "h" and models.macros[letter]:
-            used = set(rows.tolist())
-            idle |= {(letter, n) for n, m in models.macros[letter].items() if m.row not in used}
-    return {macro for macro in idle if not is_floor(*macro)}
+    idle, levels = set(), _used_parts(models)
+    for letter in _FROM_THE_TOP:
+        if named := [
+            (n, m.row) for n, m in models.macros[letter].items() if not is_floor(letter, n)
+        ]:
+            used = next(set(rows.tolist()) for level, rows in levels if level == letter)
+            idle |= {(letter, name) for name, row in named if row not in used}
+    return idle
 
 
 def drop_macros(models: ModelSet, macros: Iterable[tuple[str, str]]) -> None:
@@ -122,6 +126,13 @@ def with_rows_replaced(table: Ragged[T], rows: Indices, new: Ragged[T]) -> Ragge
     return both.take(order)
 
 
+def take_numbers(source: Ragged[np.float32], rows: Indices) -> Ragged[np.float32]:
+    """Like `source.take(rows)`, on several threads."""
+    taken = Ragged.from_rows([], np.float32)
+    _append_copies(taken, source, rows)
+    return taken
+
+
 def _append_copies(
     target: Ragged[np.float32], source: Ragged[np.float32], rows: Indices
 ) -> Indices:
@@ -135,14 +146,23 @@ class PartCopier:
     """Appends copies of rows and of their parts. Parts that are macros stay shared.
 
     With `deep`, those are copied too. With `source`, the rows come from another set.
+
+    `shared` has the letters of levels whose unnamed rows are not copied. A file spells such a row
+    out wherever it is used, so the set saves as the same bytes, but it is unfit for anything else.
     """
 
     def __init__(
-        self, models: ModelSet, *, deep: bool = False, source: ModelSet | None = None
+        self,
+        models: ModelSet,
+        *,
+        deep: bool = False,
+        source: ModelSet | None = None,
+        shared: str = "",
     ) -> None:
         self._target = models
         self._source = source or models
         self._deep = deep
+        self._shared = shared
         self._stand_ins: dict[str, Indices] = {}
 
     def stand_ins(self, letter: str) -> Indices:
@@ -151,10 +171,10 @@ class PartCopier:
         The caller may change these.
         """
         if letter not in self._stand_ins:
-            rows = np.full(row_counts(self._source)[letter], NONE, np.int32)
-            if not self._deep:
-                named = [macro.row for macro in self._source.macros[letter].values()]
-                rows[named] = named
+            count = row_counts(self._source)[letter]
+            rows = indices(np.arange(count) if letter in self._shared else np.full(count, NONE))
+            named = [macro.row for macro in self._source.macros[letter].values()]
+            rows[named] = NONE if self._deep else named
             self._stand_ins[letter] = rows
         return self._stand_ins[letter]
 
@@ -162,8 +182,6 @@ class PartCopier:
         """Return what a new whole should point to in order to have the same parts."""
         if not (present := rows != NONE).any():
             return rows.copy()
-        if present.all() and self.stand_ins(letter).max() == NONE:
-            return self.copies(letter, rows.ravel()).reshape(rows.shape)
         result = np.where(present, self.stand_ins(letter).take(rows), rows)
         if (own := present & (result == NONE)).any():
             result[own] = self.copies(letter, rows[own])

@@ -92,7 +92,9 @@ def mix_up(session: Session, edits: list[Edit]) -> None:
 
     def split() -> None:
         if len(pdfs := indices(np.flatnonzero(targets))):
-            mixtures.mix_up(models, pdfs, targets[pdfs], narrow)
+            mixtures.mix_up(
+                models, pdfs, targets[pdfs], narrow, only_to_save=session.only_saving_remains
+            )
             targets[pdfs] = 0
 
     for _, (is_increment, count, item_list), line in edits:
@@ -154,7 +156,8 @@ def _cluster(session: Session, prefix: str, item_list: ItemList, rules: Linkage)
 
 
 def clone(session: Session, path: str) -> None:
-    model_lists.clone(session.models, with_ties_reversed(session.read_list(path)))
+    listed = with_ties_reversed(session.read_list(path))
+    model_lists.clone(session.models, listed, only_to_save=session.only_saving_remains)
 
 
 def compact(session: Session, path: str) -> None:

@@ -88,6 +88,8 @@ class Session:
         self.tree_rules = settings.trees
         self.mix_means_every_stream = False
         """Whether `.mix` without `.stream[]` selects all the streams, rather than the first."""
+        self.only_saving_remains = False
+        """Whether nothing after this command needs the states, except to save them."""
         self.reporter = reporter
         self.writes_list = any(edit.command == "CO" for edit in script.edits)
         self._script = script.path

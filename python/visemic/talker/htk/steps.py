@@ -18,7 +18,7 @@ from visemic.formats.mmf_writer import Style
 from visemic.formats.script import DataFile, read_script
 from visemic.hmm.trellis import TrellisOptions, widening_beams
 from visemic.jobs import hcompv, herest
-from visemic.jobs.edit_models import EditSettings, edit_models
+from visemic.jobs.edit_models import EditSettings, edit_files
 from visemic.jobs.features import FeatureLoader
 from visemic.jobs.labels import LabelFiles, LabelSource
 from visemic.jobs.models import Destination, ModelFiles, load_model
@@ -156,7 +156,7 @@ class ModelEdit(NamedTuple):
         settings = settings._replace(trees=settings.trees._replace(mdl_factor=self.mdl_factor))
         write_file(path, self.script(str(inputs.folder)))
         files, destination = self.models.files(inputs), self.models.destination(inputs)
-        edit_models(path, files, destination, settings, reporter)
+        edit_files(path, files, destination, settings, reporter)
         write_file(path, self.script(""))  # the talker is a copy, so it needs relative paths
 
 
