@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 
 #include "support/parallel.hpp"
@@ -43,10 +44,16 @@ class Seam {
 void copy_rows(const double* from, int64_t count, int stride, int width, double* to) {
   if (width == stride) return void(std::copy_n(from, count * width, to));
   int d = 0;
-  for (; d + 2 <= width; d += 2) {
-    for (int64_t t = 0; t < count; ++t) std::copy_n(from + t * stride + d, 2, to + t * width + d);
-  }
-  for (int64_t t = 0; d < width && t < count; ++t) to[t * width + d] = from[t * stride + d];
+  const auto copy_columns = [&](auto columns) {
+    for (; d + columns <= width; d += columns) {
+      for (int64_t t = 0; t < count; ++t) {
+        std::memcpy(to + t * width + d, from + t * stride + d, columns * sizeof(double));
+      }
+    }
+  };
+  copy_columns(std::integral_constant<int, 4>());
+  copy_columns(std::integral_constant<int, 2>());
+  copy_columns(std::integral_constant<int, 1>());
 }
 
 // Guesses, from a few frames, over how many a frame's influence falls by a factor of e: the root of
@@ -193,11 +200,14 @@ Outcome Solver::solve_side_by_side(const Problem& problem, int pieces, int64_t s
                   neighbours_.data() + reach * lanes,
                   pieces,
                   shift};
-  const bool is_full = problem.gaussians.is_full;
-  scratch_.reserve(
-      (is_full ? VISEMIC_SELECT(full_scratch) : VISEMIC_SELECT(diagonal_scratch))(band));
-  return (is_full ? VISEMIC_SELECT(solve_full) : VISEMIC_SELECT(solve_diagonal))(
-      band, scratch_.data(), values);
+  if (problem.gaussians.is_full) {
+    scratch_.reserve(VISEMIC_SELECT(full_scratch)(band));
+    return VISEMIC_SELECT(solve_full)(band, scratch_.data(), values);
+  }
+  // Divisions set the pace, and a wide one takes twice as long even if half its lanes are spare.
+  const bool is_narrow = lanes <= 4;
+  scratch_.reserve(VISEMIC_SELECT_FOR(diagonal_scratch, is_narrow)(band));
+  return VISEMIC_SELECT_FOR(solve_diagonal, is_narrow)(band, scratch_.data(), values);
 }
 
 // A frame's influence dies away with distance, so a long utterance is solved as overlapping pieces,

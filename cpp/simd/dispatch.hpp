@@ -15,8 +15,8 @@ InstructionSet instruction_set();
 const char* instruction_set_name();
 
 template <class Function>
-Function* select(Function* baseline, Function* avx2, Function* avx512) {
-  Function* const versions[] = {baseline, avx2, avx512};
+Function* select(Function* baseline, Function* avx2, Function* avx512, bool is_narrow) {
+  Function* const versions[] = {baseline, avx2, is_narrow ? avx2 : avx512};
   return versions[static_cast<int>(instruction_set())];
 }
 
@@ -35,12 +35,19 @@ Function* select(Function* baseline, Function* avx2, Function* avx512) {
   }
 
 // A pointer to the version of `name` for this processor. Select once, outside hot loops.
+#define VISEMIC_SELECT(name) VISEMIC_SELECT_FOR(name, false)
+
+// The same, but for work that `is_narrow` enough to fit 256 bits, AVX2's version replaces
+// AVX-512's.
 #if defined(VISEMIC_NO_AVX512)
-#define VISEMIC_SELECT(name) \
-  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx2::name)
+#define VISEMIC_SELECT_FOR(name, is_narrow)                                                        \
+  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx2::name, \
+                          is_narrow)
 #elif defined(__x86_64__)
-#define VISEMIC_SELECT(name) \
-  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, ::visemic::avx512::name)
+#define VISEMIC_SELECT_FOR(name, is_narrow)                                 \
+  ::visemic::simd::select(::visemic::baseline::name, ::visemic::avx2::name, \
+                          ::visemic::avx512::name, is_narrow)
 #else
-#define VISEMIC_SELECT(name) (&::visemic::baseline::name)
+#define VISEMIC_SELECT_FOR(name, is_narrow) \
+  (static_cast<void>(is_narrow), &::visemic::baseline::name)
 #endif
