@@ -2,6 +2,7 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/names.hpp"
+#include "labels/mlf_index.hpp"
 #include "labels/sequences.hpp"
 #include "labels/text.hpp"
 #include "support/parallel.hpp"
@@ -32,16 +33,46 @@ bool divides(std::span<const int64_t> starts, size_t total) {
          starts.back() == static_cast<int64_t>(total);
 }
 
-py::tuple index_mlf(std::string_view text, bool bare) {
-  py::list patterns, arrows, bodies, lines;
-  for (const auto& entry : unlocked([&] { return labels::index_mlf(text, bare); })) {
-    patterns.append(decoded(entry.pattern));
-    arrows.append(decoded(entry.arrow));
-    bodies.append(py::bytes(entry.body));
-    lines.append(entry.line);
+// An entry becomes Python objects only when it is asked for, since a job may need few of them.
+class MlfEntries {
+ public:
+  MlfEntries(const py::bytes& text, bool bare) : text_(text) {
+    const std::string_view bytes = text_;
+    entries_ = unlocked([&] { return labels::index_mlf(bytes, bare); });
   }
-  return py::make_tuple(patterns, arrows, bodies, lines);
-}
+
+  size_t size() const { return entries_.size(); }
+
+  py::tuple columns() const {
+    py::list patterns, arrows, bodies, lines;
+    for (const auto& entry : entries_) {
+      patterns.append(decoded(entry.pattern));
+      arrows.append(decoded(entry.arrow));
+      bodies.append(py::bytes(entry.body));
+      lines.append(entry.line);
+    }
+    return py::make_tuple(patterns, arrows, bodies, lines);
+  }
+
+  py::tuple at(size_t index) const {
+    const auto& [pattern, arrow, body, line] = entries_.at(index);
+    return py::make_tuple(decoded(pattern), decoded(arrow), py::bytes(body), line);
+  }
+
+  std::vector<int64_t> named_like(const py::str& path) {
+    return by_name().named_like(encoded(path));
+  }
+  std::vector<int64_t> unnamed() { return by_name().others; }
+
+ private:
+  const labels::EntriesByName& by_name() {
+    return by_name_ ? *by_name_ : by_name_.emplace(entries_);
+  }
+
+  py::bytes text_;
+  std::vector<labels::MlfEntry> entries_;
+  std::optional<labels::EntriesByName> by_name_;
+};
 
 py::tuple parse(const py::list& given) {
   const Texts texts = views_of(given);
@@ -222,7 +253,13 @@ PYBIND11_MODULE(labels, module) {
                     py::make_tuple(found.kind, found.text, found.line, decoded(found.token)));
     }
   });
-  module.def("index_mlf", index_mlf);
+  py::class_<MlfEntries>(module, "MlfEntries")
+      .def(py::init<const py::bytes&, bool>())
+      .def("__len__", &MlfEntries::size)
+      .def("columns", &MlfEntries::columns)
+      .def("at", &MlfEntries::at)
+      .def("named_like", &MlfEntries::named_like)
+      .def("unnamed", &MlfEntries::unnamed);
   module.def("parse", parse);
   module.def("unusual_names", unusual_names);
   py::class_<Formatter>(module, "Formatter")

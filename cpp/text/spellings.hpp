@@ -22,6 +22,9 @@ class Spellings {
 
   int32_t id(std::string_view spelling) { return id(spelling, key_of(spelling)); }
 
+  // Returns -1 for a spelling that has no number yet.
+  int32_t find(std::string_view spelling) const { return slot_of(key_of(spelling), spelling).id; }
+
   // Faster, for a spelling whose start is followed by at least eight bytes that may be read.
   int32_t padded_id(std::string_view spelling) {
     if (spelling.size() > kLongestShort || std::endian::native != std::endian::little)
@@ -65,7 +68,7 @@ class Spellings {
 
   size_t home_of(uint64_t key) const { return (key * kMixer) >> shift_; }
 
-  Slot& slot_of(uint64_t key, std::string_view spelling) {
+  Slot& slot_of(uint64_t key, std::string_view spelling) const {
     for (size_t place = home_of(key);; ++place) {
       Slot& slot = slots_[place & (size_ - 1)];
       if (slot.key == key && (spelling.size() <= kLongestShort || all[slot.id] == spelling)) {

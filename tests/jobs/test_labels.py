@@ -1,4 +1,5 @@
 import os
+import pickle
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -109,3 +110,37 @@ def test_the_index_finds_the_first_pattern_that_matches(tmp_path_factory, patter
     fits = [p for p in patterns if fnmatchcase(name, p) or fnmatchcase(name, p.removeprefix("*/"))]
     found = MlfIndex([path]).find(name)
     assert (found and found.name) == next(iter(fits), None)
+
+
+@given(
+    st.lists(st.lists(st.text("ab/*", min_size=1, max_size=3), max_size=4), max_size=3),
+    st.lists(st.text("ab/", min_size=1, max_size=3), max_size=8),
+)
+@settings(max_examples=200)
+def test_the_entry_after_the_last_found_is_tried_first(tmp_path_factory, mlfs, names):
+    paths = [tmp_path_factory.getbasetemp() / f"{number}.mlf" for number in range(len(mlfs))]
+    entries = []
+    for path, patterns in zip(paths, mlfs, strict=True):
+        path.write_text("#!MLF!#\n" + "".join(f'"{pattern}"\n.\n' for pattern in patterns))
+        entries += [(pattern, path, 2 + 2 * place) for place, pattern in enumerate(patterns)]
+    index, following = pickle.loads(pickle.dumps(MlfIndex(paths))), 0
+    for name in names:
+        fits = [
+            place
+            for place, (pattern, *_) in enumerate(entries)
+            if fnmatchcase(name, pattern) or fnmatchcase(name, pattern.removeprefix("*/"))
+        ]
+        found = index.find(name)
+        assert bool(found) == bool(fits)
+        if fits:
+            place = following if following in fits else fits[0]
+            assert (found.name, found.file, found.line) == entries[place]
+            following = place + 1
+
+
+def test_an_escaped_name_is_found_out_of_order():
+    Path("a.mlf").write_text(
+        '#!MLF!#\n"*/a.lab"\n.\n"*/caf\\303\\251.lab"\nx\n.\n"*/é.lab"\ny\n.\n'
+    )
+    assert MlfIndex(["a.mlf"]).find("data/café.lab").text == b"x\n"
+    assert MlfIndex(["a.mlf"]).find("data/é.lab").text == b"y\n"

@@ -8,8 +8,20 @@ from visemic.labels.table import LabelTable
 class TextError(Exception):
     """Its arguments are the kind of fault, the text's index, the line from 0, and the token."""
 
-def index_mlf(text: bytes, bare: bool) -> tuple[list[str], list[str], list[bytes], list[int]]:
-    """Return each entry's pattern (unquoted, but with its escapes), arrow, body and line."""
+class MlfEntries:
+    def __init__(self, text: bytes, bare: bool) -> None: ...
+    def __len__(self) -> int: ...
+    def at(self, index: int) -> tuple[str, str, bytes, int]:
+        """Return an entry's pattern (unquoted, but with its escapes), arrow, body and line."""
+
+    def columns(self) -> tuple[list[str], list[str], list[bytes], list[int]]:
+        """Return the same for every entry."""
+
+    def named_like(self, path: str) -> list[int]:
+        """Return the entries whose pattern's last part is exactly the path's."""
+
+    def unnamed(self) -> list[int]:
+        """Return the entries whose pattern's last part has wildcards or escapes."""
 
 def parse(
     texts: list[bytes],

@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Self
 
 from visemic.errors import HtkError, StrPath, VisemicError
-from visemic.formats.filters import Sort, filtered
+from visemic.formats.filters import Sort, active_filters, filtered
 
 Content = str | bytes | bytearray | memoryview
 
@@ -28,7 +28,10 @@ def read_bytes(path: StrPath, number: int = 0, sort: Sort | None = None) -> byte
     """
     _check_name(os.fspath(path), number)
     try:
-        with filtered(path, sort, number) as source, open(source, "rb", buffering=0) as file:
+        if sort and sort in active_filters():
+            with filtered(path, sort, number) as source:
+                return read_bytes(source, number)
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except OSError as error:
         cause = f"cannot read the file: {error.strerror}"

@@ -42,19 +42,16 @@ def may_exist(path: StrPath, *sorts: Sort) -> bool:
 
 @contextmanager
 def filtered(
-    path: StrPath, sort: Sort | None, number: int, commands: Mapping[Sort, str] | None = None
+    path: StrPath, sort: Sort, number: int, commands: Mapping[Sort, str] | None = None
 ) -> Iterator[StrPath]:
-    """Give the path of what the filter makes of a file, or its own if there is no filter.
+    """Give the path of what the filter for this sort makes of a file.
 
     `commands` are the `active_filters` of another process, which sent this one its work.
     """
-    commands = commands or _commands
-    if sort is None or sort not in commands:
-        yield path
-        return
     import subprocess
     from tempfile import NamedTemporaryFile
 
+    commands = commands or _commands
     name = re.sub("^-", "./-", os.fspath(path))
     with NamedTemporaryFile(prefix="visemic-") as output:
         command = ["/bin/sh", "-c", _PIECE.sub(_with_argument, commands[sort]), sort, name]

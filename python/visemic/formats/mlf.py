@@ -32,78 +32,100 @@ _ByText = dict[int, dict[str, list[int]]]
 """Entries by the length of a text, and then by the text."""
 
 
-def split_mlf(text: bytes, path: StrPath, bare: bool = False) -> tuple[list[LabelText], list[str]]:
-    """Return the entries, and the arrow of each. The text after an arrow is a folder's name.
-
-    With `bare`, the pattern `*/name` is shortened to `name`, as HTK names such an entry.
-    """
+def _entries_of(text: bytes, path: StrPath, bare: bool) -> kernel.MlfEntries:
     if not _STARTS_AS_AN_MLF.match(text):
         remedy = "Make #!MLF!# alone its first line, and separate fields with spaces."
         raise HtkError(6551, "this is not an MLF", file=path, line=1, remedy=remedy)
     try:
-        patterns, arrows, bodies, lines = kernel.index_mlf(text, bare)
+        return kernel.MlfEntries(text, bare)
     except kernel.TextError as fault:
         raise text_error(fault, path, 0) from None
-    if "\\" in "".join(patterns):
-        patterns = [unescape(pattern) for pattern in patterns]
-    return list(map(LabelText._make, zip(patterns, bodies, repeat(path), lines))), arrows
 
 
 def embedded_entries(text: bytes, path: StrPath, bare: bool = False) -> list[LabelText]:
-    """Return the entries of an MLF that is to be read from end to end."""
-    entries, arrows = split_mlf(text, path, bare)
+    """Return the entries of an MLF that is to be read from end to end.
+
+    With `bare`, the pattern `*/name` is shortened to `name`, as HTK names such an entry.
+    """
+    patterns, arrows, bodies, lines = _entries_of(text, path, bare).columns()
     if any(arrows):
-        line = entries[arrows.index(max(arrows))].line
+        line = lines[arrows.index(max(arrows))]
         remedy = "Load this MLF with `mlfs`, and name the label files to read."
         cause = "the entry points at a folder and has no labels"
         raise HtkError(6551, cause, file=path, line=line, remedy=remedy)
-    return entries
+    if "\\" in "".join(patterns):
+        patterns = [unescape(pattern) for pattern in patterns]
+    return list(map(LabelText._make, zip(patterns, bodies, repeat(path), lines)))
+
+
+class _Mlf:
+    def __init__(self, text: bytes, path: StrPath) -> None:
+        self._text, self._path = text, path
+        self._entries = _entries_of(text, path, bare=False)
+        self.size = len(self._entries)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Mlf, (self._text, self._path)
+
+    def entry(self, index: int) -> tuple[LabelText, str]:
+        """Return an entry and its arrow. The text after an arrow is a folder's name."""
+        pattern, arrow, body, line = self._entries.at(index)
+        return LabelText(unescape(pattern), body, self._path, line), arrow
+
+    def candidates(self, name: str) -> list[int]:
+        """Return, in order, the entries that might match a name."""
+        prefixes, suffixes = self._by_fixed_text
+        found = self._entries.named_like(name)
+        for size, table in suffixes.items():
+            found += table.get(name[len(name) - size :], ())
+        for size, table in prefixes.items():
+            found += chain.from_iterable(table.get(part[:size], ()) for part in name.split("/"))
+        return sorted(found)
+
+    @cached_property
+    def _by_fixed_text(self) -> tuple[_ByText, _ByText]:
+        """File each entry with wildcards under the text that starts or ends its last part."""
+        prefixes: _ByText = {}
+        suffixes: _ByText = {}
+        for index in self._entries.unnamed():
+            pieces = self.entry(index)[0].name.rpartition("/")[2].replace("?", "*").split("*")
+            prefix, suffix = pieces[0], pieces[-1]
+            by_size, text = (prefixes, prefix) if len(prefix) > len(suffix) else (suffixes, suffix)
+            by_size.setdefault(len(text), {}).setdefault(text, []).append(index)
+        return prefixes, suffixes
 
 
 class MlfIndex:
     """Finds the entry for a label file's name, in MLFs taken in order."""
 
     def __init__(self, paths: Sequence[StrPath]) -> None:
-        self.entries: list[LabelText] = []
-        self._arrows: list[str] = []
-        for path in paths:
-            entries, arrows = split_mlf(read_text_bytes(path, 6510), path)
-            self.entries += entries
-            self._arrows += arrows
-        self._next = 0
+        mlfs = (_Mlf(read_text_bytes(path, 6510), path) for path in paths)
+        self._mlfs = [mlf for mlf in mlfs if mlf.size]
+        self._next = 0, 0
+        """The MLF and the entry to try first."""
+
+    def __iter__(self) -> Iterator[LabelText]:
+        return (mlf.entry(index)[0] for mlf in self._mlfs for index in range(mlf.size))
 
     def find(self, name: str) -> LabelText | None:
         """Find an entry. As in HTK, try the one after the last found, then all from the top."""
-        if self._next < len(self.entries) and (found := self._try(self._next, name)):
+        if self._next[0] < len(self._mlfs) and (found := self._try(*self._next, name)):
             return found
-        prefixes, suffixes = self._by_fixed_text
-        found_under = [table.get(name[len(name) - size :], ()) for size, table in suffixes.items()]
-        for size, table in prefixes.items():
-            found_under += [table.get(part[:size], ()) for part in name.split("/")]
-        tries = (self._try(index, name) for index in sorted(chain.from_iterable(found_under)))
-        return next(filter(None, tries), None)
+        for number, mlf in enumerate(self._mlfs):
+            for index in mlf.candidates(name):
+                if found := self._try(number, index, name):
+                    return found
+        return None
 
-    @cached_property
-    def _by_fixed_text(self) -> tuple[_ByText, _ByText]:
-        """File each entry under the text that starts or ends its pattern's last part."""
-        prefixes: _ByText = {}
-        suffixes: _ByText = {}
-        for index, entry in enumerate(self.entries):
-            pieces = entry.name.rpartition("/")[2].replace("?", "*").split("*")
-            prefix, suffix = pieces[0], pieces[-1]
-            by_size, text = (prefixes, prefix) if len(prefix) > len(suffix) else (suffixes, suffix)
-            by_size.setdefault(len(text), {}).setdefault(text, []).append(index)
-        return prefixes, suffixes
-
-    def _try(self, index: int, name: str) -> LabelText | None:
-        entry, arrow = self.entries[index], self._arrows[index]
+    def _try(self, number: int, index: int, name: str) -> LabelText | None:
+        entry, arrow = self._mlfs[number].entry(index)
         pattern = entry.name
         if not matches(pattern, name) and not (pattern[:2] == "*/" and matches(pattern[2:], name)):
             return None
         if arrow:
             paths = _redirected(unquote(decode(entry.text)), name, deep=arrow == "=>")
             return next(map(read_label_text, filter(os.path.isfile, paths)), None)
-        self._next = index + 1
+        self._next = (number, index + 1) if index + 1 < self._mlfs[number].size else (number + 1, 0)
         return entry
 
 

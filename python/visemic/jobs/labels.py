@@ -147,9 +147,9 @@ class LabelSource:
 
     def _not_found(self, names: list[str]) -> VisemicError:
         remedy = "Load an MLF with `mlfs`, or give `label_folder` and `label_extension`."
-        if entries := self._index.entries:
+        if first := next(iter(self._index), None):
             stem = _stem(names[0])
-            near = next((e for e in entries if _stem(e.name) == stem), entries[0])
+            near = next((entry for entry in self._index if _stem(entry.name) == stem), first)
             remedy = f'No pattern matches; {near.file}, line {near.line} has "{near.name}".'
         return HtkError(6510, f"there are no labels for {listing(names)}", remedy=remedy)
 
