@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from visemic.formats.audio import waveform_of
 from visemic.mouth.phones import Phone, without_gaps
 from visemic.signal.silence import Levels
 from visemic.signal.waveform import Sound, Waveform
+
+_levels = WeakKeyDictionary[Waveform, dict[tuple[float, float], Levels]]()
+"""By start and duration, for as long as the sound lives. Several steps of animating ask."""
 
 
 class Speech(NamedTuple):
@@ -39,7 +43,12 @@ class Speech(NamedTuple):
 
     def levels(self) -> Levels:
         """Find the loud and the silent parts of this stretch of the sound."""
-        return Levels.of(self.samples(16_000), 16_000)
+        assert self.sound is not None
+        waveform, stretch = waveform_of(self.sound), (self.start, self.duration)
+        known = _levels.setdefault(waveform, {})
+        if stretch not in known:
+            known[stretch] = Levels.of(self._replace(sound=waveform).samples(16_000), 16_000)
+        return known[stretch]
 
     def with_samples(self, samples: Floats, rate: int) -> Speech:
         """Replace the sound by one channel in memory, whose full scale is 32768."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from visemic.arrays import Floats, Indices
 from visemic.hmm.model_set import ModelSet
 from visemic.mouth.phones import SILENCE
-from visemic.signal.cepstra import CepstrumSettings, mfcc
+from visemic.signal.cepstra import CepstrumSettings, cosine_transform
 from visemic.signal.silence import Levels
 from visemic.talker.hmm.streams import AUDIO, CHANNELS, with_deltas
 
@@ -21,28 +22,23 @@ _TOP_CHANNELS, _LEAST_TREBLE, _LEAST_NARROWBAND_TREBLE = 4, 0.7, 0.9
 _NARROWBAND_RATIO, _SPECTRUM_SIZE = 1e-3, 256
 
 
-class Gaussians(NamedTuple):
-    means: Floats
-    variances: Floats
-
-    @staticmethod
-    def of(models: ModelSet, states: Indices) -> Gaussians:
+class Gaussians:
+    def __init__(self, models: ModelSet, states: Indices) -> None:
         """Gather the states' audio Gaussians, or an even sample of them."""
         pdfs = np.unique(models.state_pdfs[states, AUDIO])
         rows = np.unique(np.concatenate([models.pdf_gaussians[pdf] for pdf in pdfs]))
         rows = rows[rows >= 0][:: -(-len(rows) // _MOST_GAUSSIANS)]
-        return Gaussians(
-            np.array([models.means[row] for row in models.gaussian_means[rows]]),
-            np.array([models.variances[row] for row in models.gaussian_variances[rows]]),
-        )
+        self.means = models.means.matrix(models.gaussian_means[rows])
+        variances = models.variances.matrix(models.gaussian_variances[rows])
+        self._precisions = precisions = 1 / variances
+        self._factors = np.vstack([precisions.T, -2 * (self.means * precisions).T])
+        self._constants = (self.means**2 * precisions + np.log(variances)).sum(axis=1)
 
     def fit(self, frames: Floats) -> GaussianFit:
-        precisions = 1 / self.variances
-        costs = frames**2 @ precisions.T - frames @ (2 * self.means * precisions).T
-        costs += (self.means**2 * precisions + np.log(self.variances)).sum(axis=1)
+        costs = np.hstack([frames**2, frames]) @ self._factors + self._constants
         best = costs.argmin(axis=1)
         cost = float(costs.min(axis=1).mean()) / frames.shape[1]
-        return GaussianFit(frames - self.means[best], precisions[best], cost)
+        return GaussianFit(frames - self.means[best], self._precisions[best], cost)
 
 
 class GaussianFit(NamedTuple):
@@ -58,11 +54,11 @@ class VoiceMatcher:
     """Its methods take the static cepstra of a recording, and the level of each frame."""
 
     def __init__(self, models: ModelSet, delta_reach: int) -> None:
-        self._gaussians = Gaussians.of(models, np.unique(models.model_states.values))
+        self._gaussians = Gaussians(models, np.unique(models.model_states.values))
         self._reach, self._width = delta_reach, int(models.stream_widths[AUDIO]) // 3
         self._pause = None
         if SILENCE in models.logical:
-            pause = Gaussians.of(models, models.model_states[models.logical[SILENCE]])
+            pause = Gaussians(models, models.model_states[models.logical[SILENCE]])
             self._pause = np.median(pause.means, axis=0)[: self._width]
 
     def matched(self, statics: Floats, levels: Levels) -> Floats:
@@ -101,9 +97,13 @@ class VoiceMatcher:
         speech = _sample(frames, levels)
         if len(speech) < 2:
             return True
-        kept = _treble(speech) / _treble(self._gaussians.means)
+        kept = _treble(speech) / self._learnt_treble
         least = _LEAST_NARROWBAND_TREBLE if _is_narrowband(samples) else _LEAST_TREBLE
         return kept >= least - _DOUBT_FRAMES / len(speech)
+
+    @cached_property
+    def _learnt_treble(self) -> float:
+        return _treble(self._gaussians.means)
 
     def _offset(self, speech: Floats) -> Floats:
         offset, costs = np.zeros(speech.shape[1], np.float32), []
@@ -130,8 +130,13 @@ def _is_narrowband(samples: Floats) -> bool:
     return bool(powers[hertz > 4500].sum() < _NARROWBAND_RATIO * middle)
 
 
+@cache
+def _cepstra_to_channels() -> Floats:
+    return np.linalg.pinv(cosine_transform(CHANNELS, CepstrumSettings(), with_c0=True))
+
+
 def _treble(frames: Floats) -> float:
     """Return the deviation of the highest channels, over that of the usual channel."""
-    inverse = np.linalg.pinv(mfcc(np.eye(CHANNELS, dtype=np.float32), CepstrumSettings(), True))
+    inverse = _cepstra_to_channels()
     deviations = (frames[:, : len(inverse)] @ inverse).std(axis=0)
     return float((deviations[-_TOP_CHANNELS:].mean() + 1e-6) / (deviations.mean() + 1e-6))
