@@ -223,12 +223,7 @@ const std::string& Scanner::name() {
 }
 
 const char* Scanner::skip_numbers(int64_t count) {
-  if (binary_) {
-    __builtin_prefetch(cursor_ + 4096);
-    __builtin_prefetch(cursor_ + 4096 + 64);
-    __builtin_prefetch(cursor_ + 4096 + 128);
-    return take(4 * count);
-  }
+  if (binary_) return take(4 * count);
   const char* const begin = cursor_;
   cursor_ = find(begin, find(begin, end_, '<'), '~');
   if (cursor_ - begin < 2 * count) {

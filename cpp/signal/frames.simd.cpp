@@ -67,9 +67,6 @@ uint32_t sum_words(const char* bytes, int64_t words) {
   });
 }
 
-// The next rows usually follow this one, and the processor does not read ahead across pages.
-constexpr int kReadAhead = 2048;
-
 // Rows are short, so this and the next use the widest vector that a row can fill.
 template <int kLanes>
 bool copy_words(const char* __restrict from, int64_t count, bool swap, char* __restrict to) {
@@ -80,7 +77,6 @@ bool copy_words(const char* __restrict from, int64_t count, bool swap, char* __r
   Words overflowed = {};
   for (int64_t next = 0; next < count; next += kLanes) {
     const int64_t at = 4 * min(next, count - kLanes);  // the last overlaps the one before
-    __builtin_prefetch(from + at + kReadAhead);
     const Words bits = load_as<Words>(from + at), halves = bits << 16 | bits >> 16;
     overflowed |= carried_exponent(bits);
     store(to + at, swap ? (halves & 0x00ff00ff) << 8 | (halves >> 8 & 0x00ff00ff) : bits);

@@ -8,7 +8,7 @@ folder `corpus`, and a talker in `anna`.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 
 # Each name is imported on first use, so that tools which need no NumPy never load it.
 _MODULES = {

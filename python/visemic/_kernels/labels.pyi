@@ -32,9 +32,9 @@ def unusual_names(names: list[str], threads: int) -> list[int]:
     """Return the places of those that may be spelt otherwise in a label file."""
 
 class Formatter:
-    def __init__(
-        self, table: LabelTable, spellings: Sequence[str | bytes], ending: bytes
-    ) -> None: ...
+    def __init__(self, table: LabelTable, spellings: Sequence[str | bytes], ending: bytes) -> None:
+        """`spellings` is a list, which must not change while the formatter lives."""
+
     def format(
         self, first: int, headings: list[bytes], group: int, threads: int
     ) -> list[memoryview]:

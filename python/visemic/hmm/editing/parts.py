@@ -91,13 +91,12 @@ def is_floor(letter: str, name: str) -> bool:
 
 def idle_macros(models: ModelSet) -> set[tuple[str, str]]:
     """Return the letter and name of each macro, other than a floor, that no model uses."""
-    idle, levels = set(), _used_parts(models)
+    idle, levels = set(), _used_parts(models)  # lazy, so large unnamed levels cost nothing
     for letter in _FROM_THE_TOP:
-        if named := [
-            (n, m.row) for n, m in models.macros[letter].items() if not is_floor(letter, n)
-        ]:
+        macros = models.macros[letter]
+        if names := [name for name in macros if not is_floor(letter, name)]:
             used = next(set(rows.tolist()) for level, rows in levels if level == letter)
-            idle |= {(letter, name) for name, row in named if row not in used}
+            idle |= {(letter, name) for name in names if macros[name].row not in used}
     return idle
 
 
