@@ -10,10 +10,13 @@
 
 #include "bindings/arrays.hpp"
 #include "support/buffer.hpp"
+#include "support/parallel.hpp"
 #include "text/listings.hpp"
 
 namespace visemic::bindings::frames_module {
 namespace {
+
+constexpr int64_t kValuesPerTask = 1 << 20;  // so that threads seldom wait for the same new page
 
 // Keeps the memory of dropped arrays for the next ones. Used only with the GIL held.
 class Recycler {
@@ -107,7 +110,8 @@ py::array_t<uint16_t> compress(const Array<float>& frames, bool big_endian) {
 
 // Returns the first `kept` columns and, for each window, the slopes of the last `width` so far.
 py::array_t<float> with_differences(const Array<float>& frames, int64_t kept, int64_t width,
-                                    const std::vector<int>& windows, bool simple) {
+                                    const std::vector<int>& windows, bool simple,
+                                    py::handle thread_count) {
   require(frames.ndim() == 2 && 0 < width && width <= kept && kept <= frames.shape(1),
           "the frames must have those columns");
   const int64_t count = frames.shape(0), given = frames.shape(1);
@@ -115,17 +119,23 @@ py::array_t<float> with_differences(const Array<float>& frames, int64_t kept, in
   auto result = recycled(count, stride);
   const float* const from = frames.data();
   float* const to = result.mutable_data();
+  const int64_t run = kValuesPerTask / stride + 1;
+  const int threads = count > run ? thread_count().cast<int>() : 1;
+  const auto differences = VISEMIC_SELECT(differences);
   {
     const Unlocked unlocked;
-    for (int64_t t = 0; t < count; ++t) std::copy_n(from + t * given, kept, to + t * stride);
+    parallel_ranges(count, run, threads, [&](int64_t begin, int64_t end) {
+      for (int64_t t = begin; t < end; ++t) std::copy_n(from + t * given, kept, to + t * stride);
+    });
     for (float* slopes = to + kept; const int window : windows) {
       require(window >= 1 && window <= 1000, "the window must be from 1 to 1000");
       const int first = simple ? window : 1;
       double squares = 0;
       for (int k = first; k <= window; ++k) squares += k * k;
       const Regression formula{first, window, float(0.5 / squares)};
-      VISEMIC_SELECT(differences)({slopes - width, stride}, count, width, formula,
-                                  {slopes, stride});
+      parallel_ranges(count, run, threads, [&](int64_t begin, int64_t end) {
+        differences({slopes - width, stride}, count, width, formula, begin, end, {slopes, stride});
+      });
       slopes += width;
     }
   }

@@ -49,9 +49,9 @@ VISEMIC_DECLARE_SIMD(
 
     bool all_finite(const float* values, int64_t count);
 
-    // Repeats the end frames. Both blocks are (count, width).
+    // Fills rows [begin, end). Repeats the end frames. Both blocks are (count, width).
     void differences(Block<const float> frames, int64_t count, int64_t width, Regression formula,
-                     Block<float> slopes))
+                     int64_t begin, int64_t end, Block<float> slopes))
 
 using CopyFloats = decltype(&baseline::copy_floats);
 

@@ -86,13 +86,13 @@ bool copy_words(const char* __restrict from, int64_t count, bool swap, char* __r
 
 template <int kLanes>
 void difference_columns(Block<const float> frames, int64_t count, int64_t width, Regression formula,
-                        Block<float> slopes) {
+                        int64_t begin, int64_t end, Block<float> slopes) {
   if constexpr (kLanes > 1) {
     if (width < kLanes)
-      return difference_columns<kLanes / 2>(frames, count, width, formula, slopes);
+      return difference_columns<kLanes / 2>(frames, count, width, formula, begin, end, slopes);
   }
   using Vector = typename VectorOf<float, kLanes>::type;
-  for (int64_t t = 0; t < count; ++t) {
+  for (int64_t t = begin; t < end; ++t) {
     for (int64_t next = 0; next < width; next += kLanes) {
       const int64_t column = min(next, width - kLanes);  // the last overlaps the one before
       const auto at = [&](int64_t frame) {
@@ -156,8 +156,8 @@ bool all_finite(const float* values, int64_t count) {
 }
 
 void differences(Block<const float> frames, int64_t count, int64_t width, Regression formula,
-                 Block<float> slopes) {
-  difference_columns<kFloatLanes>(frames, count, width, formula, slopes);
+                 int64_t begin, int64_t end, Block<float> slopes) {
+  difference_columns<kFloatLanes>(frames, count, width, formula, begin, end, slopes);
 }
 
 }  // namespace visemic::VISEMIC_ISA

@@ -26,7 +26,9 @@ def converted(frames, source, target, windows=(2, 2, 2)):
     return with_qualifiers(features, Kind.parse(target), Differences(windows)).frames
 
 
-@pytest.mark.parametrize("shape", [(0, 2), (1, 1), (2, 3), (5, 1), (700, 13), (9, 5000)])
+@pytest.mark.parametrize(
+    "shape", [(0, 2), (1, 1), (2, 3), (5, 1), (700, 13), (9, 5000), (300, 5000)]
+)
 def test_differences_match_the_formula(shape, instruction_set):
     frames = noise(*shape)
     for window, formula in [(1, "regression"), (3, "regression"), (2, "simple")]:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,12 @@ def checksum(data: bytes, big_endian: bool, earlier: int) -> int: ...
 def compress(frames: Floats, big_endian: bool) -> NDArray[np.uint16]: ...
 def all_finite(frames: Floats) -> bool: ...
 def with_differences(
-    frames: Floats, kept: int, width: int, windows: Sequence[int], simple: bool
+    frames: Floats,
+    kept: int,
+    width: int,
+    windows: Sequence[int],
+    simple: bool,
+    threads: Callable[[], int],
 ) -> Floats: ...
 def print_rows(frames: Floats, lines: list[int], is_indented: bool) -> memoryview: ...
 def print_table(frames: Floats, first: int, lines: list[tuple[str, int]]) -> memoryview: ...

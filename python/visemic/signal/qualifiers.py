@@ -8,6 +8,7 @@ import numpy as np
 from visemic._kernels import frames as kernels
 from visemic.arrays import Floats
 from visemic.errors import HtkError, VisemicError
+from visemic.parallel.threads import thread_count
 from visemic.signal.features import Features, take_columns
 from visemic.signal.kinds import Kind
 
@@ -27,7 +28,9 @@ def differences(frames: Floats, window: int, formula: str = "regression") -> Flo
     simple:      d[t] = (x[t+window] - x[t-window]) / (2 window)
     """
     width = frames.shape[1]
-    both = kernels.with_differences(frames, width, width, [window], formula == "simple")
+    both = kernels.with_differences(
+        frames, width, width, [window], formula == "simple", thread_count
+    )
     return both[:, width:].copy()
 
 
@@ -56,7 +59,8 @@ def with_qualifiers(features: Features, target: Kind, settings: Differences) -> 
     if columns is not None:
         frames = take_columns(frames, columns)
     windows = settings.windows[kept // width - 1 : target.orders - 1]
-    result = kernels.with_differences(frames, kept, width, windows, settings.formula == "simple")
+    is_simple = settings.formula == "simple"
+    result = kernels.with_differences(frames, kept, width, windows, is_simple, thread_count)
     if target.has("Z") and not source.has("Z") and len(frames):
         statics = result[:, : width - target.has("E")]
         statics -= statics.mean(axis=0, dtype=np.float64).astype(np.float32)
