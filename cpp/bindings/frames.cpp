@@ -16,8 +16,6 @@
 namespace visemic::bindings::frames_module {
 namespace {
 
-constexpr int64_t kValuesPerTask = 1 << 20;  // so that threads seldom wait for the same new page
-
 // Keeps the memory of dropped arrays for the next ones. Used only with the GIL held.
 class Recycler {
  public:
@@ -68,7 +66,10 @@ std::pair<uint32_t, bool> decode_floats(py::handle frames, bool big_endian) {
 }
 
 // `earlier` is the checksum of the words that come before these in the file.
-uint32_t checksum(std::string_view bytes, bool big_endian, uint32_t earlier) {
+uint32_t checksum(const py::buffer& data, bool big_endian, uint32_t earlier) {
+  const py::buffer_info buffer = data.request();
+  require(PyBuffer_IsContiguous(buffer.view(), 'C'), "expected contiguous bytes");
+  const std::string_view bytes(static_cast<const char*>(buffer.ptr), buffer.view()->len);
   require(bytes.size() % 2 == 0, "expected whole 16-bit words");
   const auto kernel = VISEMIC_SELECT(checksum);
   const Unlocked unlocked;

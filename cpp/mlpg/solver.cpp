@@ -204,7 +204,7 @@ Outcome Solver::solve_side_by_side(const Problem& problem, int pieces, int64_t s
     scratch_.reserve(VISEMIC_SELECT(full_scratch)(band));
     return VISEMIC_SELECT(solve_full)(band, scratch_.data(), values);
   }
-  // Divisions set the pace, and a wide one takes twice as long even if half its lanes are spare.
+  // A wide vector with half its lanes spare is slower than a narrow one that is full.
   const bool is_narrow = lanes <= 4;
   scratch_.reserve(VISEMIC_SELECT_FOR(diagonal_scratch, is_narrow)(band));
   return VISEMIC_SELECT_FOR(solve_diagonal, is_narrow)(band, scratch_.data(), values);

@@ -9,8 +9,6 @@
 namespace visemic::mmf {
 namespace {
 
-constexpr int64_t kValuesPerTask = 1 << 20;  // so that threads seldom wait for the same new page
-
 // Calls visit(index in `chosen`, that row, its place in `out`).
 template <class Visit>
 void for_each_row(Ragged<const float> source, std::span<const int32_t> chosen, std::span<float> out,

@@ -13,6 +13,9 @@
 
 namespace visemic {
 
+// The size of a task that fills fresh memory, so that threads seldom wait for the same new page.
+constexpr int64_t kValuesPerTask = 1 << 20;
+
 // Calls work(0) here, and work(1), work(2)... on as many new threads as can be had.
 void run_workers(int workers, const std::function<void(int)>& work);
 

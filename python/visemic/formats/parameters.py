@@ -188,7 +188,7 @@ def _read_codes(file: BinaryIO, header: Header, wanted: range, frames: Floats) -
         with np.errstate(all="ignore"):
             frames += offset
             frames /= scale
-    return kernels.checksum(stored.tobytes(), header.order == ">", 0)
+    return kernels.checksum(stored.view(np.uint8), header.order == ">", 0)
 
 
 def fill(array: NDArray[Any], file: BinaryIO, position: int) -> None:
